@@ -64,7 +64,7 @@ def delays(invitation) -> tuple[list[float], list[int]]:
     editor_window.open(
         ReadResult(Snapshot()),
         run=False,
-        then=lambda _: run_to_end(sharing.iter_enter_session(editor, client)),
+        on_open=lambda _: run_to_end(sharing.iter_enter_session(editor, client)),
     )
 
     def frame(frame=editor_window.frame):
@@ -86,7 +86,7 @@ def delays(invitation) -> tuple[list[float], list[int]]:
                 count = [shown for _, shown in later].index(population)
                 times.append(1000 * (later[count][0] - started))
                 counts.append(count + 1)
-        editor.close()
+        editor.request_close()
         editor.tab.wake()
 
     editor_window.frame = frame

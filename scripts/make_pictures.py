@@ -62,7 +62,7 @@ class Workspace:
         driver = Driver(self._device, home, size, neighbours=self._drivers)
         self._stack.callback(driver.close)
         self._drivers.append(driver)
-        opening.open_source(driver.editor, source)
+        opening.open_by_name(driver.editor, source)
         driver.send()
         return driver
 
@@ -108,7 +108,7 @@ def make_census(workspace: Workspace, path: Path) -> None:
     driver.send()
     census = driver.tab.census
     driver.keys("F7")
-    driver.app.actions.perform("settle")
+    driver.app.actions.perform("run-until-settled")
     deadline = time.monotonic() + CENSUS_TIMEOUT_SECONDS
     while driver.tab.jobs.current or census.stale or not census.result:
         if time.monotonic() > deadline:

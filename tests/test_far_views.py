@@ -46,13 +46,13 @@ def pixels_near(cells, camera, reach):
     return near
 
 
-@pytest.mark.parametrize("live", slow_except([False, True], True))
+@pytest.mark.parametrize("interactive", slow_except([False, True], True))
 @pytest.mark.parametrize("seed", slow_except(range(4), 0))
-def test_trails_lie_only_where_cells_lived_across_zooms_and_pans(gpu, seed, live):
+def test_trails_lie_only_where_cells_lived_across_zooms_and_pans(gpu, seed, interactive):
     rng, lived, trails = np.random.default_rng(seed), [], 0
     soup = glife.soup(96, 96, seed=seed)
     camera = Camera(48, 0, 0.06)  # At its edge.
-    with renderer_of(gpu, soup, live=live) as renderer:
+    with renderer_of(gpu, soup, interactive=interactive) as renderer:
         for _ in range(40):
             if steps := int(rng.choice([0, 1, 1, 2, 5])) or not lived:
                 gpu.step(steps)

@@ -14,7 +14,7 @@ from benchmarks.leaks import gl_objects
 from glife.gl.calls import TEXTURE_2D_ARRAY
 from tests.editor.driver import EditorDriver
 from tests.support import evolved, glife_command, slow_except, start
-from tests.window.desk import virtual_screen
+from tests.window.driver import virtual_screen
 
 pytestmark = pytest.mark.usefixtures("scratch")
 

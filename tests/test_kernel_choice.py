@@ -72,6 +72,7 @@ def new_device(timed_kernels, device):
     def opened(**facts):
         clear_caches()
         with device, contextlib.closing(Device.open(device.context)) as fresh:
+            assert facts.keys() <= vars(fresh).keys()
             vars(fresh).update(facts)
             yield fresh
 
@@ -234,9 +235,9 @@ def test_a_rule_has_one_self_check_whatever_the_size_of_its_board(one_shape, cho
 
 @pytest.mark.slow
 def test_a_software_renderer_turns_to_compute_only_if_it_must(timed_kernels, choose, monkeypatch):
-    assert (choose(software=True), timed_kernels) == (FRAGMENT, [FRAGMENT])
+    assert (choose(is_software=True), timed_kernels) == (FRAGMENT, [FRAGMENT])
     miscompile(monkeypatch, "step.frag", "first << 8", "first << 7")
-    assert choose(software=True, version="faulty") == KERNELS[1]
+    assert choose(is_software=True, version="faulty") == KERNELS[1]
 
 
 def test_with_no_right_kernel_nothing_runs(choose, monkeypatch):

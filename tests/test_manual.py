@@ -28,7 +28,7 @@ from glife.cli.app import glife as group
 from glife.render import THEMES
 from glife.ui.keys import KEYS
 from tests.support import ROOT
-from tests.window.desk import Desk, virtual_screen
+from tests.window.driver import WindowDriver, virtual_screen
 
 PAGES = [ROOT / "README.md", ROOT / "patterns/README.md", *sorted(ROOT.glob("docs/*.md"))]
 GLIFE = [sys.executable, "-m", "glife"]
@@ -194,7 +194,7 @@ def run_guest(command):
 
 def run_editor(command):
     """Open the editor's window, and check that it shows a pattern or a duel."""
-    with virtual_screen() as display, Desk(display, Path.cwd(), *command.words[1:]) as desk:
+    with virtual_screen() as display, WindowDriver(display, Path.cwd(), *command.words[1:]) as desk:
         if command.subcommand == "duel":
             window_name = ["xdotool", "getwindowname", str(desk["window"])]
             title = subprocess.check_output(window_name, env=desk.environment, text=True)

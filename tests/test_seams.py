@@ -255,7 +255,7 @@ class Solid:
         return self.bounds.width * self.bounds.height if self.bounds else 0
 
     @property
-    def highest(self):
+    def max_state(self):
         return int(bool(self.bounds))
 
     @property

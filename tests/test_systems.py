@@ -23,7 +23,7 @@ from glife.gl.calls import function_loader
 from glife.ui import keys
 from glife.ui.pyglet_backend import macos
 from tests.support import GLIDER, ROOT, Twins, evolved
-from tests.window.desk import virtual_screen
+from tests.window.driver import virtual_screen
 
 pytestmark = pytest.mark.usefixtures("scratch")
 GIB = 2**30
@@ -255,7 +255,7 @@ def test_pyglet_on_a_mac_does_not_keep_the_signals(mac, monkeypatch):
 def test_a_signal_on_a_mac_waits_for_the_editor_to_close(mac, number):
     order = []
     signal.signal(number, lambda *_: order.append("signal"))
-    with macos.signals_end_the_loop():
+    with macos.end_loop_on_signal():
         signal.raise_signal(number)
         assert mac.exit.called
         order.append("closed")
@@ -286,11 +286,11 @@ def test_an_m1_gets_a_real_interval(mac):
 
 
 def test_a_macbooks_delete_key_clears_a_selection(request):
-    assert keys.action_for("Backspace", selected=True) == "back"
+    assert keys.action_for("Backspace", has_selection=True) == "step-back"
     request.getfixturevalue("mac")
-    assert keys.action_for("Backspace", selected=False) == "back"
-    assert keys.action_for("Backspace", selected=True) == "clear"
-    assert keys.action_for("Shift+Backspace", selected=True) == "clear-outside"
+    assert keys.action_for("Backspace", has_selection=False) == "step-back"
+    assert keys.action_for("Backspace", has_selection=True) == "clear"
+    assert keys.action_for("Shift+Backspace", has_selection=True) == "clear-outside"
 
 
 def test_the_top_row_of_pixels_is_row_0_on_every_system():

@@ -308,4 +308,4 @@ def edit_for_write(
         snapshot = without_marks(snapshot, force=force)
     snapshot = with_rule(snapshot, engine.rule)
     drawn = clip_to_board(snapshot, engine.topology, force=force).cells
-    return Edit(engine.generation, drawn, cleared=snapshot.frame)
+    return Edit(engine.generation, drawn, erased_rect=snapshot.frame)

@@ -27,7 +27,7 @@ from glife.gl import Device
 from glife.recording.video import ffmpeg_version
 from glife.sources import random_soup
 from glife.system import GlifeError, ResourceError
-from glife.ui import window_device
+from glife.ui import open_window_device
 
 _Report = dict[str, Any]  # A JSON object, or a part of one, as `--json` prints it.
 _Row = tuple[str, str]  # A label and its value, which make one line of the doctor's text.
@@ -87,7 +87,7 @@ def doctor_command(as_json: bool) -> None:
         problems.append(str(error))
     try:
         # On a laptop with two GPUs, the window may be on the other one.
-        with window_device() as device:
+        with open_window_device() as device:
             report["window"] = _check_device(device, problems, earlier_report=report)
         report["display"] = True
         window_status = "available"

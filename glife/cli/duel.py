@@ -43,5 +43,5 @@ def command(
         lambda: ReadResult(Snapshot()),
         window=window,
         theme=theme,
-        then=lambda editor: sharing.start_duel(editor, computer_level, seed),
+        on_open=lambda editor: sharing.start_duel(editor, computer_level, seed),
     )

@@ -146,7 +146,7 @@ def command(
                 theme=theme,
                 engine=options.engine,
                 memory=options.memory,
-                then=start_sharing,
+                on_open=start_sharing,
             )
         elif duel:
             _host_headless_duel(server, options.seed)
@@ -209,7 +209,7 @@ def _host_headless_board(
     `source`, `output` and `recover` are the values of SOURCE, --output and --recover.
     """
     recovery = Recovery(home_folder())
-    output_at_start = HostOutput.found_at(output)
+    output_at_start = HostOutput.from_path(output)
     with contextlib.ExitStack() as stack:
         orphans = stack.enter_context(_lock_abandoned_autosaves(recovery))
         board, recovered_from = choose_starting_board(source, output, recover, orphans, options)

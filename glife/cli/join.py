@@ -50,7 +50,7 @@ def command(
             theme=theme,
             engine=engine,
             memory=memory,
-            then=lambda editor: run_to_end(sharing.iter_enter_session(editor, client)),
+            on_open=lambda editor: run_to_end(sharing.iter_enter_session(editor, client)),
         )
 
 

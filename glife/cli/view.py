@@ -10,7 +10,7 @@ from glife.cli.options import (
     theme_option,
     window_option,
 )
-from glife.ui import FIRST_SCENE, open_editor
+from glife.ui import DEFAULT_SOURCE, open_editor
 
 
 @click.command("view")
@@ -34,7 +34,7 @@ def command(
     With no SOURCE, the editor opens with a running glider gun.
     """
     open_editor(
-        lambda: load_source(source or FIRST_SCENE, options),
+        lambda: load_source(source or DEFAULT_SOURCE, options),
         source=source,
         run=run or source is None,
         window=window,

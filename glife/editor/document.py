@@ -235,7 +235,7 @@ class Document:
         self.engine.prepare(1, wait=False)
         self._reset_history(pattern)
 
-    def adopt_shot(self, shot: ShotPlan) -> None:
+    def set_shot(self, shot: ShotPlan) -> None:
         """Replace the document's shot plan with an existing one, such as a recovered plan."""
         self.shot = shot
 
@@ -304,13 +304,13 @@ class Document:
         if mode == "or":
             edit = replace(edit, drawn=cells)
         elif mode == "erase":
-            edit = replace(edit, erased=cells)
+            edit = replace(edit, erased_cells=cells)
         else:
             cells = cells.clipped(self.engine.topology.rect)
             live = read_cells_near(self.engine, cells)
             if cleared:
                 live = combine(sub, live, live.clipped(cleared))
-            edit = replace(edit, erased=cells, drawn=combine(sub, cells, live))
+            edit = replace(edit, erased_cells=cells, drawn=combine(sub, cells, live))
             if not cleared and self.engine.rule.states <= 2:
                 flips = cells
             del live  # It may be very large, so free it before the edit is made.
@@ -328,7 +328,7 @@ class Document:
             now = self.engine.save()
             converted = replace(now, cells=convert_states(now.cells, now.rule, rule))
             kept = put_on_board(converted, topology, force=True).cells
-            edit = replace(edit, cleared=bounds, drawn=kept)
+            edit = replace(edit, erased_rect=bounds, drawn=kept)
             flips = xor_states([now.cells, kept])
         self.timeline.apply_edit(replace(edit, rule=rule, topology=topology), flips)
 
@@ -420,7 +420,7 @@ class Document:
 
     def _new_edit(self, cleared: Rect | None = None) -> Edit:
         """Return an empty edit for the open undo step, or one that empties the rect `cleared`."""
-        return Edit(self.engine.generation, cleared=cleared, id=self._edit_id)
+        return Edit(self.engine.generation, erased_rect=cleared, id=self._edit_id)
 
     def _iter_restore_state(
         self, state: UndoState, source: list[UndoStep], target: list[UndoStep]

@@ -25,7 +25,7 @@ from glife.sharing.server import Server
 from glife.system import LOG
 
 
-class Duel:
+class DuelScreen:
     """The state of the editor's screen while it shows a duel in place of the tab.
 
     `contest` runs the game and its players. `participants` are the people who are connected over
@@ -94,11 +94,11 @@ class Editor:
         self.appearance = Appearance(self.settings)
         self.tools = Toolbox()
         self.tab = self.new_tab(size)
-        self.duel: Duel | None = None
+        self.duel: DuelScreen | None = None
         self.closing = False  # The user has chosen to quit.
 
     @property
-    def screen(self) -> Tab | Duel:
+    def active_screen(self) -> Tab | DuelScreen:
         """What the window is showing: the duel if there is one, and otherwise the tab."""
         return self.duel or self.tab
 
@@ -134,7 +134,7 @@ class Editor:
         self.leave_duel_or_session()
         self.tab.controller.release()
         participants = Participants(endpoint, self.messages, self._wake) if endpoint else None
-        self.duel = Duel(contest, self.messages, participants)
+        self.duel = DuelScreen(contest, self.messages, participants)
 
     def leave_duel_or_session(self) -> None:
         """End the duel, or leave the shared board. The tab keeps its document, paused."""
@@ -147,9 +147,9 @@ class Editor:
     def tick(self, seconds: float, budget: float) -> None:
         """Catch up with the `seconds` that have passed, working for about `budget` seconds."""
         with self.messages.claim_notices():
-            self.screen.tick(seconds, budget)
+            self.active_screen.tick(seconds, budget)
 
-    def close(self) -> None:
+    def request_close(self) -> None:
         """Ask the window to close, because the user has chosen to quit.
 
         The caller must already have asked about unsaved work, which `shut_down` will now discard.

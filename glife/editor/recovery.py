@@ -85,7 +85,7 @@ class HostOutput(msgspec.Struct, frozen=True):
     stamp: tuple[int, int] | None = None  # The file's size and mtime, or None if it did not exist.
 
     @classmethod
-    def found_at(cls, name: str | None) -> Self:
+    def from_path(cls, name: str | None) -> Self:
         """Return a record of the path, size and mtime that the file called `name` has now."""
         if name is None:
             return cls()
@@ -94,7 +94,7 @@ class HostOutput(msgspec.Struct, frozen=True):
 
     def is_unchanged(self) -> bool:
         """Return whether the file's size and mtime are still the recorded ones."""
-        return self.found_at(self.path).stamp == self.stamp
+        return self.from_path(self.path).stamp == self.stamp
 
 
 class RecoveryContents:

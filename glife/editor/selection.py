@@ -266,7 +266,7 @@ class Selection:
             refuse_loss(
                 f"This pattern is for {paste.pattern.rule}, and has states that {rule} lacks. "
                 "Those that are alive would get state 1, and the rest would be emptied",
-                cure="adopt its rule",
+                remedy="adopt its rule",
             )
         cells = placed.cells
         if mode != "copy" and has_history(rule):

@@ -207,7 +207,7 @@ class _TabReplica(Replica):
             return
         tab.controller.release(cancel=True)
         tab.replace_document(old_document.engine, snapshot)
-        tab.document.adopt_shot(old_document.shot)
+        tab.document.set_shot(old_document.shot)
         if self.epoch:
             tab.messages.show(f"the host has opened another pattern: {tab.document.title}")
         self.epoch = epoch

@@ -25,8 +25,8 @@ class Edit:
 
     generation: int  # The generation at which the edit is made.
     drawn: Cells = field(default_factory=Blocks.empty)  # The cells to set, with their states.
-    erased: Cells = field(default_factory=Blocks.empty)  # The individual cells to empty.
-    cleared: Rect | None = None  # The rectangle to empty, if any.
+    erased_cells: Cells = field(default_factory=Blocks.empty)  # The individual cells to empty.
+    erased_rect: Rect | None = None  # The rectangle to empty, if any.
     rule: Rule | None = None  # The rule from then on, or None to keep the present one.
     topology: Topology | None = None  # The board from then on, or None to keep the present one.
     author: str = ""  # Who made the edit on a board that is shared over a network, or else "".
@@ -38,13 +38,15 @@ class Edit:
         Flipping the same states again undoes the edit.
         """
         drawn = self.drawn.clipped((self.topology or engine.topology).rect)
-        removed = engine.save(self.cleared).cells if self.cleared else Blocks.empty()
-        if self.erased:
-            live_erased = combine(and_, read_cells_near(engine, self.erased), self.erased)
+        removed = engine.save(self.erased_rect).cells if self.erased_rect else Blocks.empty()
+        if self.erased_cells:
+            live_erased = combine(
+                and_, read_cells_near(engine, self.erased_cells), self.erased_cells
+            )
             removed = combine(or_, removed, live_erased)
         if not drawn.bounds:
             return removed
-        if self.cleared and self.cleared.contains(drawn.bounds):
+        if self.erased_rect and self.erased_rect.contains(drawn.bounds):
             return xor_states([removed, drawn])  # Every live cell under `drawn` is in `removed`.
         overwritten = combine(and_, read_cells_near(engine, drawn), drawn)
         changed = xor_states([drawn, overwritten])
@@ -52,8 +54,10 @@ class Edit:
 
     def merged_with(self, later: "Edit") -> "Edit":
         """Return one edit that does this and then `later`, which must clear no rectangle."""
-        drawn = combine(or_, combine(sub, self.drawn, later.erased), later.drawn)
-        return replace(self, drawn=drawn, erased=combine(or_, self.erased, later.erased))
+        drawn = combine(or_, combine(sub, self.drawn, later.erased_cells), later.drawn)
+        return replace(
+            self, drawn=drawn, erased_cells=combine(or_, self.erased_cells, later.erased_cells)
+        )
 
 
 def read_cells_near(engine: Engine, cells: Cells) -> Cells:

@@ -93,7 +93,7 @@ class Destination:
             if any(same_file(file, name) for file in existing):
                 refuse_loss(
                     f"{os.fspath(name)} is the {role} that is being read, and would be destroyed",
-                    cure="choose another name",
+                    remedy="choose another name",
                 )
         if output_format != "frames":
             require_replaceable(self.path, self.written_by)
@@ -104,7 +104,7 @@ class Destination:
             refuse_loss(
                 f"the frames {self.path} would take the place of {foreign_files[0]}{more}, which "
                 f"{self.written_by} did not write, or which changed since",
-                cure="choose another name",
+                remedy="choose another name",
             )
 
     def require_replaceable(self, file: Path) -> None:

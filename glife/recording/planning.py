@@ -50,7 +50,7 @@ _FOLLOW_MARGIN_FACTOR = 1.12  # The factor by which a tracking camera enlarges t
 _FOLLOW_MARGIN_CELLS = 3  # The cells that a tracking camera then adds on each side.
 
 
-def view_bounds(boxes: Iterable[Rect | None], topology: Topology) -> Rect:
+def rect_showing_all(boxes: Iterable[Rect | None], topology: Topology) -> Rect:
     """Return the rectangle of cells to show so that all of these bounding boxes are in view.
 
     That is the whole of a finite board, unless the boxes are tiny on it. Otherwise it is the union
@@ -267,7 +267,7 @@ def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
             f"the pattern settles at about generation {settled:,}, so the loop comes after that"
         )
         ash_boxes = lookahead.bounds_at(range(settled, settled + (identification.period or 1)))
-        return _LoopArea(view_bounds(ash_boxes, topology))
+        return _LoopArea(rect_showing_all(ash_boxes, topology))
     if identification.kind in ("settles", "unknown"):
         when = f"at generation {options.start + lifespan:,}" if lifespan else "later"
         raise InputError(
@@ -283,7 +283,7 @@ def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
         for phase, box in enumerate(boxes)
         if box
     ]
-    rect = view_bounds(tracked_boxes, topology)
+    rect = rect_showing_all(tracked_boxes, topology)
     if options.has_trails and (dx or dy):
         rect = rect.union(rect.moved(-dx * TRAIL_FRAMES // period, -dy * TRAIL_FRAMES // period))
     return _LoopArea(rect, period, (dx, dy))
@@ -375,16 +375,16 @@ def plan_shot_with_viewer(
 def _plan_still(options: CheckedOptions, lookahead: Lookahead) -> Shot:
     """Plan a single frame, of the last generation."""
     end = options.start + (options.generations or 0)
-    area = options.region or view_bounds(lookahead.bounds_at([end]), lookahead.topology)
+    area = options.region or rect_showing_all(lookahead.bounds_at([end]), lookahead.topology)
     size, camera = fixed_view(area, options)
     return Shot(size, 1, lambda _: FramePlan(end, camera))
 
 
 def _plan_fixed_view(options: CheckedOptions, lookahead: Lookahead, generations: range) -> Shot:
     """Plan a stationary camera on the user's region, or else on all that the pattern reaches."""
-    area = options.region or view_bounds([lookahead.bounds], lookahead.topology)
+    area = options.region or rect_showing_all([lookahead.bounds], lookahead.topology)
     if not options.region and area != lookahead.topology.rect:
-        area = view_bounds(lookahead.bounds_at(generations), lookahead.topology)
+        area = rect_showing_all(lookahead.bounds_at(generations), lookahead.topology)
     size, camera = fixed_view(area, options)
     return Shot(size, len(generations), lambda number: FramePlan(generations[number], camera))
 
@@ -403,7 +403,9 @@ def _plan_follow(options: CheckedOptions, lookahead: Lookahead, generations: ran
 def _plan_zoom(options: CheckedOptions, lookahead: Lookahead, generations: range) -> Shot:
     """Plan a camera that moves from the region, or from the whole pattern, to `zoom_to`."""
     assert options.zoom_to is not None
-    area = options.region or view_bounds([lookahead.bounds, options.zoom_to], lookahead.topology)
+    area = options.region or rect_showing_all(
+        [lookahead.bounds, options.zoom_to], lookahead.topology
+    )
     size = fixed_view(area, options)[0] if options.zoom else frame_size_or_widescreen(options)
     first_camera = Camera.fit_to(area, size)
     last_camera = Camera.fit_to(options.zoom_to, size)
@@ -422,7 +424,7 @@ def _plan_viewer_camera(
 ) -> Shot:
     """Plan the camera that a LifeViewer script sets with X, Y, ZOOM and TRACK."""
     size = options.frame_size or viewer.frame_size or frame_size_or_widescreen(options)
-    fitted = Camera.fit_to(view_bounds([viewer.pattern_rect], lookahead.topology), size)
+    fitted = Camera.fit_to(rect_showing_all([viewer.pattern_rect], lookahead.topology), size)
     camera = viewer.camera(fitted)
     camera = replace(camera, zoom=options.zoom or camera.zoom).snap_to_pixels(size)
     if options.output_format == "still":

@@ -34,7 +34,7 @@ from glife.recording.planning import (
     apply_viewer_timing,
     frame_size_or_widescreen,
     plan_shot_with_viewer,
-    view_bounds,
+    rect_showing_all,
 )
 from glife.recording.script import Script
 from glife.recording.shot import Shot
@@ -290,7 +290,7 @@ def _plan_from_keyframes(
 ) -> tuple[Shot, float]:
     """Return the shot that passes through the script's keyframes, and its frame rate."""
     fps = checked.fps or _default_fps(checked.output_format)
-    scene = view_bounds([engine.bounds], engine.topology)
+    scene = rect_showing_all([engine.bounds], engine.topology)
     shot = script.build_shot(frame_size_or_widescreen(checked), fps, engine.generation, scene)
     _refuse_start_in_the_past(shot.plan_frame(0).generation, engine)
     return shot.with_lead_in(engine.generation, checked.style), fps

@@ -214,7 +214,7 @@ class BoardGuest:
                 or edit.drawn.max_state >= self._replica.engine.rule.states
             ):
                 continue
-            if edits and not edit.cleared:
+            if edits and not edit.erased_rect:
                 edits[-1] = edits[-1].merged_with(edit)
             else:
                 edits.append(edit)

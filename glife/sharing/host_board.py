@@ -79,7 +79,7 @@ class UnsentEdit(NamedTuple):
 
     def is_continued_by(self, later: Edit) -> bool:
         """Return whether `later` is another part of the same drag, and can be merged into it."""
-        return later.id == self.edit.id and not later.cleared
+        return later.id == self.edit.id and not later.erased_rect
 
 
 class BoardHost:

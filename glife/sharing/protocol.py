@@ -79,15 +79,15 @@ class SerializedEdit(PeerMessage, tag="edit", frozen=True):
 
     id: _Name  # The edit's id, which all parts of one mouse drag share.
     undo_name: _Name  # What the Undo command calls the edit, such as "Pencil".
-    drawn: SerializedPlanes  # The cells to set, with their states.
-    erased: SerializedPlanes  # The individual cells to kill.
-    cleared: tuple[int, int, int, int] | None  # A rectangle that is emptied first.
+    drawn_cells: SerializedPlanes  # The cells to set, with their states.
+    erased_cells: SerializedPlanes  # The individual cells to kill.
+    erased_rect: tuple[int, int, int, int] | None  # A rectangle that is emptied first.
     epoch: _Count | None = None  # If given, the host refuses the edit in any other epoch.
 
     @property
     def size(self) -> int:
         """The bytes that its cells take when decompressed."""
-        return sum(keys.size + rows.size for keys, rows in (*self.drawn, *self.erased))
+        return sum(keys.size + rows.size for keys, rows in (*self.drawn_cells, *self.erased_cells))
 
 
 class Undo(PeerMessage, tag="undo", frozen=True):

@@ -56,7 +56,7 @@ def fits_in_message(edit: Edit) -> bool:
 
     An edit whose cells are held as a quadtree cannot.
     """
-    parts = edit.drawn, edit.erased
+    parts = edit.drawn, edit.erased_cells
     is_expanded = all(isinstance(part, ExpandedCells) for part in parts)
     return is_expanded and sum(part.nbytes for part in parts) <= MAX_EDIT_BYTES
 
@@ -75,9 +75,9 @@ def encode_edit(edit: Edit, undo_name: str, epoch: int | None = None) -> Seriali
 
     If an `epoch` is given, the host refuses the edit in any other epoch.
     """
-    cleared = edit.cleared and edit.cleared.intersection(_COORDINATE_RANGE)
+    cleared = edit.erased_rect and edit.erased_rect.intersection(_COORDINATE_RANGE)
     drawn = _encode_planes(edit.drawn)
-    erased = _encode_planes(edit.erased.blocks())
+    erased = _encode_planes(edit.erased_cells.blocks())
     return SerializedEdit(edit.id, undo_name, drawn, erased, cleared, epoch)
 
 
@@ -85,9 +85,9 @@ def decode_edit(message: SerializedEdit, author: int, engine: Engine) -> Edit:
     """Return the edit in a message, at the engine's generation. `author` is its sender's id."""
     with _errors_as_malformed():
         _require(message.size <= MAX_EDIT_BYTES, "an edit is too large")
-        drawn = _decode_planes(message.drawn)
-        erased = _decode_planes(message.erased)
-        cleared = message.cleared and as_rect(message.cleared)
+        drawn = _decode_planes(message.drawn_cells)
+        erased = _decode_planes(message.erased_cells)
+        cleared = message.erased_rect and as_rect(message.erased_rect)
     return Edit(engine.generation, drawn, erased, cleared, author=str(author), id=message.id)
 
 

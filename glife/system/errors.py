@@ -50,9 +50,9 @@ class OmissionNote(str):
     __slots__ = ()
 
 
-def refuse_loss(loss: str, cure: str) -> NoReturn:
-    """Raise a LossError. `loss` says what would be lost, and `cure` how the user can avoid that."""
-    error = LossError(f"{loss}; {cure}, or accept the loss with --force (force=True in Python)")
+def refuse_loss(loss: str, remedy: str) -> NoReturn:
+    """Raise a LossError. `loss` says what would be lost, and `remedy` how the user can avoid that."""
+    error = LossError(f"{loss}; {remedy}, or accept the loss with --force (force=True in Python)")
     error.loss = loss
     raise error
 
@@ -63,11 +63,11 @@ def log_warning(message: str) -> None:
 
 
 def refuse_loss_unless_forced(
-    force: bool, loss: str, cure: str, warn: WarningSink = log_warning
+    force: bool, loss: str, remedy: str, warn: WarningSink = log_warning
 ) -> None:
     """Raise a LossError or, if `force` is true, only pass `loss` to `warn`."""
     if not force:
-        refuse_loss(loss, cure)
+        refuse_loss(loss, remedy)
     warn(loss)
 
 

@@ -29,7 +29,7 @@ def require_replaceable(path: FileName, writer: str) -> None:
         refuse_loss(
             f"{os.fspath(path)} would be lost: it is not an earlier output of {writer}, or it has "
             "changed since",
-            cure="choose another name",
+            remedy="choose another name",
         )
 
 

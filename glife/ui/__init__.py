@@ -5,6 +5,6 @@ They are built from `widgets`, and share a `context.UiContext`. A `backend` show
 `pyglet_backend` does so in a desktop window, which `launch` opens.
 """
 
-from glife.ui.launch import FIRST_SCENE, open_editor, require_display, view, window_device
+from glife.ui.launch import DEFAULT_SOURCE, open_editor, open_window_device, require_display, view
 
-__all__ = ["FIRST_SCENE", "open_editor", "require_display", "view", "window_device"]
+__all__ = ["DEFAULT_SOURCE", "open_editor", "open_window_device", "require_display", "view"]

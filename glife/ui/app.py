@@ -20,7 +20,7 @@ from glife.formats import ReadResult
 from glife.gl import Device
 from glife.render import Size
 from glife.system import run_to_end
-from glife.ui.backend import Backend, Cursor, Event, TargetRegion
+from glife.ui.backend import Backend, Cursor, Event, FramebufferRegion
 from glife.ui.canvas import Canvas
 from glife.ui.context import UiContext
 from glife.ui.imgui_renderer import ImguiRenderer
@@ -112,7 +112,7 @@ class EditorApp:
         source: str | None = None,
         *,
         run: bool,
-        then: Callable[[Editor], object] | None = None,
+        on_open: Callable[[Editor], object] | None = None,
     ) -> None:
         """Open the first pattern, and offer to recover work that an earlier process left unsaved.
 
@@ -125,11 +125,11 @@ class EditorApp:
         editor = self.editor
         with editor.messages.claim_notices():
             run_to_end(opening.iter_open_document(editor.tab, reading, source))
-            if then:
-                then(editor)
+            if on_open:
+                on_open(editor)
             for text in reading.notes:
                 editor.messages.show(text)
-            if not then:
+            if not on_open:
                 editor.tab.session.set_running(run or editor.tab.session.running)
                 opening.offer_recovery(editor, editor.tab.recovery.find_orphans())
         self._extra_frames = _LAYOUT_FRAMES
@@ -166,7 +166,7 @@ class EditorApp:
         if editor.participants:  # A shared board keeps its own time.
             was_idle = not editor.tab.viewport.moving
         else:
-            was_idle = editor.screen.next_tick_in == math.inf
+            was_idle = editor.active_screen.next_tick_in == math.inf
         self._router.route(events)
         if was_idle:  # A zoom or a run that began just now has not had the time spent idle.
             seconds = min(seconds, _MAX_SECONDS_AFTER_IDLE)
@@ -182,7 +182,7 @@ class EditorApp:
         imgui.new_frame()
         self._panels.draw(size)
         imgui.render()
-        whole_frame = TargetRegion(self._device, target, size)
+        whole_frame = FramebufferRegion(self._device, target, size)
         with self._device:
             whole_frame.clear(self.ui.colours.panel)
         if not self.editor.duel:
@@ -209,7 +209,7 @@ class EditorApp:
 
     def _update_title_and_cursor(self) -> None:
         """Pass on to the back end any change to the title, to full screen or to the cursor."""
-        title = sanitise(f"{self.editor.screen.title} - glife", _MAX_TITLE_LENGTH)
+        title = sanitise(f"{self.editor.active_screen.title} - glife", _MAX_TITLE_LENGTH)
         if title != self._title:
             self._title = title
             self._backend.set_title(title)
@@ -234,7 +234,7 @@ class EditorApp:
         canvas_is_behind = not (editor.duel or self._canvas.is_up_to_date)
         if self._extra_frames > 0 or self._capture.live_recording or canvas_is_behind:
             return 0.0
-        next_tick_in = editor.screen.next_tick_in
+        next_tick_in = editor.active_screen.next_tick_in
         if next_tick_in > 0:
             editor.settings_file.save()
         if not autosaved:

@@ -176,7 +176,7 @@ class OffscreenTarget:
             self._colour_buffer.release()
 
 
-class TargetRegion(Screen):
+class FramebufferRegion(Screen):
     """A rectangle of any framebuffer, to draw in as if it were part of a window.
 
     `target` is the framebuffer's OpenGL name. `corner` is the rectangle's bottom left, in pixels.

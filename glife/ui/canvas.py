@@ -18,7 +18,7 @@ from glife.recording.writers import Frame
 from glife.render import TRAIL_FRAMES, Camera, Renderer, RenderStyle, Size, Theme
 from glife.render.camera import MIN_ZOOM
 from glife.ui import widgets
-from glife.ui.backend import TargetRegion
+from glife.ui.backend import FramebufferRegion
 from glife.ui.context import UiContext, clamp
 from glife.ui.style import with_opacity
 
@@ -149,7 +149,7 @@ class Canvas:
             if has_jumped and not tab.session.running:
                 renderer.clear_history()
             bottom_left = rect.x, window_height - rect.bottom  # OpenGL counts rows upwards.
-            region = TargetRegion(self._device, target, rect[2:], bottom_left)
+            region = FramebufferRegion(self._device, target, rect[2:], bottom_left)
             renderer.draw_to_screen(region, camera, render_style)
         if not appearance.exposure:
             appearance.note_auto_exposure(self._get_renderer("main").auto_exposure)

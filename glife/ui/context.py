@@ -209,7 +209,7 @@ class UiContext:
         """Convert a length from logical pixels to framebuffer pixels."""
         return round(logical_pixels * self.scale)
 
-    def to_window(self, x: float, y: float) -> Point:
+    def cell_to_window(self, x: float, y: float) -> Point:
         """Convert a point from cell coordinates to window pixels."""
         dx, dy = self.editor.tab.viewport.camera.pixel_at(x, y, self.canvas[2:])
         return (
@@ -219,7 +219,7 @@ class UiContext:
 
     def corners_in_window(self, rect: Rect) -> tuple[Point, Point]:
         """Return the top-left and bottom-right corners of a rectangle of cells, in pixels."""
-        return self.to_window(rect.x, rect.y), self.to_window(rect.right, rect.bottom)
+        return self.cell_to_window(rect.x, rect.y), self.cell_to_window(rect.right, rect.bottom)
 
     def iter_clipped_draw_lists(self) -> Iterator[imgui.ImDrawList]:
         """Yield imgui's background draw list for each part of the canvas outside the minimap.
@@ -249,9 +249,9 @@ class UiContext:
     # Actions.
 
     @property
-    def has_new_job(self) -> bool:
+    def job_just_started(self) -> bool:
         """Whether a job is running that began too recently for the panels to show it."""
-        job = self.editor.screen.jobs.current
+        job = self.editor.active_screen.jobs.current
         return job is not None and time.monotonic() - job.started < _PROGRESS_DELAY_SECONDS
 
     def looks_enabled(self, action: str) -> bool:
@@ -260,7 +260,7 @@ class UiContext:
         A job disables most actions. One that has only just begun is ignored here, since otherwise
         each short job would make the buttons blink.
         """
-        if self.has_new_job:
+        if self.job_just_started:
             is_applicable = bool(self.actions.table[action].is_applicable())
             return is_applicable and not self.actions.is_forbidden(action)
         return self.actions.enabled(action)

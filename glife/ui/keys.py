@@ -11,14 +11,18 @@ KEYS = {
     "Time": {
         "run": ["Enter"],  # Run or pause.
         "step": ["Space"],  # Advance one generation.
-        "big-step": ["Tab"],  # Advance by the step size of the present speed.
-        "back": ["Backspace", "B"],  # Go back one generation.
+        "step-at-speed": ["Tab"],  # Advance by the step size of the present speed.
+        "step-back": ["Backspace", "B"],  # Go back one generation.
         "reset": ["Ctrl+R"],  # Go back to the starting generation.
         "go-to-generation": ["Ctrl+G"],
         "faster": ["+", "="],
         "slower": ["-", "_"],
-        "fastest": ["A"],  # Toggle a speed that keeps accelerating, like Golly's hyperspeed.
-        "envelope": ["E"],  # Toggle the rule's History version, which marks cells that have lived.
+        "keep-accelerating": [
+            "A"
+        ],  # Toggle a speed that keeps accelerating, like Golly's hyperspeed.
+        "toggle-envelope": [
+            "E"
+        ],  # Toggle the rule's History version, which marks cells that have lived.
         "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause.
     },
     "View": {
@@ -36,13 +40,13 @@ KEYS = {
         "pan-down": ["Down"],
         "fit": ["F"],  # Fit the view to the pattern, once.
         "fit-selection": ["Shift+F"],
-        "keep-fitting": ["T"],  # Toggle auto-fit, which refits the view as the pattern changes.
+        "auto-fit": ["T"],  # Toggle auto-fit, which refits the view as the pattern changes.
         "grid": ["L"],  # Toggle the grid lines.
         "next-theme": ["C"],
         "gallery": ["G"],  # Toggle the panel that lists patterns to open.
-        "outlook": ["D"],  # Toggle the marks on the cells that are about to be born or to die.
+        "step-preview": ["D"],  # Toggle the marks on the cells that are about to be born or to die.
         "full-screen": ["F11"],
-        "present": ["Shift+F11"],  # Toggle full screen with no menus or panels.
+        "presentation-mode": ["Shift+F11"],  # Toggle full screen with no menus or panels.
     },
     "Editing": {
         # The first four choose the mouse's tool. The picker takes the state to draw from a cell.
@@ -65,7 +69,7 @@ KEYS = {
         "flip-y": ["Y"],
         "clear": ["Del"],  # Kill the cells in the selection.
         "clear-outside": ["Shift+Del"],
-        "fill": ["Ctrl+5"],  # Fill the selection at random.
+        "random-fill": ["Ctrl+5"],  # Fill the selection at random.
     },
     # Tools for building patterns by hand.
     "Engineering": {
@@ -100,17 +104,19 @@ KEYS = {
 
 _CHORDS_BY_ACTION = {action: chords for group in KEYS.values() for action, chords in group.items()}
 # The name of the action that each chord performs.
-ACTION_FOR = {chord: action for action, chords in _CHORDS_BY_ACTION.items() for chord in chords}
+ACTION_BY_CHORD = {
+    chord: action for action, chords in _CHORDS_BY_ACTION.items() for chord in chords
+}
 
 
-def action_for(chord: str, *, selected: bool) -> str | None:
+def action_for(chord: str, *, has_selection: bool) -> str | None:
     """Return the name of the action that a key chord performs, if any.
 
     A MacBook's only delete key is Backspace, so on macOS it acts as Del while cells are selected.
     """
-    if selected and sys.platform == "darwin":
+    if has_selection and sys.platform == "darwin":
         chord = chord.replace("Backspace", "Del")
-    return ACTION_FOR.get(chord)
+    return ACTION_BY_CHORD.get(chord)
 
 
 def format_shortcut(action: str) -> str:

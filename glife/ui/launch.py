@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from glife.editor import Editor
     from glife.gl import Device
 
-FIRST_SCENE = "gosper-glider-gun"  # The pattern that opens when no source is given.
+DEFAULT_SOURCE = "gosper-glider-gun"  # The pattern that opens when no source is given.
 
 # The end of an error message when no window can open.
 _NO_WINDOW_ADVICE = "`glife run` and `glife record` need no window"
@@ -72,7 +72,7 @@ def view(
         force=force,
         **source_options,
     )
-    first_source = FIRST_SCENE if source is None else source
+    first_source = DEFAULT_SOURCE if source is None else source
     open_editor(
         lambda: load_source(first_source, options),
         source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
@@ -95,7 +95,7 @@ def open_editor(
     exposure: float | str | None = None,
     engine: EngineName | None = None,
     memory: int | None = None,
-    then: "Callable[[Editor], object] | None" = None,
+    on_open: "Callable[[Editor], object] | None" = None,
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
@@ -115,13 +115,13 @@ def open_editor(
     except WindowClosedError:
         return
     editor_window.app.editor.appearance.set_exposure(fixed_exposure)
-    editor_window.open(reading, source, run=run, then=then)
+    editor_window.open(reading, source, run=run, on_open=on_open)
     del reading  # The pattern may be large, and the engine has its own copy.
     editor_window.run()
 
 
 @contextlib.contextmanager
-def window_device() -> Iterator["Device"]:
+def open_window_device() -> Iterator["Device"]:
     """Open the device that the editor would use, through a window that is never shown."""
     require_display()
     with _explain_import_errors():

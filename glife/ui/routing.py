@@ -106,7 +106,7 @@ class EventRouter:
         """
         if isinstance(event, PointerMove):
             return False
-        return self._ui.scheduler.input_hold_frames > 0 or self._ui.has_new_job
+        return self._ui.scheduler.input_hold_frames > 0 or self._ui.job_just_started
 
     def _handle(self, event: Event) -> bool:
         """Handle one event. Return whether a frame must be drawn before the next is handled."""
@@ -139,12 +139,12 @@ class EventRouter:
     def _handle_drop(self, path: str) -> bool:
         """Open a dropped file, unless the editor is busy. Return whether it is being opened."""
         editor = self._editor
-        if editor.dialogs.current or editor.screen.jobs.current or editor.duel:
+        if editor.dialogs.current or editor.active_screen.jobs.current or editor.duel:
             editor.messages.show(
                 f"finish the open dialog, job or duel first, then drop {path} again"
             )
             return False
-        opening.open_source(editor, path)
+        opening.open_by_name(editor, path)
         return True
 
     def _handle_move(self, position: Point | None) -> None:
@@ -204,7 +204,7 @@ class EventRouter:
         """Perform a key's action, or give the key to imgui. Return whether a frame is needed."""
         io = imgui.get_io()
         if not (self._ui.is_popup_open or io.want_text_input):
-            action = action_for(event.chord, selected=bool(self._editor.tab.selection.rect))
+            action = action_for(event.chord, has_selection=bool(self._editor.tab.selection.rect))
             if action:
                 self._ui.actions.perform(action)
             return self._editor.dialogs.current is not None

@@ -64,14 +64,14 @@ _ICON_CODE_POINTS = {
     "undo": 0xF3E5,
     "redo": 0xF064,
     "reset": 0xF049,
-    "back": 0xF048,
+    "step-back": 0xF048,
     "run": 0xF04B,
     "pause": 0xF04C,
     "step": 0xF051,
     "zoom-in": 0xF00E,
     "zoom-out": 0xF010,
     "fit": 0xF065,
-    "keep-fitting": 0xF05B,  # Auto-fit the view as the pattern changes.
+    "auto-fit": 0xF05B,  # Auto-fit the view as the pattern changes.
     "grid": 0xF84C,
     "next-theme": 0xF53F,
     "record": 0xF03D,
@@ -94,9 +94,9 @@ _ICON_CODE_POINTS = {
     "flip-x": 0xF337,
     "flip-y": 0xF338,
     "clear": 0xF1F8,
-    "fill": 0xF522,  # Fill the selection at random.
+    "random-fill": 0xF522,  # Fill the selection at random.
     "invert": 0xF042,
-    "shrink": 0xF066,  # Shrink the selection to its live cells.
+    "shrink-selection": 0xF066,  # Shrink the selection to its live cells.
     "fit-selection": 0xF565,
     "identify": 0xF610,  # Classify the pattern as an oscillator, a spaceship and so on.
     "census": 0xF0CA,

@@ -52,7 +52,7 @@ class EditorDriver:
 
     def wait(self):
         """Tick until the current job has finished."""
-        while self.editor.screen.jobs.current:
+        while self.editor.active_screen.jobs.current:
             self.editor.tick(0, 0.05)
 
     def do(self, *names):
@@ -69,7 +69,7 @@ class EditorDriver:
         if isinstance(source, Pattern):
             opening.open_from_reader(self.editor, lambda: ReadResult(snapshot_of(source)))
         else:
-            opening.open_source(self.editor, source)
+            opening.open_by_name(self.editor, source)
         self.wait()
 
     @property

@@ -9,7 +9,7 @@ from glife.editor import shapes
 from glife.editor.commands import pasting
 from glife.engine.speed import SpeedController
 from glife.recording.script_file import read_script
-from glife.ui.keys import ACTION_FOR
+from glife.ui.keys import ACTION_BY_CHORD
 from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved, frames_of, noise
 
@@ -93,12 +93,12 @@ def test_selection_actions_and_their_undo(driver, action, rows):
 def test_moving_shrinking_and_filling(driver):
     driver.open(GLIDER)
     driver.drag("select", (-5, -5), (9, 9))
-    driver.do("shrink")
+    driver.do("shrink-selection")
     driver.drag("select", (1, 1), (2, 3))
     assert (driver.cells, driver.editor.tab.selection.rect) == (GLIDER.moved(1, 2), (1, 2, 3, 3))
     driver.drag("select", (-50, -50), (49, 49))
     driver.editor.settings.density = 0.2
-    driver.do("fill")
+    driver.do("random-fill")
     assert 1700 < driver.cells.population < 2300
 
 
@@ -156,7 +156,7 @@ def test_identify_takes_the_selection(driver):
     )
     assert driver.editor.tab.identify_result.subject == "The selection at generation 0"
     assert not driver.dialog
-    driver.do("close-identity")
+    driver.do("close-identify-panel")
     assert not driver.editor.tab.identify_result
 
 
@@ -181,8 +181,8 @@ def test_the_pace_is_kept_at_any_frame_rate(level):
 
 
 def test_every_key_names_an_action(driver):
-    assert set(ACTION_FOR.values()) <= set(driver.actions.table)
-    assert [ACTION_FOR[key] for key in "124863"] == [f"zoom-{2**n}" for n in range(6)]
+    assert set(ACTION_BY_CHORD.values()) <= set(driver.actions.table)
+    assert [ACTION_BY_CHORD[key] for key in "124863"] == [f"zoom-{2**n}" for n in range(6)]
 
 
 def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):
@@ -192,7 +192,7 @@ def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):
         driver.do("step", "step")
         driver.editor.settings.filled = True
         driver.drag("rectangle", (0, 0), (9, 9))
-        driver.do("step", "back")
+        driver.do("step", "step-back")
         second = evolved(soup.clipped(near.grown(2)), 2).clipped(near)
         assert Pattern(engine.read(near)) == second | Pattern.from_array(np.ones((10, 10)))
         driver.do("undo", "undo", "undo")
@@ -229,7 +229,7 @@ def test_keyframes_are_previewed_and_saved_as_a_script(driver, tmp_path):
     driver.do("save-script")
     driver.choose(tmp_path / "shot.toml")
     assert list(read_script(tmp_path / "shot.toml").keyframes) == driver.storyboard.keyframes
-    driver.do("film-shot")
+    driver.do("record-shot")
     driver.choose(tmp_path / "shot.gif")
     assert (len(frames_of(tmp_path / "shot.gif")), driver.editor.tab.engine.generation) == (3, 2)
 
@@ -238,7 +238,7 @@ def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(d
     driver.open(GLIDER)
     driver.do("add-keyframe", "step")
     driver.click(9, 9)
-    driver.do("step", "add-keyframe", "film-shot")
+    driver.do("step", "add-keyframe", "record-shot")
     assert (driver.dialog, "edit at generation 1" in driver.errors[0]) == (None, True)
     driver.open(GLIDER)
     for _ in ("edits", "keyframes"):
@@ -263,7 +263,7 @@ def test_steps_back_add_up_while_the_first_is_on_its_way(driver, monkeypatch):
     driver.do(*["step"] * 9)
     monkeypatch.setattr("glife.editor.jobs._FIRST_SLICE_SECONDS", 0)
     for _ in range(3):
-        driver.actions.perform("back")
+        driver.actions.perform("step-back")
         assert driver.editor.tab.jobs.current
     driver.wait()
     assert (driver.editor.tab.engine.generation, driver.cells) == (6, evolved(GLIDER, 6))

@@ -99,7 +99,7 @@ def test_active_places_are_toured_and_run_until_they_settle(driver):
     counted(driver)
     driver.editor.tab.tour.choose(ACTIVE)
     assert looks_at(driver) == (72, 82)
-    driver.do("settle")
+    driver.do("run-until-settled")
     assert counted(driver) == {"block": 7, "blinker": 5, "pond": 2}
     assert driver.editor.tab.tour.count == 0
     driver.do("undo")
@@ -144,7 +144,7 @@ def test_an_object_is_copied_and_looped_alone(driver, tmp_path):
     driver.editor.tab.tour.choose(PULSARS)
     driver.do("copy-object")
     assert Pattern.parse(driver.text).normalised() == PULSAR
-    driver.do("loop-object")
+    driver.do("export-object-loop")
     assert driver.dialog.name == "pulsar-loop.gif"
     driver.choose(tmp_path / "loop.gif")
     assert len(frames_of(tmp_path / "loop.gif")) == 3

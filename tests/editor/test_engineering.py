@@ -76,7 +76,7 @@ def test_a_paste_that_was_advanced_still_offers_its_rule(driver, text):
 
 
 def test_a_shot_cannot_begin_before_a_new_start(driver):
-    driver.do("add-keyframe", "step", "add-keyframe", "start-here", "film-shot")
+    driver.do("add-keyframe", "step", "add-keyframe", "make-this-the-start", "record-shot")
     assert (driver.dialog, "before the start, generation 1" in driver.errors[0]) == (None, True)
 
 
@@ -120,10 +120,10 @@ def test_a_ghost_stays_as_it_was_pinned(driver):
 
 def test_a_new_start_is_where_reset_goes_and_undo_brings_the_past_back(driver, tmp_path):
     driver.open(GLIDER)
-    assert not driver.actions.enabled("start-here")
+    assert not driver.actions.enabled("make-this-the-start")
     driver.go_to(10)
-    driver.do("start-here", "step", "step", "reset")
-    assert (driver.editor.tab.engine.generation, driver.actions.enabled("back")) == (10, False)
+    driver.do("make-this-the-start", "step", "step", "reset")
+    assert (driver.editor.tab.engine.generation, driver.actions.enabled("step-back")) == (10, False)
     assert Pattern(driver.editor.tab.document.starting_state()[1].cells) == evolved(GLIDER, 10)
     driver.do(*["undo"] * 4, "reset")
     assert (driver.editor.tab.engine.generation, driver.cells) == (0, GLIDER)
@@ -280,7 +280,7 @@ def test_only_a_rules_own_neighbours_are_counted(driver, rule, count):
 
 def test_display_options_toggle_and_escape_ends_presenting(driver):
     editor = driver.editor
-    driver.do("outlook", "log-scale", "present")
+    driver.do("step-preview", "log-scale", "presentation-mode")
     assert (
         editor.appearance.step_preview_shown,
         editor.settings.log_scale,
@@ -304,7 +304,7 @@ def test_the_exposure_starts_from_the_automatic_one(driver):
 def test_an_edited_theme_is_saved_and_found_again(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
     with EditorDriver(home_folder()) as driver:
-        driver.do("mix-theme")
+        driver.do("edit-theme")
         file = driver.editor.appearance.save_theme(
             replace(THEMES["ember"], accent="#123456"), "My Fire"
         )

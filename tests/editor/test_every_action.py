@@ -22,7 +22,7 @@ SCENE = GLIDER | BLOCK.moved(40, 0) | BLOCK.moved(50, 0) | glife.load("blinker")
 def draw_in_the_future(driver):
     driver.do("step")
     driver.click(20, 20)
-    driver.do("back")
+    driver.do("step-back")
 
 
 def drop_an_edit(driver):
@@ -57,14 +57,14 @@ def share(driver):
 
 
 def play_a_move(driver):
-    driver.do("duel-person")
+    driver.do("duel-local")
     driver.editor.duel.contest.play(())
 
 
 def plan_a_shot(driver):
     driver.do("add-keyframe", "step", "add-keyframe")
     driver.storyboard.change_keyframe(1, time=0.1)
-    driver.do("back")
+    driver.do("step-back")
 
 
 # What must be done first, as a function or as the name of an action.
@@ -76,7 +76,7 @@ PREPARATIONS = {
     "pencil": "brush",
     "theme-midnight": "theme-paper",
     "clear-ghost": "pin-ghost",
-    "close-identity": "identify",
+    "close-identify-panel": "identify",
     "adopt-rule": paste_another_rule,
     "forget-later-edits": draw_in_the_future,
     "bring-back-edits": drop_an_edit,
@@ -84,12 +84,12 @@ PREPARATIONS = {
     "save-game": play_a_move,
     "engine-auto": "engine-gpu",
     "viewer-script": lambda driver: driver.open(Pattern.parse("#C [[ STOP 9 ]]\nx = 1, y = 1\no!")),
-    **dict.fromkeys(["back", "reset", "start-here"], "step"),
-    **dict.fromkeys(["next-state", "previous-state"], "envelope"),
+    **dict.fromkeys(["step-back", "reset", "make-this-the-start"], "step"),
+    **dict.fromkeys(["next-state", "previous-state"], "toggle-envelope"),
     **dict.fromkeys(["copy-invitation", "people", "leave"], share),
-    **dict.fromkeys(["preview-shot", "save-script", "film-shot"], plan_a_shot),
+    **dict.fromkeys(["preview-shot", "save-script", "record-shot"], plan_a_shot),
     **dict.fromkeys(["next-object", "previous-object", "mark-objects"], tour_the_blocks),
-    **dict.fromkeys(["copy-object", "loop-object"], tour_the_blocks),
+    **dict.fromkeys(["copy-object", "export-object-loop"], tour_the_blocks),
 }
 
 
@@ -143,7 +143,7 @@ def test_an_action_has_an_effect(name, tmp_path, request):
 def test_keep_fitting_follows_the_pattern_until_the_selection_is_fitted(driver):
     driver.open(GLIDER)
     viewport = driver.editor.tab.viewport
-    driver.do("keep-fitting")
+    driver.do("auto-fit")
     driver.go_to(400)
     driver.editor.tick(0, 0.01)
     assert viewport.target.visible_cells(viewport.size).contains(Rect(100, 100, 3, 3))

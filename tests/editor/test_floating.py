@@ -62,10 +62,10 @@ def row(driver, width):
         ["turn-left"] * 4,
         ["turn-right", "flip-x", "nudge-down", "flip-x", "nudge-up", "turn-left"],
         ["turn-right", "turn-right", "undo", "undo", "redo", "turn-left"],
-        ["turn-right", "step", "back", "turn-left"],
+        ["turn-right", "step", "step-back", "turn-left"],
         ["turn-right", "step", "nudge-up", "undo", "undo", "turn-left"],
         ["turn-right", "advance-outside", "undo", "turn-left"],
-        ["turn-right", "envelope", "turn-left"],
+        ["turn-right", "toggle-envelope", "turn-left"],
     ],
     ids=" ".join,
 )
@@ -146,7 +146,7 @@ def test_no_move_pushes_cells_off_a_board(driver, move):
     )
 
 
-@pytest.mark.parametrize("action", ["cut", "clear", "invert", "fill", "shrink"])
+@pytest.mark.parametrize("action", ["cut", "clear", "invert", "random-fill", "shrink-selection"])
 def test_what_changes_the_selection_leaves_the_cells_beneath(over_the_ship, action):
     driver = over_the_ship
     driver.do(action)
@@ -154,7 +154,7 @@ def test_what_changes_the_selection_leaves_the_cells_beneath(over_the_ship, acti
     assert driver.cells.clipped(Rect(0, 0, 40, 30)) == SHIP
 
 
-@pytest.mark.parametrize("action", ["cut", "invert", "fill"])
+@pytest.mark.parametrize("action", ["cut", "invert", "random-fill"])
 def test_a_selection_floats_on_after_such_a_change_is_undone(over_the_ship, action):
     driver = over_the_ship
     driver.do(action, "undo")

@@ -118,7 +118,7 @@ class History(RuleBasedStateMachine):
     @rule()
     def start_here(self):
         generation, edits, label = self.state
-        self.driver.do("start-here")
+        self.driver.do("make-this-the-start")
         if generation > edits[0][0]:
             self.done.append(self.state)
             self.state, self.undone = (generation, ((generation, self.now),), label), []
@@ -128,14 +128,18 @@ class History(RuleBasedStateMachine):
         self.editor.tab.document.set_metadata(Metadata(name))
         self.become((*self.state[:2], Metadata(name)))
 
-    @rule(action=st.sampled_from(["pin-ghost", "clear-ghost", "outlook", "log-scale", "brighter"]))
+    @rule(
+        action=st.sampled_from(
+            ["pin-ghost", "clear-ghost", "step-preview", "log-scale", "brighter"]
+        )
+    )
     def only_look(self, action):
         self.driver.do(action)
 
-    @rule(action=st.sampled_from(["step", "back", "reset"]))
+    @rule(action=st.sampled_from(["step", "step-back", "reset"]))
     def step(self, action):
         self.driver.do(action)
-        self.go({"step": self.state[0] + 1, "back": self.state[0] - 1, "reset": 0}[action])
+        self.go({"step": self.state[0] + 1, "step-back": self.state[0] - 1, "reset": 0}[action])
 
     @rule(generation=st.integers(0, 40))
     def go_to(self, generation):

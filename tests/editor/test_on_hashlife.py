@@ -44,7 +44,7 @@ def test_steps_back_scrubbing_and_undo_cross_hashlife_jumps(driver):
     driver.click(5000, 0)
     edited, acorn = now(driver), glife.load("acorn")
     driver.go_to(2**40)
-    driver.do("back")
+    driver.do("step-back")
     assert now(driver) == acorn.advanced(2**40 - 1)
     driver.go_to(123_456_789)
     assert now(driver) == acorn.advanced(123_456_789)
@@ -138,7 +138,7 @@ def test_checkpoints_are_dropped_when_the_engine_needs_their_memory(tmp_path):
 
     with EditorDriver(tmp_path, new_engine=tight) as driver:
         driver.open(soup := glife.soup(200, 200, seed=1))
-        driver.do(*["step"] * 150, "back")
+        driver.do(*["step"] * 150, "step-back")
         assert (now(driver), driver.errors) == (soup.advanced(149), [])
 
 
@@ -182,10 +182,10 @@ def test_the_pointer_is_exact_at_the_end_of_the_coordinates(driver):
 def test_a_past_that_the_pinned_engine_cannot_hold_is_refused_and_nothing_is_lost(driver):
     driver.open(HUGE_PATTERN)
     driver.editor.tab.selection.select(part := Rect(0, 0, 64, 64))
-    driver.do("clear-outside", "engine-gpu", "step", "step", "back")
+    driver.do("clear-outside", "engine-gpu", "step", "step", "step-back")
     assert (now(driver), driver.errors) == (HUGE_PATTERN.clipped(part).advanced(1), [])
     driver.editor.tab.document.timeline.checkpoints.later.clear()
-    driver.do("back", "engine-auto", "step")
+    driver.do("step-back", "engine-auto", "step")
     assert (now(driver), len(driver.errors)) == (HUGE_PATTERN.clipped(part), 1)
     driver.do(*["undo"] * 4, "engine-gpu", "undo")
     assert (now(driver), driver.editor.tab.document.undo_name) == (

@@ -56,7 +56,7 @@ def test_actions_and_undo_act_on_the_current_tab_alone(driver, tabs):
     assert driver.cells == evolved(BLINKER, 1) | Pattern.from_cells([(20, 20)])
     driver.do("undo", "undo")
     assert (driver.cells, driver.actions.label("redo")) == (BLINKER, "Redo Step")
-    for name in ("select-all", "pan-left", "zoom-in", "keep-fitting", "fastest", "census"):
+    for name in ("select-all", "pan-left", "zoom-in", "auto-fit", "keep-accelerating", "census"):
         untouched = state_of(second)
         driver.do(name)
         assert state_of(second) != untouched, name

@@ -85,7 +85,7 @@ class SharedBoardMachine(RuleBasedStateMachine):
     def control_the_run(self, who, action):
         self.peers[who].do(action)
 
-    @rule(action=st.sampled_from(["back", "reset", "bring-back-edits", "B36/S23", "B2/S/C3"]))
+    @rule(action=st.sampled_from(["step-back", "reset", "bring-back-edits", "B36/S23", "B2/S/C3"]))
     def do_what_only_the_host_can(self, action):
         if "/" in action:
             rules.change_rule_or_board(self.host.editor, "Rule", Rule.parse(action), Topology())

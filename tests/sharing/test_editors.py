@@ -52,7 +52,7 @@ def test_the_hosts_undo_never_takes_a_guests_edit(editors):
     guest.click(9, 9)
     settle(*editors)
     assert not host.actions.enabled("undo")
-    host.do("envelope")
+    host.do("toggle-envelope")
     settle(*editors)
     assert str(guest.editor.tab.engine.rule) == "LifeHistory"
     host.do("undo")
@@ -77,12 +77,12 @@ def test_only_the_host_changes_the_rule_the_board_or_the_past(editors):
     settle(*editors)
     guest.go_to(20)
     settle(*editors)
-    guest.do("back", "reset", "rule", "board", "envelope")
+    guest.do("step-back", "reset", "rule", "board", "toggle-envelope")
     assert not guest.dialog
     assert said(guest)[-1].startswith("Only the host")
     settle(*editors)
     assert host.editor.tab.engine.generation == 20
-    host.do("back")
+    host.do("step-back")
     settle(*editors)
     assert guest.cells == evolved(glife.load("acorn"), 19)
 

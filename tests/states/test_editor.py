@@ -78,7 +78,7 @@ def test_selections_and_the_timeline_keep_states(driver):
     assert now(driver) == start
     driver.go_to(12)
     assert now(driver) == evolved(flipped, 4)
-    driver.do("select-all", "fill")
+    driver.do("select-all", "random-fill")
     assert set(now(driver).states().ravel()) == {0, 1, 2, 3, 4}
 
 
@@ -106,11 +106,11 @@ def test_a_rule_with_fewer_states_asks_first_and_can_be_undone(driver, start, ru
 
 def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(driver):
     driver.open(GLIDER)
-    driver.do("envelope", "envelope", "envelope")
+    driver.do("toggle-envelope", "toggle-envelope", "toggle-envelope")
     assert (driver.dialog, str(now(driver).rule)) == (None, "LifeHistory")
     driver.go_to(4)
     assert (now(driver).population, (now(driver).states() == 2).any()) == (5, True)
-    driver.do("envelope")
+    driver.do("toggle-envelope")
     driver.answer("Change")
     assert now(driver) == GLIDER.moved(1, 1)
     driver.go_to(2)

@@ -225,7 +225,7 @@ def test_a_count_of_live_cells_is_exact_at_any_size():
         children.append([node, node, 0, node])
         counts.append(3 * counts[node])
         node = len(children) - 1
-    tables = {"children": np.array(children, np.int32), "counts": np.array(counts)}
+    tables = {"children": np.array(children, np.int32), "node_populations": np.array(counts)}
     root = replace(tree.root, **tables, node=node, level=tree.root.level + 42)
     counter = OddStateCounter(16)
     assert counter.count(root) == counter.count(root) == 2 * 3**42

@@ -35,7 +35,7 @@ def open_editor(new_driver):
             source.save("scene.rle")
             source = "scene.rle"
         ui = new_driver(**options)
-        opening.open_source(ui.editor, source)
+        opening.open_by_name(ui.editor, source)
         ui.send()
         return ui
 

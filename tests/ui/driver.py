@@ -130,7 +130,9 @@ class Driver:
         quiet_frames = 0
         while quiet_frames < _LAYOUT_FRAMES:
             assert time.monotonic() < deadline, "the editor never finished with the events"
-            working = finish_jobs and (self.editor.screen.jobs.current or self.tab.viewport.moving)
+            working = finish_jobs and (
+                self.editor.active_screen.jobs.current or self.tab.viewport.moving
+            )
             quiet_frames = 0 if working or self.app.has_queued_events else quiet_frames + 1
             self.frame()
 

@@ -94,7 +94,7 @@ def test_births_deaths_and_a_ghost_are_drawn_and_presenting_hides_the_panels(ope
 def test_a_theme_is_mixed_in_a_dialog(open_editor, tmp_path, monkeypatch):
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path / "home"))
     ui = open_editor("glider")
-    ui.click("View", "Theme", "mix-theme")
+    ui.click("View", "Theme", "edit-theme")
     ui.type("Fire")
     ui.click("Show trails and age", "Save")
     assert "ages = " in (tmp_path / "home/themes/fire.toml").read_text()

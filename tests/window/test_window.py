@@ -12,7 +12,7 @@ import glife
 from glife import Pattern
 from glife.render.themes import hex_to_rgb
 from tests.support import GLIDER, evolved
-from tests.window.desk import PROBE, TIMEOUT_SECONDS, Desk, virtual_screen
+from tests.window.driver import PROBE, TIMEOUT_SECONDS, WindowDriver, virtual_screen
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def desk(display, tmp_path):
 
 def open_empty_file(display, folder):
     (folder / "empty.rle").write_text("x = 0, y = 0\n!")
-    return Desk(display, folder, "empty.rle", "--window", "640x480")
+    return WindowDriver(display, folder, "empty.rle", "--window", "640x480")
 
 
 def test_real_keys_and_mouse_paint_step_zoom_pan_and_save_at_scale_2(tmp_path):
@@ -64,7 +64,7 @@ def test_a_soup_runs_zooms_and_takes_paint_on_the_compute_kernel(
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     soup = glife.load("soup:512x512", seed=1, edges="wrap")
     soup.save(tmp_path / "soup.rle")
-    with Desk(display, tmp_path, "soup.rle", "--window", "640x480") as desk:
+    with WindowDriver(display, tmp_path, "soup.rle", "--window", "640x480") as desk:
         desk.keys(*["plus"] * 8, "Return")
         desk.wait_until(lambda state: state["generation"] > 300)
         desk.keys("Return", "8")
@@ -128,7 +128,7 @@ def test_work_survives_a_kill_and_closing_asks_first(desk, display):
     desk.wait_until(lambda state: state["recoverable"])
     desk.process.kill()
     desk.process.wait()
-    with Desk(display, desk.folder, "--window", "640x480") as again:
+    with WindowDriver(display, desk.folder, "--window", "640x480") as again:
         again.click("Recover")
         again.keys("Escape", "ctrl+q")
         assert (again["dialog"], again["population"]) == ("Unsaved edits", 3)
@@ -141,7 +141,7 @@ def test_work_survives_a_kill_and_closing_asks_first(desk, display):
 def test_an_idle_window_draws_nothing_until_woken_and_sigterm_keeps_its_work(display, tmp_path):
     with (
         glife.host("block", engine="numpy") as host,
-        Desk(display, tmp_path, "join", host.invitation, "--window", "640x480") as desk,
+        WindowDriver(display, tmp_path, "join", host.invitation, "--window", "640x480") as desk,
     ):
         desk.wait_until(lambda state: state["population"] == 4 and state["idle"])
         frames = desk["frames"]

@@ -295,11 +295,11 @@ def build_combined(
     operation: LeafOperation,
     memory: int | None,
     *,
-    sink_has_one: bool = False,
+    one_is_in_sink: bool = False,
 ) -> NodeAndLevel:
     """Build the tree whose leaves are `operation` of the corresponding leaves of two trees.
 
-    Set `sink_has_one` if the tree `one` is already stored in `sink`, and `operation` leaves it
+    Set `one_is_in_sink` if the tree `one` is already stored in `sink`, and `operation` leaves it
     unchanged wherever `other` is empty. Those squares are then reused, so the cost depends only on
     the size of `other`.
     """
@@ -322,7 +322,7 @@ def build_combined(
 
     top = np.array([WHOLE_TREE, WHOLE_TREE], np.int32)
     level = max(one.level, other.level)
-    is_known = is_untouched if sink_has_one else None
+    is_known = is_untouched if one_is_in_sink else None
     return build_top_down(sink, top, level, split, make_leaves, is_known, memory), level
 
 

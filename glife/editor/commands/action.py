@@ -32,7 +32,7 @@ class Action:
     works_during_job: bool = False
     keeps_drag: bool = False  # Whether a drag in progress continues, instead of being ended first.
     # Whether it can be repeated while a job is going to a generation, to move that job's target.
-    accumulates: bool = False
+    extends_job: bool = False
     host_only: bool = False  # Whether it is forbidden to guests at a board shared over the network.
     works_in_duel: bool = False  # Whether it is available during a duel, the two-player game.
 

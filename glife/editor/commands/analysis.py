@@ -56,7 +56,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "identify": Action(
             "Identify", lambda: editor.tab.start_job(Job("Identifying", _iter_identify(editor)))
         ),
-        "close-identity": Action(
+        "close-identify-panel": Action(
             "Close",
             lambda: editor.tab.set_identify_result(None),
             lambda: editor.tab.identify_result,
@@ -89,10 +89,12 @@ def actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.clipboard.put_pattern(current_object()),
             lambda: editor.tab.tour.chosen_object,
         ),
-        "loop-object": Action(
+        "export-object-loop": Action(
             "Export a Loop of This Object...", export_loop, lambda: editor.tab.tour.chosen_object
         ),
-        "settle": Action("Run Until Settled", settle, lambda: not editor.tab.session.is_shared),
+        "run-until-settled": Action(
+            "Run Until Settled", settle, lambda: not editor.tab.session.is_shared
+        ),
     }
 
 

@@ -57,7 +57,7 @@ def open_from_reader(
     confirm_unsaved_work(editor, lambda: tab.start_job(Job("Opening", iter_open())))
 
 
-def open_source(editor: Editor, source: str | Path) -> None:
+def open_by_name(editor: Editor, source: str | Path) -> None:
     """Open a file, a gallery name or an apgcode.
 
     Ask first about unsaved work, and ask again if only part of the pattern can be read.
@@ -89,18 +89,18 @@ def open_clipboard(editor: Editor) -> None:
 
 def ask_to_open(editor: Editor) -> None:
     """Show the file browser, and open the pattern that is chosen."""
-    editor.dialogs.ask(OpenFile(formats.READ_EXTENSIONS, lambda path: open_source(editor, path)))
+    editor.dialogs.ask(OpenFile(formats.READ_EXTENSIONS, lambda path: open_by_name(editor, path)))
 
 
 def request_quit(editor: Editor) -> None:
     """Quit, after waiting for any file being written and asking about what would be lost."""
-    jobs = editor.screen.jobs
+    jobs = editor.active_screen.jobs
     if jobs.current and jobs.current.writes_file:
         jobs.call_on_success(lambda: request_quit(editor))
         editor.messages.show("glife will close once the file is written")
         return
     jobs.cancel()
-    confirm_leaving(editor, lambda: confirm_unsaved_work(editor, editor.close))
+    confirm_leaving(editor, lambda: confirm_unsaved_work(editor, editor.request_close))
 
 
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
@@ -162,7 +162,7 @@ def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
         recovered = yield from iter_in_background(lambda _: orphan.read())
         yield from tab.iter_open(recovered.pattern, recovered.path)
         document = tab.document
-        document.adopt_shot(recovered.shot)
+        document.set_shot(recovered.shot)
         with document.undo_step("Recover"):
             yield from document.iter_travel(recovered.attach_to(document.timeline))
         tab.viewport.fit(tab.scene_bounds)

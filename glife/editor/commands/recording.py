@@ -366,7 +366,7 @@ class Storyboard:
         script = replace(
             self._script, labels=(*self._editor.tab.script_player.script.labels, *self.labels)
         )
-        ask_to_record(self._editor, "Film the shot", "-shot.mp4", iter_start, script=script)
+        ask_to_record(self._editor, "Record the shot", "-shot.mp4", iter_start, script=script)
 
     @property
     def _shot_scale(self) -> float:

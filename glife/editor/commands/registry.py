@@ -72,10 +72,10 @@ class Actions:
         action = self.table[name]
         if self.is_forbidden(name) or not action.is_applicable():
             return False
-        jobs = self._editor.screen.jobs
+        jobs = self._editor.active_screen.jobs
         if action.works_during_job or not jobs.current:
             return True
-        return action.accumulates and jobs.target_generation is not None
+        return action.extends_job and jobs.target_generation is not None
 
     def is_forbidden(self, name: str) -> bool:
         """Return whether an action is unavailable because of a duel, or to this user as a guest."""
@@ -155,8 +155,8 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
     def cancel() -> None:
         """Cancel the innermost thing in progress, or if there is none, pause the run."""
         tab = editor.tab
-        if editor.screen.jobs.current:
-            editor.screen.jobs.cancel()
+        if editor.active_screen.jobs.current:
+            editor.active_screen.jobs.cancel()
         elif editor.duel:
             editor.duel.contest.clear_partial_move()
         elif tab.controller.gesture:
@@ -221,7 +221,9 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "paste-xor": paste_mode_action("Xor: Toggle Under Its Live Cells", "xor"),
         "select-all": Action("Select All", select_all),
         "deselect": selection_action("Deselect", lambda: editor.tab.selection.select(None)),
-        "shrink": selection_action("Shrink to Fit", lambda: editor.tab.selection.shrink()),
+        "shrink-selection": selection_action(
+            "Shrink to Fit", lambda: editor.tab.selection.shrink()
+        ),
         "clear": selection_action("Clear Inside", lambda: editor.tab.selection.clear_inside()),
         "clear-outside": selection_action(
             "Clear Outside", lambda: editor.tab.selection.clear_outside()
@@ -229,7 +231,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "invert": selection_action(
             "Invert", lambda: editor.tab.selection.invert(drawing_state() or 1)
         ),
-        "fill": selection_action(
+        "random-fill": selection_action(
             "Fill at Random", lambda: editor.tab.selection.fill_randomly(editor.settings.density)
         ),
         "save-selection": selection_action(
@@ -241,7 +243,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "flip-y": transform_action("Flip Top to Bottom", lambda cells: cells.flipped("y")),
         "rule": dialog_action(editor, "Rule...", dialogs.ChangeRule(), host_only=True),
         "board": dialog_action(editor, "Board and Edges...", dialogs.ChangeBoard(), host_only=True),
-        "envelope": Action(
+        "toggle-envelope": Action(
             "Envelope",
             lambda: rules.toggle_envelope(editor),
             lambda: rules.with_envelope_toggled(editor.tab.engine.rule),
@@ -308,17 +310,17 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             current_label=lambda: "Pause" if editor.tab.session.running else None,
             keeps_drag=True,
         ),
-        "step": Action("One Generation", lambda: step_by(1, "Step"), accumulates=True),
-        "big-step": Action(
+        "step": Action("One Generation", lambda: step_by(1, "Step"), extends_job=True),
+        "step-at-speed": Action(
             "One Step at This Speed",
             lambda: step_by(editor.tab.pace.step_size, "Step"),
-            accumulates=True,
+            extends_job=True,
         ),
-        "back": Action(
+        "step-back": Action(
             "One Generation Back",
             lambda: step_by(-1, "Step Back"),
             is_after_start,
-            accumulates=True,
+            extends_job=True,
             host_only=True,
         ),
         "reset": Action(
@@ -347,7 +349,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         ),
         "faster": Action("Faster", lambda: editor.tab.pace.change_level(1), works_during_job=True),
         "slower": Action("Slower", lambda: editor.tab.pace.change_level(-1), works_during_job=True),
-        "fastest": Action(
+        "keep-accelerating": Action(
             "Keep Accelerating",
             lambda: editor.tab.pace.toggle_fastest(),
             checked=lambda: editor.tab.pace.level == FASTEST_LEVEL,
@@ -403,7 +405,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         "fit-selection": camera_action(
             "Fit the Selection", fit_selection, lambda: editor.tab.selection.rect
         ),
-        "keep-fitting": Action(
+        "auto-fit": Action(
             "Keep Fitting",
             toggle_keep_fitting,
             checked=lambda: editor.tab.viewport.keep_fitting,
@@ -455,5 +457,5 @@ def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) ->
             lambda: saving.ask_to_save_script(editor),
             lambda: len(storyboard.keyframes) > 1 or storyboard.labels,
         ),
-        "film-shot": shot_action("Film the Shot...", storyboard.ask_to_record),
+        "record-shot": shot_action("Record the Shot...", storyboard.ask_to_record),
     }

@@ -77,7 +77,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "clear-ghost": Action(
             "Clear the Ghost", clear_ghost, lambda: editor.tab.ghost, works_during_job=True
         ),
-        "start-here": Action(
+        "make-this-the-start": Action(
             "Make This the Start",
             lambda: editor.tab.start_job(
                 Job("Making this the start", editor.tab.document.iter_start_here()), resume=True

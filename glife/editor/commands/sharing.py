@@ -70,7 +70,7 @@ def actions(editor: Editor) -> dict[str, Action]:
             f"duel-{level}": offline_action(level.capitalize(), start_duel, editor, level)
             for level in LEVELS
         },
-        "duel-person": offline_action("Duel at This Screen", start_duel, editor, None),
+        "duel-local": offline_action("Duel at This Screen", start_duel, editor, None),
         "duel-network": offline_action("Host a Duel...", ask, Share("Host a duel", duel=True)),
         "save-game": Action(
             "Save as a GIF...",

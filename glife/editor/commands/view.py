@@ -68,7 +68,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         **{f"theme-{name}": theme_action(name) for name in THEMES},
         "next-theme": Action("Next Theme", next_theme, works_during_job=True, works_in_duel=True),
         "open-theme": Action("Open a Theme...", open_theme),
-        "mix-theme": Action(
+        "edit-theme": Action(
             "Colours of Your Own...", lambda: editor.dialogs.ask(dialogs.EditTheme())
         ),
         "auto-exposure": display_action(
@@ -76,12 +76,12 @@ def actions(editor: Editor) -> dict[str, Action]:
         ),
         "brighter": display_action("Brighter", lambda: scale_exposure(_EXPOSURE_STEP)),
         "darker": display_action("Darker", lambda: scale_exposure(1 / _EXPOSURE_STEP)),
-        "outlook": display_action(
+        "step-preview": display_action(
             "Births and Deaths",
             appearance.toggle_step_preview,
             lambda: appearance.step_preview_shown,
         ),
-        "present": display_action(
+        "presentation-mode": display_action(
             "Full Screen, No Panels", toggle_presenting, lambda: appearance.presenting
         ),
         "viewer-script": Action(

@@ -251,7 +251,7 @@ class HashLifeEngine(Engine):
         if loading.is_loaded() and self._prepare_store(0):
             root = self._build_in_store(
                 lambda store: operations.build_combined(
-                    store, self._tree.root, flips, xor, self._memory, sink_has_one=True
+                    store, self._tree.root, flips, xor, self._memory, one_is_in_sink=True
                 )
             )
         else:

@@ -233,7 +233,7 @@ class CensusPanel:
         imgui.align_text_to_frame_padding()
         imgui.text_disabled("Click a row to go there." if has_rows else "")
         if not (census and census.settled):
-            widgets.action_text_button(ui, "settle", "Run Until Settled", width)
+            widgets.action_text_button(ui, "run-until-settled", "Run Until Settled", width)
 
     def _draw_instance_buttons(self) -> None:
         """Draw the buttons that visit or mark an object's instances, and that copy or export it."""
@@ -255,10 +255,10 @@ class CensusPanel:
         if tour.chosen_object:
             widgets.action_text_button(ui, "copy-object", "Copy##object", third)
             imgui.same_line()
-            widgets.action_text_button(ui, "loop-object", "Loop...", third)
+            widgets.action_text_button(ui, "export-object-loop", "Loop...", third)
             widgets.tooltip(ui, "Export a loop of this object alone")
         else:
-            widgets.action_text_button(ui, "settle", "Run Until Settled", FILL_WIDTH)
+            widgets.action_text_button(ui, "run-until-settled", "Run Until Settled", FILL_WIDTH)
 
 
 def _render_thumbnail(found: CensusObject, side: int) -> NDArray[np.uint8]:

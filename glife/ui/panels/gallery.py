@@ -148,7 +148,7 @@ class GalleryPanel:
         if clicked:
             self._selected = entry
             if imgui.is_mouse_double_clicked(imgui.MouseButton_.left) and ui.looks_enabled("open"):
-                ui.scheduler.defer(lambda: opening.open_source(ui.editor, entry.path))
+                ui.scheduler.defer(lambda: opening.open_by_name(ui.editor, entry.path))
 
     def _draw_details(self, entry: GalleryEntry) -> None:
         """Draw an entry's description and attribution, above the Open and Stamp buttons."""
@@ -163,7 +163,7 @@ class GalleryPanel:
         button_size = widgets.column_width(ui, 2), 0
         imgui.begin_disabled(not ui.looks_enabled("open"))
         if imgui.button("Open##entry", button_size):
-            ui.scheduler.defer(lambda: opening.open_source(ui.editor, entry.path))
+            ui.scheduler.defer(lambda: opening.open_by_name(ui.editor, entry.path))
         widgets.tooltip(ui, "Open this pattern in place of the current one")
         imgui.same_line()
         if imgui.button("Stamp", button_size):

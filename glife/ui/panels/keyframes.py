@@ -42,7 +42,11 @@ _MIN_SPEED_DRAG_STEP = 0.1
 
 # The text of each button at the bottom of the panel, by the name of its command. They play the shot
 # in the editor, save its script, and record it as a video.
-_FOOTER_BUTTONS = {"preview-shot": "Preview", "save-script": "Script...", "film-shot": "Film..."}
+_FOOTER_BUTTONS = {
+    "preview-shot": "Preview",
+    "save-script": "Script...",
+    "record-shot": "Record...",
+}
 
 
 class _FieldEditor:

@@ -94,7 +94,7 @@ class Sidebar:
         if result:
             draw = functools.partial(_draw_identify_panel, ui, result)
             height = _measure_identify_panel(ui, result)
-            panels["close-identity"] = _SidebarPanel(draw, height, stretches=False)
+            panels["close-identify-panel"] = _SidebarPanel(draw, height, stretches=False)
         if ui.editor.tab.census.panel_open:
             panels["census"] = _SidebarPanel(self._census.draw, ui.px(_MIN_CENSUS_HEIGHT))
         if ui.editor.settings.gallery:
@@ -128,7 +128,7 @@ def _measure_identify_panel(ui: UiContext, result: IdentifyResult) -> int:
 
 def _draw_identify_panel(ui: UiContext, result: IdentifyResult, rect: Rect) -> None:
     with widgets.panel(ui, "identify panel", rect, SIDEBAR_PADDING):
-        widgets.heading(ui, "Identify", "close-identity")
+        widgets.heading(ui, "Identify", "close-identify-panel")
         imgui.begin_child("result", (0, -imgui.get_frame_height_with_spacing()))
         widgets.paragraph(ui, _describe_identified_cells(ui, result))
         widgets.paragraph(ui, result.description, ui.colours.text)

@@ -40,7 +40,7 @@ def _draw_recent_files(ui: UiContext) -> None:
     recent = ui.editor.settings.recent
     for index, path in enumerate(recent):
         if _text_menu_item(Path(path).name, index, enabled=ui.looks_enabled("open")):
-            ui.scheduler.defer(functools.partial(opening.open_source, ui.editor, path))
+            ui.scheduler.defer(functools.partial(opening.open_by_name, ui.editor, path))
         widgets.tooltip(ui, path)
     if not recent:
         imgui.text_disabled("None yet")
@@ -96,15 +96,15 @@ _PASTE_CONTEXT_MENU: list[_MenuItem] = [
 _SELECTION_CONTEXT_MENU: list[_MenuItem] = [
     *("cut", "copy", "paste", "clear", "clear-outside", DIVIDER),
     *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU, "advance-inside", "advance-outside", DIVIDER),
-    *("identify", "shrink", "fit-selection", "save-selection", "add-label", "deselect"),
+    *("identify", "shrink-selection", "fit-selection", "save-selection", "add-label", "deselect"),
 ]
 # The context menu at any other time.
 _CANVAS_CONTEXT_MENU: list[_MenuItem] = [
     *("undo", "redo", DIVIDER),
     *("paste", "select-all", DIVIDER),
-    *("run", "step", "start-here", DIVIDER),
-    *("pin-ghost", "clear-ghost", "outlook", "add-label", DIVIDER),
-    *("fit", "present", "about-pattern"),
+    *("run", "step", "make-this-the-start", DIVIDER),
+    *("pin-ghost", "clear-ghost", "step-preview", "add-label", DIVIDER),
+    *("fit", "presentation-mode", "about-pattern"),
 ]
 _MENU_BAR: dict[str, list[_MenuItem]] = {
     "File": [
@@ -116,36 +116,51 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         *("undo", "redo", DIVIDER, "cut", "copy", "paste"),
         # How a paste combines with the cells, and changing to the rule of the pasted pattern.
         ("Paste Mode", ["paste-or", "paste-copy", "paste-xor", DIVIDER, "adopt-rule"]),
-        *(DIVIDER, "select-all", "deselect", "shrink", DIVIDER),  # Shrink the selection to fit.
+        *(
+            DIVIDER,
+            "select-all",
+            "deselect",
+            "shrink-selection",
+            DIVIDER,
+        ),  # Shrink the selection to fit.
         *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
         # Advance only the selection or the paste, or all but the selection, by one generation.
         *("advance-inside", "advance-outside", DIVIDER),
-        *("clear", "clear-outside", "invert", "fill", DIVIDER),  # The fill is random.
+        *("clear", "clear-outside", "invert", "random-fill", DIVIDER),  # The fill is random.
         # Choose the state to draw with: from a cell that is clicked, or by cycling.
         *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
         # Step by one generation, or by the present speed's step size. The fastest speed keeps
         # accelerating. To settle is to run until only still lifes, oscillators and ships are left.
-        *("run", "step", "big-step", "faster", "slower", "fastest", "settle", DIVIDER),
+        *(
+            "run",
+            "step",
+            "step-at-speed",
+            "faster",
+            "slower",
+            "keep-accelerating",
+            "run-until-settled",
+            DIVIDER,
+        ),
         # Go back one generation, to the start, or to any generation; make this one the start.
-        *("back", "reset", "go-to-generation", "start-here"),
+        *("step-back", "reset", "go-to-generation", "make-this-the-start"),
         # Discard the edits that were made at later generations; restore the edits last discarded.
         *("forget-later-edits", "bring-back-edits", DIVIDER),
         # Change the rule, or the grid's size and edges; mark every cell that has been alive.
-        *("rule", "board", "envelope"),
+        *("rule", "board", "toggle-envelope"),
         ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
         *(DIVIDER, "identify", "census"),  # Classify the whole pattern; count its objects.
         # For the object chosen in the census: visit or ring its instances, copy it, or save a
         # looping animation of it.
         (
             "Objects",
-            ["next-object", "previous-object", "mark-objects", "copy-object", "loop-object"],
+            ["next-object", "previous-object", "mark-objects", "copy-object", "export-object-loop"],
         ),
     ],
     "View": [
         # Fit the view to the pattern or to the selection once, or to the pattern as it changes.
-        *("fit", "fit-selection", "keep-fitting", "zoom-in", "zoom-out"),
+        *("fit", "fit-selection", "auto-fit", "zoom-in", "zoom-out"),
         ("Zoom To", [f"zoom-{2**power}" for power in range(6)]),  # Pixels per cell.
         "go-to-cell",
         ("Bookmarks", ["add-bookmark", _draw_bookmarks]),
@@ -154,30 +169,30 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
             "Theme",
             [
                 *("next-theme", DIVIDER, *(f"theme-{name}" for name in THEMES), _draw_user_themes),
-                *(DIVIDER, "mix-theme", "open-theme"),  # Edit the colours; open a theme file.
+                *(DIVIDER, "edit-theme", "open-theme"),  # Edit the colours; open a theme file.
             ],
         ),
         ("Exposure", ["auto-exposure", _draw_exposure_slider, "brighter", "darker"]),
         # Grid lines; marks on the next births and deaths; keeping this generation on screen as an
         # overlay (a *ghost*), and removing it; obeying the pattern's LifeViewer script.
-        *("grid", "outlook", "pin-ghost", "clear-ghost", "viewer-script", DIVIDER),
+        *("grid", "step-preview", "pin-ghost", "clear-ghost", "viewer-script", DIVIDER),
         # The timeline is the population plot, which can have a log scale. The last item is full
         # screen with no menus or panels.
-        *("gallery", "timeline", "log-scale", "minimap", "full-screen", "present"),
+        *("gallery", "timeline", "log-scale", "minimap", "full-screen", "presentation-mode"),
     ],
     "Record": [
         # Save a live video of the view, a still image, or a looping animation of one period.
         *("record", "screenshot", "export-loop", DIVIDER),
         # A *shot* is a scripted video, made of keyframes and of labels that point at cells. The
         # last three play it in the editor, save its script, and record it.
-        *("keyframes", "add-keyframe", "add-label", "preview-shot", "save-script", "film-shot"),
+        *("keyframes", "add-keyframe", "add-label", "preview-shot", "save-script", "record-shot"),
     ],
     "Together": [
         # Sharing the board over the network. A guest joins with the invitation, which is a URL.
         *("share", "join", "copy-invitation", "people", "leave", DIVIDER),
         # A *duel* is a two-player game: against the computer, at this screen, or over the network.
         ("Duel the Computer", [f"duel-{level}" for level in LEVELS]),
-        *("duel-person", "duel-network"),
+        *("duel-local", "duel-network"),
     ],
     "Help": ["help"],
 }

@@ -182,7 +182,7 @@ class Overlays:
         font = imgui.get_font()
         font_size = float(round(self._zoom * 0.3) * 2)  # Even, so that the atlas needs fewer sizes.
         digit_width = widgets.text_width(ui, "0", font_size)
-        left, top = ui.to_window(preview.rect.x, preview.rect.y)
+        left, top = ui.cell_to_window(preview.rect.x, preview.rect.y)
         is_multistate = self._editor.tab.engine.rule.states > 2
         for y, x in np.argwhere(preview.neighbours | preview.alive).tolist():
             digit_left = left + (x + 0.5) * self._zoom - digit_width / 2

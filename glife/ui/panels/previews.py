@@ -131,7 +131,9 @@ class ToolPreviews:
                 key = gesture.shape, gesture.start, gesture.end, gesture.filled, visible
                 self._draw_mask("new", visible, key, lambda: _runs_to_mask(gesture.runs(), visible))
         elif gesture.shape == "line":
-            start, end = (ui.to_window(x + 0.5, y + 0.5) for x, y in (gesture.start, gesture.end))
+            start, end = (
+                ui.cell_to_window(x + 0.5, y + 0.5) for x, y in (gesture.start, gesture.end)
+            )
             self._draw_list.add_line(start, end, ui.colours.accent, ui.scale)
         elif gesture.shape == "ellipse":
             self._draw_ellipse(rect, filled=gesture.filled)

@@ -169,10 +169,10 @@ def draw_notifications(ui: UiContext) -> None:
 
 def _draw_progress_card(ui: UiContext) -> None:
     """Draw a job's progress, or else the length of the video being captured, and a stop button."""
-    job = ui.editor.screen.jobs.current
+    job = ui.editor.active_screen.jobs.current
     recording = ui.capture.live_recording
     is_shared = bool(ui.editor.participants)  # Then the People card has the top-right corner.
-    if job and not ui.has_new_job:
+    if job and not ui.job_just_started:
         with widgets.card(ui, "progress", align_x=0.5 if is_shared else 1):
             imgui.align_text_to_frame_padding()
             imgui.text(job.name)

@@ -48,7 +48,7 @@ def draw_toolbar(ui: UiContext, rect: Rect) -> None:
     is_wide = rect.width >= ui.px(_FULL_TOOLBAR_WIDTH)
     with widgets.panel(ui, "toolbar", rect, padding=(7, 3)):
         widgets.action_row(ui, "new", "open", "save", DIVIDER, "undo", "redo", DIVIDER)
-        widgets.action_row(ui, "reset", "back")
+        widgets.action_row(ui, "reset", "step-back")
         run_icon = "pause" if ui.editor.tab.session.running else "run"
         widgets.action_icon_button(ui, "run", run_icon, ui.colours.accent)
         imgui.same_line(0, ui.px(BUTTON_GAP))
@@ -58,7 +58,7 @@ def draw_toolbar(ui: UiContext, rect: Rect) -> None:
         widgets.action_row(ui, DIVIDER)
         if is_wide:
             widgets.action_row(ui, "zoom-out", "zoom-in")
-        widgets.action_row(ui, "fit", "keep-fitting", DIVIDER)
+        widgets.action_row(ui, "fit", "auto-fit", DIVIDER)
         if is_wide:
             widgets.action_row(ui, "grid", "next-theme")
 
@@ -136,14 +136,16 @@ def _draw_paste_options(ui: UiContext) -> None:
 
 
 def _draw_selection_options(ui: UiContext) -> None:
-    widgets.action_row(ui, "cut", "copy", "paste", *_TRANSFORM_ACTIONS, "clear", "invert", "fill")
+    widgets.action_row(
+        ui, "cut", "copy", "paste", *_TRANSFORM_ACTIONS, "clear", "invert", "random-fill"
+    )
     with widgets.toolbar_group(ui):
         imgui.set_next_item_width(ui.px(_DENSITY_SLIDER_WIDTH))
         widgets.density_slider(ui)
         widgets.tooltip(ui, "The density of a random fill")
     if ui.canvas.width < ui.px(_SELECTION_OPTIONS_WIDTH):
         imgui.new_line()
-    widgets.action_row(ui, "shrink", "fit-selection", "identify", "export-loop")
+    widgets.action_row(ui, "shrink-selection", "fit-selection", "identify", "export-loop")
     if ui.editor.tab.selection.overlap:
         imgui.new_line()
         imgui.text_disabled("The selection floats over the dimmed cells until you deselect or run.")

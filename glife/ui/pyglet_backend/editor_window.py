@@ -29,7 +29,7 @@ from glife.ui.app import EditorApp
 from glife.ui.backend import WINDOW_FRAMEBUFFER, Backend, Cursor
 from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.pyglet_backend.input import InputHandler, Waker
-from glife.ui.pyglet_backend.macos import loop_interval, signals_end_the_loop
+from glife.ui.pyglet_backend.macos import end_loop_on_signal, loop_interval
 from glife.ui.pyglet_backend.window import device_of, open_window, set_full_screen
 
 # The progress screen for the kernel trials.
@@ -156,7 +156,7 @@ class EditorWindow(Backend):
         source: str | None = None,
         *,
         run: bool,
-        then: Callable[[Editor], object] | None = None,
+        on_open: Callable[[Editor], object] | None = None,
     ) -> None:
         """Open the first pattern, which `reading` holds. If that fails, close the window.
 
@@ -165,14 +165,14 @@ class EditorWindow(Backend):
         """
         try:
             self.frame()
-            self.app.open(reading, source, run=run, then=then)
+            self.app.open(reading, source, run=run, on_open=on_open)
         except BaseException:
             self.close()
             raise
 
     def run(self) -> None:
         """Handle input and make frames until the user quits, and then close the window."""
-        with signals_end_the_loop():
+        with end_loop_on_signal():
             try:
                 self._schedule_frame()
                 pyglet.app.run(loop_interval(_MIN_FRAME_SECONDS))

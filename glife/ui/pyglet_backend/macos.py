@@ -41,7 +41,7 @@ def loop_interval(frame_seconds: float) -> float | None:
 
 
 @contextlib.contextmanager
-def signals_end_the_loop() -> Iterator[None]:
+def end_loop_on_signal() -> Iterator[None]:
     """Within the block, make a signal such as SIGINT or SIGTERM end pyglet's loop on macOS.
 
     The signal is raised again after the block. A handler cannot simply raise an exception inside

@@ -36,7 +36,7 @@ def virtual_screen(scale=1):
             server.terminate()
 
 
-class Desk:
+class WindowDriver:
     """A `glife` process with a real window, which is given input by xdotool.
 
     Indexing it reads a value from the state that probe.py writes after each frame.
