@@ -47,7 +47,7 @@ from glife.system.files import OWNER_ONLY, TEMPORARY_FILE_GLOB, real_path, size_
 # of each rule file. A headless host's file has no edits, only its latest board and a `host` entry.
 
 VERSION = 3  # The version of the format that is written. Every earlier one can be read.
-_TREE_ARRAY_NAMES = "children", "leaves", "counts"  # The fields of a quadtree's `Root` to store.
+_TREE_ARRAY_NAMES = "children", "leaves", "counts"  # The stored names of a `Root`'s three tables.
 _MAX_BIT_PLANES = 8  # The number of bits in a cell's state, at most.
 
 
@@ -230,7 +230,8 @@ def _encode_cells(cells: Cells) -> dict[str, Any]:
     if isinstance(cells, Tree):
         root = cells.standalone_root()
         root_name = "glyph_root" if isinstance(cells, StateTree) else "root"
-        arrays = {name: getattr(root, name) for name in _TREE_ARRAY_NAMES}
+        tables = root.children, root.leaves, root.node_populations
+        arrays = dict(zip(_TREE_ARRAY_NAMES, tables, strict=True))
         return arrays | {root_name: (root.node, root.level)}
     return {
         f"{name}{bit or ''}": getattr(plane, name)
