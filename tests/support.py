@@ -64,27 +64,27 @@ def start(engine, pattern, rule="B3/S23", generation=0):
 class Twins:
     """An engine beside the reference. Every call goes to both, and they must then agree."""
 
-    def __init__(self, gpu, pattern, rule="B3/S23", generation=0):
-        self.gpu = start(gpu, pattern, rule, generation)
+    def __init__(self, engine, pattern, rule="B3/S23", generation=0):
+        self.engine = start(engine, pattern, rule, generation)
         self.reference = start(ReferenceEngine(), pattern, rule, generation)
         self.check()
 
     def step(self, *counts):
         for count in counts:
-            self.gpu.step(count)
+            self.engine.step(count)
             self.reference.step(count)
             self.check()
 
     def flip(self, pattern):
-        for engine in (self.gpu, self.reference):
+        for engine in (self.engine, self.reference):
             engine.flip(blocks_of(pattern).clipped(engine.topology.rect))
         self.check()
 
     def check(self):
-        gpu, reference = self.gpu, self.reference
-        assert gpu.generation == reference.generation
-        assert Pattern(gpu.read() ^ reference.read()).cells()[:8].tolist() == []
-        assert (gpu.population, gpu.bounds) == (reference.population, reference.bounds)
+        engine, reference = self.engine, self.reference
+        assert engine.generation == reference.generation
+        assert Pattern(engine.read() ^ reference.read()).cells()[:8].tolist() == []
+        assert (engine.population, engine.bounds) == (reference.population, reference.bounds)
 
 
 def hobble(monkeypatch, slow):

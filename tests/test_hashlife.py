@@ -77,9 +77,9 @@ def test_a_budget_that_forces_collection_changes_nothing_and_keeps_what_was_save
 
 def test_a_change_of_rule_uses_no_result_cached_under_the_last():
     twins = Twins(HashLifeEngine(), noise(Rect(0, 0, 60, 60), 1))
-    first = twins.gpu.save()
+    first = twins.engine.save()
     for name in ("Life", "HighLife", "B026/S1", "Life"):
-        for engine in (twins.gpu, twins.reference):
+        for engine in (twins.engine, twins.reference):
             engine.restore(first)
             engine.configure(Rule.parse(name), first.topology)
         twins.step(64)

@@ -292,7 +292,7 @@ def test_compiling_is_not_taken_for_slow_tiles(fragment, device, monkeypatch, se
 def change_board(twins, topology):
     """Change both engines' board as the editor does, first erasing the cells that fall off it."""
     cells = twins.reference.read()
-    for engine in (twins.gpu, twins.reference):
+    for engine in (twins.engine, twins.reference):
         engine.flip(cells ^ cells.clipped(topology.rect))
         engine.configure(engine.rule, topology)
 

@@ -169,6 +169,19 @@ def test_auto_tries_a_registered_engine_and_moves_to_it(monkeypatch, eager, devi
         assert engine.info.name == "minimal"
 
 
+@pytest.mark.parametrize("rule", ["B3/S23", "B026/S1", "B2-a/S12", "B3/S23:T40,30"])
+@pytest.mark.parametrize("name", ENGINES)
+def test_every_registered_engine_agrees_with_the_reference(device, name, rule):
+    if not ENGINES[name].supports(*rules.parse_rule(rule)):
+        pytest.skip(f"{name} {ENGINES[name].limitation}")
+    with contextlib.closing(ENGINES[name].make(device, None)) as engine:
+        assert (engine.info.name, engine.population, engine.generation) == (name, 0, 0)
+        twins = Twins(engine, noise(Rect(-20, -15, 40, 30), 1), rule, generation=3)
+        twins.step(1, 2, 17)
+        twins.flip(noise(Rect(5, -70, 30, 80), 2))
+        twins.step(9)
+
+
 def test_any_engine_restores_what_another_saved(engine, gpu):
     twins = Twins(gpu, noise(Rect(-40, -30, 80, 60), 2), "B026/S1:K80*,60", generation=4)
     twins.step(3)

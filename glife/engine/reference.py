@@ -268,7 +268,7 @@ def next_generation(cells: Board, family: Family, generation: int) -> Board:
             return _step_history(cells, family, generation)
         case Super():
             return _step_super(cells, family)
-    assert isinstance(family, FileRule)
+    assert isinstance(family, FileRule), f"next_generation has no case for {family.canonical_name}"
     nodes = np.full(_interior(cells).shape, family.tree.root)
     for offset in family.tree.order:
         nodes = family.tree.entries.take(nodes + _interior(cells, *offset))

@@ -170,8 +170,10 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
         colours = np.vstack([hex_to_rgb(theme.shades[-1]), envelope, others])[:nonzero_states]
     elif isinstance(family, FileRule) and family.source:
         return _rule_file_colours(theme, family)
-    else:
+    elif family.canonical_name == "WireWorld":
         colours = _to_rgb_array(_WIREWORLD_COLOURS[variant])
+    else:
+        return _distinct_hues(theme, family.states)
     return np.vstack([background, colours])
 
 
@@ -184,16 +186,22 @@ def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
     return theme.shades[-1], theme.grid
 
 
+def _distinct_hues(theme: Theme, states: int) -> NDArray[np.float64]:
+    """Return the background's colour for state 0, and a distinct hue for each other state."""
+    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, states - 1)[:, None]
+    channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)
+    grey_level = 110 if theme.is_light else 165
+    colours = grey_level + 90 * np.cos(channel_angles)
+    colours[0] = hex_to_rgb(theme.background)
+    return colours
+
+
 def _rule_file_colours(theme: Theme, family: FileRule) -> NDArray[np.float64]:
     """Return each state's colour from a rule file, or a distinct hue where the file gives none.
 
     The background is the theme's, unless more states are visible against the file's background.
     """
-    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, family.states - 1)[:, None]
-    channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)
-    grey_level = 110 if theme.is_light else 165
-    colours = grey_level + 90 * np.cos(channel_angles)
-    colours[0] = hex_to_rgb(theme.background)
+    colours = _distinct_hues(theme, family.states)
     if family.states == 2:
         colours[1] = hex_to_rgb(theme.shades[-1])
     given = dict(family.colours)

@@ -51,7 +51,7 @@ class OmissionNote(str):
 
 
 def refuse_loss(loss: str, remedy: str) -> NoReturn:
-    """Raise a LossError. `loss` says what would be lost, and `remedy` how the user can avoid that."""
+    """Raise a LossError. `loss` says what would be lost, and `remedy` how to avoid that."""
     error = LossError(f"{loss}; {remedy}, or accept the loss with --force (force=True in Python)")
     error.loss = loss
     raise error

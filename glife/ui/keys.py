@@ -17,12 +17,8 @@ KEYS = {
         "go-to-generation": ["Ctrl+G"],
         "faster": ["+", "="],
         "slower": ["-", "_"],
-        "keep-accelerating": [
-            "A"
-        ],  # Toggle a speed that keeps accelerating, like Golly's hyperspeed.
-        "toggle-envelope": [
-            "E"
-        ],  # Toggle the rule's History version, which marks cells that have lived.
+        "keep-accelerating": ["A"],  # A toggle, like Golly's hyperspeed.
+        "toggle-envelope": ["E"],  # Use the rule's History version, which marks where life was.
         "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause.
     },
     "View": {

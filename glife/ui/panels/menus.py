@@ -122,7 +122,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
             "deselect",
             "shrink-selection",
             DIVIDER,
-        ),  # Shrink the selection to fit.
+        ),
         *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
         # Advance only the selection or the paste, or all but the selection, by one generation.
         *("advance-inside", "advance-outside", DIVIDER),
