@@ -25,7 +25,7 @@ from glife.engine.protocol import Engine
 from glife.engine.reference import ReferenceEngine
 from glife.engine.registry import EngineEntry
 from glife.recording import recorder
-from glife.render import THEMES, Camera, Renderer, RenderStyle
+from glife.render import THEMES, Camera, Renderer, RenderStyle, colouring_for
 from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, Twins, arranged, blocks_of, frames_of, hobble, noise, start
 
@@ -353,6 +353,13 @@ def test_a_new_family_is_parsed_written_and_run_by_its_tree_alone(monkeypatch, d
         engine.restore(snapshot_of(pattern))
         engine.step(300)
         assert pattern_of(engine.save()) == pattern.moved(300, 0)
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_a_new_family_has_a_distinct_colour_for_each_state(monkeypatch, theme):
+    monkeypatch.setattr(Drift, "states", 9)
+    colours = colouring_for(THEMES[theme], Rule(Drift())).state_colours
+    assert len(np.unique(colours, axis=0)) == 9
 
 
 def test_a_misspelt_uniform_is_an_error_and_one_that_a_variant_drops_is_not(device):

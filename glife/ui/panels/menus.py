@@ -131,18 +131,9 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         *("picker", "next-state", "previous-state"),
     ],
     "Universe": [
-        # Step by one generation, or by the present speed's step size. The fastest speed keeps
-        # accelerating. To settle is to run until only still lifes, oscillators and ships are left.
-        *(
-            "run",
-            "step",
-            "step-at-speed",
-            "faster",
-            "slower",
-            "keep-accelerating",
-            "run-until-settled",
-            DIVIDER,
-        ),
+        # Step by one generation, or by the present speed's step size.
+        *("run", "step", "step-at-speed", "faster", "slower", "keep-accelerating"),
+        *("run-until-settled", DIVIDER),  # Until only still lifes, oscillators and ships are left.
         # Go back one generation, to the start, or to any generation; make this one the start.
         *("step-back", "reset", "go-to-generation", "make-this-the-start"),
         # Discard the edits that were made at later generations; restore the edits last discarded.
