@@ -4,7 +4,7 @@ Cells that come back, in place or moved, are proof, so each generation is compar
 *checkpoints*, which are saved earlier generations. A pattern that emits spaceships or grows never
 comes back, so there the evidence is a *trend*: a constant, linear or quadratic curve that the
 population follows. A *look-ahead* tests a trend by running the pattern well ahead. To *jump* is to
-take one long HashLife step.
+take one long HashLife step. `start_bounds` is the bounding box of the starting pattern.
 """
 
 import functools
@@ -54,7 +54,7 @@ _MIN_SETTLED_GENERATIONS = 256
 class Classifier:
     """A classifier that steps an engine one generation at a time, from its current generation.
 
-    `max_generations` is the caller's limit, and bounds the length of a look-ahead on this engine.
+    No look-ahead on this engine is longer than _MAX_LOOK_AHEAD_FACTOR times `max_generations`.
     With `checks_far_future`, a separate HashLife engine then follows each trend much further.
     """
 
@@ -127,11 +127,11 @@ class Classifier:
         min_interval = min(self.generations_stepped, MIN_TREND_GENERATIONS // 2)
         self._next_trend_check += max(self.generations_stepped // 8, min_interval)
 
-    def _classify_cycle(self, checkpoint: CycleCheckpoint, moved: Displacement) -> Identification:
-        """Classify a pattern whose cells have just repeated those of `checkpoint`."""
+    def _classify_cycle(self, checkpoint: CycleCheckpoint, offset: Displacement) -> Identification:
+        """Classify a pattern whose cells have just repeated those of `checkpoint`, at an offset."""
         period = self._engine.generation - checkpoint.snapshot.generation
-        displacement = moved if any(moved) else None
-        speed = format_speed(moved, period) if displacement else None
+        displacement = offset if any(offset) else None
+        speed = format_speed(offset, period) if displacement else None
         if checkpoint is not self.start:
             lifespan = self._find_lifespan(checkpoint, period)
             return Identification("settles", period, displacement, speed, lifespan=lifespan)
@@ -199,7 +199,10 @@ class Classifier:
     def _confirm_settled(
         self, trend: Trend, curve: PopulationCurve, current: Snapshot
     ) -> Identification | None:
-        """Classify a steady population as settled, or return None if a collision is yet to come."""
+        """Classify a steady population as settled, or return None if it may yet have a collision.
+
+        `current` is the generation at which `trend` was found, before the look-ahead.
+        """
         engine = self._engine
         on_progress = self._on_progress
         period = find_ash_period(engine, trend.period, on_progress)
@@ -230,7 +233,7 @@ class Classifier:
         return broken_by is None
 
     def _run_along_curve(self, curve: PopulationCurve, generations: int) -> list[int] | None:
-        """Call `run_along_curve` on this engine, with jumps if there are many `generations`."""
+        """Run on, and return samples of width plus height, or None if `curve` is not followed."""
         engine = self._engine
         use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.can_jump
         return run_along_curve(engine, curve, generations, self._on_progress, use_jumps=use_jumps)
@@ -283,9 +286,9 @@ class ExponentialSearch:
         return None
 
     def _classify_as_settled(self, found: Identification) -> Identification | None:
-        """Return that the starting pattern settles, and when. `found` classifies its ash.
+        """Return a "settles" result with its lifespan, or None if the ash has no known period.
 
-        The engine stands where the pattern has settled, and is left on a settled generation.
+        `found` classifies the ash. The engine is on a settled generation, and is left on one.
         """
         engine = self._engine
         on_progress = self._on_progress

@@ -12,7 +12,7 @@ from dataclasses import replace
 from glife.analysis.identification import CYCLIC_KINDS, Identification
 from glife.analysis.live_cells import base_rule, without_walls
 from glife.analysis.objects import Census, Tally, take_census
-from glife.analysis.objects.api import why_unsupported
+from glife.analysis.objects.api import why_uncountable
 from glife.analysis.objects.results import as_tally
 from glife.analysis.objects.species import MAX_PASS_GENERATIONS
 from glife.analysis.stepping import advance_by
@@ -30,7 +30,7 @@ _MAX_APGCODE_PERIOD = 512
 # The largest population, and the most occupied tiles, of which a census is taken.
 _MAX_CENSUS_CELLS = 2**24
 _MAX_CENSUS_TILES = 2**17
-# The longest period, and the most occupied tiles times the period, for which heat is measured.
+# Heat is measured up to this period, and up to this product of the period and the occupied tiles.
 _MAX_HEAT_PERIOD = 2**13
 _MAX_HEAT_TILES_READ = 2**20
 
@@ -38,8 +38,9 @@ _MAX_HEAT_TILES_READ = 2**20
 def find_apgcode(
     start: Snapshot, period: int, displacement: tuple[int, int], on_progress: OnProgress
 ) -> str | None:
-    """Return the shortest apgcode over all phases and orientations, then the first in ASCII order.
+    """Return the apgcode of `start`, which moves by `displacement` in each `period`.
 
+    That is the shortest code over all phases and orientations, and then the first in ASCII order.
     Return None for a pattern that has more than two states, is too large to be worth a code, or
     behaves differently on the infinite plane than on its bounded grid.
     """
@@ -131,7 +132,7 @@ def _add_objects(
     found: Identification, settled: Snapshot, on_progress: OnProgress
 ) -> Identification:
     """Return `found` with the census of `settled`, if a complete one can be taken."""
-    if why_unsupported(settled.rule):
+    if why_uncountable(settled.rule):
         return found
     if settled.population > _MAX_CENSUS_CELLS or settled.cells.footprint.tiles > _MAX_CENSUS_TILES:
         return found

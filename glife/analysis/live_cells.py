@@ -37,8 +37,8 @@ _STATES_ERASED_BY_WALLS = 8, *range(14, 26, 2)  # Super's labelled dead states.
 class WalledRule(FileRule):
     """A two-state rule with walls, which never change and which kill the live cells beside them."""
 
-    base: TwoState = field(kw_only=True)
-    neighbour_mask: int = field(kw_only=True)  # A bit for each neighbour that a wall kills from.
+    base: TwoState = field(kw_only=True)  # The rule that holds away from walls.
+    neighbour_mask: int = field(kw_only=True)  # The neighbourhood bits at which a wall kills.
 
 
 def base_rule(rule: Rule) -> Rule:

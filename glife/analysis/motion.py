@@ -42,7 +42,7 @@ class VelocityGroup(NamedTuple):
     velocity: Velocity
     period: int
     centres: NDArray[np.float64]  # [object, x or y]
-    radii: NDArray[np.float64]
+    radii: NDArray[np.float64]  # In cells, as the centres are.
 
     @staticmethod
     def from_cells(

@@ -33,7 +33,7 @@ _PREFILTER_GENERATIONS = 32  # How many of the latest generations each period is
 
 _MIN_LOOK_AHEAD_GENERATIONS = 1024
 _SETTLED_LOOK_AHEAD_PERIODS = 8  # The shortest look-ahead for a constant trend, in its periods.
-_JUMPING_SAMPLES = 256  # The most times that the population is checked on a look-ahead that jumps.
+_MAX_JUMPING_SAMPLES = 256  # The most checks of the population on a look-ahead that jumps.
 # The generations in which a glider (c/4) and a Cordership (c/12) travel one cell.
 _GLIDER_GENERATIONS_PER_CELL = 4
 _CORDERSHIP_GENERATIONS_PER_CELL = 12
@@ -42,8 +42,8 @@ _CORDERSHIP_GENERATIONS_PER_CELL = 12
 _STRIP_CHASE_GENERATIONS_PER_CELL = 64
 _PLANE_CHASE_GENERATIONS_PER_CELL = 1024
 
-_MAX_GUN_BARRELS = 4  # The longest period sought in a gun, as a multiple of its growth's period.
-_MIN_JUMP_GENERATIONS = 256
+_MAX_GUN_PERIOD_MULTIPLE = 4  # The longest period sought in a gun, in periods of its growth.
+_MIN_JUMP_GENERATIONS = 256  # The shortest jump with which a slow one is tried again.
 _MIN_JUMP_TIMEOUT_SECONDS = 1.0
 _JUMP_TIMEOUT_FACTOR = 4  # A jump's time limit, as a multiple of the earlier jumps' total time.
 
@@ -107,7 +107,7 @@ def _longest_trend(populations: Ints, degree: int) -> Trend | None:
 
 
 def _candidate_periods(populations: Ints, order: int) -> Ints:
-    """Return the periods whose differences of this order vanish in the last few generations."""
+    """Return each lag at which the last few finite differences of this order are all 0."""
     count = len(populations)
     if count < MIN_TREND_GENERATIONS:
         return np.empty(0, np.int64)
@@ -165,7 +165,7 @@ def run_along_curve(
     Return None as soon as the population leaves `curve`. With `use_jumps` the samples are far
     apart.
     """
-    step = 2 ** (generations // _JUMPING_SAMPLES).bit_length() + 1
+    step = 2 ** (generations // _MAX_JUMPING_SAMPLES).bit_length() + 1
     if not use_jumps:
         step = SHORT_STEP_GENERATIONS
     sizes = []
@@ -197,7 +197,7 @@ def find_gun_period(
     cells = engine.save(start_bounds).cells
     period = 0
     while not period or engine.save(start_bounds).cells != cells:
-        if period == _MAX_GUN_BARRELS * growth_period:
+        if period == _MAX_GUN_PERIOD_MULTIPLE * growth_period:
             return growth_period
         step_in_pieces(engine, growth_period, on_progress)
         period += growth_period

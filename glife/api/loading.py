@@ -115,9 +115,10 @@ def soup(
 ) -> Pattern:
     """Make a rectangle of random cells, centred on the origin.
 
-    A seed always gives the same cells. With no seed, a new one is chosen and logged. Under a
-    `rule` with colours, or from a rule file, the cells have random states. If the rule names a
-    bounded board that is smaller than the soup, `force` drops the cells that lie off it.
+    A seed always gives the same cells. With no seed, a new one is chosen and logged. `density` is
+    the chance that a cell is alive. A live cell has any of `rule`'s non-zero states at random, but
+    only state 1 under Generations, History and Super. If the rule names a bounded board that is
+    smaller than the soup, `force` drops the cells that lie off it. `memory` is as in `load`.
     """
     parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
     loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)

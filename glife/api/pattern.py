@@ -55,8 +55,8 @@ class Pattern:
     combine the live cells and keep the left pattern's rule and board. Where both have a cell,
     `|` takes the right one's state, and `&` the left one's.
 
-    `extent` is the rectangle of the file or array that the pattern came from, with any dead
-    margins, or None if there was no such rectangle.
+    `extent` is the rectangle of the file or array that the pattern came from, with any empty
+    rows and columns round the cells (its *dead margins*), or None if there was none.
     `dataclasses.replace` checks each field, and takes text for the rule, board and comments.
     """
 

@@ -64,7 +64,11 @@ class Overrides(NamedTuple):
         *,
         force: bool,
     ) -> Snapshot:
-        """Load any source, and put it under this rule and on this board."""
+        """Load any source, and put it under this rule and on this board.
+
+        `check_capacity` raises an error for a pattern that is too large, and `memory` is the budget
+        in bytes. `force` accepts a truncated file, and drops cells that lie off the board.
+        """
         options = LoadOptions(rule=self.rule, memory=memory, force=force)
         pattern = load_source(source, options, check_capacity).pattern
         topology = pattern.topology if self.topology is None else self.topology
@@ -191,7 +195,7 @@ class Universe(PatternHolder):
         """Replace a rectangle of cells with an array of states, whose top-left goes to (x, y).
 
         `x` and `y` default to 0, but if neither is given, an array the size of the board covers the
-        board. A Pattern is moved by (x, y), and replaces its whole rectangle, dead margins
+        board. A Pattern is moved by (x, y), and replaces its whole rectangle, empty borders
         included. Cells that would lie off the board are refused, unless `force` drops them.
         """
         edit = edit_for_write(self._engine, cells, x, y, force=force)

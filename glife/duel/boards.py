@@ -4,7 +4,7 @@ The *duel* is a game for two *sides*, Blue (0) and Orange (1), under the two-col
 Immigration. A *batch* of boards is an array [side, row, board] of integers, with a bit for each
 cell of a row. An empty row lies above and below each board, for its dead edge.
 
-A move here is three cell numbers, padded with NO_CELL. Each cell that it names is emptied if it is
+A move here is three cell indices, padded with NO_CELL. Each cell that it names is emptied if it is
 alive, and otherwise is given to the side that moves.
 """
 
@@ -18,17 +18,17 @@ Boards = NDArray[np.uint32]
 
 WIDTH = 18
 HEIGHT = 16
-CELL_COUNT = WIDTH * HEIGHT  # Cell (x, y) has the number x + WIDTH * y.
+CELL_COUNT = WIDTH * HEIGHT  # Cell (x, y) has the index x + WIDTH * y.
 NO_CELL = CELL_COUNT  # The padding of a move that names fewer than three cells.
 
 _COLUMNS = np.arange(WIDTH, dtype=np.uint32)  # Each column's x, which is also its bit in a row.
 _ROW_MASK = np.uint32(2**WIDTH - 1)  # The bits of a row that are on the board.
 _BOARDS_PER_CHUNK = 1024  # How many boards are stepped at once, so that they fit in the CPU cache.
 
-# [row, cell number]: the rows of a board on which only that cell is set.
+# [row, cell index]: the rows of a board on which only that cell is set.
 _CELL_MASKS = np.zeros((HEIGHT + 2, CELL_COUNT + 1), np.uint32)
-_CELL_NUMBERS = np.arange(CELL_COUNT)
-_CELL_MASKS[1 + _CELL_NUMBERS // WIDTH, _CELL_NUMBERS] = 1 << np.tile(_COLUMNS, HEIGHT)
+_CELL_INDICES = np.arange(CELL_COUNT)
+_CELL_MASKS[1 + _CELL_INDICES // WIDTH, _CELL_INDICES] = 1 << np.tile(_COLUMNS, HEIGHT)
 
 
 def pack(states: States) -> Boards:
@@ -49,7 +49,7 @@ def populations(boards: Boards) -> NDArray[np.int16]:
 
 
 def apply_moves(boards: Boards, side: int, moves: Ints) -> Boards:
-    """Return a batch with one board for each move in `moves`, an array [board, move, cell]."""
+    """Return the board after each of `side`'s `moves`, which is an array [board, move, cell]."""
     named = np.bitwise_or.reduce([_CELL_MASKS[:, cells] for cells in moves.transpose(2, 0, 1)])
     after = boards[..., None] & ~named
     after[side] |= named & ~(boards[0] | boards[1])[..., None]

@@ -2,7 +2,8 @@
 
 A *turn* is one side's move followed by one generation. A move is a *pass*, a *kill* of any live
 cell, or a *birth* on an empty cell, for which the side *sacrifices* two of its own cells. A side's
-*lead* is its population minus its opponent's.
+*lead* is its population minus its opponent's. A move is held as the indices of its cells.
+`positions` is an array of boards, on each of which the game ends within `turns_left` turns.
 
 Search effort is counted in positions and not in seconds, so a seed gives the same game everywhere.
 """
@@ -86,14 +87,17 @@ def _sample_moves(game: Game, level: Level, rng: np.random.Generator) -> list[Mo
 
 
 def _pad_move(move: Move) -> Move:
-    """Return the move padded to three cell numbers with NO_CELL."""
+    """Return the move padded to a length of three with NO_CELL."""
     return move + (NO_CELL,) * (BIRTH_MOVE_CELLS - len(move))
 
 
 def _beam_search(
     positions: Boards, side: int, widths: tuple[int, ...], turns_left: int
 ) -> tuple[Ints, Scores]:
-    """Return each board's most promising moves, and their scores against the best replies."""
+    """Return each board's most promising moves, and their scores against the best replies.
+
+    `side` is to move, and `widths` has how many moves to follow at each depth from here on.
+    """
     moves = _candidate_moves(positions, side, turns_left)
     scores = _score_moves(positions, side, moves, turns_left)
     best = np.argsort(-scores, axis=1, kind="stable")[:, : widths[0]]

@@ -65,7 +65,7 @@ def apply_click(game: Game, partial_move: Move, cell: int) -> Move:
 
     A kill is one click on a live cell. A birth is a click on an empty cell, and then on the two of
     the mover's own cells that are given up for it. A click on a cell that is already chosen takes
-    back that choice and any later one. `cell` is a cell's number in reading order.
+    back that choice and any later one. `cell` is a cell's index in reading order.
     """
     if cell in partial_move:
         return partial_move[: partial_move.index(cell)]

@@ -19,7 +19,7 @@ ROUNDS = 30  # The length of a game.
 TURNS = 2 * ROUNDS
 COLOURS = "Blue", "Orange"  # The names of sides 0 and 1, whose cells have the states 1 and 2.
 
-# A move is a tuple of cell numbers, each x + WIDTH * y. An empty move is a pass, and a move of one
+# A move is a tuple of cell indices, each x + WIDTH * y. An empty move is a pass, and a move of one
 # cell kills that cell. A birth names an empty cell to bring to life, and then the two of the
 # mover's own cells that are given up for it.
 Move = tuple[int, ...]

@@ -1,6 +1,8 @@
 """The entry points of the census, which splits a pattern into its objects and counts them.
 
-A *snapshot* is one generation's cells, with their rule and board. Memory budgets are in bytes.
+A *snapshot* is one generation's cells, with their rule and board. A pattern has *settled* when
+every cell repeats and no spaceship is going to hit anything. A rule is *countable* if a census can
+be taken under it. Memory budgets are in bytes.
 """
 
 from collections.abc import Callable
@@ -47,7 +49,8 @@ def census(
     `glife.load` takes, is run until it has settled. With `generations`, either is counted after
     exactly that many. `find` is a pattern of one object, and limits the census to that object.
     `progress(stage, done, total)` is called as the work goes on. Under a History or Super rule the
-    live cells are counted, and the results are patterns of the base rule.
+    live cells are counted, and the results are patterns of the base rule. `engine` and `memory` are
+    as for a Universe.
     """
     require_callable(progress, "progress")
 
@@ -98,8 +101,9 @@ def take_census(
 ) -> Census:
     """Return the census of a snapshot as it stands, or of the objects in one region of it.
 
-    It needs no engine, so it may be called from any thread. `max_pass_generations` is how long
-    the cells may be run to see which of them interact, and so is the longest period that is found.
+    It needs no engine, so it may be called from any thread. It finds objects in *passes*, which run
+    the cells for longer and longer to see which interact and repeat. No further pass follows one
+    that has reached `max_pass_generations`. With None, the census chooses when to stop.
     """
     counter = _make_counter(snapshot.rule)
     snapshot = without_marks(snapshot)
@@ -117,7 +121,7 @@ def take_census(
 def find_settling_generation(
     snapshot: Snapshot, memory: int | None, on_progress: OnProgress
 ) -> int | None:
-    """Return the generation at which a snapshot settles, or None if the run is given up first.
+    """Return the generation at which a snapshot settles, or None if it is not seen to settle.
 
     It is run on an engine of its own, with the budget `memory`.
     """
@@ -127,7 +131,7 @@ def find_settling_generation(
     return counted.snapshot.generation if counted.settled else None
 
 
-def why_unsupported(rule: Rule) -> str:
+def why_uncountable(rule: Rule) -> str:
     """Return the reason that no census can be taken under this rule, or "" if one can."""
     rule = base_rule(rule)
     if rule.states > 2:
@@ -142,7 +146,7 @@ def why_unsupported(rule: Rule) -> str:
 
 def require_countable(rule: Rule) -> None:
     """Raise InputError if no census can be taken under this rule."""
-    if reason := why_unsupported(rule):
+    if reason := why_uncountable(rule):
         raise InputError(reason)
 
 

@@ -10,37 +10,45 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.analysis.objects import loops
-from glife.analysis.objects.loops import END, LIVES, MAX_GROWTH_PER_STEP, NO_EDGES, OVERCROWDED, RIM
+from glife.analysis.objects.loops import (
+    ALIVE_NEXT,
+    BIRTH_SUPPRESSED,
+    END,
+    MAX_GROWTH_PER_STEP,
+    NO_EDGES,
+    RIM,
+)
 from glife.analysis.objects.patches import Patch
 from glife.core.grid import Ints
 from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, CENTRE_BIT, NextStateTable
 from glife.system.tasks import OnProgress, Progress
 
 _EMPTY = np.empty(0, np.int64)
-_NO_WALLS = np.array([END])  # An empty list of History's state-6 cells: only the END sentinel.
-# A run is given up once its population exceeds both this multiple of the initial population and
-# _MIN_POPULATION_LIMIT.
-_MAX_GROWTH_FACTOR = 4
-_MIN_POPULATION_LIMIT = 2**14
+_NO_WALL_SITES = np.array([END])  # No site is on or beside a wall (History's state 6).
+_MAX_GROWTH_FACTOR = 4  # A run is given up beyond this multiple of its initial population.
+_ALWAYS_ALLOWED_POPULATION = 2**14  # No run is given up at or below this, however it grew.
 _CELLS_PER_PROGRESS_REPORT = 2**20
 
 
 class Components(NamedTuple):
     """A patch's components after a run. A component's id is the index of its first initial cell.
 
-    Every field but `id_of_initial_cell` covers only the *survivors*: the components that still have
-    live cells, and that began with no cell in the patch's rim.
+    Every field but `id_of_initial_cell` leaves out the components that have died out, and those
+    that began with a cell in the patch's rim.
     """
 
     id_of_initial_cell: Ints  # The component id of each of the patch's cells.
-    ids: Ints  # The id of each survivor.
+    ids: Ints  # The id of each component.
     final_cells: Ints  # The packed cells at the end of the run, grouped by component.
     starts: Ints  # The index in `final_cells` at which each component's cells begin.
     sizes: Ints  # The number of final cells in each component.
 
 
 class SparseStepper:
-    """A stepper for sorted lists of packed cells, under a two-state rule without B0."""
+    """A stepper for sorted lists of packed cells, under a two-state rule without B0.
+
+    `table` has the next state for each 3 x 3 neighbourhood.
+    """
 
     def __init__(self, table: NextStateTable) -> None:
         bits = 1 << np.arange(9)
@@ -49,23 +57,24 @@ class SparseStepper:
         some_subset_lives = table.copy()
         for bit in bits:
             some_subset_lives |= some_subset_lives[ALL_NEIGHBOURHOODS & ~bit]
-        is_overcrowded = (some_subset_lives > table) & (ALL_NEIGHBOURHOODS & CENTRE_BIT == 0)
-        self._outcomes = (LIVES * table | np.where(is_overcrowded, OVERCROWDED, 0)).astype(np.uint8)
+        is_suppressed = (some_subset_lives > table) & (ALL_NEIGHBOURHOODS & CENTRE_BIT == 0)
+        outcomes = ALIVE_NEXT * table | np.where(is_suppressed, BIRTH_SUPPRESSED, 0)
+        self._outcomes = outcomes.astype(np.uint8)
 
     def step(self, cells: Ints) -> Ints:
-        """Return the next generation on the infinite plane. Neither list has an END sentinel."""
+        """Return the next generation on the infinite plane. Neither list ends with a sentinel."""
         next_cells = np.empty(MAX_GROWTH_PER_STEP * len(cells) + 1, np.int64)
         population = loops.step(
             cells=np.append(cells, END),
-            components=_EMPTY,
+            component_ids=_EMPTY,
             next_cells=next_cells,
-            next_components=_EMPTY,
+            next_component_ids=_EMPTY,
             outcomes=self._outcomes,
             edges=NO_EDGES,
-            walls=_NO_WALLS,
+            wall_sites=_NO_WALL_SITES,
             parents=_EMPTY,
             relevant_bits=0,
-            resolve_ties=False,
+            merge_ambiguous=False,
         )
         return next_cells[:population].copy()
 
@@ -94,10 +103,10 @@ class SparseStepper:
                 spare[1],
                 self._outcomes,
                 patch.edges,
-                patch.walls,
+                patch.wall_sites,
                 parents,
                 self._relevant_bits,
-                2 * elapsed >= generations,  # Ties are resolved in the second half of the run.
+                2 * elapsed >= generations,  # Ambiguous merges wait for the run's second half.
             )
             current, spare = spare, current
             cells_since_report += population
@@ -105,10 +114,10 @@ class SparseStepper:
                 cells_since_report = 0
                 on_progress(Progress())
         loops.union_pairs(parents, _EMPTY, _EMPTY)
-        return _group_survivors(patch, parents, current[0], parents[current[1, :population]])
+        return _group_final_cells(patch, parents, current[0], parents[current[1, :population]])
 
     def find_periods(self, cells: Ints, starts: Ints, sizes: Ints, max_period: int) -> Ints:
-        """Return the period of each component when it is run alone, or 0 if it has none.
+        """Return the period of each component when it is run alone, or 0 if none is found.
 
         Component i is `cells[starts[i] : starts[i] + sizes[i]]`.
         """
@@ -121,10 +130,10 @@ class SparseStepper:
 
 def _population_limit(initial_population: int) -> int:
     """Return the population beyond which a run is given up."""
-    return max(_MAX_GROWTH_FACTOR * initial_population, _MIN_POPULATION_LIMIT)
+    return max(_MAX_GROWTH_FACTOR * initial_population, _ALWAYS_ALLOWED_POPULATION)
 
 
-def _group_survivors(
+def _group_final_cells(
     patch: Patch, id_of_initial_cell: Ints, final_cells: Ints, id_of_final_cell: Ints
 ) -> Components:
     """Group the final cells by their component ids, leaving out components that reach the rim."""

@@ -20,6 +20,9 @@ from glife.system.compiling import jit_cached, jit_inline
 
 Bytes = NDArray[np.uint8]
 Edges = tuple[int, int, int, int]  # Left, right, top and bottom, as in a Rect.
+# For each row of a neighbourhood, from the bottom up, the index in the pattern just past the
+# neighbourhood's live cells in that row.
+RowEnds = tuple[int, int, int]
 
 ROW_STRIDE = 2**32  # The difference between a packed cell and the one below it.
 END = 2**62  # The sentinel at the end of a list of cells, which is greater than any packed cell.
@@ -27,8 +30,8 @@ NO_EDGES: Edges = 0, ROW_STRIDE, 0, END // ROW_STRIDE  # Edges that take in ever
 MAX_GROWTH_PER_STEP = 9  # The next generation has at most this many cells for each live one.
 
 # The flags in `outcomes`, a table that says what happens to the site in each neighbourhood.
-LIVES = 1  # It is alive in the next generation.
-OVERCROWDED = 2  # It stays dead, though some of its neighbours alone would bring it to life.
+ALIVE_NEXT = 1  # It is alive in the next generation.
+BIRTH_SUPPRESSED = 2  # It stays dead, though some of its neighbours alone would bring it to life.
 
 # The zones of a patch, in one of which each of its cells lies.
 INTERIOR = 0  # The area that the patch is responsible for.
@@ -42,26 +45,26 @@ _RIGHT_TWO_COLUMNS = 0b011_011_011
 @jit_cached
 def step(
     cells: Ints,
-    components: Ints,
+    component_ids: Ints,
     next_cells: Ints,
-    next_components: Ints,
+    next_component_ids: Ints,
     outcomes: Bytes,
     edges: Edges,
-    walls: Ints,
+    wall_sites: Ints,
     parents: Ints,
     relevant_bits: int,
-    resolve_ties: bool,
+    merge_ambiguous: bool,
 ) -> int:
     """Write the next generation to `next_cells`, and return its population.
 
-    Nothing lives beyond the `edges`. `walls` is a sorted list, ending with END, of the sites that
-    are affected by walls (state 6 of a History or Super rule). A site that is listed twice is a
-    wall, and never lives. A site that is listed once is next to a wall, and a live cell there dies.
+    Nothing lives beyond the `edges`. `wall_sites` is a sorted list, ending with END, of the sites
+    on or beside a wall (state 6 of a History or Super rule). A site that is listed twice is a wall,
+    and never lives. A site that is listed once is beside a wall, and a live cell there dies.
 
-    `components` and `next_components` hold each cell's component id. Unless `parents` is empty,
-    components that interact are merged. `relevant_bits` is the mask of the neighbours that the rule
-    depends on. `resolve_ties` merges components even where three or more meet at a site that stays
-    dead, so that it is unclear which of them prevents a birth.
+    Unless `parents` is empty, components that interact are merged, and each new cell's id is
+    written to `next_component_ids`. `relevant_bits` masks the neighbours that the rule depends on.
+    `merge_ambiguous` merges components even where three or more meet at a site that stays dead, so
+    that it is unclear which of them prevents a birth.
     """
     left, right, top, bottom = edges
     # In each of the three rows, the index of the next cell to come into the neighbourhood.
@@ -87,54 +90,53 @@ def step(
         if outcome or neighbourhood & CENTRE_BIT:
             if not (left <= site & (ROW_STRIDE - 1) < right and top <= site >> 32 < bottom):
                 continue
-            while walls[wall_index] < site:
+            while wall_sites[wall_index] < site:
                 wall_index += 1
-            if walls[wall_index] == site:
-                if walls[wall_index + 1] == site:
+            if wall_sites[wall_index] == site:
+                if wall_sites[wall_index + 1] == site:
                     continue
                 if neighbourhood & CENTRE_BIT:
                     outcome = 0
             next_cells[population] = site
             if len(parents):
                 row_ends = below, level, above
-                next_components[population] = _merge_at_site(
+                next_component_ids[population] = _merge_at_site(
                     neighbourhood,
                     row_ends,
-                    components,
+                    component_ids,
                     outcomes,
                     parents,
                     relevant_bits,
-                    resolve_ties,
+                    merge_ambiguous,
                 )
-            population += outcome & LIVES  # A site that is dead is overwritten by the next.
+            population += outcome & ALIVE_NEXT  # A site that is dead is overwritten by the next.
 
 
 @jit_inline
 def _merge_at_site(
     neighbourhood: int,
-    row_ends: tuple[int, int, int],
-    components: Ints,
+    row_ends: RowEnds,
+    component_ids: Ints,
     outcomes: Bytes,
     parents: Ints,
     relevant_bits: int,
-    resolve_ties: bool,
+    merge_ambiguous: bool,
 ) -> int:
     """Merge the components that interact at this site, and return the id of one of them.
 
     If the site is alive or is born, all the components round it are merged. If it stays dead, a
     component that would give birth there by itself is merged with one that prevents the birth.
-    Where several could be the preventer, the merge waits for `resolve_ties`, since a later
-    generation may settle the choice. Only the neighbours in the mask `relevant_bits` count.
-    `row_ends` has the index in the cell list just past each of the neighbourhood's three rows.
+    Where several could be the preventer, that is done only with `merge_ambiguous`, since a later
+    generation may show which it is. Only the neighbours in the mask `relevant_bits` count.
     """
     first = second = -1  # The first two components that are found.
     first_bits = second_bits = 0  # The neighbours that belong to each.
-    merges_all = neighbourhood & CENTRE_BIT or outcomes[neighbourhood] & LIVES
+    merges_all = neighbourhood & CENTRE_BIT or outcomes[neighbourhood] & ALIVE_NEXT
     unvisited = neighbourhood & relevant_bits
     while unvisited:
         bit = unvisited & -unvisited
         unvisited ^= bit
-        component = _component_of_neighbour(bit, neighbourhood, row_ends, components, parents)
+        component = _component_of_neighbour(bit, neighbourhood, row_ends, component_ids, parents)
         if first < 0 or component == first:
             first = component
             first_bits |= bit
@@ -145,56 +147,52 @@ def _merge_at_site(
             second_bits |= bit
     if second >= 0:
         other_bits = neighbourhood & relevant_bits & ~first_bits & ~second_bits
-        either_gives_birth = (outcomes[first_bits] | outcomes[second_bits]) & LIVES
-        if (resolve_ties or not other_bits) and either_gives_birth:
+        either_gives_birth = (outcomes[first_bits] | outcomes[second_bits]) & ALIVE_NEXT
+        if (merge_ambiguous or not other_bits) and either_gives_birth:
             _union_roots(parents, first, second)
-        elif resolve_ties:
-            _merge_other_components(
-                other_bits, first, neighbourhood, row_ends, components, outcomes, parents
+        elif merge_ambiguous:
+            _merge_with_preventer(
+                other_bits, first, neighbourhood, row_ends, component_ids, outcomes, parents
             )
     return first
 
 
 @jit_inline
-def _merge_other_components(
-    other_bits: int,
-    first: int,
+def _merge_with_preventer(
+    candidate_bits: int,
+    preventer_id: int,
     neighbourhood: int,
-    row_ends: tuple[int, int, int],
-    components: Ints,
+    row_ends: RowEnds,
+    component_ids: Ints,
     outcomes: Bytes,
     parents: Ints,
 ) -> None:
-    """Merge with the component `first` each other one that would give birth at this site alone.
+    """Merge each component that would give birth here by itself with the component `preventer_id`.
 
-    `other_bits` is the mask of the live neighbours outside the first two components found.
+    Only the components of the live neighbours in the mask `candidate_bits` are tried.
     """
-    while other_bits:
-        lowest_bit = other_bits & -other_bits
+    while candidate_bits:
+        lowest_bit = candidate_bits & -candidate_bits
         component = _component_of_neighbour(
-            lowest_bit, neighbourhood, row_ends, components, parents
+            lowest_bit, neighbourhood, row_ends, component_ids, parents
         )
         own_bits = 0
         for position in range(9):
             bit = 1 << position
-            if other_bits & bit and component == _component_of_neighbour(
-                bit, neighbourhood, row_ends, components, parents
+            if candidate_bits & bit and component == _component_of_neighbour(
+                bit, neighbourhood, row_ends, component_ids, parents
             ):
                 own_bits |= bit
-        other_bits ^= own_bits
-        if outcomes[own_bits] & LIVES:
-            _union_roots(parents, _find_root(parents, first), component)
+        candidate_bits ^= own_bits
+        if outcomes[own_bits] & ALIVE_NEXT:
+            _union_roots(parents, _find_root(parents, preventer_id), component)
 
 
 @jit_inline
 def _component_of_neighbour(
-    bit: int, neighbourhood: int, row_ends: tuple[int, int, int], components: Ints, parents: Ints
+    bit: int, neighbourhood: int, row_ends: RowEnds, component_ids: Ints, parents: Ints
 ) -> int:
-    """Return the root component of the live cell at this bit of the neighbourhood.
-
-    `row_ends` has the index in the cell list just past the neighbourhood's live cells in each of
-    its three rows, from the bottom row up.
-    """
+    """Return the root component of the live cell at this bit of the neighbourhood."""
     row = int(bit >= 8) + int(bit >= 64)
     row_end = row_ends[2]
     if row == 1:
@@ -203,7 +201,7 @@ def _component_of_neighbour(
         row_end = row_ends[0]
     bits_to_right = (neighbourhood & (bit - 1)) >> 3 * row
     cells_to_right = (bits_to_right & 1) + (bits_to_right >> 1)
-    return _find_root(parents, components[row_end - 1 - cells_to_right])
+    return _find_root(parents, component_ids[row_end - 1 - cells_to_right])
 
 
 @jit_inline
@@ -246,8 +244,8 @@ def find_periods(
     Component i is `cells[starts[i] : starts[i] + sizes[i]]`. `scratch` is working space for one END
     and two generations. A component that outgrows that space is given up.
     """
-    no_walls = scratch[:1]
-    no_walls[0] = END
+    no_wall_sites = scratch[:1]
+    no_wall_sites[0] = END
     buffers = scratch[1:]
     capacity = len(buffers) // 2
     unused = buffers[:0]
@@ -263,7 +261,7 @@ def find_periods(
             if not 0 < MAX_GROWTH_PER_STEP * population < capacity:
                 break
             population = step(
-                current, unused, spare, unused, outcomes, NO_EDGES, no_walls, unused, 0, False
+                current, unused, spare, unused, outcomes, NO_EDGES, no_wall_sites, unused, 0, False
             )
             current, spare = spare, current
             if population == len(original) and _is_translation(original, current):
@@ -273,7 +271,7 @@ def find_periods(
 
 @jit_inline
 def _is_translation(cells: Ints, others: Ints) -> bool:
-    """Return whether `others` begins with the same pattern as `cells`, in place or moved."""
+    """Return whether the list `others` begins with the list `cells`, in place or moved."""
     matched = 1
     while matched < len(cells) and others[matched] - cells[matched] == others[0] - cells[0]:
         matched += 1
@@ -283,7 +281,7 @@ def _is_translation(cells: Ints, others: Ints) -> bool:
 @jit_cached
 def claim_cells(
     patch: tuple[Ints, Ints, Bytes],
-    components: tuple[Ints, Ints],
+    component_tables: tuple[Ints, Ints],
     shapes: tuple[Ints, Ints],
     candidates: tuple[Ints, Ints, Ints],
     unclaimed: Words,
@@ -296,15 +294,15 @@ def claim_cells(
     in the RIM zone. An accepted candidate *claims* its cells, so that no other can have them.
 
     patch: the patch's cells, the index of each one's bit in `unclaimed`, and each one's zone
-    components: the component of each cell, and the size of each component
+    component_tables: the component id of each cell, and the size of each component
     shapes: the packed cells of all shapes in one list, and the index at which each shape begins
-    candidates: each candidate's component, shape id and packed top-left corner
+    candidates: each candidate's component id, shape id and packed top-left corner
     unclaimed: a bit for each cell of the universe, which is cleared when the cell is claimed
     scratch: space for the bit indices of one shape's cells
     accepted: where to write the answer for each candidate
     """
-    cells, addresses, zones = patch
-    component_of_cell, component_sizes = components
+    cells, bit_indices, zones = patch
+    component_of_cell, component_sizes = component_tables
     shape_cells, shape_starts = shapes
     candidate_components, shape_ids, corners = candidates
     for candidate in range(len(accepted)):
@@ -321,9 +319,9 @@ def claim_cells(
             index = _lower_bound(cells, cell, index)
             if cells[index] != cell or zones[index] == RIM:
                 break
-            if not _flip_bit_if(unclaimed, addresses[index], 1):
+            if not _flip_bit_if(unclaimed, bit_indices[index], 1):
                 break
-            scratch[claimed] = addresses[index]
+            scratch[claimed] = bit_indices[index]
             claimed += 1
             claimed_in_component += component_of_cell[index] == component
             reaches_interior |= zones[index] == INTERIOR
@@ -351,10 +349,10 @@ def _lower_bound(cells: Ints, cell: int, hint: int) -> int:
 
 
 @jit_inline
-def _flip_bit_if(words: Words, address: int, expected: int) -> bool:
-    """Flip bit number `address` of `words` if it equals `expected`, and return whether it did."""
-    bit = np.uint64(1) << np.uint64(address & 63)
-    if bool(words[address >> 6] & bit) != bool(expected):
+def _flip_bit_if(words: Words, bit_index: int, expected: int) -> bool:
+    """Flip one bit of `words` if it equals `expected`, and return whether it did."""
+    bit = np.uint64(1) << np.uint64(bit_index & 63)
+    if bool(words[bit_index >> 6] & bit) != bool(expected):
         return False
-    words[address >> 6] ^= bit
+    words[bit_index >> 6] ^= bit
     return True

@@ -33,8 +33,8 @@ from glife.core.topology import board_images
 
 MAX_PATCH_CELLS = 2**17  # The largest population of a patch, not counting its halo.
 _MAX_PATCH_SIDE = 2**29  # An area's longest side, in cells. It keeps packed cells well below END.
-# The distance in cells from a patch's origin to its halo. No cell travels so far while a patch is
-# run, so packed coordinates stay positive.
+# How many cells above and left of its halo a patch's origin lies. No cell travels so far while a
+# patch is run, so packed coordinates stay positive.
 _ORIGIN_MARGIN = 2**16
 # The cells, beyond half the board's side, that a halo may reach across a joined edge.
 _EXTRA_WRAP_CELLS = 32
@@ -55,10 +55,10 @@ class Patch(NamedTuple):
 
     origin: tuple[int, int]  # The position on the board that is packed as 0.
     cells: Ints  # The packed cells, sorted, with the END sentinel last.
-    addresses: Ints  # The index of each cell's bit in the universe's bitmaps, `Blocks.rows`.
+    bit_indices: Ints  # The index of each cell's bit in the universe's bitmaps, `Blocks.rows`.
     zones: Bytes  # Where each cell lies: INTERIOR (in the area), HALO or RIM.
     edges: Edges  # The board's left, right, top and bottom dead edges, relative to `origin`.
-    walls: Ints  # The sorted packed positions of walls (listed twice) and their neighbours (once).
+    wall_sites: Ints  # Sorted packed positions: each wall twice, and each cell beside one once.
 
     def unpack(self, cells: Ints) -> tuple[Ints, Ints]:
         """Return the x and y of packed cells. Those beyond a joined edge lie off the board."""
@@ -126,18 +126,18 @@ def make_patch(cells: Blocks, walls: Walls, topology: Topology, area: Rect, halo
         source = copy_rect_to_board(image, with_halo).intersection(board)
         if not source:
             continue
-        board_xs, board_ys, addresses = _list_cells(cells, source)
+        board_xs, board_ys, bit_indices = _list_cells(cells, source)
         xs, ys = board_to_copy(image, board_xs, board_ys)
         zones = np.where(is_inside(with_halo.grown(-_RIM_WIDTH), xs, ys), HALO, RIM).astype(
             np.uint8
         )
         if index == 0:  # The first image is the board itself.
             zones[is_inside(area, xs, ys) & (zones != RIM)] = INTERIOR
-        parts.append((pack(xs, ys), addresses, zones))
+        parts.append((pack(xs, ys), bit_indices, zones))
         if walls.cells:
             wall_xs, wall_ys, _ = _list_cells(walls.cells, source)
             packed_walls.append(pack(*board_to_copy(image, wall_xs, wall_ys)))
-    packed, addresses, zones = map(np.concatenate, zip(*parts, strict=True))
+    packed, bit_indices, zones = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(packed)
     edges = NO_EDGES
     if topology.kind == "plane":
@@ -145,10 +145,10 @@ def make_patch(cells: Blocks, walls: Walls, topology: Topology, area: Rect, halo
     return Patch(
         origin=(left, top),
         cells=np.append(packed[order], END),
-        addresses=addresses[order],
+        bit_indices=bit_indices[order],
         zones=zones[order],
         edges=edges,
-        walls=_positions_affected_by_walls(packed_walls, walls.neighbour_mask),
+        wall_sites=_positions_affected_by_walls(packed_walls, walls.neighbour_mask),
     )
 
 

@@ -4,7 +4,7 @@ A *pass* runs cells for some generations, and groups those that affect each othe
 A component that repeats by itself is an object, and *claims* its cells. The others are *leftover*.
 A pass takes one *patch* at a time: a rectangle of the universe, with a margin called its *halo*.
 
-A short first pass explains nearly all of any ash. Longer *refinement* passes run only what is still
+A short first pass claims nearly all of any ash. Longer *refinement* passes run only what is still
 *uncertain*: the leftover cells, any object that may be part of something with a longer period, and
 the objects near either. A small universe may get still longer *final* passes over every cell.
 
@@ -106,7 +106,8 @@ def _claim_objects(
 ) -> tuple[Instances, Mask]:
     """Return the objects among the components, and whether each component is one.
 
-    The components have been run for `generations`. The objects' bits are cleared in `unclaimed`.
+    The components have been run for `generations`. `unclaimed` has a bit for each cell of the
+    universe, and the objects' bits are cleared.
     """
     cells = components.final_cells
     starts = components.starts
@@ -129,7 +130,7 @@ def _claim_objects(
     shape_cells, shape_starts = cache.packed_cells()
     accepted = np.zeros(len(candidates), bool)
     loops.claim_cells(
-        (patch.cells, patch.addresses, patch.zones),
+        (patch.cells, patch.bit_indices, patch.zones),
         (components.id_of_initial_cell, np.bincount(components.id_of_initial_cell)),
         (shape_cells, shape_starts),
         (components.ids[candidates], shape_ids, corners),
@@ -169,7 +170,7 @@ class _RefinementPass(NamedTuple):
 
     config: PassConfig
     radius_blocks: int  # The distance from anything uncertain within which objects are run too.
-    budget: float  # The most cell steps (cells times generations), per cell of occupied blocks.
+    budget: float  # The most cell steps (cells times generations) per unit of occupied block area.
     progress_range: ProgressRange
 
 
@@ -184,8 +185,8 @@ _FINAL_PASS_HALO = 2**14  # In cells.
 _FINAL_PASS_LENGTH_FACTOR = 4  # Each final pass is this many times as long as the pass before it.
 _FINAL_PASS_PROGRESS_RANGE = 0.98, 1
 
-_MIN_BUDGET_CELL_STEPS = 2**24  # The cells times generations that any pass is allowed.
-_SAMPLE_MARGIN_CELLS = 64  # The margin run with the sample block in `would_explain_most`.
+_MIN_BUDGET_CELL_STEPS = 2**24  # A pass that costs no more than this is always within budget.
+_SAMPLE_MARGIN_CELLS = 64  # The margin round a block on which a pass is tried as a sample.
 # The generations allowed for a spaceship to cross the ash and return, for each cell of the ash's
 # width. A glider takes 8.
 _ROUND_TRIP_GENERATIONS_PER_CELL = 16
@@ -211,7 +212,7 @@ def separate(
         cell_steps = separator.population_with(uncertain) * config.generations
         cost = cell_steps * halo_cost_factor(topology, config.halo)
         is_affordable = cost <= max(budget * len(cells) * BLOCK**2, _MIN_BUDGET_CELL_STEPS)
-        if cost and (is_affordable or separator.would_explain_most(cells, config)):
+        if cost and (is_affordable or separator.would_claim_most_leftovers(cells, config)):
             separator.refine(uncertain, config, progress_range)
         if max_pass_generations and config.generations >= max_pass_generations:
             break
@@ -264,7 +265,7 @@ class _Separator:
         self._cache = cache
         self._on_progress = on_progress
         self._last_pass_generations = _FIRST_PASS.generations
-        self._longest_useful_pass = _FIRST_PASS.generations
+        self._needed_pass_generations = _FIRST_PASS.generations
         first = self._run_pass(cells, _FIRST_PASS, _FIRST_PASS_PROGRESS_RANGE)
         self._batches = first.batches
         self._leftover = first.leftover
@@ -300,8 +301,8 @@ class _Separator:
         selected = sum(int(sizes[batch.shape_ids[mask]].sum()) for batch, mask in batches)
         return self._leftover.population + selected
 
-    def would_explain_most(self, cells: Blocks, config: PassConfig) -> bool:
-        """Return whether this pass finds objects in most of one sample block of leftover cells.
+    def would_claim_most_leftovers(self, cells: Blocks, config: PassConfig) -> bool:
+        """Return whether this pass claims most of the leftover cells in one sample block.
 
         That tells a field of oscillators, say, from a chaotic region. `cells` is the universe.
         """
@@ -326,7 +327,7 @@ class _Separator:
         The objects that the pass finds replace the selected ones. A selected object is kept if the
         pass claims none of its cells, so a still life counts as one until a reaction reaches it.
         """
-        totals_before = self._totals()
+        totals_before = self._count_objects_and_leftovers()
         selected = [
             batch.select(mask) for batch, mask in zip(self._batches, selection, strict=True)
         ]
@@ -344,8 +345,8 @@ class _Separator:
         self._leftover = result.leftover - Blocks.union(standing_cells, sys.maxsize)
         self._periodic_leftover = self._periodic_leftover | result.periodic_leftover
         self._last_pass_generations = config.generations
-        if self._totals() != totals_before:
-            self._longest_useful_pass = config.generations
+        if self._count_objects_and_leftovers() != totals_before:
+            self._needed_pass_generations = config.generations
 
     def result(self) -> Separation:
         """Regroup the batches by species, and return what has been found so far.
@@ -376,7 +377,7 @@ class _Separator:
             leftover=self._leftover,
             active=self._leftover - self._periodic_leftover,
             walls=self._walls.cells,
-            longest_useful_pass=self._longest_useful_pass,
+            needed_pass_generations=self._needed_pass_generations,
         )
 
     def _run_pass(
@@ -391,7 +392,7 @@ class _Separator:
 
         return separate_pass(cells, self._walls, self._topology, config, self._cache, report)
 
-    def _totals(self) -> tuple[int, int, int]:
+    def _count_objects_and_leftovers(self) -> tuple[int, int, int]:
         """Return the numbers of objects, of leftover cells, and of leftovers that do not repeat."""
         objects = sum(len(batch.shape_ids) for batch in self._batches)
         active = self._leftover - self._periodic_leftover

@@ -2,7 +2,8 @@
 
 *Separating* cells into objects is costly, so the run stops now and then for a *probe*, which
 compares the population with that of a little later. Only a steady population is separated. The
-separation runs the cells to see which interact, for up to `max_pass_generations`.
+separation runs the cells to see which interact, for up to `max_pass_generations`. To *count* a
+generation is to take its census.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
@@ -35,8 +36,8 @@ _POPULATION_TOLERANCE_CELLS = 256
 # are kept for a binary search for the first settled generation.
 _SMALL_PATTERN_CELLS = 2**17
 _MAX_GROWTH_FACTOR = 4  # A larger pattern is given up at this multiple of its first population.
-# The most times that the count towards MAX_SETTLING_GENERATIONS restarts, as it does after a
-# collision that lay far in the future.
+# The most times that a run is granted another MAX_SETTLING_GENERATIONS, as it is after a collision
+# that lay far in the future.
 _MAX_RESTARTS = 8
 
 # Warnings for the user. "-g" is the command line's option for the generation to count.
@@ -121,19 +122,20 @@ class _SettlingRun:
         if must_give_up or is_same or (is_close and elapsed >= self._next_wavering_count):
             self._next_wavering_count = 2 * elapsed
             repeats = is_same and engine.save().cells == snapshot.cells
-            if result := self._count_and_judge(snapshot, repeats, must_give_up):
+            if result := self._count_if_finished(snapshot, repeats, must_give_up):
                 return result
         elif is_close:
             return None  # It may have settled, for all that is known.
         self._last_unsettled = snapshot if snapshot.population <= _SMALL_PATTERN_CELLS else None
         return None
 
-    def _count_and_judge(
+    def _count_if_finished(
         self, snapshot: Snapshot, repeats: bool, must_give_up: bool
     ) -> CountedGeneration | None:
-        """Separate `snapshot`, and return the result if it has settled or is given up.
+        """Separate `snapshot`, and return the generation to count, or None if the run must go on.
 
         `repeats` says that the cells after the probe were exactly those of `snapshot`.
+        `must_give_up` says that the run has reached its limit of generations or of population.
         """
         separation = self._separate(snapshot, MAX_PASS_GENERATIONS if must_give_up else None)
         if separation.active and repeats and not must_give_up:
@@ -186,7 +188,7 @@ class _SettlingRun:
         search from, return `settled` and `separation` unchanged.
         """
         # The default passes may have missed the same objects at any earlier count.
-        needed_long_pass = separation.longest_useful_pass > DEFAULT_MAX_PASS_GENERATIONS
+        needed_long_pass = separation.needed_pass_generations > DEFAULT_MAX_PASS_GENERATIONS
         unsettled = self._start if needed_long_pass else self._last_unsettled
         if not unsettled or unsettled.generation >= settled.generation:
             return settled, separation
@@ -201,7 +203,7 @@ class _SettlingRun:
             return True
 
         bisect_lifespan(self._engine, unsettled, settled.generation, is_settled_here, self._report)
-        max_pass = max(separation.longest_useful_pass, DEFAULT_MAX_PASS_GENERATIONS)
+        max_pass = max(separation.needed_pass_generations, DEFAULT_MAX_PASS_GENERATIONS)
         return earliest, self._separate(earliest, max_pass)
 
     def _has_same_trajectories(
@@ -210,7 +212,9 @@ class _SettlingRun:
         """Return whether `snapshot` has just the objects of `reference`, on the same paths."""
         longest_period = max((species.period for species in reference_objects.objects), default=1)
         two_periods = min(2 * longest_period, DEFAULT_MAX_PASS_GENERATIONS)
-        objects = self._separate(snapshot, max(reference_objects.longest_useful_pass, two_periods))
+        objects = self._separate(
+            snapshot, max(reference_objects.needed_pass_generations, two_periods)
+        )
         if objects.active:
             return False
         expected = hash_trajectories(reference_objects, reference)

@@ -16,8 +16,8 @@ from glife.core.grid import Ints, Mask
 ObjectKind = Literal["still life", "oscillator", "spaceship"]
 
 # A *pass* runs cells for some generations to see which of them interact, and finds the objects
-# whose periods are at most that long. These are the longest pass that is made as a rule, and the
-# longest that is ever made, as when a pattern is known to repeat but has unexplained cells.
+# whose periods are at most that long. These are the longest pass of an ordinary census, and the
+# longest of all, which is for a pattern that is known to repeat but has cells in no object.
 DEFAULT_MAX_PASS_GENERATIONS = 1200
 MAX_PASS_GENERATIONS = 2**15
 
@@ -37,7 +37,7 @@ class Shape:
     """One phase and orientation of a species, with its cells relative to its top-left corner.
 
     All its phases lie in a disc of this `radius` that moves at the object's mean velocity. The
-    disc's `centre` is multiplied by twice the period, which makes it whole numbers.
+    disc's `centre` is relative to the corner too, times twice the period to make it whole numbers.
     """
 
     species: Species
@@ -45,7 +45,7 @@ class Shape:
     ys: Ints
     displacement: tuple[int, int]  # In one period.
     centre: tuple[int, int]
-    radius: float
+    radius: float  # In cells.
 
 
 class Instances(NamedTuple):
@@ -85,9 +85,9 @@ class Separation(NamedTuple):
     shapes: Sequence[Shape]  # Every shape, indexed by its shape id.
     objects: dict[Species, Instances]  # Each species' instances, in reading order.
     leftover: Blocks  # The live cells that are in no object.
-    active: Blocks  # The leftover cells that were not seen to repeat.
+    active: Blocks  # The part of `leftover` that was changing, and was not seen to repeat.
     walls: Blocks  # The cells in state 6 of a History or Super rule, which kill their neighbours.
-    longest_useful_pass: int  # The generations of the longest pass that changed what was found.
+    needed_pass_generations: int  # The length of the longest pass that changed this result.
 
     def within(self, region: Rect, topology: Topology) -> "Separation":
         """Return only the objects whose middles lie in `region`, and the leftover cells there."""
