@@ -63,7 +63,10 @@ class OldModuleFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
-        """Return the spec of an old module, even one whose file is gone, or None for any other."""
+        """Return the spec of an old module, even one whose file is gone, or None for any other.
+
+        `path` is the parent package's search path. `target`, a module being reloaded, is ignored.
+        """
         if name not in _OLD_MODULES:
             return None
         spec = PathFinder.find_spec(name, path)
@@ -84,7 +87,7 @@ class OldModuleFinder:
 
 
 def upgrade_pattern_fields(fields: Fields) -> tuple["Cells", Fields]:
-    """Split an old `Pattern`'s fields into its upgraded cells and the rest, which are unchanged."""
+    """Return an old `Pattern`'s cells in their current form, and its other fields unchanged."""
     others = dict(fields)
     old_cells = others.pop("_blocks" if "_blocks" in others else "_cells")
     return _upgrade_cells(old_cells), others
@@ -115,7 +118,7 @@ def _find_old_class(name: str) -> Any:
 
 
 def _upgrade_universe(fields: Fields) -> object:
-    """Rebuild a Universe of release 1, which could be pickled only on the numpy engine."""
+    """Rebuild a Universe of release 1, which was picklable only if it ran on the numpy engine."""
     import dataclasses
 
     import numpy as np

@@ -1,8 +1,9 @@
 """Set operations, state mapping, counting and hashing for cells, however they are stored.
 
 Cells are either bitmaps, cut into *blocks* of 64 x 64 cells, or a HashLife quadtree. Multistate
-bitmaps have one *plane* for each bit of the state. A quadtree's *square* of *level* n is 2^n cells
-wide. Nothing here converts a whole quadtree to bitmaps, which might not fit in memory.
+bitmaps have one *plane* for each bit of the state. A *square* is a subtree, given by its id, and
+one of *level* n is 2^n bits wide. Nothing here converts a whole quadtree to bitmaps, which might
+not fit in memory.
 """
 
 import functools
@@ -50,7 +51,7 @@ _STATE_OPERATIONS: dict[Any, Callable[[States, States], States]] = {
 _COLUMN_BASE = np.uint64(0xD1342543DE82EF95)  # This is raised to the power of a block's column.
 _ROW_BASE = np.uint64(0xAF251AF3B0F025B5)  # This is raised to the power of a block's row.
 # What each row of a block is multiplied by before it is hashed, as [plane, row].
-_ROW_SALTS = np.cumprod(np.full(8 * BLOCK, HASH_MULTIPLIER)).reshape(8, BLOCK)
+_ROW_MULTIPLIERS = np.cumprod(np.full(8 * BLOCK, HASH_MULTIPLIER)).reshape(8, BLOCK)
 
 
 def combine(operation: Callable[[Any, Any], Any], one: Cells, other: Cells) -> Cells:
@@ -125,6 +126,7 @@ def fingerprint(cells: Cells) -> int:
 
 
 def _is_multistate(cells: Cells) -> bool:
+    """Return whether the cells have a state above 1, or are in a tree that can hold one."""
     return isinstance(cells, StateTree) or cells.max_state > 1
 
 
@@ -159,7 +161,7 @@ def _hash_blocks(plane: Blocks, bit: int) -> Words:
 
     An empty block hashes to 0.
     """
-    words = plane.rows * _ROW_SALTS[bit]
+    words = plane.rows * _ROW_MULTIPLIERS[bit]
     words = (words ^ words >> np.uint64(32)) * HASH_MULTIPLIER
     return (words ^ words >> np.uint64(29)).sum(axis=1, dtype=np.uint64)
 

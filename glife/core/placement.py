@@ -69,7 +69,7 @@ def apply_overrides(
 
 
 def with_rule(snapshot: Snapshot, rule: Rule) -> Snapshot:
-    """Return the snapshot with another rule, or raise an error if a cell's state is not in it.
+    """Return the snapshot with another rule, or raise an error if it lacks a cell's state.
 
     A History or Super pattern that is given a two-state rule just loses its marks.
     """
@@ -183,7 +183,7 @@ def clip_to_board(
 def _centre_on_board(snapshot: Snapshot, topology: Topology) -> Snapshot:
     """Move the snapshot to the centre of the board.
 
-    Any dead margins that its file gave it are centred with it, unless they would not fit.
+    Any empty rows and columns that its file put round the cells count as part of it, if they fit.
     """
     frame = snapshot.frame
     board = topology.rect

@@ -139,7 +139,7 @@ def join_by_plane(
 ) -> ExpandedCells:
     """Merge several sets of cells one bit plane at a time.
 
-    Plane n of the result is `join` of a list that has plane n of each part, unless it is empty.
+    Plane n of the result is `join` of the list of the parts' planes n that are not empty.
     """
     # The empty part makes sure that there is a first plane.
     layers = zip_longest(Blocks.empty().planes(), *(part.planes() for part in parts))
@@ -211,6 +211,7 @@ def _plane_masks(states: States) -> list[int]:
 
 
 def _concatenate_blocks(parts: list[Blocks]) -> Blocks:
+    """Join bitmaps end to end. Each part's keys all follow the previous part's."""
     parts = [Blocks.empty(), *parts]
     keys = np.concatenate([part.keys for part in parts])
     return Blocks(keys, np.concatenate([part.rows for part in parts]))

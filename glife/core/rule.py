@@ -77,7 +77,7 @@ class Rule:
 
     @property
     def table(self) -> NextStateTable:
-        """A two-state rule's next state for each neighbourhood, numbered as in a MAP rule."""
+        """A two-state rule's next state for each neighbourhood, in the order of a MAP rule."""
         return as_two_state(self).table
 
     def __str__(self) -> str:
@@ -126,7 +126,7 @@ def require_known_pickle_version(payload: dict[str, Any], what: str) -> None:
 
 
 def _family_from_payload(payload: dict[str, Any]) -> Family:
-    """Return the rule that the payload of a pickled `Rule` describes. No rule file is read."""
+    """Return the `Family` that the payload of a pickled `Rule` describes, reading no file."""
     if "_table" in payload:  # All that version 1 held.
         return TwoState(payload["_table"])
     if "rule_string" in payload:

@@ -99,22 +99,24 @@ class Snapshot:
         return replace(self, extent=None).moved(-x, -y)
 
     def turned(self, quarter_turns: int) -> Self:
-        """Return the snapshot rotated clockwise by quarter turns, keeping its top-left corner."""
+        """Return the snapshot rotated clockwise, keeping the top-left corner of `frame`."""
         turns = quarter_turns % 4
-        return self._reorient(swap=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3))
+        return self._reorient(
+            transpose=turns % 2 == 1, flip_x=turns in (1, 2), flip_y=turns in (2, 3)
+        )
 
     def flipped(self, axis: str) -> Self:
-        """Return the snapshot mirrored in place: left to right for "x", top to bottom for "y"."""
-        return self._reorient(swap=False, flip_x=axis == "x", flip_y=axis == "y")
+        """Return the snapshot mirrored within `frame`: left-right for "x", top-bottom for "y"."""
+        return self._reorient(transpose=False, flip_x=axis == "x", flip_y=axis == "y")
 
-    def _reorient(self, *, swap: bool, flip_x: bool, flip_y: bool) -> Self:
-        """Transpose the cells if `swap`, then mirror them, keeping the top-left corner."""
+    def _reorient(self, *, transpose: bool, flip_x: bool, flip_y: bool) -> Self:
+        """Transpose and then mirror the cells as asked, keeping the top-left corner of `frame`."""
         frame = self.frame
         if frame is None:
             return self
         cells = self.cells
         x, y, width, height = frame
-        if swap:
+        if transpose:
             cells = cells.transposed()
             x, y = y, x
             width, height = height, width

@@ -30,7 +30,7 @@ _SUFFIX_REGEX = re.compile(rf"([PTKCS]){_SIDE_REGEX}(?:[,X]{_SIDE_REGEX})?")
 
 
 class BoardImage(NamedTuple):
-    """A copy of the board that appears next to it across a joined edge, as a coordinate transform.
+    """The coordinate transform for a copy of the board that appears across a joined edge.
 
     The cell (x, y) shows the board's cell (sign_x * u + dx, sign_y * v + dy), if that cell is on
     the board. Here (u, v) is (y, x) if `swap` is true, and otherwise (x, y).
@@ -138,7 +138,7 @@ Topology.__module__ = "glife"  # Pickles name the class by its public import pat
 
 
 def board_images(topology: Topology) -> list[BoardImage]:
-    """Return the identity transform, and then the image of each copy that adjoins the board."""
+    """Return the identity transform, and then that of each copy that adjoins the board."""
     found = [BoardImage(False, 1, 1, 0, 0)]
     if topology.kind == "plane":
         return found
@@ -150,7 +150,7 @@ def board_images(topology: Topology) -> list[BoardImage]:
         across, along = (row, column) if topology.axis == "x" else (column, row)
         is_shifted = topology.shift and across
         if (column or row) and abs(across) < 2 and (abs(along) < 2 or is_shifted):
-            swap, sign_x, sign_y, dx, dy = _image_from_corner(topology, column, row)
+            swap, sign_x, sign_y, dx, dy = _corner_relative_image(topology, column, row)
             u, v = (board.y, board.x) if swap else (board.x, board.y)
             dx = dx + board.x - sign_x * u
             dy = dy + board.y - sign_y * v
@@ -158,8 +158,8 @@ def board_images(topology: Topology) -> list[BoardImage]:
     return found
 
 
-def _image_from_corner(topology: Topology, column: int, row: int) -> BoardImage:
-    """Return the image of the copy that is `column` boards to the right and `row` boards down.
+def _corner_relative_image(topology: Topology, column: int, row: int) -> BoardImage:
+    """Return the transform of the copy that is `column` boards to the right and `row` boards down.
 
     Its coordinates are measured from the board's top-left cell, and not from the origin.
     """

@@ -103,6 +103,7 @@ class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
         cache_status.folder = cache_status.folder or self.cache_path
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return the code cached for `signature` on numba's target `context`, or None."""
         try:
             return super().load_overload(signature, context)
         except Exception:
@@ -113,6 +114,7 @@ class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        """Cache `result`, the code compiled for `signature`, or note why that failed."""
         try:
             super().save_overload(signature, result)
         except Exception as error:
@@ -131,6 +133,7 @@ class _ChecksummedCacheFiles:
         self._files = files
 
     def flush(self) -> None:
+        """Discard every cached entry."""
         self._files.flush()
 
     def save(self, key: Any, entry: Any) -> None:
@@ -138,6 +141,7 @@ class _ChecksummedCacheFiles:
         self._files.save(key, (key, zlib.crc32(pickled), pickled))
 
     def load(self, key: Any) -> Any:
+        """Return the entry saved under `key`, or None. Raise UnpicklingError if it is damaged."""
         stored = self._files.load(key)
         if stored is None:
             return None

@@ -283,14 +283,16 @@ def save_fallback_copy(
         for suffix in dict.fromkeys([first_suffix or own_suffix, *other_suffixes]):
             try:
                 fallback = _unused_path(folder, f"{stem}.{tag}", suffix)
-                _save_new(save, fallback, private=folder != path.parent or _is_private(path))
+                _save_to_new_file(
+                    save, fallback, private=folder != path.parent or _is_private(path)
+                )
                 return fallback
             except GlifeError as error:
                 failures.append(error)
     raise ResourceError(f"the result could not be kept anywhere: {failures[0]}")
 
 
-def _save_new(save: SaveFunction, fallback: Path, *, private: bool) -> None:
+def _save_to_new_file(save: SaveFunction, fallback: Path, *, private: bool) -> None:
     """Save to a file that must not exist yet, and delete the file again if the save fails.
 
     An empty file is created first to set the permissions, which the save then keeps.

@@ -128,7 +128,10 @@ def errors_at_key(location: str, key: str) -> Iterator[None]:
 def _describe_fault(
     key: str, values: Mapping[str, Any], schema: type[TomlTable], top_level_keys: Collection[str]
 ) -> str:
-    """Say in a user's terms why msgspec refused `key`: it is unknown, missing or invalid."""
+    """Say in a user's terms why msgspec refused `key`: it is unknown, missing or invalid.
+
+    `values` is the whole table, and the other arguments are as for `convert_table`.
+    """
     types = {field.name: field.type for field in msgspec.structs.fields(schema)}
     if key not in types:
         if key in top_level_keys:

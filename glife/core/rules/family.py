@@ -43,7 +43,7 @@ def orient_cells(xs: Ints, ys: Ints, orientation: Orientation) -> tuple[Ints, In
 
 
 def neighbour_bit(offset: Offset) -> int:
-    """Return this cell's bit in the 9-bit number of a 3 x 3 neighbourhood: NW is 256, SE is 1."""
+    """Return this cell's bit in the 9-bit index of a 3 x 3 neighbourhood: NW is 256, SE is 1."""
     dx, dy = offset
     return 1 << (4 - dx - 3 * dy)
 
@@ -93,12 +93,15 @@ class RuleTreeBuilder:
         return len(self._indices) * self._states
 
     def add(self, depth: int, entries: list[int] | NDArray[np.int32]) -> int:
-        """Add a node, unless an equal one is at this depth already, and return its index."""
+        """Add a node, unless an equal one is at this depth already, and return its index.
+
+        `depth` need only tell the tree's levels apart, so it may count from either end.
+        """
         key = depth, np.asarray(entries, np.int32).tobytes()
         return self._indices.setdefault(key, self.entry_count)
 
     def build(self) -> RuleTree:
-        """Return the tree whose root is the last new node."""
+        """Return the tree. Its root is the node that was stored last."""
         return RuleTree(self._states, self._order, b"".join(row for _, row in self._indices))
 
 
@@ -185,7 +188,7 @@ class Family(ABC):
 
 
 class MultistateFamily(Family):
-    """A family of more than two states, which any engine can run from its rule trees."""
+    """The base class of the multistate rules that any engine can run from their rule trees."""
 
     @property
     @abstractmethod

@@ -77,15 +77,16 @@ _HEXAGONAL_MAP_CELLS = 256, 128, 32, 16, 8, 2, 1
 
 # The name of the coloured Life rule with each number of colours.
 _COLOURED_RULE_NAMES = {2: "Immigration", 4: "QuadLife"}
-_NO_NEIGHBOURS: tuple[int, ...] = ()  # The colours of a cell's live neighbours when it has none.
-# A stand-in for the colours of four or more live neighbours, which kill whatever their colours.
-_OVERCROWDED = (1, 1, 1, 1)
+# Two special values of the sorted colours of a cell's live neighbours. Four or more neighbours kill
+# whatever their colours, so one value stands for all such cases.
+_NO_NEIGHBOURS: tuple[int, ...] = ()
+_FOUR_OR_MORE_NEIGHBOURS = (1, 1, 1, 1)
 
 # The *wall* state of History and Super, which never changes and kills the cells beside it.
 WALL = 6
 
 # What the editor calls each state of a History rule, and then of a Super rule, from state 0 up.
-# The *envelope* is the dead cells that were once alive.
+# The *envelope*, or *trail*, is the dead cells that were once alive.
 _HISTORY_STATE_NAMES: tuple[str, ...] = (
     *("dead", "alive", "envelope"),
     *("marked, alive", "marked, dead", "start, alive", "wall"),
@@ -242,10 +243,13 @@ class Coloured(MultistateFamily):
 
 
 def _add_neighbour_colour(colours: tuple[int, ...], _: Offset, state: int) -> tuple[int, ...]:
-    """Add one more neighbour's state to the sorted colours of the live neighbours so far."""
+    """Add one more neighbour's state to the sorted colours of the live neighbours so far.
+
+    The unused argument is the neighbour's position, which does not matter to these rules.
+    """
     if not state:
         return colours
-    return tuple(sorted((*colours, state))) if len(colours) < 3 else _OVERCROWDED
+    return tuple(sorted((*colours, state))) if len(colours) < 3 else _FOUR_OR_MORE_NEIGHBOURS
 
 
 def _next_colour(colours: tuple[int, ...], state: int) -> int:
@@ -270,7 +274,7 @@ class HistoryOrSuper(Family):
     suffix: ClassVar[str]  # What follows the base in a rule's name.
     state_names: ClassVar[tuple[str, ...]]  # The name of each state.
 
-    base: TwoState
+    base: TwoState  # The rule for births and survivals.
     # The neighbour mask (Moore, von Neumann or hexagonal) that the rule's name was written for, or
     # None if the base's canonical name has the same one. Two names can give the same base on
     # different neighbourhoods, and then their walls kill different cells.

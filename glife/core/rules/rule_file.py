@@ -135,7 +135,7 @@ def in_memory_resolver(name: str, text: RuleFileText) -> RuleResolver:
 
 
 def resolve_user_rule(name: str) -> RuleFileText | None:
-    """Return the file of this name from the folders in the environment variable GLIFE_RULES."""
+    """Find the file of this name in the folders of the environment variable GLIFE_RULES."""
     for folder in os.environ.get("GLIFE_RULES", "").split(os.pathsep):
         file = folder_resolver(user_path(folder))(name) if folder.strip() else None
         if file:

@@ -3,8 +3,8 @@
 A *rule tree* is a decision tree that branches on the state of one cell of the neighbourhood after
 another, and ends at the next state. A @TREE lists its nodes directly. A @TABLE is compiled to one
 from its *transitions*, of which the first that matches wins. A transition gives a set of states for
-the cell and for each neighbour, and then the new state. A *variable* is a named set of states. The
-sets are numbered, and transitions are stored as set numbers.
+the cell and for each neighbour, and then the new state. A *variable* is a named set of states. Each
+distinct set has an *id*, and transitions are stored as set ids.
 """
 
 import functools
@@ -58,7 +58,7 @@ _MAX_STATE_SETS = 2**14  # The most distinct sets of states.
 _MAX_VARIABLE_ITEMS = 2**20  # The most states listed in all the variables' definitions together.
 # The most bytes of bitmasks that `_TableCompiler` may AND together in all, which bounds its time.
 _MAX_COMBINED_MASK_BYTES = 5 * 2**28
-_BRANCH_OVERHEAD_BYTES = 2**9  # What each AND adds to that total for its fixed cost.
+_AND_OVERHEAD_BYTES = 2**9  # What each AND adds to that total for its fixed cost.
 _MAX_CACHED_MASK_BYTES = 2**28  # The most bytes of bitmasks that `_TableCompiler` may keep.
 
 # A setting of a @TABLE, such as "n_states:4". The groups are its name and its value.
@@ -72,8 +72,8 @@ _TREE_SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
 _TREE_NODE = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
 _STATES_BY_TEXT = {str(state): state for state in range(MAX_STATES)}
 
-# The set number of each neighbour in a transition, in order round the cell.
-_Ring = tuple[int, ...]
+# The set id of each neighbour in a transition, in order round the cell.
+_NeighbourSets = tuple[int, ...]
 
 
 class RuleFileLine(NamedTuple):
@@ -81,7 +81,7 @@ class RuleFileLine(NamedTuple):
 
     text: str  # The line, without its comment and surrounding whitespace.
     file_name: str
-    number: int
+    number: int  # The line number.
 
     def error(self, message: str) -> InputError:
         """Return an error, for the caller to raise, that names this line."""
@@ -187,7 +187,7 @@ class _Transitions(NamedTuple):
     """
 
     membership: NDArray[np.bool_]  # [set, state]: whether the state is in the set.
-    cell_sets: NDArray[np.int32]  # [transition, cell]: the set that the cell must be in.
+    cell_sets: NDArray[np.int32]  # [transition, cell]: the id of the set that the cell must be in.
     outputs: list[int]  # The new state that each transition gives.
 
 
@@ -201,8 +201,8 @@ class _TableParser:
         self._allowed_symmetries: tuple[str, ...] = ()
         self._variables: dict[str, tuple[int, ...]] = {}  # The states of each.
         self._variable_items = 0
-        self._set_numbers: dict[frozenset[int], int] = {}  # A lone state's number is the state.
-        self._variable_set_numbers: dict[str, int] = {}
+        self._set_ids: dict[frozenset[int], int] = {}  # A lone state's id is the state.
+        self._variable_set_ids: dict[str, int] = {}
         self._cell_sets = array("i")  # The sets of each transition, end to end.
         self._outputs: list[int] = []
 
@@ -212,7 +212,7 @@ class _TableParser:
             raise line.error(f"{name} must come before the variables and transitions")
         if name == "n_states":
             self._states = line.parse_int(value, name, 2, MAX_STATES)
-            self._set_numbers = {frozenset([state]): state for state in range(self._states)}
+            self._set_ids = {frozenset([state]): state for state in range(self._states)}
         elif name != "symmetries":
             self.order, symmetries = NEIGHBOURHOODS[line.parse_choice(value, name, NEIGHBOURHOODS)]
             self._allowed_symmetries = ("none", "permute", *symmetries)
@@ -237,12 +237,12 @@ class _TableParser:
         if not found or not items:
             raise line.error("write a variable like var a={0,1,2}")
         self._variable_items += sum(len(self._variables.get(item, (item,))) for item in items)
-        if self._variable_items > _MAX_VARIABLE_ITEMS or len(self._set_numbers) > _MAX_STATE_SETS:
+        if self._variable_items > _MAX_VARIABLE_ITEMS or len(self._set_ids) > _MAX_STATE_SETS:
             raise line.error("the table has too many variables to compile")
         states = (state for item in items for state in self._item_states(line, item))
         name = found[1]
         self._variables[name] = tuple(dict.fromkeys(states))
-        self._variable_set_numbers[name] = self._intern_set(frozenset(self._variables[name]))
+        self._variable_set_ids[name] = self._intern_set(frozenset(self._variables[name]))
 
     def add_transition(self, line: RuleFileLine) -> None:
         """Parse a transition, and expand it for its symmetries and its bound variables.
@@ -257,30 +257,30 @@ class _TableParser:
         if items[-1] not in bound and len(states[items[-1]]) > 1:
             raise line.error(f"the new state {quote(items[-1])} is not one of the cells before it")
         self._require_capacity(line, math.prod(len(states[name]) for name in bound))
-        sets = {item: self._variable_set_numbers.get(item, states[item][0]) for item in items}
+        sets = {item: self._variable_set_ids.get(item, states[item][0]) for item in items}
         for choice in itertools.product(*(states[name] for name in bound)):
             sets.update(zip(bound, choice, strict=True))
             cells = tuple(map(sets.__getitem__, items))
-            rings = _symmetric_rings(cells[1:-1], self._symmetry)
-            self._require_capacity(line, len(rings))
-            for ring in rings:
-                self._cell_sets.extend(cells[:1] + ring)
-            self._outputs += cells[-1:] * len(rings)
+            orderings = _symmetric_orderings(cells[1:-1], self._symmetry)
+            self._require_capacity(line, len(orderings))
+            for neighbours in orderings:
+                self._cell_sets.extend(cells[:1] + neighbours)
+            self._outputs += cells[-1:] * len(orderings)
 
     def finish(self) -> _Transitions:
         """Return the transitions, followed by defaults that leave an unmatched cell unchanged."""
         any_state = self._intern_set(frozenset(range(self._states)))
         defaults = np.full((self._states, len(self.order)), any_state)
         defaults[:, 0] = range(self._states)
-        membership = np.zeros((len(self._set_numbers), self._states), bool)
-        for states, number in self._set_numbers.items():
-            membership[number, list(states)] = True
+        membership = np.zeros((len(self._set_ids), self._states), bool)
+        for states, set_id in self._set_ids.items():
+            membership[set_id, list(states)] = True
         sets = np.append(self._cell_sets, defaults).astype(np.int32).reshape(-1, len(self.order))
         return _Transitions(membership, sets, [*self._outputs, *range(self._states)])
 
     def _intern_set(self, states: frozenset[int]) -> int:
-        """Return the number of a set of states, giving it the next one if it is new."""
-        return self._set_numbers.setdefault(states, len(self._set_numbers))
+        """Return the id of a set of states, giving it the next one if it is new."""
+        return self._set_ids.setdefault(states, len(self._set_ids))
 
     def _split_transition(self, line: RuleFileLine) -> list[str]:
         """Return a transition's items: the cell, its neighbours and the new state."""
@@ -296,7 +296,7 @@ class _TableParser:
         return items[:wanted]
 
     def _item_states(self, line: RuleFileLine, item: str) -> tuple[int, ...]:
-        """Return the states that an item stands for. It is a variable or a number."""
+        """Return the states that an item stands for. It is a variable's name or one state."""
         if item in self._variables:
             return self._variables[item]
         state = _STATES_BY_TEXT.get(item, MAX_STATES)
@@ -315,21 +315,24 @@ class _TableParser:
             )
 
 
-def _symmetric_rings(ring: _Ring, symmetry: str) -> Collection[_Ring]:
+def _symmetric_orderings(neighbours: _NeighbourSets, symmetry: str) -> Collection[_NeighbourSets]:
     """Return each distinct ordering of a transition's neighbours that a symmetry makes."""
     if symmetry == "none":
-        return (ring,)
-    if symmetry in ("permute", "reflect"):  # The second is for a ring of two.
-        return _distinct_permutations(tuple(sorted(ring)))
+        return (neighbours,)
+    if symmetry in ("permute", "reflect"):  # The second is for two neighbours.
+        return _distinct_permutations(tuple(sorted(neighbours)))
     turns = int(symmetry[len("rotate")]) if symmetry.startswith("rotate") else 1
-    rings = {ring[start:] + ring[:start] for start in range(0, len(ring), len(ring) // turns)}
+    orderings = {
+        neighbours[start:] + neighbours[:start]
+        for start in range(0, len(neighbours), len(neighbours) // turns)
+    }
     if "reflect" in symmetry:
-        rings |= {turned[:1] + turned[:0:-1] for turned in rings}
-    return rings
+        orderings |= {turned[:1] + turned[:0:-1] for turned in orderings}
+    return orderings
 
 
 @functools.lru_cache(maxsize=256)
-def _distinct_permutations(items: _Ring) -> list[_Ring]:
+def _distinct_permutations(items: _NeighbourSets) -> list[_NeighbourSets]:
     """Return each distinct permutation once, without going through all 8! as itertools would."""
     if not items:
         return [()]
@@ -358,7 +361,7 @@ class _TableCompiler:
         self._combined_bytes = 0
         self._cached_bytes = 0
         self._nodes_by_mask: list[dict[int, int]] = [{} for _ in order]  # For each depth.
-        self._branches = [_find_branches(membership, column) for column in cell_sets.T]
+        self._branches = [_match_masks_by_state(membership, column) for column in cell_sets.T]
         # For each depth, this is the mask of the transitions that no later cell can fail.
         takes_any_state = np.asarray(membership.all(axis=1))[cell_sets]
         self._certain = [
@@ -382,7 +385,7 @@ class _TableCompiler:
             return known
         masks, branch_of_state = self._branches[depth]
         mask_bytes = matching.bit_length() // 8
-        self._combined_bytes += len(masks) * (mask_bytes + _BRANCH_OVERHEAD_BYTES)
+        self._combined_bytes += len(masks) * (mask_bytes + _AND_OVERHEAD_BYTES)
         self._cached_bytes += mask_bytes
         if (
             self._combined_bytes > _MAX_COMBINED_MASK_BYTES
@@ -401,19 +404,19 @@ class _TableCompiler:
         return node
 
 
-def _find_branches(
+def _match_masks_by_state(
     membership: NDArray[np.bool_], sets: NDArray[np.int32]
 ) -> tuple[list[int], NDArray[np.intp]]:
     """Work out which transitions each state of one cell of the neighbourhood matches.
 
-    `sets` has that cell's set number in each transition, and `membership` is [set, state]. Return
+    `sets` has that cell's set id in each transition, and `membership` is [set, state]. Return
     the distinct bitmasks of matching transitions, and for each state the index of its bitmask.
     """
     masks: dict[int, int] = {}
-    set_numbers = sets.astype(np.intp)
+    set_ids = sets.astype(np.intp)
     branch_of_state = []
     for is_in_set in membership.T.copy():
-        mask = _to_mask(is_in_set.take(set_numbers))
+        mask = _to_mask(is_in_set.take(set_ids))
         branch_of_state.append(masks.setdefault(mask, len(masks)))
     return list(masks), np.array(branch_of_state, np.intp)
 

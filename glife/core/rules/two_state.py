@@ -1,7 +1,7 @@
 """Two-state rules on a cell and its eight neighbours, and their notations.
 
 The notations are B3/S23, Hensel's letters, MAP, and names such as HighLife. A rule is a *table* of
-the next state for each of the 512 neighbourhoods. A neighbourhood's number is the sum of these bits
+the next state for each of the 512 neighbourhoods. A neighbourhood's index is the sum of these bits
 for its live cells, and a *mask* of neighbours uses the same bits:
 
     256 128  64
@@ -22,7 +22,7 @@ from glife.system import InputError, quote
 
 NextStateTable = NDArray[np.uint8]  # The next state for each of the 512 neighbourhoods.
 
-ALL_NEIGHBOURHOODS = np.arange(512)  # The number of every neighbourhood.
+ALL_NEIGHBOURHOODS = np.arange(512)  # The index of every neighbourhood.
 CENTRE_BIT = 16  # The bit of the cell itself.
 
 # These masks have the bits of the cells that count as neighbours.
@@ -34,7 +34,7 @@ _VON_NEUMANN = 0b010_101_010
 _NEIGHBOURHOOD_CELLS = (ALL_NEIGHBOURHOODS[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
 _CELL_BITS = (1 << np.arange(8, -1, -1)).reshape(3, 3)  # The bit of each cell, as [y, x].
 
-# The number of each neighbourhood after each of the 8 rotations and reflections, as [symmetry,
+# The index of each neighbourhood after each of the 8 rotations and reflections, as [symmetry,
 # neighbourhood].
 SYMMETRIC_NEIGHBOURHOODS = np.array(
     [
@@ -45,7 +45,7 @@ SYMMETRIC_NEIGHBOURHOODS = np.array(
 )
 
 # Hensel's letters name the shapes that live neighbours can make, up to rotation and reflection.
-# `HENSEL_SHAPES[count][letter]` is the number of one neighbourhood that has that shape.
+# `HENSEL_SHAPES[count][letter]` is the index of one neighbourhood that has that shape.
 HENSEL_SHAPES: dict[int, dict[str, int]] = {
     0: {"": 0},
     1: dict(zip("ce", (256, 128), strict=True)),
@@ -101,9 +101,9 @@ _NICKNAMES = {
 }
 # The mask of neighbours for each letter that can end a rule's name, as in "B2/S34H".
 _NEIGHBOURS_BY_LETTER = {"": MOORE, "V": _VON_NEUMANN, "H": _HEXAGONAL}
-# The bits of the cells that make up the index into a MAP rule, most significant first. The key is
-# the length of the base64: 86 for Moore, 22 for hexagonal and 6 for von Neumann. The hexagonal
-# order is the one that Golly's two-state algorithms use.
+# The bits of the cells that make up a position in a MAP rule's data, most significant first. The
+# key is the length of the base64: 86 for Moore, 22 for hexagonal and 6 for von Neumann. The
+# hexagonal order is the one that Golly's two-state algorithms use.
 _MAP_CELLS = {
     86: (256, 128, 64, 32, 16, 8, 4, 2, 1),
     22: (2, 1, 32, 16, 8, 256, 128),
@@ -229,7 +229,7 @@ def _parse_table(name: str) -> NextStateTable | None:
 
 
 def neighbours_in_notation(name: str) -> int:
-    """Return the mask, Moore, von Neumann or hexagonal, that a valid rule name specifies."""
+    """Return the mask of neighbours (Moore, von Neumann or hexagonal) of a valid rule name."""
     text = _strip_state_count(name)
     if text[:3].upper() == "MAP":
         return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE_BIT
@@ -320,7 +320,10 @@ def _expand_count_ranges(text: str, excess: int) -> str | None:
 
 
 def _parse_count_list(text: str, neighbourhood_letter: str, name: str) -> NDArray[np.bool_]:
-    """Return which neighbourhoods a list such as "2-a34q" picks. Errors quote the rule's `name`."""
+    """Return which neighbourhoods a list such as "2-a34q" picks.
+
+    `neighbourhood_letter` is "V", "H", or "" for Moore. Errors quote the rule's `name`.
+    """
     neighbours = _NEIGHBOURS_BY_LETTER[neighbourhood_letter]
     picked = np.zeros(512, bool)
     for digit, minus, letters in dict.fromkeys(re.findall(r"([0-9])(-?)([a-z]*)", text)):
@@ -354,9 +357,9 @@ def _parse_map(name: str) -> NextStateTable:
 
 
 def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
-    """Return the index into a MAP rule's bits for each of the 512 neighbourhoods.
+    """Return the position in a MAP rule's data for each of the 512 neighbourhoods.
 
-    `cells` has the bits of the cells that make up the index, most significant first.
+    `cells` has the bits of the cells that make up the position, most significant first.
     """
     index = np.zeros(512, np.int64)
     for cell in cells:

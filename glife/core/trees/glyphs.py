@@ -4,9 +4,9 @@ A glyph's four rows are the state's low nibble, its high nibble, and the complem
 State 0 is the exception, and has no bit set. Every other state has exactly eight, so the population
 is the tree's count of set bits divided by eight.
 
-A *square* is a subtree, identified by its number, and one of *level* n is 2^n bits wide. A *leaf*
+A *square* is a subtree, identified by its *id*, and one of *level* n is 2^n bits wide. A *leaf*
 is a square of 16 x 16 bits, and so of 4 x 4 cells. A new tree's squares are added to the store
-`sink`, within a budget of `memory` bytes.
+`sink`, within a budget of `memory` bytes, and the id and level of its root are returned.
 """
 
 from collections.abc import Callable
@@ -39,7 +39,7 @@ BITS_PER_CELL = 8  # How many bits are set in the glyph of any state but 0.
 _GLYPH_SHIFTS = np.array([0, 4, 8, 12], np.uint16)
 # A mask of bit 0 of each state, in the 64-bit word that holds a leaf's row of four glyphs.
 _ODD_STATE_BITS = np.uint64(0x1111)
-_EXACT_COUNT_LIMIT = 2**62  # Counts below this are safe in an int64.
+_INT64_COUNT_LIMIT = 2**62  # Counts below this are safe in an int64.
 
 
 def encode_leaves(states: States) -> Leaves:
@@ -71,7 +71,7 @@ def to_state_arrays(root: Root, squares: SquareNumbers, level: int) -> States:
 def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> NodeAndLevel:
     """Build the tree of glyphs that has state 1 wherever a tree of bits has a set bit."""
 
-    # A spec is an old square's number and, below the size of a leaf, which part of that leaf.
+    # A spec is an old square's id and, below the size of a leaf, which part of that leaf.
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         if level - GLYPH_LEVEL > LEAF_LEVEL:
             squares = root.quarters(specs[:, 0], level - GLYPH_LEVEL)
@@ -114,23 +114,23 @@ class OddStateCounter:
     """A counter of the cells in odd states, the live ones of LifeHistory, in trees of glyphs.
 
     It caches the counts of up to `cache_size` nodes, so counting a similar tree visits only its new
-    nodes. The cache is keyed by node number, so all the trees must share one table of nodes, and
-    the counter must be replaced once a number is reused. It is not thread-safe.
+    nodes. The cache is keyed by node id, so all the trees must share one table of nodes, and
+    the counter must be replaced once an id is reused. It is not thread-safe.
     """
 
     def __init__(self, cache_size: int = 1) -> None:
-        # A node's slot is its number modulo `cache_size`, and holds the last node counted there.
+        # A node's slot is its id modulo `cache_size`, and holds the last node counted there.
         self._nodes = np.zeros(cache_size, np.int32)
         self._counts = np.zeros(cache_size, np.int64)
 
     def count(self, root: Root) -> int:
         """Return the number of cells in odd states in the whole tree."""
         # No count can exceed that of all the bits. Python's integers take any that are too large.
-        dtype = np.int64 if root.node_populations[root.node] < _EXACT_COUNT_LIMIT else object
+        dtype = np.int64 if root.node_populations[root.node] < _INT64_COUNT_LIMIT else object
         return int(self._count(root, np.array([root.node], np.int32), root.level, dtype)[0])
 
     def _count(self, root: Root, squares: SquareNumbers, level: int, dtype: type) -> NDArray[Any]:
-        """Return the number of cells in odd states in each square of this level."""
+        """Return the number of cells in odd states in each square of this level, as `dtype`."""
         if level == LEAF_LEVEL:
             rows = np.bitwise_count(root.leaves[squares].view(np.uint64) & _ODD_STATE_BITS)
             return rows.sum(axis=1, dtype=np.int64).astype(dtype, copy=False)
@@ -149,7 +149,7 @@ class OddStateCounter:
 
     def _cache_counts(self, nodes: SquareNumbers, counts: NDArray[Any]) -> None:
         """Cache the counts of these nodes, apart from any that are too large for an int64."""
-        small = counts < _EXACT_COUNT_LIMIT
+        small = counts < _INT64_COUNT_LIMIT
         nodes = nodes[small]
         counts = counts[small]
         slots = nodes % len(self._nodes)

@@ -2,7 +2,7 @@
 
 A *square* is a subtree, and one of *level* n is 2^n cells wide. Squares of level 4 are *leaves*: 16
 rows of 16 bits, with bit 0 leftmost. Larger squares are *nodes*, which have four *quarters*: nw,
-ne, sw, se. A square's *number* is its index in the table of leaves or of nodes. Number 0 is the
+ne, sw, se. A square's *id* is its index in the table of leaves or of nodes. Id 0 is the
 empty square at every level, and no other square is empty. The root is centred on the origin.
 """
 
@@ -20,10 +20,10 @@ from glife.core.limits import require_memory
 from glife.core.rect import Rect
 from glife.system import Work
 
-SquareNumbers = NDArray[np.int32]  # An array of the numbers of leaves, or of nodes.
+SquareNumbers = NDArray[np.int32]  # An array of square ids, all of leaves or all of nodes.
 Leaves = NDArray[np.uint16]  # The bits of some leaves, as [leaf, row].
 # The specs of some squares, one in each row. A *spec* is a few integers that determine a square
-# that is yet to be built, such as the numbers of the two squares that it is the union of. Each
+# that is yet to be built, such as the ids of the two squares that it is the union of. Each
 # operation defines its own. Squares with equal specs are built only once.
 SquareSpecs = NDArray[Any]
 
@@ -36,8 +36,8 @@ QUARTER_ROWS = np.array([0, 0, 1, 1])  # The row of each quarter in its parent.
 
 HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio. It mixes bits well.
 
-# The number that stands for the whole tree at the root's level or any higher one, where the tree is
-# padded with empty space. At those levels the numbers are not table indices, and 1 to 4 stand for
+# The id that stands for the whole tree at the root's level or any higher one, where the tree is
+# padded with empty space. At those levels the ids are not table indices, and 1 to 4 stand for
 # the squares that hold the root's nw, ne, sw and se quarters with their padding.
 WHOLE_TREE = 5
 
@@ -54,12 +54,12 @@ class Root:
     while this object lives.
     """
 
-    # The table of nodes: the numbers of their quarters, as [node, quarter].
+    # The table of nodes: the ids of their quarters, as [node, quarter].
     children: SquareNumbers
     leaves: Leaves  # The table of leaves: their bits, as [leaf, row].
     node_populations: NDArray[np.float64]  # Each node's population, which is exact below 2^53.
-    node: int  # The number of the root node.
-    level: int
+    node: int  # The id of the root node.
+    level: int  # The level of the root node.
     # How many bytes of the HashLife engine's tables are known to be kept alive by this root alone,
     # or None if the root has tables of its own.
     retained_bytes: int | None = None
@@ -108,13 +108,13 @@ def join_quarters(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
 
 
 class SquareSink(Protocol):
-    """A store that a tree is built in. It numbers the squares, and gives 0 to an empty one."""
+    """A store that a tree is built in. It gives each square an id, and 0 to an empty one."""
 
     def add_leaves(self, leaves: Leaves) -> SquareNumbers:
-        """Store these leaves, and return their numbers."""
+        """Store these leaves, and return their ids."""
 
     def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
-        """Store nodes of this level, given as [node, quarter], and return their numbers."""
+        """Store nodes of this level, given as [node, quarter], and return their ids."""
 
 
 class TreeBuilder:
@@ -131,18 +131,18 @@ class TreeBuilder:
         self._counts = _GrowingArray((), np.float64)
 
     def add_leaves(self, leaves: Leaves) -> SquareNumbers:
-        numbers, new = number_rows(leaves, self._leaves.used)
+        ids, new = number_rows(leaves, self._leaves.used)
         self._leaf_counts.extend(_count_leaf_cells(new))
         self._leaves.extend(new)
         require_memory(self._leaves.rows.nbytes, "the pattern", self._memory)
-        return numbers
+        return ids
 
     def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
-        numbers, new = number_rows(children, self._children.used)
+        ids, new = number_rows(children, self._children.used)
         below = self._leaf_counts if level == LEAF_LEVEL + 1 else self._counts
         self._counts.extend(np.minimum(below.rows[new].sum(axis=1), _MAX_NODE_POPULATION))
         self._children.extend(new)
-        return numbers
+        return ids
 
     def to_root(self, node: int, level: int) -> Root:
         """Return a root at this node, with a copy of the tables as they are now."""
@@ -192,15 +192,15 @@ def distinct_rows(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
     return ordered[is_new].view(table.dtype), inverse
 
 
-def number_rows(table: SquareSpecs, first_number: int) -> tuple[SquareNumbers, SquareSpecs]:
-    """Number the distinct rows of a table from `first_number` on, giving 0 to a row of zeros.
+def number_rows(table: SquareSpecs, first_id: int) -> tuple[SquareNumbers, SquareSpecs]:
+    """Give ids from `first_id` up to the distinct rows of a table, and 0 to a row of zeros.
 
-    Return the number of every row, and the distinct nonzero rows in the order of their numbers.
+    Return the id of every row, and the distinct nonzero rows in the order of their ids.
     """
     rows, inverse = distinct_rows(table)
     live = rows.any(axis=1)
-    numbers = np.where(live, first_number - 1 + np.cumsum(live), 0).astype(np.int32)
-    return numbers[inverse], rows[live]
+    ids = np.where(live, first_id - 1 + np.cumsum(live), 0).astype(np.int32)
+    return ids[inverse], rows[live]
 
 
 def build_top_down(
@@ -212,30 +212,30 @@ def build_top_down(
     is_known: Callable[[SquareSpecs, int], grid.Mask] | None = None,
     memory: int | None = None,
 ) -> int:
-    """Build the square of this level that `root_spec` describes, and return its number in `sink`.
+    """Build the square of this level that `root_spec` describes, and return its id in `sink`.
 
     `split(specs, level)` gives the specs of those squares' quarters, as [square, quarter, integer],
     and `make_leaves` turns the specs of leaves into their bits. `is_known(specs, level)` marks the
-    squares that `sink` already has; the first integer of such a spec is the square's number.
+    squares that `sink` already has; the first integer of such a spec is the square's id.
     """
     specs = root_spec[None]
     levels = []
     for above in range(level, LEAF_LEVEL, -1):
         require_memory(len(specs) * _BYTES_PER_SPEC, "this change of the pattern", memory)
         specs, inverse = distinct_rows(split(specs, above).reshape(-1, len(root_spec)))
-        numbers = specs[:, 0].astype(np.int32)
+        ids = specs[:, 0].astype(np.int32)
         unknown = ~is_known(specs, above - 1) if is_known else slice(None)
-        levels.append((above, numbers, unknown, inverse))
+        levels.append((above, ids, unknown, inverse))
         specs = specs[unknown]
-    numbers_below = sink.add_leaves(make_leaves(specs))
-    for above, numbers, unknown, inverse in reversed(levels):
-        numbers[unknown] = numbers_below
-        numbers_below = sink.add_nodes(numbers[inverse].reshape(-1, 4), above)
-    return int(numbers_below[0])
+    ids_below = sink.add_leaves(make_leaves(specs))
+    for above, ids, unknown, inverse in reversed(levels):
+        ids[unknown] = ids_below
+        ids_below = sink.add_nodes(ids[inverse].reshape(-1, 4), above)
+    return int(ids_below[0])
 
 
 def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, int]]:
-    """Build a tree of these blocks in `sink`, and return the root's number and level.
+    """Build a tree of these blocks in `sink`, and return the root's id and level.
 
     The generator yields its progress after each chunk, so a large bitmap is never copied whole.
     """
@@ -251,7 +251,7 @@ def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, 
 def iter_build_from_leaves(
     sink: SquareSink, keys: Keys, level: int, chunks: Iterable[Leaves]
 ) -> Work[tuple[int, int]]:
-    """Build a tree from squares of this level, and return the root's number and level.
+    """Build a tree from squares of this level, and return the root's id and level.
 
     `keys` has each square's position, counted in squares, as row + column * 1j. Each chunk has the
     leaves of the next few squares, in depth-first order. The generator yields its progress.

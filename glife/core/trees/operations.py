@@ -2,7 +2,7 @@
 
 A *square* is a subtree, and one of *level* n is 2^n bits wide. A *leaf* is a square of 16 x 16
 bits, and a *node* is a larger one, with four *quarters*: nw, ne, sw, se. Squares are identified by
-*number*, and 0 is the empty square. A square's column and row are counted in squares of its own
+*id*, and 0 is the empty square. A square's column and row are counted in squares of its own
 size from the origin, and its *key* is row + column * 1j. A *block* is a square of 64 x 64.
 
 The `build_` functions add the new tree's squares to the store `sink`, and return its root. `memory`
@@ -38,7 +38,7 @@ from glife.core.trees.nodes import (
     root_level_for,
 )
 
-NodeAndLevel = tuple[int, int]  # The number and the level of a new tree's root.
+NodeAndLevel = tuple[int, int]  # The id and the level of a new tree's root.
 # A function that combines two arrays of leaves pair by pair, such as `np.bitwise_or`.
 LeafOperation = Callable[[Leaves, Leaves], Leaves]
 
@@ -54,7 +54,10 @@ def population(root: Root) -> int:
 
 
 def _count_exactly(root: Root, node: int, cache: dict[int, int]) -> int:
-    """Return a node's exact population, summing its quarters if its stored float is too large."""
+    """Return a node's exact population, summing its quarters if its stored float is too large.
+
+    `cache` has the populations summed so far, by node id.
+    """
     # A nested function would make a cycle of references, which keeps the root's squares alive.
     count = root.node_populations[node]
     if count < _EXACT_COUNT_LIMIT:
@@ -102,7 +105,7 @@ def _find_edge(root: Root, axis: int, high: int) -> int:
 
 
 def digest(root: Root, level: int) -> int:
-    """Return a hash of the set bits and their positions, whatever the squares' numbers are.
+    """Return a hash of the set bits and their positions, whatever the squares' ids are.
 
     The bits must all lie within the square of this level that is centred on the origin.
     """
@@ -141,7 +144,7 @@ def count_occupied(root: Root, level: int) -> int:
 def locate_squares(
     root: Root, level: int, limit: int | None = None
 ) -> tuple[SquareNumbers, Ints, Ints] | None:
-    """Return the number, the column and the row of each occupied square of this level.
+    """Return the id, the column and the row of each occupied square of this level.
 
     Return None if there are more than `limit` such squares.
     """
@@ -162,7 +165,7 @@ def locate_squares(
 
 
 def squares_in(root: Root, level: int, area: Rect) -> SquareNumbers:
-    """Return the numbers of the squares of this level in `area`, as a [row, column] array.
+    """Return the ids of the squares of this level in `area`, as a [row, column] array.
 
     `area` is measured in squares of this level, and not in bits.
     """
@@ -215,7 +218,7 @@ def to_words(root: Root, squares: SquareNumbers, level: int) -> Words:
 
 
 def occupied_squares(root: Root, level: int) -> tuple[Keys, SquareNumbers]:
-    """Return the sorted keys and the numbers of all the occupied squares of this level."""
+    """Return the sorted keys and the ids of all the occupied squares of this level."""
     found = locate_squares(root, level)
     assert found is not None
     squares, columns, rows = found
@@ -225,7 +228,7 @@ def occupied_squares(root: Root, level: int) -> tuple[Keys, SquareNumbers]:
 
 
 def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareNumbers]:
-    """Look up the squares of this level at `keys`. Return the occupied ones' keys and numbers."""
+    """Look up the squares of this level at `keys`. Return the occupied ones' keys and ids."""
     top = max(root.level, level + 1)
     columns, rows = (axis + 2 ** (top - 1 - level) for axis in grid.split_keys(keys))
     is_outside = (columns | rows) >> (top - level)
@@ -248,7 +251,7 @@ def expand_to_blocks(root: Root, keys: Keys, squares: SquareNumbers) -> Blocks:
 
 
 def distinct_leaves(root: Root) -> SquareNumbers:
-    """Return the number of each leaf that a tree uses, once."""
+    """Return the id of each leaf that a tree uses, once."""
     squares = np.array([WHOLE_TREE], np.int32)
     for level in range(root.level, LEAF_LEVEL, -1):
         squares = np.unique(root.quarters(squares, level))
@@ -329,7 +332,7 @@ def build_combined(
 def build_clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> NodeAndLevel:
     """Build the tree of the bits inside `rect`."""
 
-    # A spec is an old square's number, and the part of it to keep: left, top, right and bottom.
+    # A spec is an old square's id, and the part of it to keep: left, top, right and bottom.
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         half = 2 ** (level - 1)
         quarter_offsets = half * np.column_stack([QUARTER_COLUMNS, QUARTER_ROWS] * 2)
@@ -358,7 +361,7 @@ def build_moved(
     left = -(2 ** (level - 1)) - dx
     top = -(2 ** (level - 1)) - dy
 
-    # A spec is the numbers of the 2 x 2 old squares that a new square overlaps.
+    # A spec is the ids of the 2 x 2 old squares that a new square overlaps.
     def split(specs: SquareSpecs, level: int) -> SquareSpecs:
         sixteen = join_quarters(root.quarters(specs, level).reshape(-1, 4, 2, 2))
         across, rest_x = divmod(left % 2**level, 2 ** (level - 1))

@@ -1,6 +1,6 @@
 """`Tree` and `StateTree`, which store a pattern's cells in a HashLife-style quadtree of bits.
 
-A *square* is a subtree, identified by its number, and one of *level* n is 2^n bits wide. A *leaf*
+A *square* is a subtree, identified by its *id*, and one of *level* n is 2^n bits wide. A *leaf*
 is a square of 16 x 16 bits. A *sink* is the store that a new tree's squares are added to.
 
 To *expand* cells is to convert them to bitmaps, one *plane* for each bit of the state. Those are
@@ -38,7 +38,7 @@ from glife.core.trees.nodes import (
 )
 from glife.system import CapacityError, Work, run_to_end
 
-# Cells that cover at most this many blocks are expanded rather than kept as a tree.
+# Cells in at most this many blocks are *cheap* to expand, and are not kept as a tree.
 _MAX_CHEAP_BLOCKS = 2**12
 _STATE_BLOCKS_PER_CHUNK = 2**8  # How many blocks of multistate cells are added to a tree at a time.
 
@@ -108,9 +108,9 @@ class Tree:
         return operations.expand_to_blocks(self.root, keys, squares)
 
     def count_by_square(self, side: int) -> tuple[Ints, Ints, Any]:
-        """Cut the plane into squares, and return the left x, top y and population of each.
+        """Return the left x, top y and population of each occupied square `side` cells wide.
 
-        The squares are `side` cells wide, a power of two from 16 up. Empty squares are left out.
+        `side` is a power of two from 16 up.
         """
         level = max(side.bit_length() - 1, LEAF_LEVEL)
         found = operations.locate_squares(self.root, level + self.cell_level)
@@ -338,4 +338,5 @@ def as_state_tree(cells: Cells, memory: int | None = None) -> StateTree:
 
 
 def _subtract_leaves(leaves: Leaves, others: Leaves) -> Leaves:
+    """Return `leaves` with the bits that are set in `others` cleared."""
     return leaves & ~others
