@@ -291,7 +291,7 @@ class CensusTour:
                 self._cached_boxes = None
 
     def choose(self, kind: str, index: int | None = None) -> None:
-        """Tour the objects of a `kind`, which is an apgcode or ACTIVE, starting at number `index`.
+        """Tour the objects of a `kind`, which is an apgcode or ACTIVE, starting at `index`.
 
         With no index, show the first object if the kind is new, and otherwise the current object.
         """
@@ -319,6 +319,7 @@ class CensusTour:
             self._viewport.fit_once(Rect(round(x), round(y), 0, 0).grown(radius))
 
     def _compute_boxes(self) -> Boxes:
+        """Return the toured objects' boxes, with spaceships moved to where they should be now."""
         if entry := self.chosen_object:
             boxes = predict_boxes(entry, self._generations_since_census)
             self._wrap_onto_torus(boxes)

@@ -26,7 +26,7 @@ class SaveFile:
 
     title: str
     name: str  # The file name to suggest.
-    extensions: tuple[str, ...]
+    extensions: tuple[str, ...]  # The file types on offer.
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
     own_file: Path | None = None  # The document's file, which may be overwritten with no warning.
 

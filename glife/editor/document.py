@@ -58,7 +58,10 @@ class ShotPlan:
         self.font = font
 
     def script(self, theme: str | None = None, exposure: float | None = None) -> Script:
-        """Return the plan as a recorder's `Script`, with a theme's name and a fixed brightness."""
+        """Return the plan as a recorder's `Script`, with a theme's name and an exposure.
+
+        `exposure` is the brightness of zoomed-out views, or None to make that automatic.
+        """
         font = self.font.strip() or None
         labels = tuple(self.labels)
         return Script(tuple(self.keyframes), None, SHOT_FRAME_SIZE, theme, exposure, font, labels)
@@ -123,6 +126,7 @@ class SavePoints:
 
 
 def _size_and_mtime(file: Path | None) -> tuple[int, int] | None:
+    """Return a file's size and modification time, or None if there is no such file."""
     return size_and_mtime(file) if file else None
 
 

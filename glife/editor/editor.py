@@ -47,7 +47,10 @@ class DuelScreen:
         return 0.0 if self.jobs.current else self.contest.next_tick_in
 
     def tick(self, seconds: float, budget: float) -> None:
-        """Work on any job for about `budget` seconds, and receive the opponent's moves."""
+        """Work on any job for about `budget` seconds, and receive the opponent's moves.
+
+        `seconds`, the time since the last tick, is ignored.
+        """
         if self.jobs.current:
             self.jobs.work_for(budget)
         if self.participants:
@@ -145,7 +148,10 @@ class Editor:
         self.tab.leave_session()
 
     def tick(self, seconds: float, budget: float) -> None:
-        """Catch up with the `seconds` that have passed, working for about `budget` seconds."""
+        """Advance the duel or the tab by one frame, computing for about `budget` seconds.
+
+        `seconds` is the time since the last tick.
+        """
         with self.messages.claim_notices():
             self.active_screen.tick(seconds, budget)
 

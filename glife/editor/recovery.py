@@ -103,6 +103,7 @@ class RecoveryContents:
     def __init__(
         self, title: str, start: Snapshot, edits: list[Change], generation: int, shot: ShotPlan
     ) -> None:
+        """Gather the starting pattern `start`, the `edits` since, and the `generation` reached."""
         rule_files: dict[str, int] = {}  # The index of each distinct rule file, by its text.
         rules = [start.rule, *(edit.rule for edit in edits)]
         indices = [rule_files.setdefault(rule_file_source(rule), len(rule_files)) for rule in rules]
@@ -209,7 +210,7 @@ def _read_rules(header: dict[str, Any]) -> list[ParsedRule]:
 def _read_edits(
     header: dict[str, Any], arrays: Any, rules: list[ParsedRule]
 ) -> list[tuple[int, Cells, ParsedRule]]:
-    """Return each edit's generation and flips, with its entry in `rules`."""
+    """Return each edit's generation and flips, with its rule and board from `rules`."""
     keys = arrays["edit_keys"]
     rows = arrays["edit_rows"]
     edits = []
@@ -428,7 +429,10 @@ class Recovery:
     def _write(
         self, revision: Revision, contents: RecoveryContents, started: float, always_warn: bool
     ) -> None:
-        """Write the file, on the writer's thread. `started` is when gathering `contents` began."""
+        """Write the file, on the writer's thread. `started` is when gathering `contents` began.
+
+        With `always_warn`, warn of a failure even if the previous write failed too.
+        """
         try:
             self._folder.mkdir(_PRIVATE_FOLDER_MODE, parents=True, exist_ok=True)
             if not self._lock.is_locked:
@@ -452,7 +456,10 @@ class Recovery:
         self._last_write_failed = True
 
     def _schedule_next_write(self, started: float) -> None:
-        """Set the time of the next write, so that writing takes at most a tenth of the time."""
+        """Set the time of the next write, given when the last one `started`.
+
+        The interval is long enough that writing takes at most a tenth of the time.
+        """
         now = time.monotonic()
         interval = max(_MIN_WRITE_INTERVAL, _WRITE_INTERVAL_FACTOR * (now - started))
         self._next_write_time = now + interval

@@ -28,7 +28,8 @@ from glife.system import InputError, Work, refuse_loss
 
 _MAX_COUNTED_BYTES = 2**24  # The most cell data that is read to show the selection's population.
 _CELLS_PER_BYTE = 8
-_MAX_SHARED_MOVES = 200  # The moves remembered on a shared board, which can undo this many edits.
+# How many moves of the selection are remembered on a shared board, whose undo goes back as far.
+_MAX_SHARED_MOVES = 200
 
 
 class SelectionState(NamedTuple):
@@ -250,9 +251,10 @@ class Selection:
 
     # Pasting.
 
-    def place_paste(self, cell: Cell, mode: PasteMode, *, keep: bool = False) -> None:
-        """Paint the floating paste with the pointer on `cell`. With `keep`, it stays floating.
+    def place_paste(self, cell: Cell, mode: PasteMode, *, keep_floating: bool = False) -> None:
+        """Paint the floating paste with the pointer on `cell`.
 
+        With `keep_floating`, it goes on following the pointer, so that more copies can be placed.
         Raise a LossError if the rule lacks some of its states, unless the user has accepted that.
         """
         paste = self.floating
@@ -275,7 +277,7 @@ class Selection:
         with document.undo_step(paste.name):
             document.paint(cells, "xor" if mode == "xor" else "or", cleared)
         self.select(None)
-        if not keep:
+        if not keep_floating:
             self.floating = None
 
     # Undo and redo.

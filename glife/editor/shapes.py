@@ -11,7 +11,7 @@ from glife.system import InputError
 Cell = tuple[int, int]  # A cell's x and y.
 
 # The longest side of a shape, in cells. A drag across a zoomed-out view could span billions.
-_MAX_LENGTH = 2**21
+_MAX_SHAPE_SIDE = 2**21
 _BEYOND_ANY_COORDINATE = 2**62  # A stand-in for infinity, when taking minima and maxima.
 
 
@@ -73,13 +73,13 @@ def _runs_from_insets(rect: Rect, insets: Ints, filled: bool) -> Runs:
     return Runs(xs, np.tile(ys, 2), np.tile(outline_widths, 2))
 
 
-def _row_spans(parts: list[Runs]) -> Runs:
-    """Return one run for each row, from the leftmost cell of any part to the rightmost."""
-    top = min(int(part.ys.min()) for part in parts)
-    height = max(int(part.ys.max()) for part in parts) - top + 1
+def _row_spans(shapes: list[Runs]) -> Runs:
+    """Return one run for each row, from the leftmost cell in any of `shapes` to the rightmost."""
+    top = min(int(shape.ys.min()) for shape in shapes)
+    height = max(int(shape.ys.max()) for shape in shapes) - top + 1
     lefts = np.full(height, _BEYOND_ANY_COORDINATE)
     rights = np.full(height, -_BEYOND_ANY_COORDINATE)
-    for xs, ys, lengths in parts:
+    for xs, ys, lengths in shapes:
         np.minimum.at(lefts, ys - top, xs)
         np.maximum.at(rights, ys - top, xs + lengths)
     return Runs(lefts, top + np.arange(height), rights - lefts)
@@ -87,5 +87,5 @@ def _row_spans(parts: list[Runs]) -> Runs:
 
 def _require_drawable(length: int) -> None:
     """Raise an InputError if a shape with a side of `length` cells is too large to draw."""
-    if length > _MAX_LENGTH:
-        raise InputError(f"a stroke can be at most {_MAX_LENGTH:,} cells long; zoom in to draw")
+    if length > _MAX_SHAPE_SIDE:
+        raise InputError(f"a stroke can be at most {_MAX_SHAPE_SIDE:,} cells long; zoom in to draw")

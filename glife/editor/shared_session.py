@@ -69,7 +69,7 @@ class SharedSession(Session):
     def tick(self, seconds: float, budget: float) -> None:
         """Exchange edits and views with the others, working for about `budget` seconds.
 
-        `seconds` is ignored, since the peer reads the clock itself.
+        `seconds`, the time since the last tick, is ignored, since the peer reads the clock itself.
         """
         tab = self._tab
         self.participants.announce_roster_changes()
@@ -89,7 +89,10 @@ class SharedSession(Session):
             tab.leave_session()
 
     def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
-        """Send an edit to the peer, to be undone under the name `step_name`. Ignore `flips`."""
+        """Send an edit to the peer, to be undone under the name `step_name`.
+
+        `flips`, the XOR of the cells before and after the edit, is ignored.
+        """
         self.peer.submit_edit(edit, step_name)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
@@ -136,7 +139,7 @@ class SharedSession(Session):
         """Ask the host to advance to a generation.
 
         If this user is the host and the generation has been reached before, use the document's
-        history.
+        history. With `relative`, the host is sent the distance and not the generation.
         """
         if not self.is_guest and generation <= self._tab.document.timeline.furthest_generation:
             super()._go_to(generation, relative=relative)
@@ -148,7 +151,7 @@ class SharedSession(Session):
         self.peer.submit_request(StepBy(str(distance)) if relative else StepTo(str(generation)))
 
     def _pause_while_moving_selection(self) -> None:
-        """Pause everyone's run while this user drags cells, so that those cells do not go stale."""
+        """Pause everyone's run while this user drags cells, which a run would leave behind."""
         is_moving = self._tab.controller.is_moving_selection
         began_moving = is_moving and not self._was_moving_selection
         self._was_moving_selection = is_moving
@@ -168,7 +171,7 @@ class _TabReplica(Replica):
     guest, which has yet to receive the first pattern.
     """
 
-    is_interactive = True  # A person makes the edits, aiming them at the cells on screen.
+    is_interactive = True  # A person, not a program, makes the edits, looking at the screen.
 
     def __init__(self, tab: Tab, *, has_board: bool) -> None:
         self._tab = tab
@@ -188,6 +191,7 @@ class _TabReplica(Replica):
         self._tab.document.timeline.apply_edit(edit, flips)
 
     def advance(self, generations: int, seconds: float) -> int:
+        """Advance by up to `generations`, for about `seconds`. Return how many were done."""
         return self._tab.document.timeline.advance(generations, seconds)
 
     def snapshot(self) -> Snapshot:

@@ -3,7 +3,10 @@
 A document is a universe with its *timeline*: the history of its edits and generations. It is a
 *shared board* while a host and guests edit it together over the network. A *job* is a long
 operation that is done a little in each frame, and can be cancelled. A *shot* is a video whose
-camera and generation move through a list of keyframes. The window calls `tick` once in each frame.
+camera and generation move through a list of keyframes. A *drag* is a use of a tool while the mouse
+button is held. An *undo step* is what one Undo reverses, and its name is shown in the menu.
+
+The window calls `tick` once in each frame.
 """
 
 import abc
@@ -45,7 +48,8 @@ class IdentifyResult(NamedTuple):
 
     subject: str  # For example, "The selection at generation 30".
     description: str  # What the cells turned out to be, such as an oscillator and its period.
-    change: Change  # The latest edit at that time, which tells whether the cells were edited since.
+    # The document's last edit when Identify ran. If that is no longer the last, the report is old.
+    change: Change
 
 
 class ShotPreview(NamedTuple):
@@ -62,8 +66,8 @@ class Tab:
     pattern replaces `document`, `selection`, `bookmarks` and `script_player`, and sharing replaces
     `session`, so look those up each time that they are needed.
 
-    `size` is the canvas's size in pixels, and `memory` is the memory budget in bytes. Any thread
-    may call `wake` to ask the window for a `tick`.
+    `size` is the canvas's size in pixels, `engine_name` names the kind of engine to begin with, and
+    `memory` is the memory budget in bytes. Any thread may call `wake` to ask for a `tick`.
     """
 
     def __init__(
@@ -116,9 +120,10 @@ class Tab:
 
     @property
     def scene_bounds(self) -> Rect | None:
-        """The rectangle to fit in the view: a finite board, or else the cells' bounding box.
+        """The rectangle that Fit the Pattern shows, or None if there is nothing to show.
 
-        The bounding box is also used if the cells would be tiny in a view of the whole board.
+        It is the whole of a finite board, unless the pattern would look tiny in that. Otherwise it
+        is the pattern's bounding box.
         """
         return scene_rect(self.engine.bounds, self.engine.topology)
 
@@ -130,7 +135,11 @@ class Tab:
         return self.session.next_tick_in
 
     def tick(self, seconds: float, budget: float) -> None:
-        """Catch up with the `seconds` that have passed, working for about `budget` seconds."""
+        """Advance the job, the run, the census and the camera by one frame.
+
+        `seconds` is the time since the last tick. The job and the run may each compute for about
+        `budget` seconds.
+        """
         run_seconds = seconds
         if self.jobs.current:
             self.jobs.work_for(budget)
@@ -146,22 +155,30 @@ class Tab:
             self.viewport.refit_if_needed(self.engine.bounds)
         self.viewport.tick(seconds)
 
-    def start_job(self, job: Job, *, resume: bool = False) -> None:
-        """Start a job in place of any other. Pause the run, or with `resume`, only suspend it."""
-        self.interrupt()
-        if not resume:
+    def start_job(self, job: Job, *, resume_after: bool = False) -> None:
+        """Start a job, cancelling any other and finishing any drag.
+
+        An unshared universe does not run during the job. It stays paused afterwards, unless it was
+        running and `resume_after` is true.
+        """
+        self.cancel_job_and_finish_drag()
+        if not resume_after:
             self.session.pause_for_job()
         self.jobs.start(job)
 
-    def interrupt(self) -> None:
-        """Cancel the job and end the drag, so that something else can change the document."""
+    def cancel_job_and_finish_drag(self) -> None:
+        """Cancel any job and finish any drag, so that something else can change the document."""
         self.jobs.cancel()
         self.controller.release()
 
     def press(self, *, keep: bool = False) -> None:
-        """Handle a press of the left button. With `keep`, a paste stays for another click."""
+        """Handle a press of the left mouse button on the canvas, unless a job is running.
+
+        If a paste is following the pointer, the press places it. With `keep`, it then goes on
+        following the pointer, so that more copies can be placed.
+        """
         if not self.jobs.current:
-            self.controller.press(self.selection, keep=keep)
+            self.controller.press(self.selection, keep_floating=keep)
 
     def read_source(self, source: str | Path, *, force: bool = False) -> ReadResult:
         """Read the pattern that a file, a built-in name or an apgcode gives, on any thread.
@@ -260,11 +277,11 @@ class Tab:
         self.engine.close()
 
     def _submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
-        """Pass one of the document's edits to whichever session the tab has now."""
+        """Call `submit_edit` on whichever session the tab has now."""
         self.session.submit_edit(edit, step_name, flips)
 
     def _pause_for_overlap(self) -> None:
-        """Pause when the selection is moved over other cells, since a step would merge the two."""
+        """Pause when the selection is moved over other cells, since running would merge the two."""
         if self.session.running:
             self.messages.show("paused, since the selection is over other cells")
         # On a shared board, this also keeps a run from resuming after the drag.
@@ -307,11 +324,17 @@ class Session(abc.ABC):
 
     @abc.abstractmethod
     def tick(self, seconds: float, budget: float) -> None:
-        """Run the generations that `seconds` have made due, for about `budget` seconds."""
+        """Run the generations that are due at the chosen speed, `seconds` after the last tick.
+
+        Stop early after about `budget` seconds of computing.
+        """
 
     @abc.abstractmethod
     def submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
-        """Make an edit of this user's. `flips` are the cells that it toggles, if they are known."""
+        """Make an edit of this user's, as part of the undo step called `step_name`.
+
+        `flips` is the XOR of the cells before and after the edit, or None if that is unknown.
+        """
 
     def set_running(self, running: bool) -> None:
         """Run or pause. A run is an undo step of its own, unless it starts during a drag."""
@@ -330,7 +353,7 @@ class Session(abc.ABC):
         With `relative`, a shared board's host is sent the distance and not the generation, so that
         several requests in flight add up.
         """
-        self._tab.interrupt()
+        self._tab.cancel_job_and_finish_drag()
         if step_name:
             self._tab.document.begin_step(step_name)
         self._go_to(generation, relative=relative)
@@ -418,7 +441,10 @@ class LocalSession(Session):
         return self._running and not waiting
 
     def _advance(self, generations: int, budget: float) -> None:
-        """Advance the universe, stopping or looping where its LifeViewer script says so."""
+        """Advance by up to `generations`, computing for about `budget` seconds at most.
+
+        Pause, or go back to the first generation, where the pattern's LifeViewer script says so.
+        """
         tab = self._tab
         script = tab.script_player.script
         timeline = tab.document.timeline

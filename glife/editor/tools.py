@@ -18,6 +18,7 @@ from glife.system import LossError
 # The names of the tools. The picker is an eyedropper: it takes the state of the clicked cell.
 TOOLS = ("pencil", "brush", "eraser", "line", "rectangle", "ellipse", "picker", "select", "pan")
 
+# The tools that give cells the chosen state.
 _DRAWING_TOOLS = "pencil", "brush", "line", "rectangle", "ellipse"
 
 
@@ -68,15 +69,17 @@ def _paint_state(document: Document, cells: Blocks, state: int) -> None:
 class StrokeGesture(Gesture):
     """A freehand stroke `size` cells wide, which is painted as the pointer moves.
 
-    Cancelling keeps what has been painted. The whole stroke is one undo step, called `name`.
+    Cancelling keeps what has been painted. The whole stroke is one undo step, called `undo_name`.
     """
 
-    def __init__(self, document: Document, name: str, cell: Cell, size: int, state: int) -> None:
+    def __init__(
+        self, document: Document, undo_name: str, cell: Cell, size: int, state: int
+    ) -> None:
         self._document = document
         self._last_cell = cell
         self._size = size
         self._state = state
-        document.begin_step(name)
+        document.begin_step(undo_name)
         self._paint_to(cell)
 
     def drag(self, cell: Cell) -> None:
@@ -99,7 +102,8 @@ class StrokeGesture(Gesture):
 class ShapeGesture(Gesture):
     """A drag that draws a line, a rectangle or an ellipse when the button is released.
 
-    Until then the document is unchanged, and the window previews the shape.
+    Until then the document is unchanged, and the window previews the shape. `shape` is the tool's
+    name, and `cell` is where the drag begins.
     """
 
     def __init__(
@@ -239,11 +243,11 @@ class ToolController:
         """The cell under the pointer, or None if the pointer is off the canvas."""
         return self.pointer and self._viewport.camera.cell_at(*self.pointer, self._viewport.size)
 
-    def press(self, selection: Selection, *, keep: bool) -> None:
+    def press(self, selection: Selection, *, keep_floating: bool) -> None:
         """Handle a press of the left button: place a paste, pick a state, or start a gesture.
 
-        A paste follows the pointer until a click places it. With `keep`, it can then be placed
-        again.
+        A paste *floats*, following the pointer, until a click places it. With `keep_floating`, it
+        goes on floating afterwards, so that more copies can be placed.
         """
         if self.gesture:
             return
@@ -253,7 +257,7 @@ class ToolController:
         tool = self._tools.tool
         with self._report_errors():
             if selection.floating:
-                self._paste(selection, cell, keep=keep)
+                self._paste(selection, cell, keep_floating=keep_floating)
             elif tool == "picker":
                 self._tools.choose_state(state_at(selection.document, cell))
             elif tool != "pan":
@@ -281,17 +285,17 @@ class ToolController:
             else:
                 gesture.finish()
 
-    def _paste(self, selection: Selection, cell: Cell, *, keep: bool) -> None:
+    def _paste(self, selection: Selection, cell: Cell, *, keep_floating: bool) -> None:
         """Place the paste at `cell`, asking first if the rule lacks some of the paste's states."""
 
         def paste_anyway() -> None:
             if selection.floating:
                 selection.set_floating(replace(selection.floating, may_lose_states=True))
                 with self._report_errors():
-                    self._paste(selection, cell, keep=keep)
+                    self._paste(selection, cell, keep_floating=keep_floating)
 
         try:
-            selection.place_paste(cell, self._settings.paste_mode, keep=keep)
+            selection.place_paste(cell, self._settings.paste_mode, keep_floating=keep_floating)
         except LossError as error:
             remark = "To keep them, cancel and change to the pattern's rule."
             self._dialogs.ask(loss_question(error.loss, "Paste Anyway", paste_anyway, remark))

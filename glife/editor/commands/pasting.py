@@ -1,7 +1,7 @@
-"""Cutting, copying and pasting, and stamping a pattern from a file.
+"""Cutting, copying and pasting.
 
-A pasted pattern *floats*: it follows the pointer until a click places it. A *tab* holds one open
-document.
+A pasted pattern *floats*: it follows the pointer until a click places it. To *stamp* is to paste
+from a file instead of the clipboard. A *tab* holds one open document.
 """
 
 from collections.abc import Callable
@@ -42,10 +42,12 @@ def paste(editor: Editor) -> None:
     )
 
 
-def use_clipboard_pattern(editor: Editor, button: str, use: Callable[[Snapshot], None]) -> None:
+def use_clipboard_pattern(
+    editor: Editor, accept_label: str, use: Callable[[Snapshot], None]
+) -> None:
     """Call `use` with the clipboard's pattern, asking first if only part of it can be read.
 
-    `button` is the label of the button with which the user accepts the partial pattern.
+    `accept_label` is on the button with which the user accepts the partial pattern.
     """
 
     def accept() -> None:
@@ -55,13 +57,16 @@ def use_clipboard_pattern(editor: Editor, button: str, use: Callable[[Snapshot],
     try:
         pattern = read_clipboard(editor)
     except LossError as error:
-        editor.dialogs.ask(loss_question(error.loss, button, accept))
+        editor.dialogs.ask(loss_question(error.loss, accept_label, accept))
     else:
         use(pattern)
 
 
 def read_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
-    """Return the clipboard's pattern. Without `force`, raise a LossError if it is truncated."""
+    """Return the clipboard's pattern.
+
+    If only part of it can be read, raise a LossError, or with `force`, return that part.
+    """
     rule = editor.tab.engine.rule
     check_capacity = editor.tab.engine.info.check_capacity
     options = formats.ReadOptions(memory=editor.memory, capacity_check=check_capacity, force=force)
@@ -95,22 +100,22 @@ def adopt_rule(editor: Editor) -> None:
 
 
 def stamp(editor: Editor, path: Path) -> None:
-    """Read a pattern file and float it under the pointer, like a paste."""
+    """Paste the pattern in the file `path`: read it, and float it under the pointer."""
     tab = editor.tab
 
     def iter_read() -> Work[None]:
         pattern, _ = yield from iter_in_background(lambda _: tab.read_source(path))
         _start_floating(tab, pattern, "Stamp")
 
-    tab.start_job(Job("Reading the pattern", iter_read()), resume=True)
+    tab.start_job(Job("Reading the pattern", iter_read()), resume_after=True)
 
 
-def _start_floating(tab: Tab, pattern: Snapshot, name: str) -> None:
+def _start_floating(tab: Tab, pattern: Snapshot, undo_name: str) -> None:
     """Float a pattern under the pointer, and mention it if it was made for another rule.
 
-    `name` is the name of the undo step that placing it will make.
+    Placing it will make an undo step called `undo_name`.
     """
-    tab.selection.set_floating(FloatingPattern.centred_on_pointer(pattern, name))
+    tab.selection.set_floating(FloatingPattern.centred_on_pointer(pattern, undo_name))
     if adoptable_rule(tab):
         tab.messages.show(
             f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",

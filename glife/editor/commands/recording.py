@@ -47,11 +47,14 @@ FrameRenderer = Callable[[Size, Theme], Frame]
 # The seconds that the camera takes to reach a new keyframe, after leaving the previous one.
 _DEFAULT_KEYFRAME_GAP = 3.0
 _MIN_DURATION = 0.1  # The fewest seconds that a move between keyframes, or a label, may last.
-_PREVIEW_FPS = 60
+_PREVIEW_FPS = 60  # The frame rate at which a shot is played in the tab's own view.
 
 
 class LiveRecording:
-    """A live recording in progress. Its size, theme and palette stay as they were at its start."""
+    """A live recording in progress. Its size, theme and palette stay as they were at its start.
+
+    `writer` encodes the frames, whose pixels are indices into the RGBA colours of `palette`.
+    """
 
     def __init__(self, writer: FrameWriter, size: Size, theme: Theme, palette: Frame) -> None:
         self.writer = writer
@@ -93,7 +96,7 @@ class Capture:
         if recording := self.live_recording:
             self.live_recording = None
             job = Job("Finishing the recording", self._iter_finish(recording), writes_file=True)
-            self._editor.tab.start_job(job, resume=True)
+            self._editor.tab.start_job(job, resume_after=True)
         else:
             ask_for_file_name(
                 self._editor, "Record the view", ".mp4", _MP4_FIRST, self._start_recording
@@ -133,15 +136,16 @@ class Capture:
     def ask_to_export_loop(self) -> None:
         """Ask for a file name, and record a seamless loop of the selection or the pattern."""
         editor = self._editor
-        iter_start = editor.tab.document.iter_snapshot
+        iter_pattern = editor.tab.document.iter_snapshot
         region = editor.tab.selection.rect
-        ask_to_record(editor, "Export a loop", "-loop.gif", iter_start, loop=True, region=region)
+        ask_to_record(editor, "Export a loop", "-loop.gif", iter_pattern, loop=True, region=region)
 
     @property
     def _theme(self) -> Theme:
         return self._editor.appearance.theme
 
     def _render_with_labels(self, size: Size, theme: Theme) -> Frame:
+        """Draw the view with the text labels that are attached to its cells."""
         frame = self._render_frame(size, theme)
         labels = self._editor.tab.place_labels(size)
         if labels:
@@ -170,20 +174,21 @@ class Capture:
 
 def ask_to_record(
     editor: Editor,
-    title: str,
-    suffix: str,
-    iter_start: Callable[[], Work[Snapshot]],
-    subject: str = "",
+    dialog_title: str,
+    ending: str,
+    iter_pattern: Callable[[], Work[Snapshot]],
+    base_name: str = "",
     **record_options: Any,
 ) -> None:
     """Ask for a file name, and run `glife.record` on a thread, with an engine of its own.
 
-    `title` is the file browser's title, and `iter_start` produces the pattern to record. The
-    suggested file name is `subject`, or by default the document's name, followed by `suffix`.
+    `iter_pattern` produces the pattern to record, and `record_options` go to `glife.record`. The
+    suggested file name is `base_name`, or by default the document's name, followed by `ending`,
+    such as "-loop.gif".
     """
 
     def iter_record(path: Path) -> Work[None]:
-        start = yield from iter_start()
+        start = yield from iter_pattern()
         appearance = editor.appearance
         record_options.update(
             theme=appearance.theme.name, exposure=appearance.exposure, viewer_script=False
@@ -202,8 +207,8 @@ def ask_to_record(
     def start_job(path: Path) -> None:
         editor.tab.start_job(Job("Recording", iter_record(path), writes_file=True))
 
-    extensions = _GIF_FIRST if suffix.endswith(".gif") else _MP4_FIRST
-    ask_for_file_name(editor, title, suffix, extensions, start_job, subject=subject)
+    extensions = _GIF_FIRST if ending.endswith(".gif") else _MP4_FIRST
+    ask_for_file_name(editor, dialog_title, ending, extensions, start_job, base_name=base_name)
 
 
 class Storyboard:
@@ -303,7 +308,7 @@ class Storyboard:
         keyframe = Keyframe(
             time=seconds,
             centre=(round(float(camera.x), 2), round(float(camera.y), 2)),
-            zoom=float(f"{camera.zoom * self._shot_scale:.5g}"),
+            zoom=float(f"{camera.zoom * self._shot_zoom_factor:.5g}"),
             generation=tab.engine.generation,
         )
         self.keyframes.append(keyframe)
@@ -329,7 +334,9 @@ class Storyboard:
         editor = self._editor
         keyframe = self.keyframes[index]
         if keyframe.centre and keyframe.zoom and not editor.tab.jobs.current:
-            editor.tab.viewport.ease_to(Camera(*keyframe.centre, keyframe.zoom / self._shot_scale))
+            editor.tab.viewport.ease_to(
+                Camera(*keyframe.centre, keyframe.zoom / self._shot_zoom_factor)
+            )
             editor.tab.session.go_to(self._unchecked_generations()[index])
 
     def preview(self) -> None:
@@ -353,7 +360,7 @@ class Storyboard:
                     "start it there or later, or use Record the View"
                 )
 
-        def iter_start() -> Work[Snapshot]:
+        def iter_pattern() -> Work[Snapshot]:
             """Visit the shot's first generation to read it, and come back."""
             document = self._editor.tab.document
             now = document.engine.generation
@@ -366,11 +373,11 @@ class Storyboard:
         script = replace(
             self._script, labels=(*self._editor.tab.script_player.script.labels, *self.labels)
         )
-        ask_to_record(self._editor, "Record the shot", "-shot.mp4", iter_start, script=script)
+        ask_to_record(self._editor, "Record the shot", "-shot.mp4", iter_pattern, script=script)
 
     @property
-    def _shot_scale(self) -> float:
-        """The factor from the view's zoom to the zoom at which the video's frame holds the view."""
+    def _shot_zoom_factor(self) -> float:
+        """The factor to multiply the view's zoom by, so that the view fits the video's frame."""
         width, height = self._editor.tab.viewport.size
         return min(SHOT_FRAME_SIZE[0] / width, SHOT_FRAME_SIZE[1] / height)
 
@@ -380,7 +387,7 @@ class Storyboard:
         return self._editor.tab.document.shot.script()
 
     def _unchecked_generations(self) -> list[int]:
-        """Return the generation at each keyframe, without checking that they are in order."""
+        """Return the generation at each keyframe, even if one is earlier than the one before."""
         keyframes = list(self.keyframes)
         generations = []
         for index, keyframe in enumerate(keyframes):

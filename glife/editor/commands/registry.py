@@ -3,7 +3,8 @@
 An *action* is a command with its label and the conditions for running it. The current *tab* holds
 the open document, whose *timeline* is its history. A *duel* is a two-player game of Life, and a
 *guest* is someone who has joined a board that another user shares over the network. A *shot* is a
-video whose camera and generation move through a list of keyframes.
+video whose camera and generation move through a list of keyframes. An *engine* is one of the
+algorithms that compute generations, such as HashLife.
 """
 
 import functools
@@ -39,13 +40,14 @@ ENGINE_TITLES: dict[EngineName, str] = {
 }
 _ZOOM_STEP = 2**0.5  # The factor by which one Zoom In multiplies the zoom.
 _PRESET_ZOOMS = (1, 2, 4, 8, 16, 32)  # The zooms that have menu items, in pixels per cell.
-_MAX_LABEL_LENGTH = 50  # The most characters in a menu item that names a rule.
+_MAX_LABEL_LENGTH = 50  # The most characters in the label of a menu item that names a rule.
 
 
 class Actions:
     """The table of all actions by name, which decides when each may run.
 
-    `capture` has the commands for screenshots and recordings, and `storyboard` those for the shot.
+    Some actions call the methods of `capture`, which saves the view as a screenshot or a video, or
+    of `storyboard`, which edits, previews and records the shot.
     """
 
     def __init__(self, editor: Editor, capture: Capture, storyboard: Storyboard) -> None:
@@ -277,7 +279,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
     def forget_later_edits() -> None:
         editor.tab.start_job(
             Job("Forgetting later edits", editor.tab.document.iter_forget_later_edits()),
-            resume=True,
+            resume_after=True,
         )
 
     def bring_back_edits() -> None:
@@ -290,7 +292,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
         def switch_engine() -> None:
             tab = editor.tab
             work = tab.document.iter_locked(iter_select_engine(tab.engine, name))
-            tab.start_job(Job("Switching engine", work), resume=True)
+            tab.start_job(Job("Switching engine", work), resume_after=True)
 
         def is_supported() -> bool:
             engine = editor.tab.engine
@@ -429,7 +431,7 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
 
 
 def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) -> dict[str, Action]:
-    """Return the actions for screenshots, live recordings, loops and keyframed shots."""
+    """Return the actions for screenshots, videos of the view, looping animations and the shot."""
 
     def shot_action(label: str, run: Callable[[], object]) -> Action:
         return Action(label, run, lambda: len(storyboard.keyframes) > 1, host_only=True)

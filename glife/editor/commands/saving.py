@@ -1,9 +1,10 @@
 """Saving, and the questions that come before anything unsaved is lost.
 
-A *tab* holds one open document. The document's *start* is its first generation, with the edits made
-to that generation. Its *shot* is the keyframes and labels of a planned video, which are saved
-separately as a TOML *camera script*. A *job* is a long operation that is done a little in each
-frame, and can be cancelled.
+A *tab* holds one open document. A document records each edit with the generation at which it was
+made, but a pattern file holds one generation: the present one, or the *first generation* with the
+edits made to it. The document's *shot* is the keyframes and labels of a planned video, which are
+saved separately as a TOML *camera script*. A *job* is a long operation that is done a little in
+each frame, and can be cancelled.
 """
 
 import re
@@ -23,15 +24,16 @@ from glife.recording.script_file import script_to_toml
 from glife.system import LossError, Work, atomic_write, same_file
 from glife.system.tasks import Progress
 
-# An optional function to call once a save has succeeded. It discards the document, as by quitting.
+# The command that is waiting for a save, such as Quit or Open, which will close the document. It is
+# called once the save has succeeded. None means that the document stays open.
 AfterSave = Callable[[], None] | None
 
 _MAX_RLE_POPULATION = 10**6  # A quadtree with more live cells is saved as a macrocell by default.
-_MAX_SUGGESTED_STEM_LENGTH = 60  # The most characters in a suggested file name, before its suffix.
+_MAX_SUGGESTED_STEM_LENGTH = 60  # The most characters of a title that go in a suggested file name.
 
 
 def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
-    """Offer to save the document's edits and shot, and then call `proceed` to discard it.
+    """Offer to save the document's edits and shot, and then call `proceed`, which closes it.
 
     A guest at a board that is shared over the network is also warned that they will leave the
     board.
@@ -79,8 +81,11 @@ def save(editor: Editor, after_save: AfterSave = None) -> None:
         ask_to_save(editor, after_save)
 
 
-def ask_to_save(editor: Editor, after_save: AfterSave = None, name_suffix: str = "") -> None:
-    """Ask for a file name and save the document there. `name_suffix` ends the suggested stem."""
+def ask_to_save(editor: Editor, after_save: AfterSave = None, stem_ending: str = "") -> None:
+    """Ask for a file name, and save the document there.
+
+    `stem_ending`, such as "-100", goes before the extension in the suggested name.
+    """
     own_file = editor.tab.document.path
 
     def on_name_chosen(path: Path) -> None:
@@ -88,10 +93,10 @@ def ask_to_save(editor: Editor, after_save: AfterSave = None, name_suffix: str =
         if is_own_file or editor.tab.document.save_points.recorded_path(path):
             _save_in_place(editor, path, after_save)
         else:
-            _save_or_offer_start(editor.tab, path, after_save)
+            _save_or_offer_first_generation(editor.tab, path, after_save)
 
-    suffix = name_suffix + _default_extension(editor.tab)
-    ask_for_file_name(editor, "Save as", suffix, formats.WRITE_EXTENSIONS, on_name_chosen, own_file)
+    ending = stem_ending + _default_extension(editor.tab)
+    ask_for_file_name(editor, "Save as", ending, formats.WRITE_EXTENSIONS, on_name_chosen, own_file)
 
 
 def ask_to_save_selection(editor: Editor) -> None:
@@ -107,7 +112,9 @@ def ask_to_save_selection(editor: Editor) -> None:
         "Save the selection",
         "-selection" + _default_extension(tab, tab.selection.rect),
         formats.WRITE_EXTENSIONS,
-        lambda path: tab.start_job(Job("Saving", iter_save(path), writes_file=True), resume=True),
+        lambda path: tab.start_job(
+            Job("Saving", iter_save(path), writes_file=True), resume_after=True
+        ),
     )
 
 
@@ -132,29 +139,33 @@ def ask_to_save_script(editor: Editor, after_save: AfterSave = None) -> None:
 
 def ask_for_file_name(
     editor: Editor,
-    title: str,
-    suffix: str,
+    dialog_title: str,
+    ending: str,
     extensions: tuple[str, ...],
     on_chosen: Callable[[Path], None],
     own_file: Path | None = None,
-    subject: str = "",
+    base_name: str = "",
 ) -> None:
     """Show the file browser for saving, and pass the chosen path to `on_chosen`.
 
-    The suggested name is `subject`, or by default the document's name, followed by `suffix`.
-    `own_file` is the document's file, which may be chosen with no warning about overwriting it.
+    The suggested name is `base_name`, or by default the document's name, followed by `ending`, such
+    as "-selection.rle". `extensions` are the file types on offer. `own_file` is the document's
+    file, which may be chosen with no warning about overwriting it.
     """
     document = editor.tab.document
-    if document.path and not subject:
+    if document.path and not base_name:
         stem = Path(document.path.name.removesuffix(".gz")).stem
     else:
-        stem = re.sub(r"\W+", "-", (subject or document.title).lower())
+        stem = re.sub(r"\W+", "-", (base_name or document.title).lower())
     stem = stem.strip("-")[:_MAX_SUGGESTED_STEM_LENGTH] or "pattern"
-    editor.dialogs.ask(SaveFile(title, stem + suffix, extensions, on_chosen, own_file))
+    editor.dialogs.ask(SaveFile(dialog_title, stem + ending, extensions, on_chosen, own_file))
 
 
 def _default_extension(tab: Tab, region: Rect | None = None) -> str:
-    """Return ".rle", or ".mc" for a large quadtree, whose RLE could be millions of times bigger."""
+    """Return the extension to suggest for the cells in `region`, or with None for all the cells.
+
+    It is ".rle", or ".mc" for a large quadtree, whose RLE could be millions of times bigger.
+    """
     engine = tab.engine
     is_large_tree = (
         engine.info.saves_instantly and engine.save(region).cells.population > _MAX_RLE_POPULATION
@@ -173,24 +184,26 @@ def _save_in_place(editor: Editor, path: Path, after_save: AfterSave) -> None:
     save_points.forget_changed_files()
     in_file = save_points.position_in(save_points.recorded_path(path) or path)
     if (in_file and in_file.generation == now) or not path.exists():
-        _save_or_offer_start(editor.tab, path, after_save)
+        _save_or_offer_first_generation(editor.tab, path, after_save)
         return
     answers = {
         "Save This As...": lambda: ask_to_save(editor, after_save, f"-{now}"),
-        "Save the Start": lambda: _start_saving(editor.tab, path, after_save, start=True),
+        "Save the Start": lambda: _start_save_job(
+            editor.tab, path, after_save, first_generation=True
+        ),
     }
     if now != editor.tab.document.timeline.start_generation:
-        answers["Replace with This"] = lambda: _start_saving(editor.tab, path, after_save)
+        answers["Replace with This"] = lambda: _start_save_job(editor.tab, path, after_save)
     file_state = f"holds generation {in_file.generation:,}" if in_file else "may have been changed"
     _ask_which_generation(
         editor.tab, f"{path.name} {file_state}, and this is generation {now:,}.", answers
     )
 
 
-def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
-    """Save the present generation, or offer to save the start instead if it would be lost.
+def _save_or_offer_first_generation(tab: Tab, path: Path, after_save: AfterSave) -> None:
+    """Save the present generation, or offer to save the first instead if that would be lost.
 
-    The start would be lost if no file holds it and `after_save` is about to discard the document.
+    It would be lost if no file holds it and `after_save` is about to close the document.
     """
     document = tab.document
     start = document.timeline.start_generation
@@ -201,33 +214,39 @@ def _save_or_offer_start(tab: Tab, path: Path, after_save: AfterSave) -> None:
         or now == start
         or document.save_points.is_saved(document.last_change_at_start, start)
     ):
-        _start_saving(tab, path, after_save)
+        _start_save_job(tab, path, after_save)
         return
     answers = {
-        "Save This One": lambda: _start_saving(tab, path, after_save),
-        "Save the Start": lambda: _start_saving(tab, path, after_save, start=True),
+        "Save This One": lambda: _start_save_job(tab, path, after_save),
+        "Save the Start": lambda: _start_save_job(tab, path, after_save, first_generation=True),
     }
     reason = f"This is generation {now:,}, and the starting pattern has not been saved."
     _ask_which_generation(tab, reason, answers)
 
 
 def _ask_which_generation(tab: Tab, reason: str, answers: Mapping[str, Callback]) -> None:
-    """Ask whether to save the present generation or the start, giving `reason` for asking."""
+    """Ask whether to save the present generation or the first, giving `reason` for asking.
+
+    `answers` holds the callback of each button but Cancel, by its label.
+    """
     start = tab.document.timeline.start_generation
     text = f"{reason}\nSave the Start writes generation {start:,}, with its edits."
     tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": do_nothing}))
 
 
-def _start_saving(tab: Tab, path: Path, after_save: AfterSave, *, start: bool = False) -> None:
-    """Start the job that saves the present generation, or with `start`, the document's start.
+def _start_save_job(
+    tab: Tab, path: Path, after_save: AfterSave, *, first_generation: bool = False
+) -> None:
+    """Start the job that saves the present generation, or with `first_generation` the first.
 
-    `after_save` is not called if the document has edits at later generations that no file holds.
+    If the document has unsaved edits that were made after the saved generation, show an error
+    instead of calling `after_save`, which would lose them.
     """
 
     def iter_save() -> Work[None]:
         document = tab.document
         timeline = document.timeline
-        if start:
+        if first_generation:
             position, pattern = document.starting_state()
         else:
             position = Position(timeline.last_applied, document.engine.generation)
@@ -250,7 +269,7 @@ def _start_saving(tab: Tab, path: Path, after_save: AfterSave, *, start: bool = 
         elif after_save:
             after_save()
 
-    tab.start_job(Job("Saving", iter_save(), writes_file=True), resume=True)
+    tab.start_job(Job("Saving", iter_save(), writes_file=True), resume_after=True)
 
 
 def _iter_write(
@@ -268,7 +287,7 @@ def _iter_write(
 
     def save_anyway() -> None:
         work = _iter_write(tab, pattern, path, on_saved, force=True)
-        tab.start_job(Job("Saving", work, writes_file=True), resume=True)
+        tab.start_job(Job("Saving", work, writes_file=True), resume_after=True)
 
     try:
         yield from iter_in_background(

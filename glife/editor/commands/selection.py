@@ -41,7 +41,7 @@ def actions(editor: Editor) -> dict[str, Action]:
     def start_advancing(work: Work[None]) -> None:
         tab = editor.tab
         job = Job("Advancing", tab.document.iter_locked(work))
-        tab.start_job(job, resume=bool(tab.selection.floating))
+        tab.start_job(job, resume_after=bool(tab.selection.floating))
 
     def nudge(dx: int, dy: int) -> None:
         editor.tab.selection.nudge(dx, dy)
@@ -71,7 +71,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "pin-ghost": Action(
             "Pin as a Ghost",
             lambda: editor.tab.start_job(
-                Job("Pinning the ghost", _iter_pin_ghost(editor.tab)), resume=True
+                Job("Pinning the ghost", _iter_pin_ghost(editor.tab)), resume_after=True
             ),
         ),
         "clear-ghost": Action(
@@ -80,7 +80,8 @@ def actions(editor: Editor) -> dict[str, Action]:
         "make-this-the-start": Action(
             "Make This the Start",
             lambda: editor.tab.start_job(
-                Job("Making this the start", editor.tab.document.iter_start_here()), resume=True
+                Job("Making this the start", editor.tab.document.iter_start_here()),
+                resume_after=True,
             ),
             lambda: (
                 not editor.tab.session.is_shared

@@ -89,7 +89,10 @@ def share(editor: Editor, listen_config: ListenConfig, name: str, *, duel: bool 
 
 
 def serve(editor: Editor, server: Server, seed: int | None = None) -> None:
-    """Host the open document on a listening server, or host a duel if the server is for one."""
+    """Host the open document on a listening server, or host a duel if the server is for one.
+
+    `seed` is the duel's, or None for a random one.
+    """
     if server.is_duel:
         editor.start_duel(DuelHost(server, random_seed() if seed is None else seed), server)
     else:
