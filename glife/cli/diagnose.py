@@ -143,6 +143,7 @@ def _check_device(
 
 
 def _is_same_device(one: _Report, other: _Report) -> bool:
+    """Return whether two device reports have the same device name and OpenGL version."""
     return one["device"] == other["device"] and one["version"] == other["version"]
 
 
@@ -237,6 +238,7 @@ def _describe_code_cache(cache: _Report) -> str:
 
 
 def _describe_self_check(report: _Report) -> str:
+    """Return the text that says whether the self-check in this report passed."""
     return "agrees with numpy" if report["self_check"] else "FAILED"
 
 

@@ -2,7 +2,7 @@
 
 A *shared board* is a universe that several people edit and run together. A *duel* is a two-player
 game played on a Life board. The *invitation* is the string that a guest needs in order to connect.
-A *headless* host has no window.
+A *headless* host has no window. `name` is the host's name as the guests see it.
 """
 
 import contextlib
@@ -177,7 +177,8 @@ def _run_headless_loop(
 ) -> None:
     """Print the invitation, then report guests joining and leaving until `tick` or Ctrl+C raises.
 
-    `tick` is called several times a second, and at once when `wake_event` is set.
+    `tick` does the host's periodic work, such as autosaving. It is called several times a second,
+    and at once when `wake_event` is set.
     """
     roster_watcher = RosterTracker(server)
     _print_invitation(server)

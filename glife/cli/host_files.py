@@ -40,8 +40,8 @@ class BoardSaver:
     `thread` is the thread that owns the board, and `recovery` writes the autosave file.
     `recovered_from` is the orphan that the board came from, which is deleted once the board is
     saved elsewhere. `output_at_start` has the -o file's size and mtime from when the host started.
-    `extent` is the rectangle that the board was read with, dead margins included. `force` allows a
-    format that loses part of the board.
+    `extent` is the rectangle that the board's source described, with any empty rows and columns at
+    its edges. `force` allows a format that loses part of the board.
     """
 
     def __init__(
@@ -122,7 +122,7 @@ class BoardSaver:
             print_to_stderr(f"glife: saved {rescue_file}; give that as SOURCE to continue from it")
 
     def _write_output_from_autosave(self) -> None:
-        """Save the last autosaved board to the -o file, for when the live board cannot be read."""
+        """Save the last autosaved board to the -o file, for when the current one is unreadable."""
         if not self._output:
             return
         autosaved = self._recovery.read()
@@ -249,7 +249,7 @@ def _recover_from(orphan: Orphan, output: str | None, *, force: bool) -> Startin
     board = orphan.read().pattern
     if not orphan.host_output:
         raise InputError(f"{orphan.file} holds an editor's work; run `glife`, which offers it")
-    if output is not None and not force and not _was_meant_for(orphan, output):
+    if output is not None and not force and not _is_autosave_for_output(orphan, output):
         _refuse_overwriting(output, remedy="choose another name")
     return StartingBoard(board, orphan)
 
@@ -259,7 +259,7 @@ def _recover_for_output(
 ) -> StartingBoard | None:
     """Return the newest board that an earlier host failed to save in `output`, if there is one."""
     for orphan in orphans:
-        if not _was_meant_for(orphan, output):
+        if not _is_autosave_for_output(orphan, output):
             continue
         try:
             board = orphan.read().pattern
@@ -275,7 +275,7 @@ def _recover_for_output(
     return None
 
 
-def _was_meant_for(orphan: Orphan, output: str) -> bool:
+def _is_autosave_for_output(orphan: Orphan, output: str) -> bool:
     """Return whether the orphan's host had `output` as its -o file, and that file is unchanged."""
     intended = orphan.host_output
     if not (intended and intended.path):
@@ -284,7 +284,7 @@ def _was_meant_for(orphan: Orphan, output: str) -> bool:
 
 
 def _continue_from_output(source: str | None, output: str, options: LoadOptions) -> Snapshot:
-    """Return the board in the -o file, or a new one if there is no such file yet."""
+    """Return the board in the -o file, or if that is missing or empty, SOURCE or an empty board."""
     if not _is_nonempty_file(output):
         return read_board(source, options).pattern
     file = str(user_path(output))

@@ -1,7 +1,8 @@
 """The `glife join` command, which opens a window on what `glife host` shares over the network.
 
 That is a board that several people edit together, or a duel (a two-player game). The *invitation*
-is the string that the host prints, and that a guest needs in order to connect.
+is the string that the host prints, and that a guest needs in order to connect. `name` is the
+guest's name as others see it, and `memory` is the budget for cells, in bytes.
 """
 
 import contextlib

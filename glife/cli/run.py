@@ -70,7 +70,8 @@ class RunFiles:
 
     Either file name may be None. A failure to save one file is raised only on leaving the block, so
     that the other file is still written. Ctrl+C is deferred during a save. With `force`, a file is
-    written even if that overwrites another file or the format loses part of the pattern.
+    written even if the format loses part of the pattern, or it replaces a file that `glife run` did
+    not write or that has changed since.
     """
 
     def __init__(
@@ -126,7 +127,7 @@ class RunFiles:
                 yield stats_file
         except _RECOVERABLE_ERRORS as error:
             with defer_interrupts():
-                _save_partial("kept the rows so far", pending.commit, self._stats)
+                _save_partial_result("kept the rows so far", pending.commit, self._stats)
             if isinstance(error, OSError) and not is_closed_pipe(error):
                 raise write_error(self._stats, error) from error
             raise
@@ -144,7 +145,7 @@ class RunFiles:
         first_extension = ".mc" if is_huge_tree and not output.lower().endswith(".mc.gz") else None
         message = f"saved generation {pattern.generation:,}"
         save = self._make_saver(pattern)
-        _save_partial(message, save, output, _FALLBACK_EXTENSIONS, first_extension)
+        _save_partial_result(message, save, output, _FALLBACK_EXTENSIONS, first_extension)
 
     def _make_saver(self, pattern: Snapshot) -> SaveFunction:
         """Return a function that writes `pattern` to a path, with a progress bar."""
@@ -179,7 +180,7 @@ class RunFiles:
             self._failures.append(error)
 
 
-def _save_partial(
+def _save_partial_result(
     message: str,
     save: SaveFunction,
     name: str,
@@ -277,9 +278,9 @@ def command(
                 with progress_bar(shown=not print_every) as bar:
                     repeat = runner.run(generations, until_repeat, bar)
             files.save_pattern()
-            runner.write_last_row()
+            runner.write_last_stats_row()
         if print_last:
-            runner.print_last_board()
+            runner.print_last_generation()
         if as_json:
             print_json(_summary_json(universe, runner.seconds, repeat))
         elif output or stats:
@@ -288,9 +289,9 @@ def command(
             print(_summary_text(universe, runner.seconds, repeat, until_repeat))
 
 
-def _check_output_format(start: Snapshot, output: str, generations: int) -> None:
-    """Refuse, before the run, an output format that could not hold the run's result."""
-    last = replace(start, generation=start.generation + generations)
+def _check_output_format(initial: Snapshot, output: str, generations: int) -> None:
+    """Refuse an output format that could not hold the pattern `initial` after `generations`."""
+    last = replace(initial, generation=initial.generation + generations)
     formats.check_format(last, output, require_all_states=generations > 0)
 
 
@@ -318,9 +319,9 @@ class _Runner:
         # Each function that writes output, with the generations between its calls.
         self._output_intervals: dict[Callable[[], None], int] = {}
         if print_every:
-            self._output_intervals[self._print_board] = print_every
+            self._output_intervals[self._print_generation] = print_every
         if stats_file:
-            self._output_intervals[self._write_row] = stats_every
+            self._output_intervals[self._write_stats_row] = stats_every
 
     def run(self, generations: int, until_repeat: bool, on_progress: OnProgress) -> Repeat | None:
         """Advance by `generations`. With `until_repeat`, stop at any repeat and return it."""
@@ -352,19 +353,22 @@ class _Runner:
         self.seconds += time.perf_counter() - started
         return repeat
 
-    def write_last_row(self) -> None:
+    def write_last_stats_row(self) -> None:
         """Write the last generation's statistics, unless that has just been done."""
-        if self._stats_file and not self._is_due_now(self._write_row):
-            self._write_row()
+        if self._stats_file and not self._is_output_due(self._write_stats_row):
+            self._write_stats_row()
 
-    def print_last_board(self) -> None:
+    def print_last_generation(self) -> None:
         """Print the last generation, unless that has just been done."""
-        if not self._is_due_now(self._print_board):
-            self._print_board()
+        if not self._is_output_due(self._print_generation):
+            self._print_generation()
 
-    def _is_due_now(self, write: Callable[[], None]) -> bool:
-        """Return whether the present generation is one at which `run` calls the method `write`."""
-        interval = self._output_intervals.get(write)
+    def _is_output_due(self, output_method: Callable[[], None]) -> bool:
+        """Return whether `run` itself calls `output_method` at the present generation.
+
+        `output_method` is `_print_generation` or `_write_stats_row`.
+        """
+        interval = self._output_intervals.get(output_method)
         return interval is not None and self._generations_done % interval == 0
 
     @property
@@ -372,7 +376,7 @@ class _Runner:
         """The number of generations since the run began."""
         return self._universe.generation - self._first_generation
 
-    def _print_board(self) -> None:
+    def _print_generation(self) -> None:
         """Print the present generation's number and cells."""
         topology = self._universe.topology
         pattern = self._universe.pattern()
@@ -385,13 +389,13 @@ class _Runner:
         )
         print(f"Generation {pattern.generation}\n{b''.join(rows).decode()}")
 
-    def _write_row(self) -> None:
+    def _write_stats_row(self) -> None:
         """Write the present generation and population to the statistics."""
         print(f"{self._universe.generation},{self._universe.population}", file=self._stats_file)
 
 
 def _summary_json(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[str, Any]:
-    """Return the outcome of a run, as `--json` prints it."""
+    """Return the outcome of a run that spent `seconds` stepping, as `--json` prints it."""
     return {
         "generation": universe.generation,
         "population": universe.population,

@@ -1,4 +1,9 @@
-"""The `glife view` command, which opens the editor. It is the default command."""
+"""The `glife view` command, which opens the editor. It is the default command.
+
+Its shared options are `window` (the window's size, as WxH), `theme` (a colour theme's name or
+file), `exposure` (a brightness multiplier for the zoomed-out view, or "auto") and `options` (how to
+load SOURCE).
+"""
 
 import click
 

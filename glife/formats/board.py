@@ -118,8 +118,11 @@ def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
     return collector.to_blocks(), width, height
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a board of `*` and `_`. The format has no place for `rule_file`."""
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as a board of `*` and `_`.
+
+    `rule_file_text` is ignored, since this format cannot embed a Golly .rule file.
+    """
     yield format_rule_line(pattern, "Rule = ")
     yield from iter_two_state_rows(pattern, b"_", b"*")
 

@@ -95,7 +95,7 @@ class _CaptionFinder:
         self._lone_hash_may_be_a_row = b"#" in cells and not are_rows_full
 
     def leading_captions(self, lines: list[bytes]) -> list[bytes]:
-        """Return the captions at the start of `lines`, with any padding lines between them."""
+        """Return the captions at the start of `lines`, with any blank or all-# lines among them."""
         found = self._take_captions_and_padding(lines, b"# \t")
         has_comments = any(line.lstrip()[:1] == b"#" and line.strip(b"# \t") for line in found)
         if not has_comments:  # Then a line of # is a row, and no ornament.
@@ -116,6 +116,7 @@ class _CaptionFinder:
         )
 
     def _is_caption(self, line: bytes) -> bool:
+        """Return whether the line has a word in it, and is not a row of the board."""
         if not _LINE_OF_WORDS.fullmatch(line) or _ROW_START.search(line):
             return False
         return not self._is_row_with_bad_field(line)

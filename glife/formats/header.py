@@ -1,8 +1,8 @@
 """Reading and writing what a file says besides its cells: metadata, rule, board and extent.
 
 The *board* is Golly's bounded grid, written as a suffix of the rule such as `:T100,80`. The
-*extent* is the rectangle that a file describes, including any dead margins round the cells. A
-*mark* is the prefix that says what a line holds, such as `#N`.
+*extent* is the rectangle that a file describes, including any empty rows and columns (*margins*)
+round the cells. A *mark* is the prefix that says what a line holds, such as `#N`.
 """
 
 import re
@@ -207,7 +207,7 @@ class PatternBuilder:
         return self.resolve_rule().rule.states > 2
 
     @property
-    def drops_history_marks(self) -> bool:
+    def drops_history_states(self) -> bool:
         """Whether a file with a History or Super rule is being read under a two-state rule.
 
         Odd states are then read as alive, and even states (trails and other annotations) as dead.
@@ -215,10 +215,10 @@ class PatternBuilder:
         return bool(_HISTORY_OR_SUPER_SUFFIX.search(self.rule)) and not self.is_multistate
 
     def check_states(self, states: set[int], location: str) -> None:
-        """Refuse states that the rule lacks, or only warn if `drops_history_marks` is true."""
+        """Refuse states that the rule lacks, or only warn if `drops_history_states` is true."""
         rule = self.resolve_rule().rule
         highest = max(states, default=0)
-        if self.drops_history_marks:
+        if self.drops_history_states:
             if highest > 1:
                 self.file.warn(
                     f"under {rule}, only the live cells of {self.file.display_name} are read"
@@ -243,8 +243,8 @@ class PatternBuilder:
     def build(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
         """Make the pattern from cells that are already at their final coordinates.
 
-        Cells outside the file's own board are dropped, as in Golly. If `options.rule` gives a
-        different board, the caller must fit the cells to that board.
+        `extent` replaces any that was recorded. Cells outside the file's own board are dropped, as
+        in Golly. If `options.rule` gives a different board, the caller must fit the cells to it.
         """
         rule, topology = self.resolve_rule()
         metadata = Metadata(self.name, self.author, tuple(self.comments))
@@ -255,7 +255,7 @@ class PatternBuilder:
         return pattern
 
     def build_at_default_corner(self, cells: Cells, width: int, height: int) -> Snapshot:
-        """Make the pattern from cells drawn at (0, 0), for a file with a size but no position."""
+        """Make the pattern, moving cells that start at (0, 0) to the `default_corner`."""
         x, y = default_corner(self.resolve_rule().topology, width, height)
         extent = Rect(x, y, width, height) if width and height else None
         return self.build(cells.moved(x, y), extent)
@@ -288,7 +288,7 @@ def format_rule_line(pattern: Snapshot, prefix: str) -> bytes:
 
 
 def format_extent_line(pattern: Snapshot) -> bytes:
-    """Return the line `#X x y width height`, or nothing if the extent has no dead margins.
+    """Return the line `#X x y width height`, or nothing if the extent has no margins.
 
     The line is glife's own, for formats with no standard way to store an extent.
     """

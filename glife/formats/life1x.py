@@ -44,7 +44,7 @@ _MIN_LINE_BYTES = len("0 0\n")  # The shortest line that a cell can have.
 _SEPARATORS_TO_SPACES = bytes.maketrans(b",;", b"  ")
 # A file that was pasted as one line: `#Life 1.06 0 -1 1 0`.
 _TAG_WITH_CELLS_ON_ITS_LINE = re.compile(rb"(?i)(\s*+#\s*+life\s*+1\.06)[ \t]*+([-0-9][^\n]*+)")
-_TWO_WORDS = re.compile(rb"(\S++\s++\S++)\s++")  # One cell's `x y ` in such a line.
+_COORDINATE_PAIR = re.compile(rb"(\S++\s++\S++)\s++")  # One cell's `x y ` in such a line.
 _TWO_NUMBERS = re.compile(rb"\s-?[0-9]++\s++-?[0-9]")  # Coordinates anywhere in a line: ` 0 -1`.
 _POSITION_MARK_AND_NUMBER = re.compile(rb"#P\s++[-0-9]")  # `#P 5`, which belongs in Life 1.05.
 
@@ -107,7 +107,7 @@ def read_106(text: Text, options: ReadOptions) -> Snapshot:
     builder = PatternBuilder(text, options)
     if first_line := _TAG_WITH_CELLS_ON_ITS_LINE.match(text.data):  # The line breaks were lost.
         tag, numbers = first_line.groups()
-        cell_lines = _TWO_WORDS.sub(rb"\1\n", numbers)
+        cell_lines = _COORDINATE_PAIR.sub(rb"\1\n", numbers)
         text = text.with_data(tag + b"\n" + cell_lines + text.data[first_line.end() :])
     for line_number, line in text.iter_hash_lines():
         if _POSITION_MARK_AND_NUMBER.match(line) and line.split()[1:] != [b"0", b"0"]:
@@ -137,8 +137,11 @@ def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
         builder.add_hash_line(line)
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a Life 1.06 file. The format has no place for `rule_file`."""
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as a Life 1.06 file.
+
+    `rule_file_text` is ignored, since this format cannot embed a Golly .rule file.
+    """
     population = pattern.cells.population
     if population * _MIN_LINE_BYTES > MAX_FILE_BYTES:
         raise InputError(

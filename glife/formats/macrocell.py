@@ -13,8 +13,8 @@ a leaf is a node of level 1, whose four children are states.
 The first line is the *tag*. glife writes the population there, so that truncation can be detected.
 
 Three kinds of line are glife's own, and are comments to Golly. `#X x y width height` is the
-pattern's rectangle with its dead margins. Each `#@` line holds a line of an embedded .rule file,
-and a `#+` line continues a very long `#@` line.
+pattern's rectangle, with any empty rows and columns at its edges. Each `#@` line holds a line of an
+embedded .rule file, and a `#+` line continues a very long `#@` line.
 
 In memory, glife holds cells as a `Tree` (a quadtree with leaves of 16 x 16 bits), as a `StateTree`
 (the same for more states, with 4 x 4 bits for each cell), or as `Blocks` (bitmaps of 64 x 64
@@ -208,7 +208,10 @@ def _join_words(quadrants: Words) -> Leaves:
 
 
 def _shift_down(tree: Tree, root_level: int) -> Cells:
-    """Shift a tree down by one cell, or refuse it if a cell would pass the coordinate limit."""
+    """Shift a tree down by one cell, or refuse it if a cell would pass the coordinate limit.
+
+    `root_level` is the level of the file's root node.
+    """
     if box := tree.bounds:
         require_coordinates(box.x, box.y + 1, box.right - 1, box.bottom)
     if 2**root_level <= MAX_COORDINATE:
@@ -239,7 +242,7 @@ _OMITTED_ROW = 256
 _TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
 # Part of a comment, a leaf or a node. On the tag's line, it shows that line breaks were lost.
 _COMMENT_OR_NODE = re.compile(rb"[#$]|(?: [0-9]++){5}")
-_CELL_COUNT = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")  # The population on the tag's line.
+_POPULATION_IN_TAG = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")
 _GENERATION_MARK = re.compile(r"(?i)#G(?![a-z])")  # The `#G` of `#G 100`.
 _LINE_BREAK_AND_INDENT = re.compile(rb"\n[ \t]++")
 # Any number of lines that are empty or a leaf, such as `.*$..*$***$`.
@@ -273,8 +276,8 @@ def read(text: Text, options: ReadOptions) -> Snapshot:
         cells = multistate_cells(nodes, options)
     else:
         cells = two_state_cells(nodes, options)
-    count = _CELL_COUNT.search(tag_line[0])
-    if count and cells.population < int(count[1]) and not builder.drops_history_marks:
+    count = _POPULATION_IN_TAG.search(tag_line[0])
+    if count and cells.population < int(count[1]) and not builder.drops_history_states:
         builder.refuse_truncated_file(
             f"{text.display_name} is cut short, "
             f"with {cells.population:,} of its {int(count[1]):,} cells"
@@ -410,15 +413,15 @@ def _check_nodes(
     return is_multistate
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a macrocell file, with `rule_file` embedded unless it is empty."""
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as a macrocell file, embedding any Golly .rule file in `rule_file_text`."""
     yield f"[M2] (glife, {pattern.cells.population} cells)\n".encode()
     yield f"#R {rule_string(pattern.rule, pattern.topology)}\n".encode()
     if pattern.generation:
         yield f"#G {pattern.generation}\n".encode()
     yield format_metadata(pattern.metadata, "#N", "#O", "#C")
     yield format_extent_line(pattern)
-    for line in rule_file.splitlines():
+    for line in rule_file_text.splitlines():
         first, *continuations = _RULE_FILE_LINE_PIECE.findall(line) or [""]
         lines = [f"#@ {first}".rstrip(), *(f"#+ {piece}" for piece in continuations)]
         yield "\n".join([*lines, ""]).encode(errors="replace")

@@ -8,7 +8,7 @@ from glife.formats.text import Text, decode_utf8
 from glife.system.text import replace_look_alikes
 
 _HEAD_BYTES = 2**16  # Only this much of the start of the text is searched for markup.
-_MAX_POST_BYTES = 2**25  # A longer text is taken to have no markup.
+_MAX_BYTES_WITH_MARKUP = 2**25  # A longer text is taken to have no markup.
 
 # The kinds of code block, in order of preference. The group `mark` is the opening delimiter, and
 # `inside` is the content. A block that is never closed runs to the end of the text.
@@ -50,7 +50,7 @@ _FORMAT_TAG = re.compile(rb"(?i)#life 1\.0[56]|#mcell|\[m2\]")
 
 def strip_markup(text: Text) -> Text:
     """Return the pattern without the markup round it. The pattern's own comments are left alone."""
-    if len(text.data) > _MAX_POST_BYTES:
+    if len(text.data) > _MAX_BYTES_WITH_MARKUP:
         return text
     if b"\x1b" in text.data:
         text = text.without(_TERMINAL_COLOUR)
@@ -116,6 +116,7 @@ def _unquote(text: Text) -> Text:
 
 
 def _looks_like_pattern(data: bytes) -> bool:
+    """Return whether the data holds an RLE header or matches `_PATTERN_EVIDENCE`."""
     return bool(HEADER_SIZE.search(data) or _PATTERN_EVIDENCE.search(data))
 
 

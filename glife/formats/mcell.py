@@ -14,7 +14,7 @@ from glife.formats.runs import (
     STATE_LETTERS,
     SymbolStates,
     decode_states,
-    drop_history_marks,
+    drop_history_states,
     find_state_symbols,
 )
 from glife.formats.text import WHITESPACE, Text, decode_utf8
@@ -122,9 +122,9 @@ def _fit_states_to_rule(symbols: SymbolStates, builder: PatternBuilder) -> Symbo
     file is read under a two-state rule.
     """
     file = builder.file
-    if builder.drops_history_marks:
+    if builder.drops_history_states:
         builder.check_states(set(symbols.values()), file.display_name)
-        return drop_history_marks(symbols)
+        return drop_history_states(symbols)
     rule = builder.resolve_rule().rule
     highest = max(symbols.values(), default=0)
     # Under a rule of two states, MCell's other states are only the ages of live cells.
@@ -141,7 +141,10 @@ def _fit_states_to_rule(symbols: SymbolStates, builder: PatternBuilder) -> Symbo
 
 
 def _centring_offset(board_side: int, pattern_side: int) -> int:
-    """Return how far Golly moves the cells along one axis, to centre them on a bounded grid."""
+    """Return how far Golly moves the cells along one axis, to centre them on a bounded grid.
+
+    The sides are in cells, along that axis. A `board_side` of 0 means that the axis is infinite.
+    """
     if not board_side:
         return 0
     return max(0, (board_side + 1 - pattern_side) // 2) - board_side // 2

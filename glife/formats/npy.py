@@ -16,7 +16,7 @@ from glife.core.planes import as_states, from_states
 from glife.core.rule import has_history
 from glife.formats.base import InputFile, ReadOptions
 from glife.formats.header import PatternBuilder
-from glife.formats.scanning import dense_frame, iter_strips
+from glife.formats.scanning import iter_strips, rect_to_write
 from glife.system import InputError
 
 MAGIC = b"\x93NUMPY"
@@ -85,9 +85,12 @@ def _view_array(data: bytes, display_name: str) -> NDArray[Any]:
     return flat.reshape((height, width), order="F" if is_fortran_order else "C")
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern's states as a .npy file of uint8. It has no place for `rule_file`."""
-    frame = dense_frame(pattern)
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as a .npy file of uint8 states.
+
+    `rule_file_text` is ignored, since this format cannot embed a Golly .rule file.
+    """
+    frame = rect_to_write(pattern)
     header = io.BytesIO()
     fields = {"descr": "|u1", "fortran_order": False, "shape": (frame.height, frame.width)}
     npy_format.write_array_header_1_0(header, fields)

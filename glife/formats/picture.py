@@ -1,7 +1,7 @@
 """Reading PNG, GIF and BMP pictures, and writing PNG, with one pixel for each cell.
 
 *Ink* is whatever differs from the picture's background, and is read as live cells. `greys` is the
-picture in 8-bit greyscale.
+picture in 8-bit greyscale. The *board* is the bounded grid, in cells, that `options.size` asks for.
 """
 
 import io
@@ -18,7 +18,7 @@ from glife.core.blocks import require_block_memory
 from glife.core.limits import MAX_FILE_BYTES
 from glife.formats.base import InputFile, ReadOptions
 from glife.formats.header import PatternBuilder, format_rule_line
-from glife.formats.scanning import dense_frame, iter_strips
+from glife.formats.scanning import iter_strips, rect_to_write
 from glife.system import GlifeError, InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MAGIC = re.compile(rb"\x89PNG\r\n\x1a\n|GIF8[79]a|BM[\0-\xff]{13}\0\0\0")  # PNG, GIF or BMP.
 
 # The keys of the PNG text chunks in which glife stores the background colour and the rule. Without
-# the first, a dense pattern would be mistaken for light ink on a dark background.
+# the first, a mostly live pattern would be mistaken for light ink on a dark background.
 _BACKGROUND_KEY = "glife ground"
 _RULE_KEY = "glife rule"
 
@@ -124,6 +124,7 @@ def _check_size(image: "Image", display_name: str, options: ReadOptions) -> None
 
 
 def _is_over_memory_limit(width: int, height: int, bytes_per_pixel: int) -> bool:
+    """Return whether a decoded picture of this size would take more than `_MAX_IMAGE_BYTES`."""
     return (width * bytes_per_pixel + _ROW_POINTER_BYTES) * height > _MAX_IMAGE_BYTES
 
 
@@ -183,7 +184,8 @@ def _shrink_to_fit(greys: "Image", board: tuple[int, int]) -> "Image":
 def _has_dark_background(is_dark: NDArray[np.bool_], file: InputFile, options: ReadOptions) -> bool:
     """Return whether both the picture and its border are mostly dark.
 
-    A mostly dark picture is ambiguous, so a warning says which pixels were read as live cells.
+    `is_dark` has an entry for each pixel. A mostly dark picture is ambiguous, so a warning says
+    which pixels were read as live cells.
     """
     if 2 * np.count_nonzero(is_dark) <= is_dark.size:
         return False
@@ -204,11 +206,14 @@ def _border(pixels: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return np.concatenate([pixels[0], pixels[-1], pixels[1:-1, 0], pixels[1:-1, -1]])
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a PNG in black on white. The format has no place for `rule_file`."""
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as a PNG in black on white.
+
+    `rule_file_text` is ignored, since this format cannot embed a Golly .rule file.
+    """
     from PIL import Image, PngImagePlugin
 
-    frame = dense_frame(pattern)
+    frame = rect_to_write(pattern)
     if _is_over_memory_limit(frame.width, frame.height, bytes_per_pixel=1):
         raise InputError(
             f"{frame.width:,} x {frame.height:,} pixels are over the limit of 1 GiB for an "

@@ -103,8 +103,11 @@ def _read_dblife(rows: Text, body: Text, builder: PatternBuilder) -> Snapshot:
     return builder.build_at_default_corner(blocks, box.right, box.bottom)
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as a plaintext file. The format has no place for `rule_file`."""
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as a plaintext file.
+
+    `rule_file_text` is ignored, since this format cannot embed a Golly .rule file.
+    """
     metadata = pattern.metadata
     name_and_author = format_metadata(metadata._replace(comments=()), "!Name:", "!Author:", "")
     yield name_and_author or b"!Name:\n"  # Golly knows the format by its first `!`.

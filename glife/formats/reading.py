@@ -151,6 +151,7 @@ def _run_reader(
 
 
 def _read_to_end(stream: BinaryIO, display_name: str) -> bytes:
+    """Return the rest of the stream, or raise an error if it is over `MAX_FILE_BYTES`."""
     chunks = []
     size = 0
     try:

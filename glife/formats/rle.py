@@ -9,8 +9,9 @@ ones, and `$` for the end of a row. With more states, the symbols are `.`, `A` t
 `pA` and so on. A rule file may follow the `!` that ends the data.
 
 The *header* is the `x = ...` line. The *extent* is the rectangle that the header describes,
-including any dead margins. A `builder` collects the pattern's metadata and rule. A *plane* holds
-one bit of every cell's state. The *size limit* is the 1 GiB up to which a file is read whole.
+including any empty rows and columns at its edges. A `builder` collects the pattern's metadata and
+rule. A *plane* holds one bit of every cell's state. The *size limit* is the 1 GiB up to which a
+file is read whole.
 """
 
 import os
@@ -47,7 +48,7 @@ from glife.formats.runs import (
     RunDecoder,
     SymbolStates,
     decode_states,
-    drop_history_marks,
+    drop_history_states,
     extract_bit_plane,
     find_state_symbols,
 )
@@ -195,7 +196,7 @@ def _read_rule_field(text: Text, header: RleHeader, start: int) -> RleHeader:
 def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeader:
     """Return the header, completed with a rule at `start` that runs straight into the data.
 
-    An example is `B3/S2324bo$...`. The split must leave a rule in its usual form and a first row
+    An example is `B3/S2324bo$...`. The split must leave a canonical rule string and a first row
     that fits the header's width. If several splits do, Life is preferred. Otherwise it is an error.
     """
     sample = decode_utf8(text.data[start : start + _MAX_RULE_BYTES])
@@ -203,7 +204,7 @@ def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeade
     candidates = [
         joined[:cut]
         for cut in range(1, len(joined) + 1)
-        if _is_usual_rule_string(joined[:cut]) and _is_row_within(joined[cut:], header.width)
+        if _is_canonical_rule_string(joined[:cut]) and _is_row_within(joined[cut:], header.width)
     ]
     if len(candidates) > 1:
         candidates = [rule for rule in candidates if rule.upper() == str(LIFE)]
@@ -214,7 +215,7 @@ def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeade
     return header._replace(data_start=start + len(rule.encode()), rule=rule)
 
 
-def _is_usual_rule_string(text: str) -> bool:
+def _is_canonical_rule_string(text: str) -> bool:
     """Return whether this is a rule as glife writes it, or one of Life's common names."""
     try:
         rule, topology = parse_rule(text, ())
@@ -306,7 +307,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
         cells = decode_states(data, symbols, x, y, body, options)
     else:
         builder.check_states({decoded_cells.max_state}, text.display_name)
-        cells = decoded_cells.planes()[0] if builder.drops_history_marks else decoded_cells
+        cells = decoded_cells.planes()[0] if builder.drops_history_states else decoded_cells
         cells = cells.moved(x, y)
 
     has_end_mark = data_end is not None
@@ -410,7 +411,7 @@ def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolS
     """
     data = body.data.translate(None, WHITESPACE)
     others = data.translate(None, _TWO_STATE_DATA)
-    drops_marks = builder.drops_history_marks
+    drops_marks = builder.drops_history_states
     if not (others or drops_marks):
         return data, {}, b""
     stray = body.find_byte_not_in(_MULTISTATE_DATA + ascii_lowercase.encode() + WHITESPACE)
@@ -431,7 +432,7 @@ def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolS
     first_invalid = max(min(invalid_offsets, default=0), 0)  # It is -1 if a line break splits it.
     builder.check_states(set(symbols.values()), body.location(first_invalid))
     if drops_marks:
-        symbols = drop_history_marks(symbols)
+        symbols = drop_history_states(symbols)
     if not others.translate(None, STATE_LETTERS + b"."):
         return data, symbols, b""
     letters = b"".join(sorted(set(_NONSTANDARD_LETTER.findall(data))))
@@ -527,8 +528,8 @@ def _iter_data_chunks(stream: BinaryIO, display_name: str) -> Iterator[bytes]:
     )
 
 
-def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
-    """Yield the pattern as an RLE file, with `rule_file` after the data unless it is empty."""
+def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
+    """Yield the pattern as an RLE file, followed by any Golly .rule file in `rule_file_text`."""
     x, y, width, height = pattern.frame or (0, 0, 0, 0)
     if (x, y) != default_corner(pattern.topology, width, height) or pattern.generation:
         generation = f" Gen={pattern.generation}" if pattern.generation else ""
@@ -542,8 +543,8 @@ def iter_bytes(pattern: Snapshot, rule_file: str) -> Iterator[bytes]:
         *lines, unfinished_line = _OUTPUT_LINE.findall(unfinished_line + data)
         yield b"\n".join([*lines, b""])
     yield unfinished_line + b"\n"
-    if rule_file:
-        yield f"\n{rule_file}".encode(errors="replace")
+    if rule_file_text:
+        yield f"\n{rule_file_text}".encode(errors="replace")
 
 
 def _iter_encoded_data(

@@ -27,9 +27,9 @@ _MAX_COUNT_DIGITS = 16
 _MAX_SIDE = 2 * MAX_COORDINATE + 1  # The greatest width or height of a pattern, in cells.
 # The limit on the sum of a chunk's counts, which must fit in an int64.
 _MAX_CELLS_PER_CHUNK = 2.0**62
-# Where items average fewer cells than this, it is faster to expand them into an array of every cell
+# Where items average fewer cells than this, it is faster to expand them into a bitmap
 # than to add each run separately.
-_DENSE_CELLS_PER_ITEM = 24
+_MAX_CELLS_PER_ITEM_FOR_BITMAP = 24
 
 _ITEM_END = re.compile(rb"[bo$]")  # The symbol that ends an item.
 _HUGE_COUNT = re.compile(rb"[0-9]{12}")  # A count of 12 digits or more.
@@ -55,7 +55,7 @@ def find_state_symbols(data: bytes, prefixes: bytes) -> SymbolStates:
     return pairs | letters
 
 
-def drop_history_marks(symbols: SymbolStates) -> SymbolStates:
+def drop_history_states(symbols: SymbolStates) -> SymbolStates:
     """Map the states of a History or Super rule to two: odd states are alive, even ones dead."""
     return {symbol: state & 1 for symbol, state in symbols.items()} | {b"A": 1}
 
@@ -149,8 +149,8 @@ class RunDecoder:
         widths = np.add.reduceat(counts, first_items)
         self._cursor_x = int(row_xs[-1] + widths[-1])
         self._cursor_y = int(row_ys[-1])
-        if widths.sum() < _DENSE_CELLS_PER_ITEM * len(counts):
-            self._add_dense_rows(counts, is_alive, first_items, row_xs, row_ys, widths)
+        if widths.sum() < _MAX_CELLS_PER_ITEM_FOR_BITMAP * len(counts):
+            self._add_rows_as_bitmap(counts, is_alive, first_items, row_xs, row_ys, widths)
             return
         live_items = np.flatnonzero(is_alive)
         rows = np.searchsorted(first_items, live_items) - 1
@@ -158,7 +158,7 @@ class RunDecoder:
         starts = row_xs[rows] + cells_passed[live_items - 1] - cells_passed[first_items][rows]
         self._collector.add_runs(starts, row_ys[rows], counts[live_items])
 
-    def _add_dense_rows(
+    def _add_rows_as_bitmap(
         self,
         counts: Ints,
         is_alive: Mask,

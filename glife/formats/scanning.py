@@ -54,10 +54,11 @@ def find_set_bits(words: Words) -> tuple[Ints, Ints]:
     return indices >> 6, indices & 63
 
 
-def dense_frame(pattern: Snapshot) -> Rect:
+def rect_to_write(pattern: Snapshot) -> Rect:
     """Return the rectangle to write in a format that stores every dead cell too.
 
-    It covers the pattern and its dead margins. Raise InputError if the file would be too large.
+    It covers the cells, and any empty rows and columns that the pattern was given round them. Raise
+    InputError if the file would be too large.
     """
     frame = pattern.frame
     if frame and frame.width * frame.height > MAX_FILE_BYTES:
@@ -68,12 +69,12 @@ def dense_frame(pattern: Snapshot) -> Rect:
     return frame or Rect(0, 0, 1, 1)
 
 
-def iter_strips(pattern: Snapshot, frame: Rect) -> Iterator[NDArray[np.uint8]]:
-    """Yield the states in the rectangle `frame` from the top down, as arrays of whole rows."""
-    padded_width = frame.width + 2 * BLOCK  # Whole blocks are unpacked at both ends of a row.
+def iter_strips(pattern: Snapshot, rect: Rect) -> Iterator[NDArray[np.uint8]]:
+    """Yield the states in `rect` from the top down, as arrays of whole rows."""
+    padded_width = rect.width + 2 * BLOCK  # Whole blocks are unpacked at both ends of a row.
     height = max(1, _CELLS_PER_STRIP // padded_width)
-    for y in range(frame.y, frame.bottom, height):
-        strip = Rect(frame.x, y, frame.width, min(height, frame.bottom - y))
+    for y in range(rect.y, rect.bottom, height):
+        strip = Rect(rect.x, y, rect.width, min(height, rect.bottom - y))
         yield pattern.states(strip)
 
 

@@ -1,4 +1,7 @@
-"""The tools that the text formats share: text with line numbers, tables of numbers, drawn rows."""
+"""The tools that the text formats share.
+
+They handle text with line numbers, tables of numbers, and rows of cells written as characters.
+"""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +13,7 @@ from numpy.typing import NDArray
 from glife.core import Snapshot
 from glife.core.grid import Ints
 from glife.formats.base import InputFile
-from glife.formats.scanning import dense_frame, iter_strips
+from glife.formats.scanning import iter_strips, rect_to_write
 from glife.system import InputError, OmissionNote, WarningSink, log_warning, quote
 from glife.system.text import decode, replace_look_alikes
 
@@ -26,7 +29,7 @@ _MAX_QUOTED_BYTES = 400  # How much of a line is decoded in order to quote it in
 MAX_QUOTED_CHARACTERS = 40  # The longest quotation in a message.
 
 _NONEMPTY_LINE = re.compile(rb"[^\n]+")
-_INT64 = rb"[-+]?[0-9]{1,18}"  # An integer that is sure to fit in an int64.
+_INTEGER_REGEX = rb"[-+]?[0-9]{1,18}"  # Its 18 digits are sure to fit in an int64.
 
 
 @dataclass(frozen=True)
@@ -223,7 +226,8 @@ def read_table(text: Text, columns: int, expected: str) -> Ints:
 
     `expected` describes a valid line, for the message about one that is not.
     """
-    valid_line = rb"[ \t]*+(?:%s(?:[ \t]++%s){%d}[ \t]*+)?" % (_INT64, _INT64, columns - 1)
+    integer = _INTEGER_REGEX
+    valid_line = rb"[ \t]*+(?:%s(?:[ \t]++%s){%d}[ \t]*+)?" % (integer, integer, columns - 1)
     valid_lines = re.match(rb"(?>%s(?:\n|\Z))*+" % valid_line, text.data)
     if valid_lines and valid_lines.end() < len(text.data):
         offset = valid_lines.end()
@@ -231,7 +235,7 @@ def read_table(text: Text, columns: int, expected: str) -> Ints:
     return np.fromstring(text.data.strip(), np.int64, sep=" ").reshape(-1, columns)
 
 
-# Cells drawn as rows of characters, as in .cells, .txt and Life 1.05 files.
+# Cells written as rows of characters, as in .cells, .txt and Life 1.05 files.
 
 
 def iter_live_cells(data: bytes, line_starts: Ints) -> Iterator[tuple[Ints, Ints]]:
@@ -248,19 +252,19 @@ def iter_live_cells(data: bytes, line_starts: Ints) -> Iterator[tuple[Ints, Ints
 
 
 def iter_two_state_rows(pattern: Snapshot, dead: bytes, alive: bytes) -> Iterator[bytes]:
-    """Yield the rows of a two-state pattern as lines of these two characters."""
+    """Yield the rows of a two-state pattern as lines of the characters `dead` and `alive`."""
     characters = bytes.maketrans(b"\0\1", dead + alive)
-    for cells in iter_strips(pattern, dense_frame(pattern)):
+    for cells in iter_strips(pattern, rect_to_write(pattern)):
         yield _join_rows(cells).translate(characters)
 
 
 def iter_state_rows(pattern: Snapshot) -> Iterator[bytes]:
-    """Yield a multistate pattern's rows as text, with `_` or a state's number for each cell."""
+    """Yield a multistate pattern's rows as text: `_` for state 0, and other states in decimal."""
     width = len(str(pattern.rule.states - 1))
     if width > 1:
         width += 1  # Longer numbers need a space between them.
     names = np.array([f"{state or '_':>{width}}" for state in range(256)], f"S{width}")
-    for states in iter_strips(pattern, dense_frame(pattern)):
+    for states in iter_strips(pattern, rect_to_write(pattern)):
         yield _join_rows(names[states].view(np.uint8))
 
 

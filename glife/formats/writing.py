@@ -168,10 +168,11 @@ def _iter_bytes(pattern: Snapshot, extension: str, folder: Path | None) -> Itera
 
 
 def _board_extent(pattern: Snapshot) -> Rect | None:
-    """Return the board's rectangle, which a format with no coordinates draws whole to keep them.
+    """Return the whole board's rectangle, for a format with no coordinates to write.
 
-    Along an axis on which the board is infinite, the rectangle covers only the pattern. Return None
-    if there is no board, or if the rectangle is too large to write.
+    Writing all of it keeps the cells' places on the board. Along an axis on which the board is
+    infinite, the rectangle covers only the pattern. Return None if there is no board, or if the
+    rectangle is too large to write.
     """
     topology = pattern.topology
     if not topology.bounded:

@@ -41,7 +41,7 @@ _LINK_OR_VIEWER_SCRIPT = re.compile(r"https?://|www\.|\[\[")
 _YEAR = re.compile(r"\b(?:19[6-9]|20[0-9])[0-9]\b")
 _LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|^[.~]|\.[A-Za-z]{2,5}$")  # As in `a/b`, `~/a` or `a.rle`.
 _APOSTROPHE_OR_ACCENT = re.compile("['\u2019\u0300-\u036f]")
-_FIELDS_BY_TAG = {"#N": "name", "#O": "author"}  # The label that each of these tags stands for.
+_LABELS_BY_TAG = {"#N": "name", "#O": "author"}  # The label that each of these tags stands for.
 
 # The patterns for a beginner to meet first, which head the gallery in this order.
 _LISTED_FIRST = "block", "blinker", "glider", "r-pentomino", "pulsar", "lwss", "gosper-glider-gun"
@@ -131,8 +131,8 @@ def _parse_comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
         tag = line[:2] if line.startswith("#") else "!"
         text = _blank_unprintable(line.removeprefix(tag).strip())
         labelled = _LABELLED_COMMENT.fullmatch(text)
-        if tag in _FIELDS_BY_TAG:
-            fields.setdefault(_FIELDS_BY_TAG[tag], text)
+        if tag in _LABELS_BY_TAG:
+            fields.setdefault(_LABELS_BY_TAG[tag], text)
         elif labelled:
             fields.setdefault(labelled[1].lower(), labelled[2])
         elif text and not _LINK_OR_VIEWER_SCRIPT.match(text):
