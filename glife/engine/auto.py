@@ -210,7 +210,10 @@ class AutoEngine(Engine):
         self._autotuner.record_work(done, time.perf_counter() - started)
 
     def _move_to_engine_for(self, pattern: Snapshot) -> None:
-        """Move the cells to an engine that suits `pattern` better, if one does and they fit."""
+        """Move the cells to an engine that suits `pattern` better, if one does and they fit.
+
+        `pattern` serves only to choose the engine. The cells that move are the present ones.
+        """
         for entry in self._alternatives():
             if entry.prefers(pattern, is_active=False):
                 with contextlib.suppress(CapacityError):
@@ -254,7 +257,7 @@ class AutoEngine(Engine):
     def _iter_move_to_any(
         self, snapshot: Snapshot, entries: list[EngineEntry], refusal: CapacityError
     ) -> Work[None]:
-        """Restore `snapshot` in the first of these engines that takes it, or raise `refusal`."""
+        """Move to the first of these engines that can restore `snapshot`, or raise `refusal`."""
         for entry in entries:
             with contextlib.suppress(GlifeError):
                 yield from self._iter_move(snapshot, self._pool.get(entry.name))
@@ -305,6 +308,7 @@ def engine_for(
     """Return an empty engine that suits `pattern`. This is the only way to get one.
 
     `name` is the user's choice of engine, by default "auto", and `memory` is its budget in bytes.
+    `context` is the OpenGL for a GPU engine to use, or None to open a new device.
     `switchable` lets `iter_select_engine` move the cells to any other engine later.
     """
     selection = parse_engine_name(name)

@@ -21,7 +21,7 @@ _MIN_SAMPLE_SECONDS = 0.02  # The shortest time over which a speed is measured.
 _MAX_FLOAT_GENERATIONS = 10**300  # Counts are clamped to this, so that they fit in a float.
 
 _TRIAL_TIME_FRACTION = 1 / 8  # The seconds of trial time that each second of work earns.
-_MAX_BALANCE_SECONDS = 4.0  # The most unspent trial time that can build up.
+_MAX_UNSPENT_TRIAL_SECONDS = 4.0  # The most unspent trial time that can build up.
 # Trials may also borrow time: this fraction of the work that is left before the goal.
 _LOAN_FRACTION = 1 / 16
 _MAX_LOAN_SECONDS = 0.5  # The most time that trials may borrow.
@@ -87,7 +87,7 @@ class TimeBudget:
         """Earn trial time from the active engine's work."""
         self.worked_seconds += seconds
         earned = _TRIAL_TIME_FRACTION * seconds
-        self._balance_seconds = min(self._balance_seconds + earned, _MAX_BALANCE_SECONDS)
+        self._balance_seconds = min(self._balance_seconds + earned, _MAX_UNSPENT_TRIAL_SECONDS)
 
     def record_idle(self, seconds: float) -> None:
         """Discount the work done, since a caller that often waits has no use for more speed."""
@@ -98,12 +98,12 @@ class TimeBudget:
         self._balance_seconds -= seconds
 
     def available_seconds(self, expected_seconds: float) -> float:
-        """Return the time that a trial may take, when the job has `expected_seconds` to go."""
+        """Return the time that a trial may take, with `expected_seconds` of work left."""
         return self._balance_seconds + min(_LOAN_FRACTION * expected_seconds, _MAX_LOAN_SECONDS)
 
 
 class Trial:
-    """A candidate engine running a copy of the active engine's cells, with the same step size."""
+    """A candidate engine running a copy of the active engine's cells. `entry` describes it."""
 
     def __init__(self, active: Engine, candidate: Engine, entry: EngineEntry) -> None:
         self.candidate = candidate
@@ -123,8 +123,8 @@ class Trial:
     def run_turn(self, goal: int, seconds: float, active_meter: SpeedMeter) -> bool:
         """Step the candidate towards `goal` for `seconds`, and return whether it should take over.
 
-        A candidate that should is between the active engine's generation and the goal.
-        `active_meter` has the speed to beat.
+        It takes over only at a generation from the active engine's up to the goal. `active_meter`
+        has the speed to beat.
         """
         active = self._active
         candidate = self.candidate
@@ -170,7 +170,10 @@ class Trial:
         return self._copy is None
 
     def _step_candidate(self, goal: int, max_step: int | None, deadline: float) -> None:
-        """Step and time the candidate, at most `max_step` at a time, until the goal or deadline."""
+        """Step and time the candidate until the goal or the deadline.
+
+        `max_step` limits the generations in each of its steps.
+        """
         while self.candidate.generation < goal:
             started = time.perf_counter()
             if started >= deadline:
@@ -264,7 +267,7 @@ class Autotuner:
             self._schedule_next_trial(_MIN_TRIAL_SECONDS)
             return
         if active.snapshot_fits(_MAX_COPIED_BYTES):
-            if not self._load(entry, expected_seconds, seconds):
+            if not self._load_candidate_code(entry, expected_seconds, seconds):
                 return
             self._start_trial(entry, active, expected_seconds)
         half_the_work = self._budget.worked_seconds / 2
@@ -275,7 +278,9 @@ class Autotuner:
         self._trials_considered += 1
         self._seconds_to_next_trial = seconds
 
-    def _load(self, entry: EngineEntry, expected_seconds: float, seconds: float) -> bool:
+    def _load_candidate_code(
+        self, entry: EngineEntry, expected_seconds: float, seconds: float
+    ) -> bool:
         """Start importing and compiling the candidate's code, and return whether it is ready.
 
         This waits for at most `seconds`.
@@ -328,7 +333,7 @@ def _iter_copy(source: Engine, target: Engine) -> Work[None]:
 
 
 def _looks_like_soup(engine: Engine) -> bool:
-    """Return whether the cells are many and dense, which makes memoising unlikely to pay."""
+    """Return whether many cells are packed closely, which makes memoising unlikely to pay."""
     bounds = engine.bounds
     if bounds is None:
         return False

@@ -18,8 +18,8 @@ from glife.core.planes import to_coordinates
 if TYPE_CHECKING:
     from glife.gl import Surface
 
-# What a cell in each state adds to its square's colour, as [state, channel]. The four channels are
-# whole numbers: the state's weight in the average, and its red, green and blue times that weight.
+# The terms for a square's colour, which is a weighted average of its cells' colours. Each state has
+# a row of four whole-number *channels*: its weight w, then w * red, w * green and w * blue.
 Weights = NDArray[np.float32]
 
 # The most tiles that `live_boxes` gives bounding boxes for. With more, drawing only inside the
@@ -28,13 +28,13 @@ MAX_BOXED_TILES = 2**13
 
 # The level of a tile. Every engine gives one bounding box for each occupied tile, so that all of
 # them clip the fading trails of dead cells in the same places.
-_BOX_LEVEL = 7
+_TILE_LEVEL = 7
 # The sides, in cells, of the squares that `Blocks.count_by_square` can count.
 _COUNTABLE_SIDES = (1, 8, BLOCK)
 
 
 class Densities(Protocol):
-    """One renderer's view of an engine's cells. Call it with that renderer's GL context current.
+    """An engine's cell counts for one renderer, whose GL context must be current in each call.
 
     In its methods, `squares` is a rectangle measured in squares of `level`, and the texture
     `target` gets one texel for each square. `patches`, if given, are the vertices of triangles in
@@ -48,7 +48,7 @@ class Densities(Protocol):
     def live_boxes(self) -> Ints | None:
         """Return boxes that together hold every live cell, or None if they would save no time.
 
-        The array's four rows are the boxes' left, top, right and bottom cells.
+        The array's four rows are the boxes' leftmost x, top y, rightmost x and bottom y, in cells.
         """
 
     def count(
@@ -76,7 +76,7 @@ class Densities(Protocol):
         """Fill `target` with the sum of the `weights` of each square's cells, to colour states."""
 
     def release(self) -> None:
-        """Free whatever this view holds on the GPU."""
+        """Free whatever this object holds on the GPU."""
 
 
 class ReadableCells(Protocol):
@@ -105,7 +105,7 @@ class NumpyDensities:
 
     def live_boxes(self) -> Ints | None:
         positions = np.stack(self._cells.read().cells())  # [axis, cell]
-        keys, box_of_cell = grid.group(*(positions >> _BOX_LEVEL))
+        keys, box_of_cell = grid.group(*(positions >> _TILE_LEVEL))
         lows = np.full((2, len(keys)), np.iinfo(np.int64).max)
         highs = -lows
         for axis in (0, 1):

@@ -33,9 +33,9 @@ class Edit:
     id: str = field(default_factory=new_edit_id)
 
     def cells_to_flip(self, engine: Engine) -> Cells:
-        """Return the states that apply this edit when `engine.flip` XORs them into the engine's.
+        """Return the cells whose states, XORed in by `engine.flip`, apply this edit.
 
-        Flipping the same states again undoes the edit.
+        Flipping the same cells again undoes the edit.
         """
         drawn = self.drawn.clipped((self.topology or engine.topology).rect)
         removed = engine.save(self.erased_rect).cells if self.erased_rect else Blocks.empty()
@@ -53,7 +53,7 @@ class Edit:
         return xor_states([combine(sub, removed, drawn), changed])
 
     def merged_with(self, later: "Edit") -> "Edit":
-        """Return one edit that does this and then `later`, which must clear no rectangle."""
+        """Return one edit that does this and then `later`, which must have no `erased_rect`."""
         drawn = combine(or_, combine(sub, self.drawn, later.erased_cells), later.drawn)
         return replace(
             self, drawn=drawn, erased_cells=combine(or_, self.erased_cells, later.erased_cells)

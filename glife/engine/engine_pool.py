@@ -4,6 +4,7 @@ A *selection* is the user's choice: an engine's name, or "auto" to let the cells
 engine is fastest. An engine's *entry* is its description in the registry. A *footprint* is a lower
 bound on a pattern's size, and a *capacity check* raises CapacityError if a footprint cannot fit an
 engine's memory budget. `memory` is always that budget in bytes, or None for the default.
+`context` is the OpenGL for a GPU engine to use, or None to open a new device.
 """
 
 import contextlib
@@ -60,7 +61,7 @@ class EnginePool:
         return self._engines[name]
 
     def alternatives(self, name: EngineName, rule: Rule, topology: Topology) -> list[EngineEntry]:
-        """Return the entries, but for `name`, that "auto" could use for this rule and board."""
+        """Return the entries other than `name` that "auto" could use for this rule and board."""
         return [
             entry
             for entry in automatic_entries(rule, topology)
@@ -101,7 +102,7 @@ class EnginePool:
             else entry.capacity(self._context, self._memory)
             for entry in _possible_entries(selection)
         ]
-        _require_any(checks, footprint)
+        _require_any_check_passes(checks, footprint)
 
     def discard(self, name: EngineName) -> None:
         """Close one engine. It is made again if it is wanted again."""
@@ -132,7 +133,7 @@ def capacity_check(
     """Return the capacity check for the selection `name`, without keeping an engine open."""
     entries = _possible_entries(parse_engine_name(name))
     checks = [entry.capacity(context, memory) for entry in entries]
-    return lambda footprint: _require_any(checks, footprint)
+    return lambda footprint: _require_any_check_passes(checks, footprint)
 
 
 def default_budget(name: EngineName | None, footprint: Footprint, context: GLContext = None) -> int:
@@ -158,7 +159,7 @@ def _possible_entries(selection: EngineName) -> list[EngineEntry]:
     return [entry for entry in ENGINES.values() if entry.automatic or entry.name == selection]
 
 
-def _require_any(checks: Sequence[CapacityCheck], footprint: Footprint) -> None:
+def _require_any_check_passes(checks: Sequence[CapacityCheck], footprint: Footprint) -> None:
     """Return if any of the checks accepts the footprint, or else raise the first CapacityError."""
     refusals: list[CapacityError | NoGLError] = []
     for check in checks:

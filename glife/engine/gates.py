@@ -21,8 +21,8 @@ import numpy as np
 
 from glife.core.rules.family import Offset, RuleTree
 
-# The size, in entries of all its nodes, of the largest rule tree whose gates `gate_count` counts.
-_MAX_COUNTED_ENTRIES = 2**15
+# `gate_count` gives up on a rule tree with more entries than this. A node has one for each state.
+_MAX_RULE_TREE_ENTRIES = 2**15
 _SUPER_STATES = 26  # The number of states in a Super rule.
 
 
@@ -67,7 +67,7 @@ class GlslBits:
 
 def gate_count(tree: RuleTree) -> float:
     """Return the number of gates that a rule tree compiles to, or infinity for a very large one."""
-    if len(tree.entries) > _MAX_COUNTED_ENTRIES:
+    if len(tree.entries) > _MAX_RULE_TREE_ENTRIES:
         return float("inf")
     variables: dict[str, str] = {}
     emit_rule_tree(tree, lambda offset, plane: GlslBits(f"{offset}{plane}", variables))
@@ -161,11 +161,11 @@ def history_flags(planes: Sequence[_Bits]) -> list[_Bits]:
 
 
 def next_history(
-    planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_verdict: _Bits
+    planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_next_alive: _Bits
 ) -> list[_Bits]:
     """Return the planes of the next states under a History rule.
 
-    `neighbour_flags` is the OR of the neighbours' `history_flags`. `base_verdict` has the cells
+    `neighbour_flags` is the OR of the neighbours' `history_flags`. `base_next_alive` has the cells
     that the base rule makes alive.
     """
     ones, twos, fours = planes
@@ -173,7 +173,7 @@ def next_history(
     boundary = twos & fours  # State 6.
     start = ones & fours  # State 5.
     marked = (ones & twos) | (fours & ~twos)  # States 3, 4 and 5.
-    lives = base_verdict & ~((ones & by_boundary) | boundary)
+    lives = base_next_alive & ~((ones & by_boundary) | boundary)
     envelope = ~marked & ~lives & (ones | twos)  # Unmarked cells that have lived become state 2.
     next_twos = boundary | (marked & lives & ~start) | envelope
     next_fours = boundary | (marked & ~lives) | start
@@ -200,12 +200,12 @@ def super_flags(planes: Sequence[_Bits]) -> list[_Bits]:
 
 
 def next_super(
-    planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_verdict: _Bits
+    planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_next_alive: _Bits
 ) -> list[_Bits]:
     """Return the planes of the next states under a Super rule.
 
-    `neighbour_flags` is the OR of the neighbours' `super_flags`. `base_verdict` has the cells that
-    the base rule makes alive.
+    `neighbour_flags` is the OR of the neighbours' `super_flags`. `base_next_alive` has the cells
+    that the base rule makes alive.
     """
     # A name such as by_14 holds the cells that have a neighbour in that state.
     by_boundary, by_14, by_18, by_20, by_22, by_1_3_5, by_1_5_7, by_9_11 = neighbour_flags[:8]
@@ -215,7 +215,7 @@ def next_super(
     alive = planes[0]
 
     erased = by_boundary & in_states(7, 8, *range(13, _SUPER_STATES))
-    lives = base_verdict & ~(in_states(6) | erased | (alive & by_boundary))
+    lives = base_next_alive & ~(in_states(6) | erased | (alive & by_boundary))
     dies = alive & ~lives & ~erased
     born = lives & ~alive
     stays_dead = ~(alive | lives | erased)

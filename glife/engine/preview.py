@@ -1,4 +1,8 @@
-"""A preview of the next generation: which cells will be born or die, and their neighbour counts."""
+"""A preview of the next generation: which cells will be born or die, and their neighbour counts.
+
+The *board* is the topology: the infinite plane, or a bounded grid. A `CellArray` is a numpy array
+with a byte for each cell of a rectangle, and a `family` is a parsed rule.
+"""
 
 from typing import NamedTuple
 
@@ -9,17 +13,17 @@ from glife.core.rules.family import CENTRE_LAST, MAX_STATES, Family, neighbour_b
 from glife.core.rules.multistate import Generations, HistoryOrSuper
 from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, MOORE, TwoState
 from glife.engine.protocol import Engine
-from glife.engine.reference import Board, next_generation, wrap_border_cells
+from glife.engine.reference import CellArray, next_generation, wrap_border_cells
 
 
 class StepPreview(NamedTuple):
     """What the next generation will do to a rectangle of cells. Each array is indexed [y, x]."""
 
-    rect: Rect
-    alive: Board  # 1 for each cell that is alive now.
-    born: Board  # 1 for each cell that is about to be born.
-    dying: Board  # 1 for each cell that is about to die.
-    neighbours: Board  # The number of each cell's live neighbours.
+    rect: Rect  # The cells that the arrays cover.
+    alive: CellArray  # 1 for each cell that is alive now.
+    born: CellArray  # 1 for each cell that is about to be born.
+    dying: CellArray  # 1 for each cell that is about to die.
+    neighbours: CellArray  # The number of each cell's live neighbours.
 
 
 def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
@@ -46,13 +50,13 @@ def _neighbour_mask(family: Family) -> int:
     base = family.base if isinstance(family, Generations | HistoryOrSuper) else family
     if not isinstance(base, TwoState):
         return MOORE
-    weights = map(neighbour_bit, CENTRE_LAST)
+    bits = map(neighbour_bit, CENTRE_LAST)
     return MOORE & sum(
-        bit for bit in weights if (base.table != base.table[ALL_NEIGHBOURHOODS ^ bit]).any()
+        bit for bit in bits if (base.table != base.table[ALL_NEIGHBOURHOODS ^ bit]).any()
     )
 
 
-def _read_with_border(engine: Engine, rect: Rect) -> Board:
+def _read_with_border(engine: Engine, rect: Rect) -> CellArray:
     """Return the states in `rect` and in a border one cell wide round it.
 
     On a board with joined edges, such as a torus, the border wraps round.

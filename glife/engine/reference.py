@@ -2,7 +2,8 @@
 
 It is slow and simple, and the other engines are checked against it. A `family` is a parsed rule of
 one kind, such as two-state or Generations. History and Super rules, such as LifeHistory, add states
-to a two-state *base rule*, such as Life.
+to a two-state *base rule*, such as Life. The *board* is the topology: the infinite plane, or a
+bounded grid.
 """
 
 import itertools
@@ -40,18 +41,18 @@ from glife.engine.densities import Densities, NumpyDensities
 from glife.engine.protocol import Engine, EngineInfo, WrongCellsError, out_of_range_error
 from glife.system import Work
 
-Board = NDArray[np.uint8]  # The states of a rectangle of cells, indexed [y, x].
+CellArray = NDArray[np.uint8]  # A byte for each cell of a rectangle, indexed [y, x].
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
-_BYTES_PER_CELL = 16  # The memory for each cell of the board, with numpy's temporaries in a step.
+_BYTES_PER_CELL = 16  # The memory for each cell of the array, with numpy's temporaries in a step.
 _NEIGHBOUR_OFFSETS = [(dx, dy) for dy, dx in itertools.product((-1, 0, 1), repeat=2) if dx or dy]
 
-_BOUNDARY = 6  # Under History and Super, the state that never changes and kills its neighbours.
+_BOUNDARY_STATE = 6  # Under History and Super, this never changes, and kills its neighbours.
 # A History cell's next state, indexed by its present one, if the base rule makes the cell dead.
 _HISTORY_IF_DEAD = np.array([0, 2, 2, 4, 4, 4, 6], np.uint8)
 # The same, if the base rule makes the cell alive but it is beside a boundary cell.
-_HISTORY_IF_BY_BOUNDARY = np.array([1, 2, 1, 4, 3, 4, 6], np.uint8)
+_HISTORY_IF_BESIDE_BOUNDARY = np.array([1, 2, 1, 4, 3, 4, 6], np.uint8)
 _HISTORY_IF_ALIVE = np.array([1, 1, 1, 3, 3, 5, 6], np.uint8)  # The same, for any other live cell.
 _SUPER_STATES = 26  # The number of states in a Super rule.
 # The state that a live Super cell leaves when it dies, indexed by its present one.
@@ -63,11 +64,12 @@ class ReferenceEngine(Engine):
     """The engine called "numpy", which steps one array of states.
 
     In an infinite direction the array has only the rows or columns that hold or touch a live cell,
-    so `_board[j, i]` is the cell at (`_xs[i]`, `_ys[j]`). The lines on both sides of a gap are
-    empty, so leaving the gap out does not change the next generation.
+    so `_array[j, i]` is the cell at (`_xs[i]`, `_ys[j]`). The lines on both sides of a gap are
+    empty, so leaving the gap out does not change the next generation. `memory` is the budget in
+    bytes, or None for the default.
     """
 
-    _board: Board
+    _array: CellArray
 
     def __init__(self, memory: int | None = None) -> None:
         self.revision = 0  # This changes whenever the cells do.
@@ -108,25 +110,25 @@ class ReferenceEngine(Engine):
 
     @property
     def population(self) -> int:
-        return int(np.count_nonzero(self._board & 1 if has_history(self.rule) else self._board))
+        return int(np.count_nonzero(self._array & 1 if has_history(self.rule) else self._array))
 
     @property
     def cell_count(self) -> int:
-        return int(np.count_nonzero(self._board))
+        return int(np.count_nonzero(self._array))
 
     @property
     def bounds(self) -> Rect | None:
-        xs = self._xs[self._board.any(axis=0)]
-        ys = self._ys[self._board.any(axis=1)]
+        xs = self._xs[self._array.any(axis=0)]
+        ys = self._ys[self._array.any(axis=1)]
         if not len(xs):
             return None
         return rect_from_corners(int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1]))
 
     def digest(self) -> int:
-        return hash((self._xs.tobytes(), self._ys.tobytes(), self._board.tobytes()))
+        return hash((self._xs.tobytes(), self._ys.tobytes(), self._array.tobytes()))
 
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
-        cells = from_coordinates(*self._list_cells(self._board))
+        cells = from_coordinates(*self._list_cells(self._array))
         if where is None:
             return cells
         if isinstance(where, Rect):
@@ -151,36 +153,36 @@ class ReferenceEngine(Engine):
 
     def _step_once(self) -> None:
         """Advance by one generation."""
-        cells = _add_border(self._board, self.topology)
-        board = next_generation(cells, family_of(self.rule), self.generation)
+        cells = _add_border(self._array, self.topology)
+        array = next_generation(cells, family_of(self.rule), self.generation)
         if self.topology.width and self.topology.height:
-            self._board = board
+            self._array = array
             self.revision += 1
         else:
-            self._set_cells(*self._list_cells(board), self.topology)
+            self._set_cells(*self._list_cells(array), self.topology)
         self.generation += 1
 
-    def _list_cells(self, board: Board) -> tuple[Ints, Ints, States]:
-        """Return the x, y and state of each nonzero cell, in an array laid out as `_board` is."""
-        rows, columns = np.nonzero(board != 0)
-        return self._xs[columns], self._ys[rows], board[rows, columns]
+    def _list_cells(self, array: CellArray) -> tuple[Ints, Ints, States]:
+        """Return the x, y and state of each nonzero cell, in an array laid out as `_array` is."""
+        rows, columns = np.nonzero(array != 0)
+        return self._xs[columns], self._ys[rows], array[rows, columns]
 
     def _set_cells(self, x: Ints, y: Ints, states: States, topology: Topology) -> None:
-        """Replace the board with one that holds just these cells."""
+        """Replace the array with one that holds just these cells."""
         if len(x) and max(abs(x).max(), abs(y).max()) > MAX_COORDINATE:
             raise out_of_range_error()
         xs = self._lines_to_store(x, topology.width)
         ys = self._lines_to_store(y, topology.height)
         self._require_memory_for(len(xs) * len(ys))
-        board = np.zeros((len(ys), len(xs)), np.uint8)
-        board[np.searchsorted(ys, y), np.searchsorted(xs, x)] = states
+        array = np.zeros((len(ys), len(xs)), np.uint8)
+        array[np.searchsorted(ys, y), np.searchsorted(xs, x)] = states
         self._xs = xs
         self._ys = ys
-        self._board = board
+        self._array = array
         self.revision += 1
 
     def _lines_to_store(self, coordinates: Ints, board_side: int) -> Ints:
-        """Return the columns or rows that the board needs, for cells with these x or y coordinates.
+        """Return the columns or rows that the array needs, for cells with these x or y coordinates.
 
         `board_side` is the board's size in that direction, or 0 if it is infinite. A bounded
         direction needs every line.
@@ -191,7 +193,7 @@ class ReferenceEngine(Engine):
         return np.unique(np.unique(coordinates)[:, None] + [-1, 0, 1])
 
     def _require_memory_for(self, cells: int) -> None:
-        """Raise CapacityError if a board of this many cells would exceed the memory budget."""
+        """Raise CapacityError if an array of this many cells would exceed the memory budget."""
         require_memory(cells * _BYTES_PER_CELL, "the numpy engine", self._memory)
 
 
@@ -208,17 +210,17 @@ def check_against_reference(engine: Engine, start: Snapshot, region: Rect) -> No
         raise WrongCellsError(engine.info.device_name)
 
 
-def _add_border(board: Board, topology: Topology) -> Board:
-    """Return the board inside a border, one cell wide, of what lies across each edge."""
-    height, width = board.shape
+def _add_border(array: CellArray, topology: Topology) -> CellArray:
+    """Return the array inside a border, one cell wide, of what lies across each edge."""
+    height, width = array.shape
     cells = np.zeros((height + 2, width + 2), np.uint8)
-    cells[1:-1, 1:-1] = board
-    if topology.kind != "plane" and board.size:
+    cells[1:-1, 1:-1] = array
+    if topology.kind != "plane" and array.size:
         is_border = np.ones(cells.shape, bool)
         is_border[1:-1, 1:-1] = False
         y, x = np.argwhere(is_border).T
         source_x, source_y = wrap_border_cells(x - 1, y - 1, width, height, topology)
-        cells[y, x] = board[source_y % height, source_x % width]
+        cells[y, x] = array[source_y % height, source_x % width]
     return cells
 
 
@@ -251,7 +253,7 @@ def wrap_border_cells(
             return np.where(is_corner, x, y), np.where(is_corner, y, x)
 
 
-def next_generation(cells: Board, family: Family, generation: int) -> Board:
+def next_generation(cells: CellArray, family: Family, generation: int) -> CellArray:
     """Return the next states of the cells inside a border one cell wide, without that border.
 
     `generation` is the present one, whose parity matters to a strobing (B0) rule. The `_step`
@@ -280,27 +282,27 @@ def _interior(cells: NDArray[_Scalar], dx: int = 0, dy: int = 0) -> NDArray[_Sca
     return cells[1 + dy : cells.shape[0] - 1 + dy, 1 + dx : cells.shape[1] - 1 + dx]
 
 
-def _neighbourhood_numbers(alive: NDArray[np.generic]) -> NDArray[np.uint16]:
+def _neighbourhood_bits(alive: NDArray[np.generic]) -> NDArray[np.uint16]:
     """Return each interior cell's 3 x 3 neighbourhood, as nine bits in reading order."""
     cells = alive.astype(np.uint16)
     rows = 4 * cells[:, :-2] + 2 * cells[:, 1:-1] + cells[:, 2:]
     return np.asarray(64 * rows[:-2] + 8 * rows[1:-1] + rows[2:])
 
 
-def _apply_table(alive: NDArray[np.generic], table: NextStateTable) -> Board:
+def _apply_table(alive: NDArray[np.generic], table: NextStateTable) -> CellArray:
     """Return a two-state table's entry for each interior cell's 3 x 3 neighbourhood."""
-    return np.asarray(table.take(_neighbourhood_numbers(alive)))
+    return np.asarray(table.take(_neighbourhood_bits(alive)))
 
 
-def _step_generations(cells: Board, family: Generations) -> Board:
+def _step_generations(cells: CellArray, family: Generations) -> CellArray:
     """Step a Generations rule, under which a cell that does not survive ages until it is gone."""
     state = _interior(cells)
-    lives = _apply_table(cells == 1, family.base.table)
+    alive_next = _apply_table(cells == 1, family.base.table)
     aged = np.where((state == 0) | (state == family.state_count - 1), 0, state + 1)
-    return np.where((state <= 1) & (lives == 1), 1, aged).astype(np.uint8)
+    return np.where((state <= 1) & (alive_next == 1), 1, aged).astype(np.uint8)
 
 
-def _step_coloured(cells: Board, colours: int) -> Board:
+def _step_coloured(cells: CellArray, colours: int) -> CellArray:
     """Step Life in several colours, as in Immigration and QuadLife.
 
     A newborn cell takes the colour of most of its parents, or if all three differ, the fourth.
@@ -314,20 +316,22 @@ def _step_coloured(cells: Board, colours: int) -> Board:
     return np.where((state == 0) & (count == 3), newborn, survivor).astype(np.uint8)
 
 
-def _step_history(cells: Board, family: History, generation: int) -> Board:
+def _step_history(cells: CellArray, family: History, generation: int) -> CellArray:
     """Step a History rule, such as LifeHistory."""
     state = _interior(cells)
-    lives = _apply_table(cells % 2, family.base.phases[generation % family.period])
-    by_boundary = _neighbourhood_numbers(cells == _BOUNDARY) & family.neighbours
-    if_alive = np.where(by_boundary, _HISTORY_IF_BY_BOUNDARY[state], _HISTORY_IF_ALIVE[state])
-    return np.where(lives, if_alive, _HISTORY_IF_DEAD[state])
+    alive_next = _apply_table(cells % 2, family.base.phases[generation % family.period])
+    beside_boundary = _neighbourhood_bits(cells == _BOUNDARY_STATE) & family.neighbours
+    if_alive = np.where(
+        beside_boundary, _HISTORY_IF_BESIDE_BOUNDARY[state], _HISTORY_IF_ALIVE[state]
+    )
+    return np.where(alive_next, if_alive, _HISTORY_IF_DEAD[state])
 
 
-def _step_super(cells: Board, family: Super) -> Board:
+def _step_super(cells: CellArray, family: Super) -> CellArray:
     """Step a Super rule, such as LifeSuper."""
     state = _interior(cells)
     alive = state % 2 == 1
-    lives = _apply_table(cells % 2, family.base.phases[0]) == 1
+    alive_next = _apply_table(cells % 2, family.base.phases[0]) == 1
     state_bits = np.uint32(1) << cells
     neighbour_states = np.zeros(state.shape, np.uint32)  # A set, with a bit for each state.
     for offset in _NEIGHBOUR_OFFSETS:
@@ -345,15 +349,15 @@ def _step_super(cells: Board, family: Super) -> Board:
         newborn[(parents == _state_set(colour)) | (parents == _state_set(colour, partner))] = colour
 
     # Each is a condition and a next state. The first that applies wins.
-    transitions: list[tuple[Mask, Board | int]] = [
-        (has_neighbour(_BOUNDARY) & ((state == 7) | (state == 8) | (state >= 13)), 0),
-        (has_neighbour(_BOUNDARY) & alive, _SUPER_AFTER_DEATH[state]),
-        (alive & lives, state),
+    transitions: list[tuple[Mask, CellArray | int]] = [
+        (has_neighbour(_BOUNDARY_STATE) & ((state == 7) | (state == 8) | (state >= 13)), 0),
+        (has_neighbour(_BOUNDARY_STATE) & alive, _SUPER_AFTER_DEATH[state]),
+        (alive & alive_next, state),
         (alive, _SUPER_AFTER_DEATH[state]),
-        (lives & (state == 4), 3),
-        (lives & (state == 8), 7),
-        (state == _BOUNDARY, _BOUNDARY),
-        (lives, newborn),
+        (alive_next & (state == 4), 3),
+        (alive_next & (state == 8), 7),
+        (state == _BOUNDARY_STATE, _BOUNDARY_STATE),
+        (alive_next, newborn),
         (state == 14, 0),
         ((state == 16) & has_neighbour(*family.live_states, 14), 14),
         ((state == 24) & has_neighbour(*family.live_states, 14, 18), 18),
@@ -367,5 +371,5 @@ def _step_super(cells: Board, family: Super) -> Board:
 
 
 def _state_set(*states: int) -> np.uint32:
-    """Return a set of states as a number, with the bit of each state set."""
+    """Return a set of states as a bit mask, with the bit of each state set."""
     return np.uint32(sum(1 << state for state in states))

@@ -83,7 +83,7 @@ class EngineEntry(ABC):
         return False
 
     def load(self, seconds: float) -> bool:
-        """Start any slow import or compilation, wait up to `seconds`, and say whether it ended."""
+        """Start any slow import or compilation, and return whether it ends within `seconds`."""
         return True
 
     def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
@@ -236,6 +236,9 @@ def iter_autotune_kernels(device: "Device") -> Work[None]:
 
 
 def _top_speed(cells: int, speed_limits: tuple[float, float]) -> float:
-    """Return an upper bound on the generations a second for a pattern of this many cells."""
+    """Return an upper bound on the generations a second for a pattern of this many cells.
+
+    `speed_limits` is _CARD_SPEED_LIMITS or _SOFTWARE_SPEED_LIMITS.
+    """
     cell_updates, generations = speed_limits
     return min(generations, cell_updates / max(cells, 1))

@@ -14,7 +14,7 @@ FASTEST_LEVEL = len(SPEEDS) - 1  # The speed level that keeps accelerating, like
 _DEFAULT_LEVEL = SPEEDS.index(8)  # The level of 8 generations a second.
 _NOMINAL_FRAME_RATE = 64  # The display's assumed frames a second: 60, rounded to a power of two.
 _MIN_MEASURING_SECONDS = 1.0  # The shortest time over which the actual speed is averaged.
-_SHORTFALL_FRACTION = 0.6  # The actual speed is reported if under this fraction of the chosen one.
+_SHORTFALL_THRESHOLD = 0.6  # The actual speed is shown if under this fraction of the chosen one.
 # The *backlog* is the generations that are due and not yet done. It is capped at the larger of this
 # many seconds of playback and _MAX_BACKLOG_GENERATIONS, and any excess is dropped.
 _MAX_BACKLOG_SECONDS = 0.25
@@ -107,7 +107,7 @@ class SpeedController:
         measured = self._measured
         if measured is None or measured.level != self.level:
             return self.speed
-        return measured.speed if measured.speed < _SHORTFALL_FRACTION * self.speed else self.speed
+        return measured.speed if measured.speed < _SHORTFALL_THRESHOLD * self.speed else self.speed
 
     @property
     def step_size(self) -> int:
@@ -170,6 +170,6 @@ class SpeedController:
             self._start_sample()
 
     def _start_sample(self) -> None:
-        """Begin a new measurement of the true speed."""
+        """Begin a new measurement of the actual speed."""
         self._sample_seconds = 0.0
         self._sample_generations = 0

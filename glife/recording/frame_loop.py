@@ -35,9 +35,10 @@ from glife.system.tasks import OnProgress, Progress
 
 _SAMPLED_FRAMES = 128  # The number of frames, roughly, at which the shot's steps are sampled.
 _RECENT_FRAMES = 48  # The number of recent timings in each average.
-_FITTED_DOUBLINGS = 3  # The cost model is fitted to steps within a factor of 2^this of the latest.
+# The *cost model* is that stepping takes a time proportional to step ** exponent.
+_FIT_RANGE_LOG2 = 3  # The cost model is fitted to steps within a factor of 2^this of the latest.
 _DEFAULT_EXPONENT = 0.5  # The cost model's exponent until steps of three sizes have been timed.
-_MIN_SECONDS = 1e-6  # An epsilon that is added to each time, so that its logarithm is finite.
+_EPSILON_SECONDS = 1e-6  # This is added to each time, so that its logarithm is finite.
 
 
 class TimeEstimator:
@@ -72,7 +73,7 @@ class TimeEstimator:
         if not (self._latest_step_bits and frames_left):
             return drawing
         latest = self._latest_step_bits
-        nearby = range(latest - _FITTED_DOUBLINGS, latest + _FITTED_DOUBLINGS + 1)
+        nearby = range(latest - _FIT_RANGE_LOG2, latest + _FIT_RANGE_LOG2 + 1)
         timed_bits = [bits for bits in nearby if bits in self._step_timings]
         means = [np.mean(self._step_timings[bits], axis=0, dtype=float) for bits in timed_bits]
         steps, seconds = np.array(means).T
@@ -96,10 +97,10 @@ class TimeEstimator:
 
 
 def _fit_exponent(steps: NDArray[np.float64], seconds: NDArray[np.float64]) -> float:
-    """Return the power of the step, from 0 to 1, to which the time is most nearly proportional."""
+    """Return the exponent, from 0 to 1, that best fits `seconds` to `steps ** exponent`."""
     if len(steps) < 3:
         return _DEFAULT_EXPONENT
-    slope = np.polyfit(np.log(steps), np.log(seconds + _MIN_SECONDS), 1)[0]
+    slope = np.polyfit(np.log(steps), np.log(seconds + _EPSILON_SECONDS), 1)[0]
     return min(max(slope, 0.0), 1.0)
 
 

@@ -20,7 +20,8 @@ MAX_LOOP_GENERATIONS = 2**15  # The most generations that the search for a cycle
 # The most cells in a pattern that is classified just to choose a recording's length or loop.
 MAX_IDENTIFIED_CELLS = 5000
 _MAX_IDENTIFIED_GENERATIONS = 12_000  # The most generations that `Lookahead.identify` runs.
-_COMMON_PERIOD_MULTIPLE = 120  # A multiple of the commonest oscillator periods.
+# A multiple of the commonest oscillator periods, after which most periodic patterns have recurred.
+_COMMON_PERIOD_MULTIPLE = 120
 
 
 class Cycle(NamedTuple):
@@ -31,7 +32,7 @@ class Cycle(NamedTuple):
 
 
 def run_to(engine: Engine, generation: int, on_progress: OnProgress, stage: str) -> None:
-    """Advance the engine to a generation, reporting progress as `stage` if that takes long."""
+    """Advance the engine to a generation, reporting progress, labelled `stage`, if it is slow."""
     first = engine.generation
     while engine.generation < generation:
         engine.advance(generation - engine.generation, STEP_SLICE_SECONDS)
@@ -42,7 +43,8 @@ def run_to(engine: Engine, generation: int, on_progress: OnProgress, stage: str)
 class Lookahead:
     """A source of answers about a pattern's future, which runs the engine and then restores it.
 
-    The attributes describe the pattern as it was when this object was made.
+    The attributes describe the pattern as it was when this object was made. `on_progress` is told
+    how a long run is going.
     """
 
     def __init__(self, engine: Engine, on_progress: OnProgress) -> None:

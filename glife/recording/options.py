@@ -29,10 +29,11 @@ class CheckedOptions:
     region: Rect | None  # The cells in view.
     frame_size: Size | None  # The width and height in pixels.
     zoom: float | None  # Pixels per cell. The user gives it as the option `cell`.
-    zoom_to: Rect | None  # The cells in view at the last frame, if the camera is to zoom there.
+    # The region on which the camera ends, after moving there from `region`. None is no such move.
+    zoom_to: Rect | None
     follow: bool  # Whether the camera keeps the pattern in view.
     loop: bool  # Whether to record exactly one period.
-    style: RenderStyle  # The colour theme, the grid lines and the exposure.
+    style: RenderStyle  # The colour theme, the grid lines and the brightness when zoomed out.
     has_trails: bool  # Whether cells that have died leave fading trails, with this theme and rule.
 
     def __post_init__(self) -> None:

@@ -3,7 +3,8 @@
 Text is first rendered to a *sprite*, a small array of palette indices, and then pasted on.
 Throughout, `font` names a font file, or is None for the default font.
 
-A *caption* has a fixed place in the frame, and a *label* is pinned to a cell.
+A *caption* has a fixed place in the frame, and a *label* is pinned to a cell. A `Frame`, the type
+of both frames and sprites, is a [y, x] array of palette indices.
 """
 
 import functools
@@ -62,8 +63,8 @@ def draw_labels(frame: Frame, labels: Iterable[PlacedLabel], font: str | None = 
         line_shape = (font_size, thickness) if side[1] else (thickness, font_size)
         line = _fade(np.full(line_shape, TEXT_START + TEXT_SHADES - 1, np.uint8), opacity)
         gap = font_size // 4
-        _paste(frame, line, *_corner_beside(line, x, y, side, gap))
-        corner = _corner_beside(sprite, x, y, side, gap + font_size)
+        _paste(frame, line, *_top_left_beside(line, x, y, side, gap))
+        corner = _top_left_beside(sprite, x, y, side, gap + font_size)
         _paste(frame, sprite, *corner, boxed=has_backdrop)
 
 
@@ -115,11 +116,11 @@ def load_font(size: int, font: str | None = None) -> ImageFont.FreeTypeFont | Im
 
 
 def _fade(sprite: Frame, opacity: float) -> Frame:
-    """Return the sprite blended towards the background colour."""
+    """Return the sprite blended into the background: wholly at `opacity` 0, and not at 1."""
     return (TEXT_START + ((sprite - TEXT_START) * opacity).round()).astype(np.uint8)
 
 
-def _corner_beside(
+def _top_left_beside(
     sprite: Frame, x: int, y: int, side: tuple[int, int], gap: int
 ) -> tuple[int, int]:
     """Return the top-left corner that puts the sprite `gap` pixels to one side of (x, y).

@@ -3,7 +3,8 @@
 A *shot* is the plan of a recording: the generation and the camera of each frame. A *zoom* is in
 pixels per cell, and the *step* is the number of generations from one frame to the next. `lookahead`
 runs the pattern in advance, to learn where it goes and when it repeats. `viewer` is the LifeViewer
-script in the pattern's comments.
+script in the pattern's comments. A *loop* is a recording that repeats with no visible jump, and a
+*still* is a single picture. The output format "frames" is a series of numbered PNG files.
 """
 
 import functools
@@ -97,6 +98,7 @@ def follow_path(
     """Return a tracking camera's smooth path, which keeps each frame's bounding box in view.
 
     The array has a row of (x, y, zoom) for each frame. With `fixed_zoom` the camera only pans.
+    `size` is the frame's, in pixels.
     """
     # Where the pattern is empty, the camera keeps to its latest box.
     latest = next((box for box in boxes if box), _EMPTY_SCENE)
@@ -155,7 +157,7 @@ def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
 
     The camera moves with a spaceship.
     """
-    area = _LoopArea(options.region) if options.region else _choose_area(options, lookahead)
+    area = _LoopArea(options.region) if options.region else _choose_loop_area(options, lookahead)
     dx, dy = area.displacement
     size, camera = fixed_view(area.rect, options)
     first, period = _find_cycle_in_view(area, camera.visible_cells(size), options, lookahead)
@@ -193,7 +195,7 @@ def _lead_in_frames(options: CheckedOptions, zoom: float) -> int:
 def _find_cycle_in_view(
     area: _LoopArea, view: Rect, options: CheckedOptions, lookahead: Lookahead
 ) -> Cycle:
-    """Return when and how often the cells in `view` repeat, as the tracking camera sees them."""
+    """Return when and how often the cells in `view` repeat, for a camera that moves with `area`."""
     dx, dy = area.displacement
     if area.period and not lookahead.has_history_states:
         return Cycle(options.start, area.period)
@@ -249,7 +251,7 @@ def _period_on_board(
     return periods * (identification.period or 1), (total_dx, total_dy)
 
 
-def _choose_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
+def _choose_loop_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopArea:
     """Choose the cells that a loop shows if the user gave no region. Raise if none repeat."""
     topology = lookahead.topology
     if topology.width and topology.height:
@@ -300,7 +302,8 @@ _ZOOM_FRAMES = 240  # The default number of frames in a shot that zooms to a reg
 _TARGET_FRAME_COUNTS = {"gif": 300, "mp4": 700, "frames": 300}
 # The longest run, of a length that the user gave, for which the default step is 1.
 _MAX_GENERATIONS_AT_STEP_ONE = 3600
-# The factor on the step of a LifeViewer script whose frame rate is too high for a GIF.
+# If a LifeViewer script's frame rate is too high for a GIF, its step is multiplied by this, and its
+# frame rate divided.
 _FAST_GIF_STEP_FACTOR = 3
 
 
@@ -401,7 +404,7 @@ def _plan_follow(options: CheckedOptions, lookahead: Lookahead, generations: ran
 
 
 def _plan_zoom(options: CheckedOptions, lookahead: Lookahead, generations: range) -> Shot:
-    """Plan a camera that moves from the region, or from the whole pattern, to `zoom_to`."""
+    """Plan a camera that moves from the region, or the whole pattern, to `options.zoom_to`."""
     assert options.zoom_to is not None
     area = options.region or rect_showing_all(
         [lookahead.bounds, options.zoom_to], lookahead.topology

@@ -38,7 +38,7 @@ _LABEL_FADE_SECONDS = 0.3  # How long a label takes to fade in or out.
 _LABEL_FADE_START_OCTAVES = 1.0
 _LABEL_FADE_END_OCTAVES = 2.0  # The octaves away at which such a label has faded completely.
 # The most generations for which a label moves, so that its position fits a float.
-_MAX_LABEL_GENERATIONS = 2**200
+_MAX_LABEL_TRAVEL_GENERATIONS = 2**200
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Keyframe:
     easing: str = "smooth"  # The key in EASINGS for the camera's move to this keyframe.
     hold: float = 0.0  # The seconds for which the camera rests here.
     caption: str = ""  # The text that shows until the next keyframe.
-    period: int | None = None  # From here on, frames are a multiple of so many generations apart.
+    # From here on, frames are a multiple of `period` generations apart, so they show one phase.
+    period: int | None = None
     caption_size: float | None = None  # The font size in pixels.
     caption_place: str | None = None  # Where the caption goes, such as "bottom" or "top-left".
 
@@ -95,7 +96,8 @@ class PlacedLabel(NamedTuple):
 class KeyframeError(InputError):
     """The error for a keyframe whose generation has already passed.
 
-    `number` is the keyframe's position in the script, counting from 1.
+    `number` is the keyframe's position in the script, counting from 1. `problem` is the error's
+    text.
     """
 
     def __init__(self, number: int, problem: str) -> None:
@@ -192,7 +194,10 @@ class Script:
         return cameras
 
     def _keyframe_periods(self, segments: list["_Segment"]) -> list[tuple[int, int]]:
-        """Return (origin, period) for each keyframe: frames show generation origin + n * period."""
+        """Return (origin, period) for each keyframe: frames show generation origin + n * period.
+
+        They come from the latest keyframe to set a `period`, whose generation is the origin.
+        """
         origin_and_period = 0, 1
         periods = []
         for keyframe, segment in zip(self.keyframes, segments, strict=True):
@@ -287,7 +292,7 @@ def iter_placed_labels(
             opacity *= _opacity_at_magnification(magnification)
         if not first <= generation <= last or opacity <= 0 or font_size < FONT_SIZE_RANGE[0]:
             continue
-        elapsed = min(generation - label.since, _MAX_LABEL_GENERATIONS)
+        elapsed = min(generation - label.since, _MAX_LABEL_TRAVEL_GENERATIONS)
         cell_x = label.at[0] + 0.5 + label.velocity[0] * elapsed
         cell_y = label.at[1] + 0.5 + label.velocity[1] * elapsed
         x, y = camera.pixel_at(cell_x, cell_y, size)

@@ -91,8 +91,8 @@ class _ScriptTable(TomlTable):
     exposure: Annotated[float | str, Meta(description='"auto" or a number')] | None = None
     keyframe: Annotated[_Tables, Meta(description="tables that start with [[keyframe]]")] = []  # noqa: RUF012
     label: Annotated[_Tables, Meta(description="tables that start with [[label]]")] = []  # noqa: RUF012
-    theme: Text | None = None
-    font: Text | None = None
+    theme: Text | None = None  # A colour theme's name or file.
+    font: Text | None = None  # A font file's path or name.
 
 
 class _KeyframeTable(TomlTable):
@@ -109,7 +109,7 @@ class _KeyframeTable(TomlTable):
     caption: Text = Keyframe.caption
     caption_size: _TextSize | None = None
     caption_place: Text | None = None  # Where the caption goes, such as "top-left".
-    # From here on, frames are a multiple of so many generations apart.
+    # From here on, frames are a multiple of `period` generations apart.
     period: _Period | None = None
 
 
@@ -119,7 +119,7 @@ class _LabelTable(TomlTable):
     text: Text
     at: _Point  # The cell that the label is pinned to at generation `since`.
     side: Text = CellLabel.side  # Which side of the cell the text is on, such as "above".
-    size: _TextSize | None = None
+    size: _TextSize | None = None  # The font size in pixels.
     start: _Seconds | None = None  # When the label appears.
     end: _Seconds | None = None  # When the label disappears.
     generations: _GenerationRange | None = None  # The generations during which the label shows.

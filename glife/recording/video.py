@@ -210,6 +210,7 @@ class VideoWriter:
             self._file.discard()
 
     def _stop_encoder(self) -> None:
+        """Close ffmpeg's input, and wait for it to exit."""
         self._is_stopped = True
         self._encoder.close()
 
@@ -232,7 +233,8 @@ class VideoWriter:
     def _defragment(self, frame_count: int) -> None:
         """Remux a fragmented MP4 as an ordinary one with faststart, in which any player can seek.
 
-        If that fails, as on a full disk, the fragmented file stays. It has the same frames.
+        If that fails, as on a full disk, the fragmented file stays. The same happens if the new
+        file does not have `frame_count` frames.
         """
         with contextlib.suppress(GlifeError), contextlib.ExitStack() as on_failure:
             copy = PendingFile(self._path, ".mp4")

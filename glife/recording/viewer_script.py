@@ -110,7 +110,7 @@ class ViewerScript:
 
     @property
     def step(self) -> int:
-        """The number of generations in each step."""
+        """The number of generations by which playback advances at a time, from STEP."""
         return int(self._first_argument("STEP") or 1)
 
     @property
@@ -127,19 +127,19 @@ class ViewerScript:
     @property
     def stop_generation(self) -> int | None:
         """The generation at which playback stops."""
-        return self._generation_after(self._first_argument("STOP"))
+        return self._absolute_generation(self._first_argument("STOP"))
 
     @property
     def loop_generation(self) -> int | None:
         """The generation at which playback goes back to the start."""
         period = self._first_argument("TRACKLOOP")
         if not period:
-            return self._generation_after(self._first_argument("LOOP"))
+            return self._absolute_generation(self._first_argument("LOOP"))
         # A tracking loop lasts until the major grid lines are back in place.
         major_grid_cells = self._first_argument("GRIDMAJOR")
         if major_grid_cells is None:
             major_grid_cells = _DEFAULT_MAJOR_GRID_CELLS
-        return self._generation_after(period * (major_grid_cells or 1))
+        return self._absolute_generation(period * (major_grid_cells or 1))
 
     @property
     def skipped_notice(self) -> str:
@@ -159,13 +159,13 @@ class ViewerScript:
         """Return the first number after a command, or None if the script lacks the command."""
         return self.arguments[command][0] if command in self.arguments else None
 
-    def _generation_after(self, count: float | None) -> int | None:
+    def _absolute_generation(self, count: float | None) -> int | None:
         """Return the generation `count` after the start, or None if `count` is None or under 1."""
         return self.start_generation + int(count) if count and count >= 1 else None
 
 
 def read_viewer_script(pattern: Snapshot) -> ViewerScript:
-    """Parse the LifeViewer script in a pattern's comments. With none, the result sets nothing."""
+    """Parse the LifeViewer script in a pattern's comments. With none, the result is empty."""
     rect = pattern.extent or pattern.bounds or centred_rect(1, 1)
     # On the plane a pattern lies where its Pos says, and LifeViewer puts it that far off centre.
     left, top = (rect.x, rect.y) if pattern.topology.bounded else (0, 0)

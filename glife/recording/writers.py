@@ -1,6 +1,8 @@
 """Write frames to disk as they come, so that memory does not grow with a recording's length.
 
 This module has the writers' interface and the two PNG writers. `video` has the one for GIF and MP4.
+The *command* is whatever is recording, such as the command line or the editor. glife logs which
+command wrote each file, and a command may replace its own earlier output.
 """
 
 import contextlib
@@ -216,7 +218,11 @@ class NumberedFramesWriter(FrameWriter):
             self._permissions = common_permissions | OWNER_ONLY
 
     def _close_series(self) -> None:
-        """End the series. Under --force, rename other files numbered past the last frame."""
+        """Mark the series as ended.
+
+        With --force, also rename any files that this command did not write and that are numbered
+        past the last frame, so that they do not pass for frames of this recording.
+        """
         leftovers = sorted(filter(Path.exists, self._foreign_files))
         self._foreign_files = set()
         self._is_closed = True

@@ -53,8 +53,8 @@ _LEAF_VECTOR = ir.VectorType(_INT16, _LANES)  # The type of a leaf, or of a plan
 _WORD_VECTOR = ir.VectorType(_INT64, 4)  # The type of four rows of a two-state node.
 
 # A kernel's type. Its arguments are the address of the table's row 0, the node's row number, the
-# address for the result's four leaves, the number of steps, and the phase of the first step. A
-# generation is one step under a two-state rule, and four under any other.
+# address for the result's four leaves, the number of steps, and the phase of the first step. In one
+# *step* a change can travel one bit, so a generation is one step, or four if cells are glyphs.
 KERNEL_SIGNATURE = ir.FunctionType(ir.VoidType(), [_INT64] * 5)
 
 _ROW_BYTES_LOG2 = 5  # A row of the table is 32 bytes.
@@ -88,7 +88,7 @@ def base_case_for(rule: Rule, phase: int) -> BaseCase:
         kernel = _compile_two_state(family)
         return BaseCase(kernel.address, phase, 0, kernel)
     if isinstance(family, HistoryOrSuper):
-        kernel = _compile_history(family)
+        kernel = _compile_history_or_super(family)
         return BaseCase(kernel.address, phase, glyphs.GLYPH_LEVEL, kernel)
     assert isinstance(family, MultistateFamily)
     if max(map(gate_count, family.rule_trees)) <= _MAX_GATES:
@@ -178,9 +178,10 @@ def _emit_generation_loop(
     first_phase: Any,
     step_by_phase: Sequence[Callable[[list[Any]], list[Any]]],
 ) -> list[Any]:
-    """Emit a loop that steps the vectors `start` by `generations`, and return the final vectors.
+    """Emit a loop that advances the vectors `start` by `generations`, and return the final ones.
 
-    `step_by_phase` has a function that emits one generation for each phase, which take turns.
+    `step_by_phase` has a function that emits one generation for each phase. They take turns,
+    beginning with that of `first_phase`.
     """
     function = builder.function
     entry_block = builder.block
@@ -350,7 +351,7 @@ def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:
     return vectors
 
 
-# The kernel of a rule with more states, whose step can be written as gates.
+# The kernel of a rule with more states, whose generation can be written as gates.
 
 # A function that emits the next generation of a node's planes.
 _PlaneStep = Callable[[list[_Bits]], list[_Bits]]
@@ -365,9 +366,12 @@ def _compile_rule_trees(tree_by_phase: tuple[RuleTree, ...]) -> _Kernel:
 
 
 @functools.lru_cache(maxsize=16)
-def _compile_history(family: HistoryOrSuper) -> _Kernel:
+def _compile_history_or_super(family: HistoryOrSuper) -> _Kernel:
     """Compile the kernel of a History or Super rule."""
-    steps = [functools.partial(_emit_history_step, family, table) for table in family.base.phases]
+    steps = [
+        functools.partial(_emit_history_or_super_step, family, table)
+        for table in family.base.phases
+    ]
     return _compile(functools.partial(_emit_multistate_kernel, family.plane_count, steps))
 
 
@@ -444,7 +448,7 @@ def _emit_rule_tree_step(tree: RuleTree, planes: list[_Bits]) -> list[_Bits]:
     return emit_rule_tree(tree, plane_at)
 
 
-def _emit_history_step(
+def _emit_history_or_super_step(
     family: HistoryOrSuper, table: NextStateTable, planes: list[_Bits]
 ) -> list[_Bits]:
     """Emit one generation of the planes under a History or Super rule, such as LifeHistory.
@@ -455,7 +459,7 @@ def _emit_history_step(
     rows = [
         _RowSums(*(_emit_vertical_neighbours(cells, dy) for cells in alive)) for dy in (-1, 0, 1)
     ]
-    base_verdict = _emit_next_row(table, *rows)
+    base_next_alive = _emit_next_row(table, *rows)
     offsets = [offset for offset in CENTRE_LAST if family.neighbours & neighbour_bit(offset)]
 
     def any_neighbour(flag: _Bits) -> _Bits:
@@ -465,8 +469,8 @@ def _emit_history_step(
         return union([_emit_vertical_neighbours(cells, dy) for dy, cells in by_row.items()])
 
     if isinstance(family, Super):
-        return next_super(planes, [*map(any_neighbour, super_flags(planes))], base_verdict)
-    return next_history(planes, [*map(any_neighbour, history_flags(planes))], base_verdict)
+        return next_super(planes, [*map(any_neighbour, super_flags(planes))], base_next_alive)
+    return next_history(planes, [*map(any_neighbour, history_flags(planes))], base_next_alive)
 
 
 def _emit_horizontal_neighbours(plane: _Bits, dx: int) -> _Bits:

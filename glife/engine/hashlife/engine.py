@@ -2,8 +2,9 @@
 
 Here n is called the jump's *exponent*, and the *goal* is the generation that the caller wants. The
 *store* is the hash table of nodes and their cached results, with a row for each node or 16 x 16
-leaf. A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0. The
-modules that load numba are imported only for a step.
+leaf. A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0.
+*Playback* is stepping in which the goal changes at every call. The modules that load numba are
+imported only for a step.
 """
 
 import time
@@ -61,7 +62,7 @@ _QUICK_JUMP_SECONDS = 0.25
 # During playback, a jump that takes more than this is followed by a shorter one.
 _SLOW_JUMP_SECONDS = 1.0
 # Doubling a jump has paid off if it takes less than this many times as long as before.
-_WORTHWHILE_TIME_RATIO = 1.4
+_MAX_DOUBLED_JUMP_TIME_RATIO = 1.4
 # The most garbage collections that a jump may need and still be followed by a longer one.
 _MAX_COLLECTIONS_TO_LENGTHEN = 3
 _THRASHING_EXPONENT_DROP = 3  # How far the exponent falls when a jump runs out of memory.
@@ -103,12 +104,15 @@ class _JumpSizer:
         self._half_jump_seconds = 0.0
 
     def record_jump(self, exponent: int, seconds: float, collections: int, goal: int) -> None:
-        """Adjust the exponent after a jump, from its time and its count of garbage collections."""
+        """Adjust the exponent after a jump, from its time and its count of garbage collections.
+
+        `goal` is compared with the previous jump's, to tell playback from one long run.
+        """
         is_same_goal = goal == self._last_goal
         self._last_goal = goal
         if exponent < self.exponent:
             return
-        worthwhile_seconds = _WORTHWHILE_TIME_RATIO * self._half_jump_seconds
+        worthwhile_seconds = _MAX_DOUBLED_JUMP_TIME_RATIO * self._half_jump_seconds
         can_afford_longer = is_same_goal or seconds < max(_QUICK_JUMP_SECONDS, worthwhile_seconds)
         if can_afford_longer and collections <= _MAX_COLLECTIONS_TO_LENGTHEN:
             self.exponent = exponent + 1
@@ -118,7 +122,10 @@ class _JumpSizer:
 
 
 class HashLifeEngine(Engine):
-    """The engine called "hashlife". Its quadtree is copied into the store at the first step."""
+    """The engine called "hashlife". Its quadtree is copied into the store at the first step.
+
+    `memory` is the budget in bytes, or None for the default.
+    """
 
     def __init__(self, memory: int | None = None) -> None:
         self.rule = LIFE
@@ -418,5 +425,6 @@ def _tree_class_for(rule: Rule) -> type[Tree]:
 
 
 def _require_infinite_plane(topology: Topology) -> None:
+    """Raise an InputError for a bounded grid, which HashLife cannot run."""
     if topology.bounded:
         raise InputError(f"HashLife runs only the infinite plane, not the board :{topology}")

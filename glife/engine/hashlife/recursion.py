@@ -2,9 +2,10 @@
 
 A *jump* advances by 2^*exponent* generations. A node of level n is 2^n cells wide, and nothing
 outside it can reach its middle half in 2^(n - 2) generations, which is the node's *full* jump.
-Nine overlapping quarters of the node give nine results. Those make four nodes, whose results are
-the quarters of the node's own result. For a shorter jump, the middles of the four are taken without
-stepping them again. Nodes of level 6 are stepped by the *kernel*, machine code for the rule.
+Nine overlapping half-width squares of the node give nine results. Those make four nodes, whose
+results are the quarters of the node's own result. For a shorter jump, the middles of the four are
+taken without stepping them again. Nodes of level 6 are stepped by the *kernel*, machine code for
+the rule.
 
     0 1 2
     3 4 5      0 1
@@ -86,7 +87,7 @@ class Stack(NamedTuple):
         self.counters[0, _BATCH_SIZE] = 1
         self.counters[0, _NEXT_PART] = _NOT_STARTED
 
-    def live_nodes(self) -> Int32s:
+    def nodes_in_use(self) -> Int32s:
         """Return every node that the recursion still needs, for the garbage collector to keep."""
         live = []
         for depth, (size, next_part, _) in enumerate(self.counters[: self.depth[0] + 1]):
@@ -118,6 +119,7 @@ def _add_lookup(
 
 @jit_inline
 def _prefetch_children(table: SquareTable, nodes: Int32s, size: int) -> None:
+    """Start loading the rows of the batch's children into the processor's cache."""
     for i in range(size):
         for quarter in range(4):
             prefetch_row(table, table.ints[uint64(nodes[i]), quarter])
@@ -127,7 +129,7 @@ def _prefetch_children(table: SquareTable, nodes: Int32s, size: int) -> None:
 def _split_into_nine(
     table: SquareTable, lookups: LookupBatch, nodes: Int32s, size: int, parts: Int32s
 ) -> None:
-    """Set each node's first nine parts to its overlapping quarters, and clear its last four."""
+    """Set each node's first nine parts to its half-width squares, and clear its last four."""
     rows = table.ints
     count = 0
     _prefetch_children(table, nodes, size)

@@ -3,7 +3,8 @@
 A *square* is a quadtree node or a 16 x 16 leaf. Each takes one *row* of the table, and is known by
 the row's number. The *index* is the array of hash *slots* that finds a square's row. The *capacity*
 is the most rows that the budget allows. A node of *level* n is 2^n cells wide. A *jump* advances a
-tree by 2^n generations, in short *slices* of work so that it can be paused or dropped.
+tree by 2^*exponent* generations, in short *slices* of work so that it can be paused or dropped. A
+node's cached *result* is its middle half, some generations later.
 """
 
 import concurrent.futures
@@ -40,7 +41,7 @@ from glife.engine.hashlife.table import (
 from glife.system import CapacityError, defer_interrupts
 from glife.system.tasks import run_in_thread
 
-# A row, and the byte that says if it is free, a leaf or a node.
+# The size of a row, with the byte that says if it is free, a leaf or a node.
 _ROW_AND_KIND_BYTES = ROW_BYTES + 1
 # The same, with the row's share of the index: about two slots.
 _TOTAL_BYTES_PER_ROW = _ROW_AND_KIND_BYTES + 2 * SLOT_BYTES
@@ -54,18 +55,18 @@ _MAX_SLOTS = 2**30
 _GROWTH_LOAD_FACTOR = 0.6  # The index grows when this fraction of its slots are in use.
 _MAX_LOAD_FACTOR = 0.75  # The fraction that may be in use once the budget lets it grow no more.
 
-# The fraction of the capacity up to which a garbage collection keeps cached results.
-_KEPT_FRACTION = 0.5
+# A garbage collection keeps cached results until the kept rows fill this fraction of the capacity.
+_RESULT_RETENTION_FRACTION = 0.5
 # A garbage collection has failed if more than this fraction of the capacity is still in use.
-_CROWDED_FRACTION = 0.85
+_MAX_LOAD_AFTER_COLLECTION = 0.85
 
 _RESIZE_ROWS_PER_LEVEL = 5  # The most rows that padding or trimming a root by one level adds.
 _SQUARES_PER_BATCH = 1024  # How many squares Python adds to the table in one call.
-# An *odd count* is a node's number of cells in odd states, which are the live ones in LifeHistory.
-# The cache of odd counts has one 12-byte entry for each so many bytes of the budget: about 1% more.
-_BUDGET_BYTES_PER_ODD_COUNT = 2**10
-_MAX_ODD_COUNTS = 2**20  # The most entries in the cache of odd counts.
-_COMPILING_BUDGET = 2**20  # The budget in bytes of a store that exists only to make numba compile.
+# A node's *odd population* is its number of cells in odd states: the live ones in LifeHistory.
+# The budget divided by this is how many are cached. At 12 bytes each, they add about 1% to it.
+_BUDGET_BYTES_PER_CACHED_ODD_POPULATION = 2**10
+_MAX_CACHED_ODD_POPULATIONS = 2**20
+_WARM_UP_BUDGET = 2**20  # The bytes for a store that exists only to make numba compile.
 
 
 class Store:
@@ -82,7 +83,7 @@ class Store:
         self.lookups = _new_lookup_batch(MAX_LOOKUPS + 1)  # Scratch space for the recursion.
         self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
         self._scratch = np.zeros(table.PREFETCH_DISTANCE, np.int32)
-        self._clear_odd_counts()
+        self._clear_odd_population_cache()
         while True:
             try:
                 self._allocate(budget)
@@ -101,8 +102,8 @@ class Store:
         return self.rows_in_use * _TOTAL_BYTES_PER_ROW
 
     @property
-    def row_limit(self) -> int:
-        """The number of rows that can be in use before the table must grow or collect garbage."""
+    def rows_before_growth(self) -> int:
+        """The number of rows that can be in use before the index must grow or garbage be freed."""
         slots = len(self.table.slots)
         if slots == self._max_slots:
             return self._capacity
@@ -116,29 +117,29 @@ class Store:
         """Return the number of cells in odd states, in a multi-state tree that this store holds."""
         return self._odd_counts.count(root)
 
-    def collect_if_needed(self, rows: int, live_nodes: SquareNumbers | None = None) -> bool:
+    def collect_if_needed(self, rows: int, protected_nodes: SquareNumbers | None = None) -> bool:
         """Collect garbage if adding `rows` more rows needs it, and return whether they then fit.
 
-        The squares of every existing Root are kept, and so are those of `live_nodes`.
+        The squares of every existing Root are kept, and so are those of `protected_nodes`.
         """
         if not self._would_overflow(rows):
             # Most rows are intermediate, so freeing those before each growth halves the memory.
-            must_grow = self.rows_in_use + rows > self.row_limit
+            must_grow = self.rows_in_use + rows > self.rows_before_growth
             if must_grow and len(self.table.slots) >= _LARGE_INDEX_SLOTS:
-                self.collect_garbage(live_nodes, self._capacity, self._next_slot_count)
+                self.collect_garbage(protected_nodes, self._capacity, self._next_slot_count)
             return True
         self.collections += 1
         available = max(self._capacity - rows, 0)
-        self.collect_garbage(live_nodes, int(_KEPT_FRACTION * available))
-        if available and self.rows_in_use > _CROWDED_FRACTION * available:
+        self.collect_garbage(protected_nodes, int(_RESULT_RETENTION_FRACTION * available))
+        if available and self.rows_in_use > _MAX_LOAD_AFTER_COLLECTION * available:
             gc.collect()  # An error's traceback may be all that holds a root.
-            self.collect_garbage(live_nodes, 0)
-        return self.rows_in_use <= _CROWDED_FRACTION * available
+            self.collect_garbage(protected_nodes, 0)
+        return self.rows_in_use <= _MAX_LOAD_AFTER_COLLECTION * available
 
     def collect_garbage(
-        self, live_nodes: SquareNumbers | None, max_rows_kept: int, slots: int | None = None
+        self, protected_nodes: SquareNumbers | None, max_rows_kept: int, slots: int | None = None
     ) -> None:
-        """Free the squares that no Root and none of `live_nodes` reaches, and rebuild the index.
+        """Free the squares that no Root or `protected_nodes` reaches, and rebuild the index.
 
         Cached results are kept until about `max_rows_kept` rows are in use. `slots` is the new size
         of the index, if that is to change.
@@ -147,12 +148,12 @@ class Store:
         newest_first = (reference() for reference in reversed(self._roots.keyrefs()))
         roots = [root for root in newest_first if root]
         nodes = np.array([root.node for root in roots], np.int32)
-        if live_nodes is not None:
-            nodes = np.append(nodes, live_nodes)
+        if protected_nodes is not None:
+            nodes = np.append(nodes, protected_nodes)
         rows_by_node = np.zeros(len(nodes), np.int64)
         with defer_interrupts():
             table.collect_garbage(self.table, nodes, rows_by_node, max_rows_kept)
-            self._clear_odd_counts()  # The freed rows' numbers will be used again.
+            self._clear_odd_population_cache()  # The freed rows' numbers will be used again.
             self._rebuild_index(slots or len(self.table.slots))
         for root, rows in zip(roots, rows_by_node.tolist(), strict=False):
             root.retained_bytes = rows * _TOTAL_BYTES_PER_ROW
@@ -164,7 +165,7 @@ class Store:
         """
         if self._would_overflow(rows):
             raise self.capacity_error()
-        while self.rows_in_use + rows > self.row_limit:
+        while self.rows_in_use + rows > self.rows_before_growth:
             self._rebuild_index(self._next_slot_count)
 
     def capacity_error(self) -> CapacityError:
@@ -255,10 +256,12 @@ class Store:
             table.find_or_add_from_python(self.table, lookups, len(indices), kind, numbers)
         return numbers
 
-    def _clear_odd_counts(self) -> None:
+    def _clear_odd_population_cache(self) -> None:
         """Empty the cache that `odd_population` uses."""
         # A new one takes no memory until it is used, and a count that is under way keeps the old.
-        slots = min(self.budget // _BUDGET_BYTES_PER_ODD_COUNT + 1, _MAX_ODD_COUNTS)
+        slots = min(
+            self.budget // _BUDGET_BYTES_PER_CACHED_ODD_POPULATION + 1, _MAX_CACHED_ODD_POPULATIONS
+        )
         self._odd_counts = OddStateCounter(slots)
 
     def _rebuild_index(self, slots: int) -> None:
@@ -276,7 +279,7 @@ def _new_lookup_batch(size: int) -> LookupBatch:
 
 def iter_compile() -> Iterator[None]:
     """Compile HashLife's functions or load them from numba's cache, yielding between them."""
-    store = Store(_COMPILING_BUDGET)
+    store = Store(_WARM_UP_BUDGET)
     store.add_nodes(np.ones((1, 4), np.int32), TILE_LEVEL)
     yield
     store.to_root(0, TILE_LEVEL)
@@ -304,8 +307,9 @@ class Jump:
     """The task of advancing the tree `start` by 2^`exponent` generations, in `store`.
 
     After its first slice it runs on a worker thread, since a garbage collection can take seconds.
-    `base_case` is the compiled code that steps the smallest nodes. `base_cache_key` is a number
-    that marks the cached results as belonging to this rule, and to this parity if it strobes.
+    `base_case` is the compiled code that steps the smallest nodes. Each cached result is tagged
+    with a *cache key*: `base_cache_key` plus the exponent by which its node advanced. Each rule has
+    its own base, and a strobing (B0) rule has two, for jumps from even and from odd generations.
     """
 
     def __init__(
@@ -369,14 +373,14 @@ class Jump:
     @property
     def _has_free_rows(self) -> bool:
         """Whether a slice can run before the store grows or collects garbage."""
-        return self._store.rows_in_use + 2 * self._spare_rows <= self._store.row_limit
+        return self._store.rows_in_use + 2 * self._spare_rows <= self._store.rows_before_growth
 
     def _run_worker(self) -> Root | None:
         """Run slices, collecting garbage as needed, until the result or the worker's deadline."""
         while True:
             if not self._has_free_rows:
-                live_nodes = self._stack.live_nodes() if self._stack else None
-                freed_enough = self._store.collect_if_needed(2 * self._spare_rows, live_nodes)
+                protected_nodes = self._stack.nodes_in_use() if self._stack else None
+                freed_enough = self._store.collect_if_needed(2 * self._spare_rows, protected_nodes)
                 if not freed_enough or self.collections > _MAX_COLLECTIONS:
                     raise ThrashingError
                 self._store.reserve(2 * self._spare_rows)
@@ -399,7 +403,7 @@ class Jump:
             self._level,
             self._parameters,
             _NODES_PER_SLICE,
-            store.row_limit - self._spare_rows,
+            store.rows_before_growth - self._spare_rows,
         )
         result = None if node == UNFINISHED else store.to_root(node, self._level - 1)
         self.seconds += time.perf_counter() - started

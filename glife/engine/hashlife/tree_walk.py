@@ -10,7 +10,7 @@ The kernel works in one array of int32, its *workspace*, which holds in order:
 
     two headers   for the even and the odd generations of a call. Each has the index where its
                   rule tree starts, the tree's root, its depth, and the offset of each cell it reads
-    two boards    of 16 x 16 states, for one generation and the next
+    two boards    arrays of 16 x 16 states, for one generation and the next
     rule trees    one for each phase of the rule
 """
 
@@ -118,7 +118,7 @@ def _pack_result(workspace: Any, board: int, out: Any) -> None:
 
 @jit_callback(types.void(_INT32_POINTER, numba.int64, _INT32_POINTER, numba.int64, _INT32_POINTER))
 def tree_walk_kernel(rows: Any, node: int, out: Any, steps: int, workspace: Any) -> None:
-    """Step a node of the table `rows`, and write the four leaves of its result to `out`."""
+    """Advance a node of `rows` by `steps`, and write its middle 2 x 2 leaves to `out`."""
     _unpack_node(rows, node, workspace)
     source = _BOARDS_START
     target = _BOARDS_START + _BOARD_SIDE**2
