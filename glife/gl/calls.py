@@ -73,13 +73,13 @@ class GlCalls:
         self._get_level_parameter = load("GetTexLevelParameteriv", c_uint, c_int, c_uint, c_void_p)
 
     def get_integers(self, name: int) -> list[int]:
-        """Return the value of an integer state variable, padded with zeros to four integers."""
+        """Return glGetIntegerv's value for the GL enum `name`, zero-padded to four integers."""
         values = (c_int * 4)()
         self._get_integerv(name, values)
         return list(values)
 
     def allocate_layers(self, target: int, width: int, height: int, layers: int) -> None:
-        """Allocate RGBA32UI storage for the bound array texture.
+        """Allocate RGBA32UI storage for the array texture bound to the GL enum `target`.
 
         Unlike moderngl's own allocation, this lets other threads run meanwhile.
         """

@@ -157,6 +157,7 @@ class Device:
             self._finalizer()
 
     def _is_reusable(self) -> bool:
+        """Return whether `close` may keep this device for the thread's next `open`."""
         return (
             self._finalizer is not None
             # On Windows a context dies with the thread that made it.
@@ -203,6 +204,7 @@ class Device:
         gl.viewport(*viewport)
 
     def _set_capabilities(self, capabilities: dict[int, bool]) -> None:
+        """Call glEnable or glDisable on each of these GL enums."""
         for name, enabled in capabilities.items():
             if enabled:
                 self.calls.enable(name)

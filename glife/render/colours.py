@@ -65,7 +65,7 @@ _MIN_STATE_CONTRAST = 24
 _GOLDEN_ANGLE_TURNS = 0.381966
 _FIRST_HUE_TURNS = 0.57  # The hue of state 1, if it has no given colour.
 
-# The most palette entries for the states' own colours. The cells' other entries are for blends.
+# The most palette entries for the states' own colours. The other entries for cells are blends.
 _MAX_EXACT_COLOURS = 192
 _MAX_MIXED_STATES = 8  # The most states whose pairwise mixtures are sampled for the palette.
 _MIXTURES_PER_PAIR = 5  # How many proportions each pair of states is mixed in.

@@ -5,7 +5,8 @@ automatic exposure is metered from a sample of the pixels, and averaged over the
 
 A pixel's *density* is the fraction of its cells that are alive, and a pixel is *lit* if any are. A
 view's *uniformity* is 1 if all pixels have the same density, and near 0 if a few have all the
-cells. `zoom` is in pixels per cell.
+cells. A view is *sparse* if its lit pixels are less dense than those of ash. `zoom` is in pixels
+per cell.
 """
 
 import collections
@@ -23,12 +24,12 @@ _METERED_EXPOSURE_RANGE = 0.25, 16.0
 
 # The factor on the exposure of a uniform view that is not sparse, such as a field of ash. The view
 # is kept darker so that active regions stand out.
-_UNIFORM_FIELD_FACTOR = 0.4
-# The uniformities over which `_UNIFORM_FIELD_FACTOR` goes from no effect to its full effect.
+_UNIFORM_VIEW_FACTOR = 0.4
+# The uniformities over which `_UNIFORM_VIEW_FACTOR` goes from no effect to its full effect.
 _UNIFORMITY_RANGE = 0.25, 0.6
 # The factor on the exposure of a sparse view, such as an engineered pattern. Its lit pixels are
 # made brighter to make up for the dark gaps between them.
-_SPARSE_SCENE_FACTOR = 2.6
+_SPARSE_VIEW_FACTOR = 2.6
 # The logarithms of the metered exposures over which a view goes from not sparse to fully sparse.
 _SPARSE_LOG_EXPOSURE_RANGE = math.log(1.25), math.log(1.55)
 # What is added to the log exposure of a patchy (low-uniformity) view, when judging whether it is
@@ -79,8 +80,8 @@ def meter_log_exposure(densities: NDArray[np.float32], zoom: float) -> float:
     patchy_correction = np.interp(uniformity, _PATCHY_UNIFORMITY_RANGE, (_PATCHY_LOG_CORRECTION, 0))
     sparse_weight = np.interp(log_exposure + patchy_correction, _SPARSE_LOG_EXPOSURE_RANGE, (0, 1))
     uniform_weight = np.interp(uniformity, _UNIFORMITY_RANGE, (0, 1)) * (1 - sparse_weight)
-    log_exposure += uniform_weight * math.log(_UNIFORM_FIELD_FACTOR)
-    log_exposure += sparse_weight * (1 - min(zoom, 1)) ** 8 * math.log(_SPARSE_SCENE_FACTOR)
+    log_exposure += uniform_weight * math.log(_UNIFORM_VIEW_FACTOR)
+    log_exposure += sparse_weight * (1 - min(zoom, 1)) ** 8 * math.log(_SPARSE_VIEW_FACTOR)
     return float(log_exposure) * len(lit) ** 2 / (len(lit) ** 2 + _HALF_EFFECT_SAMPLES**2)
 
 

@@ -61,7 +61,10 @@ class _History(NamedTuple):
 
 
 class HistoryBuffer:
-    """A double-buffered texture that holds each square's trail, and how lately it changed."""
+    """A double-buffered texture that holds each square's trail, and how lately it changed.
+
+    `drawable` is the universe that is drawn.
+    """
 
     def __init__(self, device: Device, drawable: Drawable) -> None:
         self._device = device
@@ -106,11 +109,11 @@ class HistoryBuffer:
             surface.release()
 
     def add_frame(self, densities: Surface, frame: FrameInfo, with_trails: bool) -> bool:
-        """Update the history from a frame's density texture. Return whether it is worth drawing.
+        """Update the history from a frame's density texture, and return whether to draw with it.
 
         Unless `with_trails`, the history serves only to highlight change.
         """
-        if not with_trails and self._track_unstepped_pattern(frame):
+        if not with_trails and self._detect_move_before_first_step(frame):
             self.clear()
             return False
         went_back = self._current and self._current.frames[0].generation > frame.generation
@@ -166,10 +169,10 @@ class HistoryBuffer:
         )
         return True
 
-    def _track_unstepped_pattern(self, frame: FrameInfo) -> bool:
-        """Record and return whether the camera has moved while only one generation has been shown.
+    def _detect_move_before_first_step(self, frame: FrameInfo) -> bool:
+        """Return whether the camera has moved while only one generation has been shown.
 
-        Such a pattern has not been stepped, so it has no change to highlight.
+        There is then no change to highlight. The answer stays True until the generation changes.
         """
         latest, *earlier = self._current.frames if self._current else (frame,)
         only_one_generation = not earlier and latest.generation == frame.generation

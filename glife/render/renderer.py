@@ -44,7 +44,7 @@ _BORDER_WIDTH_PIXELS = 1.5  # The width of the line round a bounded board.
 # The width of the antialiasing filter. A narrower one would show moire.
 _FILTER_WIDTH_PIXELS = 2.75
 _MAX_DENSITY_TEXTURE_SIDE = 8200  # In texels. A frame that would need more gets larger squares.
-_GRID_PADDING_SQUARES = 8  # How many squares wider and taller than its view a `SquareGrid` is.
+_VIEW_PADDING_SQUARES = 8  # How many squares wider and taller than its view a `SquareGrid` is.
 
 # The most changed tiles (of 128 x 128 cells) that an interactive renderer recounts in one frame, on
 # a GPU and on a software device. The other tiles wait for later frames.
@@ -169,7 +169,7 @@ class Renderer:
         """Update the densities, the history and the exposure, and then colour the target."""
         # A large frame gets coarser squares, to keep the densities within one texture.
         max_squares = (
-            min(self._device.max_texture_side, _MAX_DENSITY_TEXTURE_SIDE) - _GRID_PADDING_SQUARES
+            min(self._device.max_texture_side, _MAX_DENSITY_TEXTURE_SIDE) - _VIEW_PADDING_SQUARES
         )
         min_square_pixels = max(self._min_square_pixels, max(size) / max_squares)
         squares = SquareGrid.for_view(camera, size, min_square_pixels)
@@ -341,7 +341,7 @@ class Renderer:
 def _filter_taps(pixel_side: float, level: int) -> int:
     """Return the antialiasing filter's *taps*: how many squares a pixel reads along each axis.
 
-    `pixel_side` is the width of a pixel, measured in squares.
+    `pixel_side` is the width of a pixel, measured in squares of 2^`level` cells a side.
     """
     if pixel_side > 1:
         return math.ceil(_FILTER_WIDTH_PIXELS * pixel_side)

@@ -84,9 +84,9 @@ def _minterms(signals: _Signals) -> _Signals:
     return terms
 
 
-def _evaluate_gates(inputs: _Signals, tables: _Signals) -> _Signals:
+def _evaluate_gates(inputs: _Signals, truth_tables: _Signals) -> _Signals:
     """Return the outputs of gates with these truth tables, given [input, gate] signals."""
-    table_bits = (tables >> np.arange(8, dtype=np.uint32)[:, None]) & 1
+    table_bits = (truth_tables >> np.arange(8, dtype=np.uint32)[:, None]) & 1
     return np.bitwise_or.reduce(_minterms(inputs) * table_bits)
 
 
@@ -124,7 +124,7 @@ def _is_symmetric_in_twos(signals: _Signals) -> NDArray[np.bool_]:
 def _complete_circuit(signals: _Signals, ones: _Signals, zeros: _Signals) -> list[_Lut3Gate] | None:
     """Finish one of these partial circuits with two gates, and return all its gates, or None.
 
-    An inner gate feeds the last one, whose other two inputs are a pair of the earlier signals.
+    `signals` is [signal, circuit]. The last gate reads the other new gate and two earlier signals.
     """
     indices = range(len(signals))
     triples = np.array([*itertools.combinations(indices, 3)])
@@ -304,14 +304,13 @@ def _compile_table(table: NextStateTable) -> tuple[str, int]:
 
 
 def _smallest_diagram(
-    truth: NextStateTable, inputs: list[str], orders: list[tuple[int, ...]]
+    truth_table: NextStateTable, inputs: list[str], orders: list[tuple[int, ...]]
 ) -> tuple[str, int]:
     """Build a decision diagram for each order of the inputs, and keep the one with fewest gates.
 
-    Return its body and its number of gates. `truth` is the truth table, and `inputs` are GLSL
-    names.
+    Return its body and its number of gates. `inputs` are GLSL names, which each order indexes.
     """
-    cube = truth.reshape((2,) * len(inputs))
+    cube = truth_table.reshape((2,) * len(inputs))
     bodies = [_diagram_body(cube.transpose(order), [inputs[i] for i in order]) for order in orders]
     smallest = min(bodies, key=_count_gates)
     return smallest, _count_gates(smallest)
@@ -321,7 +320,7 @@ def _count_gates(body: str) -> int:
     return sum(map(body.count, "&|^"))
 
 
-def _diagram_body(cube: NDArray[np.uint8], inputs: list[str]) -> str:
+def _diagram_body(truth_table: NDArray[np.uint8], inputs: list[str]) -> str:
     """Return the GLSL for the decision diagram of a truth table that has an axis for each input."""
     names: dict[str, str] = {}  # Equal expressions share a name, which is what keeps it small.
 
@@ -341,7 +340,7 @@ def _diagram_body(cube: NDArray[np.uint8], inputs: list[str]) -> str:
             gate = _multiplexer(bit, emit_node(low, depth + 1), emit_node(high, depth + 1))
         return names.setdefault(gate, f"g{len(names)}")
 
-    result = emit_node(cube, 0)
+    result = emit_node(truth_table, 0)
     return "".join(f"uint {name} = {gate}; " for gate, name in names.items()) + f"return {result};"
 
 

@@ -121,13 +121,13 @@ class MultiStateProgram(NamedTuple):
         fetched_bands = range(-halo_bands, self.bands + halo_bands)
         unrolled = unroll and pass_length == _MAX_PASS_LENGTH and self.gates <= _MAX_UNROLLED_GATES
         sweeps = (
-            f"START(column, x, {_FIRST_SEGMENT_ROW - extra}) {self._each_row(extra, 'STEP')} "
+            f"START(column, x, {_FIRST_SEGMENT_ROW - extra}) {self._call_per_row(extra, 'STEP')} "
             "odd = !odd;"
             for extra in reversed(range(_MAX_PASS_LENGTH))
         )
         return self.family_defines | {
             "PLANES": self.planes,
-            "EACH_PLANE": _repeat_body("plane", self.planes),
+            "EACH_PLANE": _unrolled_loop("plane", self.planes),
             "BANDS": self.bands,
             "HALO": halo_rows,
             "UNROLLED": int(unrolled),
@@ -137,9 +137,9 @@ class MultiStateProgram(NamedTuple):
             "EVEN_RULE": self.bodies[0],
             "ODD_RULE": self.bodies[-1],
             "EACH_FETCHED_BAND": " ".join(f"DO({band})" for band in fetched_bands),
-            "EACH_ROW": self._each_row(0),
-            "EACH_NEAR_ROW": self._each_row(3),
-            "EACH_FAR_ROW": self._each_row(7),
+            "EACH_ROW": self._call_per_row(0),
+            "EACH_NEAR_ROW": self._call_per_row(3),
+            "EACH_FAR_ROW": self._call_per_row(7),
             "EACH_RESULT": " ".join(f"DO({plane}, {band})" for plane, band in self._output_texels),
         }
 
@@ -148,7 +148,7 @@ class MultiStateProgram(NamedTuple):
         """The plane and the band of each texel that a segment writes."""
         return [(plane, band) for plane in range(self.planes) for band in range(self.bands)]
 
-    def _each_row(self, extra_rows: int, macro: str = "DO") -> str:
+    def _call_per_row(self, extra_rows: int, macro: str = "DO") -> str:
         """Return GLSL that calls `macro` on each row of a segment, with `extra_rows` each side."""
         end = _FIRST_SEGMENT_ROW + _BAND_ROWS * self.bands
         rows = range(_FIRST_SEGMENT_ROW - extra_rows, end + extra_rows)
@@ -264,7 +264,7 @@ def _flatten_tree(tree: RuleTree, root_index: int) -> _TreeWalkTable:
 
 
 def _walk_macro(table: _TreeWalkTable) -> str:
-    """Return the GLSL macro that walks the table: a DO for each neighbour, a FETCH per stage."""
+    """Return GLSL that walks the table, calling DO(neighbour, weight) and, per stage, FETCH."""
     steps = []
     for stage in table.stages:
         steps += [f"DO({_cell_name(offset)}, {weight})" for offset, weight in stage]
@@ -301,7 +301,7 @@ def _super_defines(family: Super) -> dict[str, int | str]:
         "FAMILY": "SUPER",
         "NEIGHBOURS": family.neighbours,
         "FLAGS": len(flags),
-        "EACH_FLAG": _repeat_body("flag", len(flags)),
+        "EACH_FLAG": _unrolled_loop("flag", len(flags)),
         "SUPER_FLAGS": _function_body(flag_gates, "CellFlags", flags),
         "SUPER_RULE": _function_body(rule_gates, "Word", next_planes),
     }
@@ -313,8 +313,8 @@ def _cell_name(offset: Offset) -> str:
     return f"{GLSL_ROWS[dy + 1]}.{GLSL_COLUMNS[dx + 1]}"
 
 
-def _repeat_body(counter: str, count: int) -> str:
-    """Return an unrolled GLSL loop, which repeats BODY with `counter` from 0 to `count` - 1."""
+def _unrolled_loop(counter: str, count: int) -> str:
+    """Return GLSL that repeats the macro BODY, with the variable `counter` at 0 to `count` - 1."""
     return " ".join(f"{{ const int {counter} = {value}; BODY }}" for value in range(count))
 
 

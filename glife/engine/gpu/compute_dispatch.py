@@ -158,7 +158,7 @@ class ComputeDispatcher:
         self._tree_texture.release()
 
     def _reserve_halo_tiles(self, topology: Topology) -> Keys:
-        """Reserve slots for the halo tiles that the board needs, and return their coordinates."""
+        """Reserve slots for the halo tiles that the board needs, and return their tile keys."""
         store = self._store
         while True:  # Reserving slots frees tiles, and so may change which halo tiles are needed.
             halo_keys = halo_tiles_for(store.table.sorted_keys, topology)
@@ -170,10 +170,12 @@ class ComputeDispatcher:
                 store.table.add_halo_slots(lacking_slots)
                 return halo_keys
 
-    def _plan_pass(self, plan: ComputeShader, pass_number: int, front: LayeredTexture) -> None:
-        """Rebuild the halo tiles, and run the `plan` shader to schedule one pass."""
+    def _plan_pass(
+        self, plan_shader: ComputeShader, pass_number: int, front: LayeredTexture
+    ) -> None:
+        """Rebuild the halo tiles, and schedule the batch's pass number `pass_number`."""
         self._halos.before_pass(pass_number, front)
-        plan.run(1, passNumber=pass_number)
+        plan_shader.run(1, passNumber=pass_number)
 
     def _bind_tree(self, config: ComputePassConfig) -> None:
         """Bind the texture of the rule's decision tree, if the step shader uses one."""
@@ -185,7 +187,10 @@ class ComputeDispatcher:
     def _end_batch(
         self, tables: GpuTileTables, topology: Topology, *, abandoned: bool = False
     ) -> BatchReport:
-        """Update each tile's statistics, read the report, and make the newest texture the front."""
+        """Update each tile's statistics, read the report, and make the newest texture the front.
+
+        `abandoned` says that a sliced pass was left partly run.
+        """
         store = self._store
         tile_count = len(store.table.slots)
         self._device.compute_shader("batch_stats", PLANES=store.pool.planes).run_for_each(

@@ -42,9 +42,9 @@ MARGIN_TILES = 4  # The depth of a full margin, in tiles.
 _MAX_SMALL_BOARD_TILES = 2**12
 # The most tiles that one margin may add, unless an eighth of the stored tiles is more than this.
 _MAX_NEW_TILES = 2**14
-# The limit on the frontier's tiles times (2 * depth + 1). Above it, a margin of that depth would
-# take too long to work out, so a narrower margin is tried.
-_MAX_CANDIDATE_TILES = 2**18
+# A margin is found by dilating the frontier, at a cost of the frontier's tiles times
+# (2 * depth + 1). If that exceeds this limit, a narrower margin is tried.
+_MAX_DILATION_TILES = 2**18
 
 
 def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> bool:
@@ -72,7 +72,7 @@ def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> b
     if not len(needed):
         raise WrongCellsError(store.capacity.device_name)
     require_tiles_in_range(needed)
-    return _add_or_free_tiles(store, topology, grid.distinct(needed))
+    return _add_tiles_or_free_idle(store, topology, grid.distinct(needed))
 
 
 def add_first_margin(store: TileStore, topology: Topology) -> None:
@@ -101,7 +101,7 @@ def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) 
     new_keys = next(margins, frontier[:0])
     if len(new_keys) and store.table.used_slots + 2 * len(new_keys) <= store.capacity.max_tiles:
         with contextlib.suppress(CapacityError):
-            return _add_or_free_tiles(store, topology, new_keys)
+            return _add_tiles_or_free_idle(store, topology, new_keys)
     return True
 
 
@@ -114,7 +114,7 @@ def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool
     for new_keys in _iter_margins(store.table, keys, topology):
         if len(new_keys):
             with contextlib.suppress(CapacityError):
-                return _add_or_free_tiles(store, topology, new_keys)
+                return _add_tiles_or_free_idle(store, topology, new_keys)
     return None
 
 
@@ -125,7 +125,7 @@ def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[
         rows, columns = np.mgrid[board.y : board.bottom, board.x : board.right]
         yield table.missing(grid.make_keys(columns, rows).ravel())
     for depth in (MARGIN_TILES, 2, 1):
-        if depth > MARGIN_TILES or len(keys) * (2 * depth + 1) > _MAX_CANDIDATE_TILES:
+        if depth > MARGIN_TILES or len(keys) * (2 * depth + 1) > _MAX_DILATION_TILES:
             continue
         nearby = grid.dilate(keys, depth)
         on_board = grid.find_within(nearby, board.x, board.y, board.right - 1, board.bottom - 1)
@@ -134,7 +134,7 @@ def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[
             yield new_keys
 
 
-def _add_or_free_tiles(store: TileStore, topology: Topology, new_keys: Keys) -> bool:
+def _add_tiles_or_free_idle(store: TileStore, topology: Topology, new_keys: Keys) -> bool:
     """Add these tiles and return True, or return False if idle tiles had to be freed instead."""
     table = store.table
     needed_slots = len(new_keys)
@@ -152,6 +152,6 @@ def _add_or_free_tiles(store: TileStore, topology: Topology, new_keys: Keys) -> 
     return False
 
 
-def _board_rect(topology: Topology, infinity: int) -> Rect:
-    """Return the board's cells, with an unbounded direction running from -infinity to infinity."""
-    return centred_rect(topology.width or 2 * infinity, topology.height or 2 * infinity)
+def _board_rect(topology: Topology, max_coordinate: int) -> Rect:
+    """Return the board's cells, cutting an unbounded axis off at `max_coordinate` each way."""
+    return centred_rect(topology.width or 2 * max_coordinate, topology.height or 2 * max_coordinate)

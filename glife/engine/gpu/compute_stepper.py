@@ -1,18 +1,14 @@
 """Step cells with compute shaders, choosing how much work to give the GPU at a time.
 
-- A *tile* is 128 x 128 cells, and a *store* holds a universe's tiles on the GPU. The *margin* is
-  the empty tiles that are stored round the pattern for it to grow into.
-- A *job* is 2 x 2 tiles, the unit of work. A job is *awake* if a change could reach it.
+- A *job* is 2 x 2 *tiles* of 128 x 128 cells. A job is *awake* if a change could reach it.
 - A *pass* is one dispatch, which advances the awake jobs by its *length*: up to 16 generations.
-- A *dense* pass steps every job, awake or not, which is faster when most jobs are awake. A *dense
-  run* is a series of dense passes.
+- A *dense run* is a series of *dense* passes, which step every job to save finding the awake ones.
 - A *batch* is several passes that the GPU schedules itself, and then one read-back, its *report*.
-- The *kernel* is the compute shader that steps the cells. Its *shape* is its work group's layout.
-- A rule that alternates between even and odd generations has two *phases*. Other rules have one.
+- The *margin* is the empty tiles that are stored round the pattern for it to grow into.
 
-A batch ends early if it is *blocked*, which means that it needs more margin, or if the next pass
-would exceed the batch's limit on jobs. If even the first pass would exceed that limit, the pass
-runs in *slices*, some jobs in each call, and can be abandoned between slices.
+A batch ends early if it runs out of margin, or if the next pass would exceed the batch's limit on
+jobs. If even the first pass would exceed that limit, the pass runs in *slices*, some jobs in each
+call, and can be abandoned between slices.
 """
 
 import contextlib
@@ -44,15 +40,16 @@ _MAX_BATCH_GENERATIONS = 1024
 _MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS = 512
 _HALF_PASS_LENGTH = MAX_COMPUTE_PASS_LENGTH // 2  # The generations in a *half pass*.
 # The most generations that a call of `advance` may ask for and still be run in half passes.
-_MAX_SHORT_REQUEST_GENERATIONS = 128
+_MAX_GENERATIONS_IN_HALF_PASSES = 128
 
 _TILES_PER_JOB = 4
 # The cells in a job, times the generations in a full pass.
 _CELL_UPDATES_PER_JOB = _TILES_PER_JOB * TILE**2 * MAX_COMPUTE_PASS_LENGTH
 _JOB_LATENCY_SECONDS = 15e-6  # Roughly what one job takes alone, on any GPU.
 _MIN_QUEUED_PASSES = 32  # The least that `passes_worth_queueing` returns.
-# The fewest jobs that are timed. With fewer, the dispatch's overhead would dominate.
-_MIN_TIMED_JOBS = 64
+# The lowest limit on the jobs in a slice or a batch, and the fewest jobs whose time is recorded.
+# With fewer, the dispatch's overhead would dominate.
+_MIN_SLICE_JOBS = 64
 
 
 @dataclass
@@ -74,56 +71,56 @@ class _SlicedComputePass:
 
 
 class _BatchSizer:
-    """Sizes batches so that they meet a deadline, and waste few passes if they are blocked.
+    """Sizes batches so that they meet a deadline, and waste few passes if the margin runs out.
 
-    The time for a job is at first estimated from the kernel's benchmarked rate. After that it is
-    measured, separately for each length of pass.
+    The time for a job is at first estimated from `kernel.rate` and the size of `program`, the
+    compiled rule. After that it is measured, separately for each length of pass.
     """
 
     def __init__(self, kernel: KernelConfig, program: RuleProgram) -> None:
         cost_relative_to_life = max(1, program.gates / LIFE_GATES)
         self._expected_job_seconds = _CELL_UPDATES_PER_JOB / kernel.rate * cost_relative_to_life
         self._measured_job_seconds: dict[int, float] = {}  # By the length of the pass.
-        self._passes_since_blocked = 0
-        self._passes_between_blockages = MAX_GLSL_INT  # As it was the last time.
+        self._passes_since_out_of_margin = 0
+        self._passes_that_margin_lasted = MAX_GLSL_INT  # As it was the last time.
 
     def affordable_jobs(self, seconds: float, pass_length: int) -> int:
-        """Return how many jobs can be stepped in `seconds`, but at least `_MIN_TIMED_JOBS`."""
+        """Return how many jobs can be stepped in `seconds`, but at least `_MIN_SLICE_JOBS`."""
         job_seconds = self._measured_job_seconds.get(pass_length, self._expected_job_seconds)
-        return max(_MIN_TIMED_JOBS, int(min(seconds / job_seconds, MAX_GLSL_INT)))
+        return max(_MIN_SLICE_JOBS, int(min(seconds / job_seconds, MAX_GLSL_INT)))
 
     def is_latency_bound(self, jobs: int) -> bool:
         """Return whether these jobs are too few to fill the GPU, so take no longer than one job."""
         return jobs * self._expected_job_seconds < _JOB_LATENCY_SECONDS
 
-    def passes_worth_queueing(self, jobs: int) -> int:
-        """Return the most passes to queue, from how often earlier batches were blocked.
+    def passes_worth_queueing(self, awake_jobs: int) -> int:
+        """Return the most passes to queue, judging by how long the margin lasted before.
 
-        The passes queued after a blocked one are dispatched but do nothing. That waste matters only
-        if `jobs`, the number awake, is small, because a real pass then costs little more.
+        Once the margin runs out, the remaining passes are dispatched but do nothing. That waste
+        matters only with few `awake_jobs`, when an empty pass takes nearly as long as a real one.
         """
-        if not self.is_latency_bound(jobs // 8):
+        if not self.is_latency_bound(awake_jobs // 8):
             return MAX_GLSL_INT
-        interval = self._passes_between_blockages
-        until_blocked = interval + interval // 8 - self._passes_since_blocked
-        return max(_MIN_QUEUED_PASSES, until_blocked, self._passes_since_blocked // 2)
+        interval = self._passes_that_margin_lasted
+        passes_left = interval + interval // 8 - self._passes_since_out_of_margin
+        return max(_MIN_QUEUED_PASSES, passes_left, self._passes_since_out_of_margin // 2)
 
-    def record_passes(self, passes: int, *, blocked: bool) -> None:
-        """Note how many passes a batch made, and whether it then ended for want of tiles."""
-        self._passes_since_blocked += passes
-        if blocked and self._passes_since_blocked:
-            self._passes_between_blockages = self._passes_since_blocked
-            self._passes_since_blocked = 0
+    def record_passes(self, passes: int, *, out_of_margin: bool) -> None:
+        """Note how many passes a batch made, and whether it then ran out of margin."""
+        self._passes_since_out_of_margin += passes
+        if out_of_margin and self._passes_since_out_of_margin:
+            self._passes_that_margin_lasted = self._passes_since_out_of_margin
+            self._passes_since_out_of_margin = 0
 
     def record_time(self, pass_length: int, jobs: int, started: float) -> None:
         """Note that this many jobs have been stepped since `perf_counter` gave `started`."""
-        if jobs >= _MIN_TIMED_JOBS:
+        if jobs >= _MIN_SLICE_JOBS:
             seconds = max(time.perf_counter() - started, 1e-6)
             self._measured_job_seconds[pass_length] = seconds / jobs
 
 
 class ComputeStepper:
-    """Steps a store's cells with the compute kernel. FragmentStepper has the same methods."""
+    """Steps the tiles in `store` with a compute shader. FragmentStepper has the same methods."""
 
     def __init__(self, device: Device, store: ComputeStore) -> None:
         self._device = device
@@ -134,7 +131,7 @@ class ComputeStepper:
         self.pass_counts = PassCounts()
 
     def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
-        """Set the rule, the board and the kernel's shape."""
+        """Set the rule, the board, and the variant of the compute shader that steps the cells."""
         self.drop_unfinished_pass()
         self._program = compile_rule(rule)
         self._topology = topology
@@ -206,13 +203,13 @@ class ComputeStepper:
                 passes = min(passes, max(1, max_jobs // max(report.awake_jobs, 1)))
 
         self._dispatcher.link_jobs(self._topology)
-        jobs = report.awake_jobs if report else self._estimated_job_count()
+        jobs = report.awake_jobs if report else self._estimate_total_jobs()
         shape = self._shape_for_few_jobs if self._sizer.is_latency_bound(jobs) else self._shape
         config = ComputePassConfig(self._program, self._topology, shape, generation, length)
         limits = BatchLimits(
             max_passes=min(passes, self._sizer.passes_worth_queueing(jobs)),
             max_jobs=max_jobs,
-            dense_fraction=self._dense_fraction(),
+            dense_fraction=self._dense_run_threshold(),
             max_dense_run_passes=self._max_dense_run_passes(length),
             margin_is_new=margin_is_new,
         )
@@ -231,6 +228,7 @@ class ComputeStepper:
         return self._last_report if self._last_report_version == self._store_version() else None
 
     def _record_report(self, report: BatchReport) -> None:
+        """Keep a batch's report for `_current_report`, and add its passes to `pass_counts`."""
         self._last_report = report
         self._last_report_version = self._store_version()
         self.pass_counts.all += report.passes
@@ -239,7 +237,8 @@ class ComputeStepper:
     def _run_batch(self, config: ComputePassConfig, limits: BatchLimits, phase: int) -> int:
         """Run a batch and return the generations advanced.
 
-        If even its first pass has too many jobs, set that pass up to run in slices, and return 0.
+        `phase` is the generation's parity if the rule alternates and the length is even, or else 0.
+        If even the first pass has too many jobs, set that pass up to run in slices, and return 0.
         """
         started = time.perf_counter()
         length_and_phase = config.length, phase
@@ -250,7 +249,7 @@ class ComputeStepper:
         self._sizer.record_time(config.length, report.stepped_jobs, started)
         wants_margin = len(report.frontier) > 0
         ended_for_margin = report.blocked or (wants_margin and report.passes < limits.max_passes)
-        self._sizer.record_passes(report.passes, blocked=ended_for_margin)
+        self._sizer.record_passes(report.passes, out_of_margin=ended_for_margin)
         if report.passes:
             return config.length * report.passes
         if not report.blocked and report.awake_jobs > limits.max_jobs:
@@ -277,17 +276,17 @@ class ComputeStepper:
         self._record_report(report)
         return config.length * report.passes
 
-    def _estimated_job_count(self) -> int:
+    def _estimate_total_jobs(self) -> int:
+        """Return roughly how many jobs the stored tiles make, awake or not."""
         return len(self._store.table.slots) // _TILES_PER_JOB
 
-    def _dense_fraction(self) -> float:
+    def _dense_run_threshold(self) -> float:
         """Return the fraction of the jobs that must be awake for a dense run in the next batch.
 
-        The fraction is 0 if all the jobs together cannot fill the GPU, since extra jobs are then
-        free.
+        It is 0 if all the jobs together cannot fill the GPU, since extra jobs are then free.
         """
         has_dense_runs = self._kernel.dense_fraction <= 1
-        if has_dense_runs and self._sizer.is_latency_bound(self._estimated_job_count()):
+        if has_dense_runs and self._sizer.is_latency_bound(self._estimate_total_jobs()):
             return 0.0
         return self._kernel.dense_fraction
 
@@ -299,14 +298,14 @@ class ComputeStepper:
     def _choose_pass_length(self, max_generations: int) -> int:
         """Return the generations in each pass of the next batch.
 
-        Changing the length wakes every job. So once a short request has needed half passes, later
-        short requests keep to half passes.
+        An oscillator that one length leaves unchanged may change under another, so a new length
+        wakes every job. To avoid that, once half passes are in use, small steps keep to them.
         """
         last_length, _ = self._last_length_and_phase
         remainder = max_generations % MAX_COMPUTE_PASS_LENGTH
         needs_half = remainder == _HALF_PASS_LENGTH
         can_keep_half = remainder == 0 and last_length == _HALF_PASS_LENGTH
-        if max_generations <= _MAX_SHORT_REQUEST_GENERATIONS and (needs_half or can_keep_half):
+        if max_generations <= _MAX_GENERATIONS_IN_HALF_PASSES and (needs_half or can_keep_half):
             return min(_HALF_PASS_LENGTH, self._max_pass_length)
         return min(max_generations, self._max_pass_length)
 

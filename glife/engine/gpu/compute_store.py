@@ -117,7 +117,7 @@ class GpuTileTables:
             buffer.bind()
 
     def write_entries(self, keys: Keys, slots: Ints, first_index: int = 0) -> None:
-        """Upload sorted tiles' coordinates and slots, from which the GPU looks tiles up."""
+        """Upload tiles' sorted keys and their slots to the GPU's lookup list, at `first_index`."""
         for start in range(0, len(keys), _ENTRIES_PER_UPLOAD):
             part = slice(start, start + _ENTRIES_PER_UPLOAD)
             entries = np.empty(len(keys[part]), _ENTRY)
@@ -139,7 +139,7 @@ class GpuTileTables:
             column[:] = words[index::_STATS_WORDS]
 
     def clear_flags(self) -> None:
-        """Clear the bit array in which shaders flag awake jobs or each job's first slot."""
+        """Clear the shaders' scratch bit array, which marks awake jobs or each job's first slot."""
         self._flags.clear()
 
     def begin_batch(self) -> None:
@@ -148,7 +148,7 @@ class GpuTileTables:
         self.batch.clear(_FRONTIER_OFFSET - DISPATCH_OFFSET, start=DISPATCH_OFFSET)
 
     def reopen_batch(self, passes: int) -> None:
-        """Set the last batch's count of passes, and zero its totals so that they can be redone."""
+        """Set the last batch's count of passes, and zero its totals for the GPU to sum again."""
         self.batch.write(np.array([passes], np.int32), _PASSES_PLANNED_OFFSET // _WORD_BYTES)
         self.batch.clear(_BATCH_TOTALS.size, start=_BATCH_PLAN.size)
 
@@ -298,7 +298,10 @@ class ComputePool(TilePool):
 
 
 class ComputeStore(TileStore):
-    """A pool with two sets of tables, the CPU's and the GPU's, which it syncs on demand."""
+    """A pool with two sets of tables, the CPU's and the GPU's, which it syncs on demand.
+
+    `memory` is the budget in bytes, or None for the device's default.
+    """
 
     _pool_type = ComputePool
 

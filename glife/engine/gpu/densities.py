@@ -8,9 +8,10 @@
   Only that part is drawn. None means all of the result.
 - A *revision* is a number that goes up whenever the cells change.
 
-Squares of levels 0 to 2 are counted from the cells. Levels 3 to 6 are summed from cached *counts*
-of 8 x 8 cells, which are refreshed only for changed tiles in view. From level 7 a square is made of
-whole tiles, whose populations are known. So the cost depends on the view's size, not the pattern's.
+Squares of levels 0 to 2 are counted from the cells. Levels 3 to 6 are summed from the *counts*,
+which are cached populations of 8 x 8 cells, refreshed only for changed tiles in view. From level 7
+a square is made of whole tiles, whose populations are known. So the cost depends on the view's
+size, not the pattern's.
 """
 
 from typing import Any, NamedTuple
@@ -171,8 +172,8 @@ class TileDensities:
     ) -> bool:
         """Fill `target` with the population of each of these squares, or 0 outside the `patches`.
 
-        The cached counts of at most `max_recounted_tiles` tiles are refreshed. Return whether every
-        tile in view is now up to date.
+        The cached counts of at most `max_recounted_tiles` tiles are refreshed (None is no limit).
+        Return whether every tile in view is now up to date.
         """
         self._drop_caches_if_repacked()
         if level >= TILE_SHIFT:
@@ -180,7 +181,7 @@ class TileDensities:
             return True
         paged_tiles = self._update_page_table(tiles_over(squares_to_cells(squares, level)))
         uses_counts = level >= _MIN_LEVEL_FROM_COUNTS
-        up_to_date = self._update_counts(max_recounted_tiles) if uses_counts else True
+        up_to_date = self._recount_if_stale(max_recounted_tiles) if uses_counts else True
         size = squares.width, squares.height
         target.reserve(*size)
         if patches is not None:
@@ -204,7 +205,10 @@ class TileDensities:
         patches: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
-        """Fill `target` with each square's summed weights and colours, for a multi-state rule."""
+        """Fill `target` with the sum over each square's cells of `weights[state]`.
+
+        A row of `weights` is how much a state counts in a blend, and its RGB colour times that.
+        """
         self._drop_caches_if_repacked()
         summer = self._colour_summer
         summer.set_weights(weights)
@@ -257,7 +261,7 @@ class TileDensities:
         self._counts_revision = -1  # The revision at which all the paged tiles were counted.
         return covered
 
-    def _update_counts(self, max_tiles: int | None) -> bool:
+    def _recount_if_stale(self, max_tiles: int | None) -> bool:
         """Recount up to `max_tiles` of the paged tiles, and return whether all are up to date."""
         store = self._store
         if self._counts_revision != store.revision:

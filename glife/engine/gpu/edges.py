@@ -5,7 +5,7 @@
 - A *kernel* is a shader that steps cells, either a fragment shader or a compute shader. A *pass* is
   one run of a kernel, which advances the *awake* tiles (those that may change) several generations.
 - An *image* of the board is a shifted, mirrored or turned copy that lies beyond a joined edge.
-- *Ghost cells* are the cells of the images, as deep as a pass has generations.
+- *Ghost cells* are the images' cells beside the edge, one deep for each generation in a pass.
 
 Real tiles never hold ghost cells. Instead, each tile that an edge cuts or touches gets a *halo
 tile* in another slot, which holds both that tile's cells and the ghost cells. Halo tiles are
@@ -258,7 +258,10 @@ class ComputeHalos:
         }
 
     def before_pass(self, pass_number: int, front: LayeredTexture) -> None:
-        """Rebuild the halo tiles in `front`, and wake the tiles across a join from any change."""
+        """Rebuild the halo tiles in `front`, and wake the tiles across a join from any change.
+
+        `pass_number` is the coming pass's index in its batch of passes.
+        """
         if not self._groups:
             return
         front.texture.bind_to_image(0, read=False)

@@ -256,6 +256,7 @@ class GpuEngine(Engine):
     def _configure_stepper(
         self, kernel: KernelConfig, rule: Rule, narrowed_rule: Rule, topology: Topology
     ) -> None:
+        """Set the stepper up for `narrowed_rule`, and make all four arguments the engine's own."""
         self._stepper.configure(narrowed_rule, topology, kernel)
         self.kernel = kernel
         self.rule = rule
@@ -263,6 +264,7 @@ class GpuEngine(Engine):
         self.topology = topology
 
     def _create_densities(self, store: TileStore) -> Densities:
+        """Return the object that counts this store's cells for the renderer."""
         if isinstance(store, ComputeStore):
             return ComputeDensities(self.device, store)
         return TileDensities(self.device, store)

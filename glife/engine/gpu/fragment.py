@@ -53,8 +53,8 @@ _JOINED_EDGES = 2
 
 # The integers in one tile's vertex. On the infinite plane they are the tile's slot and the slots of
 # the 3 x 3 tiles round it. A bounded board adds the positions of its four edges.
-_PLANE_VERTEX_INTEGERS = 10
-_BOARD_VERTEX_INTEGERS = 14
+_UNBOUNDED_VERTEX_INTEGERS = 10
+_BOUNDED_VERTEX_INTEGERS = 14
 
 
 class _FragmentPassConfig(NamedTuple):
@@ -108,17 +108,17 @@ class _FragmentDispatcher:
     def vertices(self, slots: Ints, topology: Topology) -> NDArray[np.int32]:
         """Return a vertex of step.vert for each of these tiles."""
         table = self._store.table
-        integers = _BOARD_VERTEX_INTEGERS if topology.bounded else _PLANE_VERTEX_INTEGERS
+        integers = _BOUNDED_VERTEX_INTEGERS if topology.bounded else _UNBOUNDED_VERTEX_INTEGERS
         vertices = np.empty((len(slots), integers), np.int32)
         vertices[:, 0] = slots
         joined = topology.kind != "plane"
         neighbours = self._halos.neighbours if joined else table.neighbours[slots]
-        vertices[:, 1:_PLANE_VERTEX_INTEGERS] = neighbours
+        vertices[:, 1:_UNBOUNDED_VERTEX_INTEGERS] = neighbours
         if topology.bounded:
             board = topology.rect
             corners = boxes_of_squares(table.keys[slots], TILE)[[0, 1, 0, 1]].T
             edges = np.array([board.x, board.y, board.right, board.bottom]) - corners
-            vertices[:, _PLANE_VERTEX_INTEGERS:] = edges.clip(-TILE, 2 * TILE)
+            vertices[:, _UNBOUNDED_VERTEX_INTEGERS:] = edges.clip(-TILE, 2 * TILE)
         return vertices
 
     def run_batch(
@@ -130,7 +130,7 @@ class _FragmentDispatcher:
         started = time.perf_counter()  # Compiling says nothing of how long a tile takes.
         shader.load_vertices(vertices)
         for count in awake.count_by_pass:
-            self._build_halos(config)
+            self._build_halo_tiles(config)
             self._draw(shader, config, count)
             pool.swap()
         self._record_stats(awake.slots, pool.reduce_tile_stats(awake.slots, pool.front, pool.back))
@@ -143,10 +143,10 @@ class _FragmentDispatcher:
         vertices: NDArray[np.int32],
         next_slice_size: Callable[[], int],
     ) -> Iterator[None]:
-        """Run one pass over these tiles, yielding after each slice of them."""
+        """Run one pass over these tiles, yielding after each slice of `next_slice_size()` tiles."""
         pool = self._store.pool
         self._store.table.unsynced[slots] = True
-        self._build_halos(config)
+        self._build_halo_tiles(config)
         stats = np.empty(len(slots), TILE_STATS)
         start = 0
         while start < len(slots):
@@ -165,7 +165,7 @@ class _FragmentDispatcher:
     def compile(self, config: _FragmentPassConfig) -> None:
         """Compile a pass's shader, and draw an empty tile to make the driver finish compiling."""
         shader = self._step_shader(config)
-        shader.load_vertices(np.zeros((1, _BOARD_VERTEX_INTEGERS), np.int32))
+        shader.load_vertices(np.zeros((1, _BOUNDED_VERTEX_INTEGERS), np.int32))
         self._draw(shader, config)
         self._device.context.finish()
 
@@ -191,7 +191,7 @@ class _FragmentDispatcher:
                 startsOdd=bool(config.phase),
             )
 
-    def _build_halos(self, config: _FragmentPassConfig) -> None:
+    def _build_halo_tiles(self, config: _FragmentPassConfig) -> None:
         if config.topology.kind != "plane":
             self._halos.build(self._store.pool)
 

@@ -129,7 +129,9 @@ class KernelCache:
         }
         with contextlib.suppress(AttributeError):  # The file is damaged.
             for check_key, rows in _read_devices().get(self._device_key, {}).items():
-                stored = {key: KernelResult(*row) for key, row in rows.items() if _is_result(row)}
+                stored = {
+                    key: KernelResult(*row) for key, row in rows.items() if _is_valid_result(row)
+                }
                 checks[check_key] = checks.get(check_key, {}) | stored
         self._checks = checks
 
@@ -196,7 +198,7 @@ def _read_devices() -> dict[str, Any]:
     return {}
 
 
-def _is_result(row: object) -> bool:
+def _is_valid_result(row: object) -> bool:
     """Return whether a value from the file has the form of a KernelResult."""
     match row:
         case [None | str(), *numbers] if len(numbers) == len(KernelResult._fields) - 1:

@@ -69,7 +69,7 @@ class KernelChooser:
         for retries_unfinished in (False, True):
             self._retries_unfinished = retries_unfinished
             self._faults = []
-            if kernel := self._fastest_correct(rule, topology or Topology()):
+            if kernel := self._fastest_correct_kernel(rule, topology or Topology()):
                 self._warn_of_unfinished_checks(kernel)
                 return kernel
         kernel, fault = self._faults[-1]
@@ -107,6 +107,7 @@ class KernelChooser:
             yield kernel, result
 
     def _needs_autotuning(self) -> bool:
+        """Return whether choosing a kernel needs an autotuning result that is not cached."""
         for kernel in _allowed_kernels(self._device):
             result = self._cached_result(_AUTOTUNING_KEY, kernel)
             if not result:
@@ -115,7 +116,8 @@ class KernelChooser:
                 break
         return False
 
-    def _fastest_correct(self, rule: Rule, topology: Topology) -> KernelConfig | None:
+    def _fastest_correct_kernel(self, rule: Rule, topology: Topology) -> KernelConfig | None:
+        """Return the best-ranked kernel that passes its self-check, with its rates, or None."""
         for kernel, result in self._iter_ranked_candidates(rule):
             if self._passes_self_check(kernel, result, rule, topology):
                 shape = self._choose_shape_for_few_jobs(kernel, result, rule, topology)
@@ -142,7 +144,7 @@ class KernelChooser:
                 yield kernel, result
 
     def _choose_shape_for_few_jobs(
-        self, kernel: KernelConfig, result: KernelResult, rule: Rule, topology: Topology
+        self, kernel: KernelConfig, autotuning_result: KernelResult, rule: Rule, topology: Topology
     ) -> KernelConfig | None:
         """Return a correct shape that is faster than `kernel` on small patterns, or None."""
         if self._device.is_software or _is_slow_to_compile(rule):
@@ -153,22 +155,23 @@ class KernelChooser:
             each for each in self._iter_ranked_candidates(rule) if each[0].name == kernel.name
         ]
         shape, shape_result = max(shapes, key=lambda candidate: candidate[1].small_soup_rate)
-        rate_to_beat = _MIN_SPEEDUP_FOR_FEW_JOBS_SHAPE * result.small_soup_rate
+        rate_to_beat = _MIN_SPEEDUP_FOR_FEW_JOBS_SHAPE * autotuning_result.small_soup_rate
         if shape_result.small_soup_rate <= rate_to_beat:
             return None
         return shape if self._passes_self_check(shape, shape_result, rule, topology) else None
 
     def _autotuning_result(self, kernel: KernelConfig) -> KernelResult:
+        """Return the kernel's cached result from autotuning, or else autotune it now."""
         check = functools.partial(autotune_kernel, self._device, self._make_engine, kernel)
         return self._get_or_run_check(_AUTOTUNING_KEY, kernel, check, fault_suffix="")
 
     def _passes_self_check(
-        self, kernel: KernelConfig, autotuning: KernelResult, rule: Rule, topology: Topology
+        self, kernel: KernelConfig, autotuning_result: KernelResult, rule: Rule, topology: Topology
     ) -> bool:
         """Return whether the kernel's shaders for this rule and kind of board are correct."""
         if self._device.is_software and kernel == FRAGMENT:
             return True  # glife's tests run every one of these shaders, and compiling is slow.
-        measured = with_measured_rates(kernel, autotuning)
+        measured = with_measured_rates(kernel, autotuning_result)
         check = functools.partial(
             check_kernel_for_rule, self._device, self._make_engine, measured, rule, topology
         )
@@ -225,6 +228,7 @@ class KernelChooser:
         return None
 
     def _warn_of_unfinished_checks(self, chosen: KernelConfig) -> None:
+        """Warn of each kernel that lost to `chosen` because one of its checks is unfinished."""
         for kernel, fault in self._faults:
             if not fault.startswith(UNFINISHED):
                 continue

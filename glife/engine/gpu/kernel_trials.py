@@ -215,7 +215,10 @@ def _check_large_soup(engine: Engine, rule: Rule, topology: Topology, side: int)
 
 
 def _check_densities(device: Device, engine: Engine, side: int) -> None:
-    """Check the shaders that count cells for zoomed-out views, in squares of 64 and 128 cells."""
+    """Check the shaders that count cells for zoomed-out views, in squares of 64 and 128 cells.
+
+    The engine must hold the large soup of this side.
+    """
     with device, contextlib.ExitStack() as stack:
         densities = engine.densities()
         stack.callback(densities.release)
@@ -286,7 +289,7 @@ def _repeat_model(model: ExpandedCells, model_indices: Ints) -> ExpandedCells:
 
 
 def _random_states(rule: Rule, width: int, height: int) -> States:
-    """Return a fixed soup of all the rule's states, with enough of 0 and 1 to keep it lively."""
+    """Return a fixed soup of all the rule's states, with extra 0s and 1s to keep it active."""
     random = np.random.default_rng(1)
     shape = height, width
     any_state = random.integers(0, rule.states, shape)
@@ -308,17 +311,17 @@ def _resize_board(topology: Topology, width: int, height: int) -> Topology:
 
 
 def _measure_rate(engine: Engine, side: int) -> int:
-    """Return the cell updates a second on the soup that the engine holds."""
+    """Return the cell updates a second on the engine's soup, which is `side` cells square."""
     generations = _TIMED_GENERATIONS
     engine.step(generations)  # The first full passes wake every tile, and may add more.
-    seconds = _time_steps(engine, generations)
+    seconds = _seconds_to_step(engine, generations)
     if seconds < _RELIABLE_TIMING_SECONDS / 4:  # Then the wait for the result would be much of it.
         generations *= 4
-        seconds = min(_time_steps(engine, generations) for _ in range(3))
+        seconds = min(_seconds_to_step(engine, generations) for _ in range(3))
     return max(1, round(side**2 * generations / seconds))
 
 
-def _time_steps(engine: Engine, generations: int) -> float:
+def _seconds_to_step(engine: Engine, generations: int) -> float:
     started = time.perf_counter()
     engine.step(generations)
     return time.perf_counter() - started

@@ -31,8 +31,8 @@ MAX_STAGED_BLOCKS = 2**14  # The most blocks that are uploaded or downloaded at 
 _SLOT_SIDE_PIXELS = 4
 _POOL_WIDTH_PIXELS = _SLOT_SIDE_PIXELS * COLUMNS
 _STAGING_WIDTH_PIXELS = 32 * STAGED_BLOCKS_PER_ROW  # A staged block is 32 pixels.
-_MAX_POOL_ROWS = 8191  # The most rows of slots, since step.vert packs a pixel's row into 15 bits.
-_MAX_TILES_PER_REDUCTION = 2**16  # The most tiles whose stats one run of a shader computes.
+_MAX_ROWS_OF_SLOTS = 8191  # step.vert packs a pixel's row into 15 bits.
+_MAX_TILES_PER_STATS_RUN = 2**16  # The most tiles whose stats one run of a shader computes.
 # The width of the texture that receives the stats, a pixel for each tile.
 _STATS_WIDTH_PIXELS = 256
 
@@ -45,7 +45,7 @@ def max_pool_slots(device: Device, planes: int = 1) -> int:
             _POOL_WIDTH_PIXELS, _SLOT_SIDE_PIXELS * rows, LAYERS_PER_PLANE * planes
         )
 
-    max_rows = min(device.max_texture_side // _SLOT_SIDE_PIXELS, _MAX_POOL_ROWS)
+    max_rows = min(device.max_texture_side // _SLOT_SIDE_PIXELS, _MAX_ROWS_OF_SLOTS)
     return COLUMNS * bisect.bisect(range(1, max_rows + 1), False, key=is_too_tall)
 
 
@@ -146,7 +146,7 @@ class TilePool:
         shader.draw_points(self.front.group_target(plane), staging=self.staging.texture)
 
     def reserve_staging(self, block_count: int) -> tuple[int, int]:
-        """Grow the staging texture to hold this many blocks. Return their size in pixels."""
+        """Grow the staging texture to hold this many blocks. Return their (width, height)."""
         size = _STAGING_WIDTH_PIXELS, -(-block_count // STAGED_BLOCKS_PER_ROW)
         self.staging.reserve(*size)
         return size
@@ -159,8 +159,8 @@ class TilePool:
         The result has the dtype TILE_STATS. This waits until the GPU is done.
         """
         stats = np.empty(len(slots), TILE_STATS)
-        for start in range(0, len(slots), _MAX_TILES_PER_REDUCTION):
-            part = slice(start, start + _MAX_TILES_PER_REDUCTION)
+        for start in range(0, len(slots), _MAX_TILES_PER_STATS_RUN):
+            part = slice(start, start + _MAX_TILES_PER_STATS_RUN)
             count = len(slots[part])
             # Fragments are shaded in squares of 4 x 4, so fill those.
             height = 4 * -(-count // (4 * _STATS_WIDTH_PIXELS))

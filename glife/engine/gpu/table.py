@@ -134,7 +134,7 @@ class TileTable:
         self.slots = np.insert(self.slots, indices, slots)
         if self.tracks_neighbours:
             self.neighbours[slots] = self.find(NEIGHBOUR_OFFSETS[:, None] + keys).T
-            self._set_back_links(slots, slots[:, None])
+            self._link_neighbours_to(slots, slots[:, None])
 
     def add_halo_slots(self, count: int) -> None:
         """Set aside this many more free slots for halo tiles."""
@@ -145,7 +145,7 @@ class TileTable:
         self.is_used[slots] = False
         self.layout_revision += 1
         if self.tracks_neighbours:
-            self._set_back_links(slots, 0)
+            self._link_neighbours_to(slots, 0)
         kept = self.is_used[self.slots]
         self.sorted_keys = self.sorted_keys[kept]
         self.slots = self.slots[kept]
@@ -212,8 +212,8 @@ class TileTable:
         self.layout_revision += 1
         return slots
 
-    def _set_back_links(self, slots: Ints, value: Ints | int) -> None:
-        """Write `value` to each `neighbours` entry by which a neighbour refers to these tiles."""
+    def _link_neighbours_to(self, slots: Ints, new_slots: Ints | int) -> None:
+        """Make the neighbours of the tiles in `slots` list them as `new_slots` (0 is missing)."""
         opposite_directions = np.arange(8, -1, -1)
-        self.neighbours[self.neighbours[slots], opposite_directions] = value
+        self.neighbours[self.neighbours[slots], opposite_directions] = new_slots
         self.neighbours[0] = 0
