@@ -1,9 +1,9 @@
 """Hosting and joining from Python: the public `Host` and `Guest`, and the thread behind each.
 
-A *host* shares a *board* (a universe) over the network, and *guests* join it. Each has a *replica*,
-its own copy of the board; an *endpoint*, its server or client; and a *peer*, which keeps the
-replica in step through the endpoint. A *request* asks the host to edit or run the board. A *tick*
-is one short turn of a peer's work.
+A *host* shares a *board* (a universe) over the network, and *guests* join it. A *peer* is the host
+or a guest. Each peer has a *replica*, its own copy of the board, and an *endpoint*, its server or
+client. A *request* asks the host to edit or run the board. A *tick* is one short turn of a peer's
+work: handling messages, and advancing its replica.
 """
 
 import atexit
@@ -39,7 +39,7 @@ from glife.sharing.client import Client
 from glife.sharing.guest_board import BoardGuest
 from glife.sharing.host_board import BoardHost
 from glife.sharing.invitations import LOOPBACK
-from glife.sharing.protocol import HOST_NUMBER, Request, SetRunning, SetSpeed, StepBy, Sync, Undo
+from glife.sharing.protocol import HOST_ID, Request, SetRunning, SetSpeed, StepBy, Sync, Undo
 from glife.sharing.replica import HeadlessReplica, Replica
 from glife.sharing.server import FilePath, ListenConfig, Server
 from glife.system import GlifeError, InputError, ResourceError, log_warning, quote
@@ -47,30 +47,30 @@ from glife.system.tasks import run_in_thread
 
 _T = TypeVar("_T")
 
-Peer = BoardHost | BoardGuest  # The host's peer or a guest's.
+Peer = BoardHost | BoardGuest  # The object that does a peer's work.
 
 _TICK_BUDGET_SECONDS = 0.01  # The length of a tick. Calls from other threads wait until it ends.
 # The least time between ticks, unless a call or a network message wakes the thread.
 _MIN_TICK_INTERVAL_SECONDS = 1 / 120
 # The longest single wait for the thread, since Windows does not notice Ctrl+C during a wait.
 _INTERRUPT_POLL_SECONDS = 0.1
-_MAX_STEP_GENERATIONS = 10**200
+_MAX_STEP_GENERATIONS = 10**200  # The most that one call of `step` may ask for.
 
 
 def make_peer(
     replica: Replica,
     endpoint: Server | Client,
-    pace: SpeedController,
+    speed_controller: SpeedController,
     on_refusal: Callable[[str], None],
 ) -> Peer:
-    """Make the host's peer for a server, or a guest's peer for a client.
+    """Make a `BoardHost` if the endpoint is a server, or a `BoardGuest` if it is a client.
 
-    `pace` holds the speed at which the board runs. `on_refusal` is called with the reason when the
-    host refuses a guest's request, or when an error stops the run.
+    `on_refusal` is called with the reason when the host refuses a guest's request, or when an error
+    stops the run.
     """
     if isinstance(endpoint, Server):
-        return BoardHost(replica, endpoint, pace, on_refusal)
-    return BoardGuest(replica, endpoint, pace, on_refusal)
+        return BoardHost(replica, endpoint, speed_controller, on_refusal)
+    return BoardGuest(replica, endpoint, speed_controller, on_refusal)
 
 
 class BoardThread:
@@ -396,16 +396,16 @@ class Host(_SharedBoard):
 
         With `watcher=False`, let the guest take part again.
         """
-        self._endpoint.set_watcher(self._guest_number(name), bool(watcher))
+        self._endpoint.set_watcher(self._find_guest_id(name), bool(watcher))
 
     def remove(self, name: str) -> None:
         """Disconnect a guest, and change the invitation. The other guests stay."""
-        self._endpoint.remove(self._guest_number(name))
+        self._endpoint.remove(self._find_guest_id(name))
 
-    def _guest_number(self, name: str) -> int:
+    def _find_guest_id(self, name: str) -> int:
         """Return the id (`Person.number`) of the guest with this name, or raise InputError."""
         for person in self._endpoint.people:
-            if person.name == name and person.number != HOST_NUMBER:
+            if person.name == name and person.number != HOST_ID:
                 return person.number
         raise InputError(f"there is no guest called {quote(str(name))}")
 
@@ -437,9 +437,10 @@ def host(
 ) -> Host:
     """Share a copy of `source`, paused and with no window, until the host is closed.
 
-    The host listens on the address `listen`, and port 0 is any free one. `address` is the one to
-    put in the invitation, if that differs. On a network the host speaks TLS, with the PEM files
-    `cert` and `key`, or else with a certificate that it makes. `name` is shown to the guests.
+    `listen` is the local address to bind to, and port 0 is any free one. `address` is the host name
+    or IP address that guests connect to, if that differs, as behind a router. On a network the host
+    speaks TLS, with the PEM files `cert` and `key`, or else with a certificate that it makes.
+    `name` is the user's name, which is shown to the guests.
 
     The rest is as for a Universe: `size` and `edges` make a finite board, `force` accepts a
     truncated file or cells that fall off the board, and `source_options` control a random soup or

@@ -234,7 +234,7 @@ class Client(Endpoint):
         if not (isinstance(welcome, Welcome) and isinstance(roster, Roster)):
             raise _PermanentError(_MALFORMED_MESSAGE_ERROR)
         self._invitation = self._invitation._replace(secret=welcome.reconnect_token)
-        self.own_number = welcome.guest_number
+        self.own_id = welcome.guest_id
         self.is_duel = welcome.is_duel
         self.connected = True
         self._handle_message(roster)
@@ -300,8 +300,10 @@ class Client(Endpoint):
 
     def _store_presences(self, presences: dict[int, Presence]) -> None:
         """Replace the presences, by person id, keeping only those of people in the roster."""
-        numbers = (person.number for person in self.people)
-        self.presences = {number: presences[number] for number in numbers if number in presences}
+        person_ids = (person.number for person in self.people)
+        self.presences = {
+            person_id: presences[person_id] for person_id in person_ids if person_id in presences
+        }
 
     def _discard_acknowledged(self, ack: Ack) -> None:
         """Stop keeping the requests that the host has answered, since none needs resending."""

@@ -145,7 +145,7 @@ class Endpoint(ABC):
     """
 
     is_duel: bool  # Whether a duel is shared, and not a board.
-    own_number: int  # This peer's id in the roster (`Person.number`).
+    own_id: int  # This peer's id in the roster (`Person.number`).
 
     def __init__(self) -> None:
         # The network thread calls this whenever there is something new to handle.
@@ -170,11 +170,11 @@ class Endpoint(ABC):
     @property
     def is_watcher(self) -> bool:
         """Whether this peer is a watcher, who cannot change or run the board."""
-        return any(person.is_watcher for person in self.people if person.number == self.own_number)
+        return any(person.is_watcher for person in self.people if person.number == self.own_id)
 
-    def name_of(self, number: int | None) -> str:
+    def name_of(self, person_id: int | None) -> str:
         """Return the name of the person with this id, or "" if there is no such person."""
-        return next((person.name for person in self.people if person.number == number), "")
+        return next((person.name for person in self.people if person.number == person_id), "")
 
     @abstractmethod
     def send_presence(self, presence: Presence) -> None:
@@ -205,7 +205,7 @@ class RosterTracker:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._known_people = self._people_by_number()
+        self._known_people = self._people_by_id()
 
     def iter_changes(self) -> Iterator[str]:
         """Yield a sentence for each person who has joined, left or changed role since last time.
@@ -213,19 +213,19 @@ class RosterTracker:
         A change of role is becoming a watcher, or ceasing to be one.
         """
         before = self._known_people
-        now = self._people_by_number()
+        now = self._people_by_id()
         self._known_people = now
-        for number, person in now.items():
-            is_me = number == self._endpoint.own_number
-            if number not in before:
+        for person_id, person in now.items():
+            is_me = person_id == self._endpoint.own_id
+            if person_id not in before:
                 if not is_me:
                     yield f"{person.name} has joined"
-            elif person.is_watcher != before[number].is_watcher:
+            elif person.is_watcher != before[person_id].is_watcher:
                 subject = "you are" if is_me else f"{person.name} is"
                 yield f"{subject} {'now' if person.is_watcher else 'no longer'} a watcher"
-        for number, person in before.items():
-            if number not in now:
+        for person_id, person in before.items():
+            if person_id not in now:
                 yield f"{person.name} has left"
 
-    def _people_by_number(self) -> dict[int, Person]:
+    def _people_by_id(self) -> dict[int, Person]:
         return {person.number: person for person in self._endpoint.people}

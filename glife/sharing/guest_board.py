@@ -52,15 +52,15 @@ _MIN_ADVANCE_SECONDS = 0.002
 class BoardGuest:
     """A guest's controller, which keeps its replica in step with the host and sends its requests.
 
-    `pace` holds the speed at which the board runs. `on_refusal` is called with the reason when the
-    host refuses a request, or when an error stops the host's run.
+    `on_refusal` is called with the reason when the host refuses a request, or when an error stops
+    the host's run.
     """
 
     def __init__(
         self,
         replica: Replica,
         client: Client,
-        pace: SpeedController,
+        speed_controller: SpeedController,
         on_refusal: Callable[[str], None],
     ) -> None:
         self.endpoint = client  # This guest's endpoint.
@@ -69,20 +69,21 @@ class BoardGuest:
         self.undo_names = "", ""  # The edits that this guest's Undo and Redo would act on.
         self.awaits_snapshot = True  # Whether a snapshot of the whole board is on its way.
         self._replica = replica
-        self._pace = pace
+        self._speed_controller = speed_controller
         self._on_refusal = on_refusal
         self._updates: collections.deque[ReceivedUpdate] = collections.deque()  # Not yet applied.
         self._unacknowledged: dict[int, Edit | Request] = {}  # By sequence number.
         self._unsent_edit: UnsentEdit | None = None
         self._predicted_flips: list[Cells] = []
-        self._host_run_state = RunState(False, pace.level)
+        self._host_run_state = RunState(False, speed_controller.level)
         self._host_is_stepping = False
-        self._last_speed_level = pace.level  # If the pace's level differs, the user changed it.
+        # If the controller's level differs from this, the user has changed it.
+        self._last_speed_level = speed_controller.level
         self._snapshot_load_seconds = 0.0
 
     @property
     def requests_done(self) -> bool:
-        """Whether the host has carried out all of this guest's requests, and no snapshot is due."""
+        """Whether this guest waits for nothing: no acknowledgement, end of a step or snapshot."""
         return not (
             self._unacknowledged
             or self._unsent_edit
@@ -99,7 +100,7 @@ class BoardGuest:
     def next_tick_in(self) -> float:
         """The seconds until `tick` has something to do, unless a message arrives first."""
         has_updates = self._updates or self.endpoint.updates
-        has_requests = self._unsent_edit or self._pace.level != self._last_speed_level
+        has_requests = self._unsent_edit or self._speed_controller.level != self._last_speed_level
         has_work = has_updates or has_requests or self.endpoint.end_reason
         return 0.0 if has_work and not self.end_reason else math.inf
 
@@ -135,8 +136,8 @@ class BoardGuest:
         end_reason = self.endpoint.end_reason
         deadline = time.monotonic() + budget_seconds
         self._flush_edit()
-        if self._pace.level != self._last_speed_level:
-            self._send_request(SetSpeed(self._pace.level))
+        if self._speed_controller.level != self._last_speed_level:
+            self._send_request(SetSpeed(self._speed_controller.level))
         self._collect_updates()
         try:
             self._apply_updates(deadline)
@@ -151,7 +152,10 @@ class BoardGuest:
             self.close(end_reason)
 
     def close(self, reason: str = "you have left") -> None:
-        """Leave the board. Edits that the host never acknowledged stay on this copy of it."""
+        """Leave the board, and keep `reason` as the explanation of why the sharing is over.
+
+        Edits that the host never acknowledged stay on this copy of the board.
+        """
         if self.end_reason:
             return
         self._flush_edit()
@@ -346,5 +350,7 @@ class BoardGuest:
         requests = self._unacknowledged.values()
         if not any(isinstance(request, SetRunning | SetSpeed) for request in requests):
             self.running = self._host_run_state.running
-            self._pace.change_level(self._host_run_state.speed_level - self._pace.level)
-        self._last_speed_level = self._pace.level
+            self._speed_controller.change_level(
+                self._host_run_state.speed_level - self._speed_controller.level
+            )
+        self._last_speed_level = self._speed_controller.level

@@ -2,7 +2,8 @@
 
 The host and each guest keep a *replica*, their own copy of the board. Guests send *requests* to
 edit or run it, and the host broadcasts the resulting *updates*. A *tick* is one short turn of this
-work. An `author` is the id of the person who made a request.
+work. An `author` is the id of the person who made a request, and an `undo_name` is what the Undo
+command calls an edit, such as "Pencil".
 
 A guest's connection is *subscribed* from when it is sent a *snapshot* of the whole board, and from
 then on gets every update. An *outside change* is one that the host's user makes directly, and that
@@ -25,7 +26,7 @@ from glife.engine.protocol import WrongCellsError
 from glife.engine.speed import SpeedController
 from glife.sharing import serialization
 from glife.sharing.protocol import (
-    HOST_NUMBER,
+    HOST_ID,
     MAX_TEXT_LENGTH,
     Ack,
     EditApplied,
@@ -75,7 +76,7 @@ class UnsentEdit(NamedTuple):
     """
 
     edit: Edit
-    undo_name: str  # What the Undo command calls the edit, such as "Pencil".
+    undo_name: str
 
     def is_continued_by(self, later: Edit) -> bool:
         """Return whether `later` is another part of the same drag, and can be merged into it."""
@@ -85,22 +86,22 @@ class UnsentEdit(NamedTuple):
 class BoardHost:
     """The host's controller, which runs the board, applies requests and broadcasts the updates.
 
-    `pace` holds the speed at which the board runs. `on_refusal` is called with the reason when an
-    error stops the run. The host's own requests raise their errors instead.
+    `on_refusal` is called with the reason when an error stops the run. The host's own requests
+    raise their errors instead.
     """
 
     def __init__(
         self,
         replica: Replica,
         server: Server,
-        pace: SpeedController,
+        speed_controller: SpeedController,
         on_refusal: Callable[[str], None],
     ) -> None:
         self.endpoint = server  # The host's endpoint.
         self.running = False
         self.end_reason = ""  # Why the sharing is over, once it is.
         self._replica = replica
-        self._pace = pace
+        self._speed_controller = speed_controller
         self._on_refusal = on_refusal
         self._target_generation = 0  # Where a step ends. It has no effect once it is reached.
         self._undo_stacks: defaultdict[int, UndoStack] = defaultdict(UndoStack)  # By person.
@@ -113,7 +114,7 @@ class BoardHost:
         self._seen_generation = replica.engine.generation
         # What the subscribers were last told.
         self._sent_generation = self._generation_update()
-        self._sent_run_state = RunState(False, pace.level)
+        self._sent_run_state = RunState(False, speed_controller.level)
         now = time.monotonic()
         self._advanced_at = now
         self._generation_sent_at = now
@@ -128,7 +129,7 @@ class BoardHost:
     @property
     def undo_names(self) -> tuple[str, str]:
         """The names of the host's own edits that Undo and Redo would act on."""
-        return self._undo_stacks[HOST_NUMBER].next_names
+        return self._undo_stacks[HOST_ID].next_names
 
     @property
     def next_tick_in(self) -> float:
@@ -140,10 +141,10 @@ class BoardHost:
         if any(guest.inbox and self._can_answer(guest) for guest in self.endpoint.sessions):
             return 0.0
         now = time.monotonic()
-        delays = [self._pace.seconds_until_due if self.running else math.inf]
+        delays = [self._speed_controller.seconds_until_due if self.running else math.inf]
         if self._subscribers:
             delays.append(self._next_checksum_at - now)
-            speed_changed = self._sent_run_state.speed_level != self._pace.level
+            speed_changed = self._sent_run_state.speed_level != self._speed_controller.level
             if speed_changed or self._generation_update() != self._sent_generation:
                 delays.append(self._next_report_at - now)
         if self._guests_needing_snapshot():
@@ -153,12 +154,12 @@ class BoardHost:
     def submit_edit(self, edit: Edit, undo_name: str) -> None:
         """Make an edit of the host's own, and send it to the guests by the next tick."""
         self._handle_outside_change()
-        self._apply_undoable_edit(HOST_NUMBER, replace(edit, author=str(HOST_NUMBER)), undo_name)
+        self._apply_undoable_edit(HOST_ID, replace(edit, author=str(HOST_ID)), undo_name)
 
     def submit_request(self, request: Request) -> None:
         """Apply a request of the host's own at once, and raise InputError if it is refused."""
         self._handle_outside_change()
-        self._apply_request(HOST_NUMBER, request)
+        self._apply_request(HOST_ID, request)
 
     def tick(self, budget_seconds: float) -> None:
         """Answer the guests' requests, run the board and send the updates, in about this long."""
@@ -245,12 +246,12 @@ class BoardHost:
                 self._target_generation = int(generation)
             case SetRunning(running):
                 if running and not self.running:
-                    self._pace.restart()
+                    self._speed_controller.restart()
                     self._advanced_at = time.monotonic()
                 self.running = running
                 self._target_generation = 0
             case SetSpeed(speed_level):
-                self._pace.change_level(speed_level - self._pace.level)
+                self._speed_controller.change_level(speed_level - self._speed_controller.level)
             case _:
                 raise InputError("this is a shared board, not a duel")
 
@@ -315,7 +316,7 @@ class BoardHost:
         elapsed = now - self._advanced_at
         self._advanced_at = now
         if self.running:
-            generations_due = self._pace.generations_due(elapsed)
+            generations_due = self._speed_controller.generations_due(elapsed)
         else:
             generations_due = self._target_generation - self._replica.engine.generation
         if generations_due <= 0:
@@ -331,7 +332,7 @@ class BoardHost:
             self._on_refusal(_describe_error(error))
         else:
             if self.running:
-                self._pace.record_advance(generations_run)
+                self._speed_controller.record_advance(generations_run)
 
     def _stop_advancing(self) -> None:
         """Pause the run, and cancel any step that is under way."""
@@ -396,7 +397,7 @@ class BoardHost:
 
     def _flush_run_state(self) -> None:
         """Tell the subscribers whether the board is running and how fast, if that has changed."""
-        run_state = RunState(self.running, self._pace.level)
+        run_state = RunState(self.running, self._speed_controller.level)
         if run_state != self._sent_run_state:
             self._sent_run_state = run_state
             self.endpoint.send(self._subscribers, run_state)
@@ -423,9 +424,9 @@ class BoardHost:
         """Unsubscribe closed connections, and delete the undo stacks of guests who have left."""
         guests = self.endpoint.sessions
         self._subscribers &= {guest.connection for guest in guests}
-        remaining = {HOST_NUMBER} | {guest.number for guest in guests if not guest.has_left}
-        for number in self._undo_stacks.keys() - remaining:
-            del self._undo_stacks[number]
+        remaining = {HOST_ID} | {guest.number for guest in guests if not guest.has_left}
+        for person_id in self._undo_stacks.keys() - remaining:
+            del self._undo_stacks[person_id]
 
     def _send_snapshots(self) -> None:
         """Send a snapshot to the guests that need one, and subscribe them.

@@ -111,7 +111,10 @@ def sanitise_text(text: str) -> str:
 
 
 def validate_name(name: str | None, default: str) -> str:
-    """Return a person's name sanitised, or `default` for none. Raise InputError if it is long."""
+    """Return a person's name sanitised, or `default` if it is None or blank.
+
+    Raise InputError if it has more than MAX_NAME_LENGTH characters.
+    """
     if not isinstance(name, str | None):
         raise InputError(f"a name is text, not {name!r:.60}")
     name = sanitise_text(name or "")

@@ -2,7 +2,7 @@
 
 A *duel* is a game of two-colour Life between two *sides*: 0 is blue, and 1 is orange. A *match* is
 a series of games, and a `Contest` is a match with its players. The *host* runs the server, and
-*guests* connect to it and send it *requests*. A *person number* is the id of the host or a guest.
+*guests* connect to it and send it *requests*. The host and each guest have a *person id*.
 """
 
 import functools
@@ -12,12 +12,12 @@ from dataclasses import replace
 from glife.duel import COLOURS, Contest, Match, Move
 from glife.sharing.client import Client
 from glife.sharing.invitations import sanitise_text
-from glife.sharing.protocol import HOST_NUMBER, Ack, DuelState, PlayMove, Rematch, Request
+from glife.sharing.protocol import HOST_ID, Ack, DuelState, PlayMove, Rematch, Request
 from glife.sharing.server import Server
 from glife.sharing.sessions import GuestConnection
 from glife.system import InputError
 
-# The person numbers of blue's player and of orange's. None is a side with no player.
+# The person ids of blue's player and of orange's. None is a side with no player.
 Players = tuple[int | None, int | None]
 
 _NO_PLAYERS: Players = None, None
@@ -33,9 +33,7 @@ class NetworkContest(Contest):
     def _set_players(self, players: Players) -> None:
         """Record the players, their names, and which side is played on this computer."""
         self.players = players
-        self.local_sides = tuple(
-            side for side in _SIDES if players[side] == self.endpoint.own_number
-        )
+        self.local_sides = tuple(side for side in _SIDES if players[side] == self.endpoint.own_id)
         blue, orange = (self.endpoint.name_of(players[side]) or COLOURS[side] for side in _SIDES)
         self.names = blue, orange
         self.blocked_reason = "waiting for another player to join" if None in players else ""
@@ -60,13 +58,11 @@ class DuelHost(NetworkContest):
 
     def play(self, move: Move) -> None:
         """Make the host's own move, or raise InputError if it is out of turn or illegal."""
-        self._apply_request(
-            HOST_NUMBER, PlayMove(self.match.game_number, self.match.game.turn, move)
-        )
+        self._apply_request(HOST_ID, PlayMove(self.match.game_number, self.match.game.turn, move))
 
     def rematch(self) -> None:
         """Ask for another game, which starts once the other player has asked too."""
-        self._apply_request(HOST_NUMBER, Rematch(self.match.game_number))
+        self._apply_request(HOST_ID, Rematch(self.match.game_number))
 
     def tick(self) -> None:
         """Answer the guests' requests, and send the duel's state to each guest that lacks it."""
@@ -92,9 +88,10 @@ class DuelHost(NetworkContest):
         A new pair of players starts with no wins.
         """
         eligible = [person.number for person in self.endpoint.people if not person.is_watcher]
-        waiting = (number for number in eligible if number not in self.players)
+        waiting = (person_id for person_id in eligible if person_id not in self.players)
         blue, orange = (
-            number if number in eligible else next(waiting, None) for number in self.players
+            person_id if person_id in eligible else next(waiting, None)
+            for person_id in self.players
         )
         if (blue, orange) != self.players:
             self.wants_rematch = False, False
@@ -104,13 +101,13 @@ class DuelHost(NetworkContest):
             # A game that was already over is not theirs, so the score is reset again after it.
             self._scored_players = _NO_PLAYERS if self.match.game.is_over else self.players
 
-    def _apply_request(self, person_number: int, request: Request) -> None:
+    def _apply_request(self, person_id: int, request: Request) -> None:
         """Carry out a person's move or call for a rematch, or raise InputError."""
         if not isinstance(request, PlayMove | Rematch):
             raise InputError("this is a duel, in which only moves can be made")
-        if person_number not in self.players:
+        if person_id not in self.players:
             raise InputError("you are only watching this duel")
-        side = self.players.index(person_number)
+        side = self.players.index(person_id)
         if isinstance(request, PlayMove):
             self._apply_move(side, request)
         else:

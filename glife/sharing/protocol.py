@@ -4,8 +4,8 @@ The *host* shares a board, or a *duel* (a two-player game of blue against orange
 it. Each message is a MessagePack array: its tag, and then its fields in order. The names of classes
 and fields are not sent. Decoding checks every field's type and range.
 
-An *epoch* is the number of the pattern that the host is sharing, counted from 1. It rises when the
-host opens another pattern, so that an edit which was meant for the earlier one can be refused.
+The *epoch* is a counter, from 1, that goes up whenever the host replaces the shared pattern, so
+that an edit which was meant for the earlier pattern can be refused.
 """
 
 from typing import Annotated
@@ -18,7 +18,7 @@ from glife.engine.speed import FASTEST_LEVEL
 
 # The protocol's version. Raise it whenever the form or the meaning of any message changes.
 PROTOCOL_VERSION = "2"
-HOST_NUMBER = 0  # The host's `Person.number`. Guests are numbered from 1.
+HOST_ID = 0  # The host's id (`Person.number`). Guests' ids start at 1.
 MAX_GUESTS = 64
 MAX_EDIT_BYTES = 64 * 2**20  # The largest size of one edit's cells, before compression.
 MAX_NAME_LENGTH = 40  # Characters, in the name of a person or of an edit.
@@ -147,7 +147,7 @@ Request = (
 
 
 class SequencedRequest(PeerMessage, tag="request", frozen=True):
-    """A request with a number, so that it is applied only once if it is sent again."""
+    """A request with a sequence number, so that it is applied only once if it is sent again."""
 
     sequence_number: _Count
     request: Request
@@ -173,7 +173,7 @@ GuestMessage = SequencedRequest | Presence | ResendBoard
 class Welcome(PeerMessage, tag="welcome", frozen=True):
     """The host's first message on every connection, which tells a guest who it is."""
 
-    guest_number: _Count  # The guest's `Person.number`.
+    guest_id: _Count  # The guest's id (`Person.number`).
     # The guest uses this in place of the secret that it first joined with, when it reconnects.
     reconnect_token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
     is_duel: bool
@@ -195,7 +195,7 @@ class Roster(PeerMessage, tag="roster", frozen=True):
 
 
 class PresenceUpdate(PeerMessage, tag="presences", frozen=True):
-    """The pointers and cameras that have changed, by person number."""
+    """The pointers and cameras that have changed, by person id."""
 
     presences: Annotated[dict[_Count, Presence], Meta(max_length=MAX_GUESTS + 1)]
 
@@ -234,7 +234,7 @@ class GenerationReached(PeerMessage, tag="reached", frozen=True):
 class EditApplied(PeerMessage, tag="edited", frozen=True):
     """An edit that the host has made, which guests make too, at their present generation."""
 
-    author: _Count  # The `Person.number` of whoever made the edit.
+    author: _Count  # The id of whoever made the edit.
     edit: SerializedEdit
 
 
@@ -265,7 +265,7 @@ class DuelState(PeerMessage, tag="duel", frozen=True):
     game_number: _Count
     earlier_wins: tuple[_Count, _Count]  # The games that each side won before this one.
     moves: Annotated[list[_DuelMove], Meta(max_length=100)]  # The moves so far in the present game.
-    players: tuple[_Count | None, _Count | None]  # Person numbers. None is a side with no player.
+    players: tuple[_Count | None, _Count | None]  # Person ids. None is a side with no player.
     wants_rematch: tuple[bool, bool]
 
 

@@ -21,7 +21,7 @@ _MAX_FINGERPRINTED_BYTES = 256 * 2**20
 class Replica(Protocol):
     """One peer's copy of the shared board: a plain universe, or an editor's document."""
 
-    # The number of the pattern, from 1. It rises each time that the host opens another pattern.
+    # A counter, from 1, that goes up whenever the host replaces the shared pattern.
     epoch: int
     # Whether edits come from a person at a window, and not from a program. If so, the host refuses
     # an edit that arrives after the pattern that it was drawn on has been replaced.
@@ -45,7 +45,7 @@ class Replica(Protocol):
         """Return the whole board, as a copy that shares no memory with the engine."""
 
     def load_snapshot(self, snapshot: Snapshot, epoch: int) -> None:
-        """Replace the whole board with a snapshot, which belongs to the given epoch."""
+        """Replace the whole board with a snapshot, and take `epoch` as this copy's epoch."""
 
 
 class HeadlessReplica(Replica):

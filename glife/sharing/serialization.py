@@ -2,8 +2,8 @@
 
 The messages pass between the *host* of a shared board and its *guests*. A *snapshot* is a whole
 board. Cells are sent either as a HashLife quadtree, or as *bit planes*: one for each bit of the
-state, each stored as *blocks* of 64 x 64 cells. An *epoch* is the number of the pattern that the
-host is sharing, which rises when it opens another.
+state, each stored as *blocks* of 64 x 64 cells. The *epoch* is a counter that goes up by one
+whenever the host replaces the shared pattern, as by opening a file.
 
 Whatever is decoded came from another computer, so its sizes, coordinates and states are checked.
 """
@@ -73,7 +73,7 @@ def require_fits_in_message(edit: Edit) -> None:
 def encode_edit(edit: Edit, undo_name: str, epoch: int | None = None) -> SerializedEdit:
     """Return the message for an edit, which the Undo command will call `undo_name`.
 
-    If an `epoch` is given, the host refuses the edit in any other epoch.
+    If an `epoch` is given, the host refuses the edit unless its own epoch is still the same.
     """
     cleared = edit.erased_rect and edit.erased_rect.intersection(_COORDINATE_RANGE)
     drawn = _encode_planes(edit.drawn)
@@ -104,7 +104,11 @@ def encode_snapshot(snapshot: Snapshot, epoch: int) -> BoardSnapshot:
         rule_string=rule_string(snapshot.rule, snapshot.topology),
         rule_file_text=rule_file_source(snapshot.rule),
         generation=str(snapshot.generation),
-        metadata=(_valid_text(metadata.name), _valid_text(metadata.author), metadata.comments),
+        metadata=(
+            _replace_lone_surrogates(metadata.name),
+            _replace_lone_surrogates(metadata.author),
+            metadata.comments,
+        ),
         epoch=epoch,
     )
 
@@ -128,7 +132,7 @@ def decode_snapshot(message: BoardSnapshot, memory: int | None) -> Snapshot:
     )
 
 
-def _valid_text(text: str) -> str:
+def _replace_lone_surrogates(text: str) -> str:
     """Replace the lone surrogates that UTF-8 cannot encode, such as a file name may hold."""
     return text.encode(errors="replace").decode()
 

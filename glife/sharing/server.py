@@ -2,8 +2,8 @@
 
 A *guest* joins with an *invitation*, a URL that holds a secret, and sends *requests* to edit or run
 the shared board. Its *session* outlasts a lost connection, and it resumes that with a private
-*reconnect token*. The *roster* lists everyone, each with an id, `number`. A *presence* is one
-person's mouse pointer and camera, and a *snapshot* is a message that holds the whole board.
+*reconnect token*. The *roster* lists everyone, each with an id. A *presence* is one person's
+mouse pointer and camera, and a *snapshot* is a message that holds the whole board.
 """
 
 import asyncio
@@ -52,7 +52,7 @@ from glife.sharing.invitations import (
 from glife.sharing.protocol import (
     DECODE_ERRORS,
     GUEST_MESSAGE_DECODER,
-    HOST_NUMBER,
+    HOST_ID,
     MAX_EDIT_BYTES,
     MAX_GUESTS,
     PROTOCOL_VERSION,
@@ -91,9 +91,9 @@ _MAX_OTHER_FIELDS_BYTES = 1024
 class ListenConfig:
     """The settings for a host's listening socket: its address, its port and its certificate."""
 
-    listen: str = LOOPBACK  # The address to listen on.
+    listen: str = LOOPBACK  # The local address to bind to.
     port: int = 0  # 0 is any free port.
-    address: str | None = None  # The address to put in the invitation, if that differs.
+    address: str | None = None  # The address that guests connect to, if that is not `listen`.
     cert: FilePath | None = None  # The user's own PEM certificate.
     key: FilePath | None = None  # The certificate's private key, if that is in another file.
 
@@ -178,7 +178,7 @@ class Server(Endpoint):
     board.
     """
 
-    own_number = HOST_NUMBER
+    own_id = HOST_ID
 
     def __init__(
         self,
@@ -190,11 +190,11 @@ class Server(Endpoint):
     ) -> None:
         self.is_duel = duel
         self._tls = config.prepare_tls()
-        host_person = Person(HOST_NUMBER, validate_name(name, "Host"))
+        host_person = Person(HOST_ID, validate_name(name, "Host"))
         self._host_person = host_person if host_takes_part else None
-        # By person number. It is replaced, and never changed in place, so any thread may read it.
+        # By person id. It is replaced, and never changed in place, so any thread may read it.
         self._sessions: dict[int, GuestSession] = {}
-        self._unused_person_numbers = itertools.count(HOST_NUMBER + 1)
+        self._unused_person_ids = itertools.count(HOST_ID + 1)
         self._dirty_presences: set[int] = set()  # The people whose presence has yet to be sent.
         self._next_mismatch_notice_at = time.monotonic()
         self._listening_socket = config.open_socket()
@@ -236,18 +236,18 @@ class Server(Endpoint):
         self._call_on_network_thread(lambda: connection.enqueue(asyncio.wrap_future(encoded)))
 
     def send_presence(self, presence: Presence) -> None:
-        self._call_on_network_thread(self._record_presence, HOST_NUMBER, presence)
+        self._call_on_network_thread(self._record_presence, HOST_ID, presence)
 
-    def set_watcher(self, number: int, watcher: bool) -> None:
+    def set_watcher(self, person_id: int, watcher: bool) -> None:
         """Make the guest with this id a watcher, who is read-only, or let it take part again."""
-        guest = self._sessions.get(number)
+        guest = self._sessions.get(person_id)
         if guest:
             guest.is_watcher = watcher
             self._call_on_network_thread(self._broadcast_roster)
 
-    def remove(self, number: int) -> None:
+    def remove(self, person_id: int) -> None:
         """Disconnect a guest, and change the invitation so that it cannot come straight back."""
-        guest = self._sessions.get(number)
+        guest = self._sessions.get(person_id)
         if guest:
             self.invitation = self.invitation._replace(secret=generate_secret())
             self.drop(guest, "the host has removed you")
@@ -321,17 +321,17 @@ class Server(Endpoint):
 
     def _find_session(self, handshake: http11.Request) -> GuestSession | None:
         """Return the session whose reconnect token is in the handshake, if there is one."""
-        for guest in self._live_sessions():
+        for guest in self._unended_sessions():
             if _has_secret(handshake, guest.reconnect_token):
                 return guest
         return None
 
     def _create_session(self, handshake: http11.Request) -> GuestSession | None:
         """Start a new guest's session, or return None if the host is full or the secret changed."""
-        is_full = len(self._live_sessions()) >= MAX_GUESTS
+        is_full = len(self._unended_sessions()) >= MAX_GUESTS
         if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
-        newcomer = GuestSession(next(self._unused_person_numbers), self._name_for_guest(handshake))
+        newcomer = GuestSession(next(self._unused_person_ids), self._name_for_guest(handshake))
         kept = {guest.number: guest for guest in self.sessions if guest.inbox or not guest.has_left}
         self._sessions = kept | {newcomer.number: newcomer}
         return newcomer
@@ -427,21 +427,21 @@ class Server(Endpoint):
             connection.close_when_sent(reason)
             self._loop.call_later(_CLOSE_TIMEOUT_SECONDS, connection.abort)
         self.presences = {
-            number: presence
-            for number, presence in self.presences.items()
-            if number != guest.number
+            person_id: presence
+            for person_id, presence in self.presences.items()
+            if person_id != guest.number
         }
         self._broadcast_roster()
 
     # Telling everyone who is here, and where they point.
 
-    def _live_sessions(self) -> list[GuestSession]:
+    def _unended_sessions(self) -> list[GuestSession]:
         """Return the sessions of the guests that are connected, or may yet reconnect."""
         return [guest for guest in self.sessions if not guest.has_left]
 
     def _open_connections(self) -> list[GuestConnection]:
         """Return the connections of the guests that are connected now."""
-        return [guest.connection for guest in self._live_sessions() if guest.connection]
+        return [guest.connection for guest in self._unended_sessions() if guest.connection]
 
     def _broadcast(self, message: PeerMessage) -> None:
         """Queue a message for every connected guest, and wake the thread that owns the board."""
@@ -450,14 +450,14 @@ class Server(Endpoint):
 
     def _broadcast_roster(self) -> None:
         """Rebuild the roster from the sessions, and send it to every connected guest."""
-        guests = [guest.person for guest in self._live_sessions()]
+        guests = [guest.person for guest in self._unended_sessions()]
         self.people = [self._host_person, *guests] if self._host_person else guests
         self._broadcast(Roster(self.people))
 
-    def _record_presence(self, number: int, presence: Presence) -> None:
+    def _record_presence(self, person_id: int, presence: Presence) -> None:
         """Store a person's pointer and camera, to be sent with the next presence update."""
-        self.presences = self.presences | {number: presence}
-        self._dirty_presences.add(number)
+        self.presences = self.presences | {person_id: presence}
+        self._dirty_presences.add(person_id)
         self._presence_changed.set()
 
     async def _run_presence_loop(self) -> None:
@@ -466,9 +466,9 @@ class Server(Endpoint):
             await self._presence_changed.wait()
             self._presence_changed.clear()
             changed = {
-                number: presence
-                for number, presence in self.presences.items()
-                if number in self._dirty_presences
+                person_id: presence
+                for person_id, presence in self.presences.items()
+                if person_id in self._dirty_presences
             }
             self._dirty_presences.clear()
             self._broadcast(PresenceUpdate(changed))

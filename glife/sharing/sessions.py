@@ -110,7 +110,7 @@ class GuestSession:
     The network thread adds requests to the inbox, and the thread that runs the board removes them.
     """
 
-    number: int  # The guest's id. Guests are numbered from 1, and no number is used twice.
+    number: int  # The guest's id. Ids start at 1, and none is used twice.
     name: str
     # The secret with which the guest resumes this session after losing its connection.
     reconnect_token: str = field(default_factory=generate_secret)

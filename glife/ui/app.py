@@ -118,9 +118,8 @@ class EditorApp:
 
         Call `frame` once first, since the view is fitted to the canvas, which a frame lays out.
         `reading` holds the pattern, `source` is the file or pattern name that the user gave, and
-        `run` starts it running. If a callback is given, it is called with the editor and no
-        recovery is offered, so that no dialog covers what the callback starts, such as a two-player
-        game.
+        `run` starts it running. If `on_open` is given, it is called with the editor and no recovery
+        is offered, so that no dialog covers what it starts, such as a two-player game.
         """
         editor = self.editor
         with editor.messages.claim_notices():

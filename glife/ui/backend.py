@@ -190,6 +190,6 @@ class FramebufferRegion(Screen):
         self._target = target
 
     def use(self, size: Size | None = None) -> None:
-        """Bind the framebuffer, and set the viewport to this rectangle or to a part of `size`."""
+        """Bind the framebuffer, with a viewport at `corner`, of `size` or else the full size."""
         self._calls.bind_framebuffer(calls.FRAMEBUFFER, self._target)
         self._calls.viewport(*self.corner, *(size or self.size))

@@ -18,7 +18,7 @@ KEYS = {
         "faster": ["+", "="],
         "slower": ["-", "_"],
         "keep-accelerating": ["A"],  # A toggle, like Golly's hyperspeed.
-        "toggle-envelope": ["E"],  # Use the rule's History version, which marks where life was.
+        "toggle-envelope": ["E"],  # Mark every cell that has been alive, as LifeHistory does.
         "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause.
     },
     "View": {

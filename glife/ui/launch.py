@@ -99,9 +99,9 @@ def open_editor(
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
-    `source` is the name that the user gave, if any. The callback, if given, is called with the
-    editor once the pattern is open, to start network sharing or a two-player game. The other
-    arguments are those of `view`.
+    `source` is the name that the user gave, if any. `on_open` is called with the editor once the
+    pattern is open, to start network sharing or a two-player game. The other arguments are those of
+    `view`.
     """
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name

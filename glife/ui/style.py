@@ -107,7 +107,7 @@ _ICON_CODE_POINTS = {
     "parent": 0xF062,  # Go to the parent folder.
     "home": 0xF015,
     "follow": 0xF06E,  # On a shared board, follow another person's view.
-    "watcher": 0xF023,  # Make a guest read-only.
+    "watcher": 0xF023,  # Make a guest a watcher, who cannot change or run the board.
     "remove": 0xF235,  # Disconnect a guest.
 }
 ICONS = {name: chr(code) for name, code in _ICON_CODE_POINTS.items()}

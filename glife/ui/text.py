@@ -3,14 +3,14 @@
 import math
 from decimal import Decimal
 
-_MIN_SCIENTIFIC_COUNT = 10**18  # Counts from here up are written with an exponent.
-_MIN_POWER_OF_TWO_SPEED = 10**6  # Speeds from here up are written as 2^n.
+_SCIENTIFIC_NOTATION_THRESHOLD = 10**18  # Integers from here up are written as in 1.2345e20.
+_POWER_OF_TWO_NOTATION_THRESHOLD = 10**6  # Speeds from here up are written as 2^n.
 _MAX_LABEL_LENGTH = 70  # The most characters that `widget_label` shows.
 
 
 def format_count(count: int) -> str:
     """Write an integer with thousands separators, or as 1.2345e20 if it is huge."""
-    if abs(count) < _MIN_SCIENTIFIC_COUNT:
+    if abs(count) < _SCIENTIFIC_NOTATION_THRESHOLD:
         return f"{count:,}"
     return f"{Decimal(count):.4e}".replace("+", "")
 
@@ -31,7 +31,7 @@ def format_speed(speed: float) -> str:
         return "Fastest"
     if speed < 1:
         return f"{speed:.1f} gen/s"
-    if speed < _MIN_POWER_OF_TWO_SPEED:
+    if speed < _POWER_OF_TWO_NOTATION_THRESHOLD:
         return f"{speed:,.0f} gen/s"
     return f"2^{math.log2(speed):.0f} gen/s"
 

@@ -3,7 +3,7 @@
 Each function adds to the imgui frame that is being built. An `action` is the name of one of the
 editor's commands, such as "undo". The *canvas* is the area that shows the cells, and the *cursor*
 is imgui's position for the next widget. A context manager applies to the widgets of its `with`
-block.
+block. A container's `name` is its imgui id, which is not shown.
 
 Constants and `padding` are in logical pixels, which are scaled for the display. Other sizes are in
 framebuffer pixels. A colour is packed RGBA in one integer.

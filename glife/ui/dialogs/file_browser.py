@@ -47,7 +47,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
 
     def draw(self) -> None:
         if self._path_to_replace:
-            self._draw_replace_question(self._path_to_replace)
+            self._draw_overwrite_question(self._path_to_replace)
             return
         self._draw_folder_bar()
         self._draw_entries()
@@ -70,9 +70,9 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         buttons = {label: submit, "Cancel": self.editor.dialogs.answer}
         self.draw_buttons(buttons, closes_dialog=False)
 
-    def _draw_replace_question(self, path: Path) -> None:
+    def _draw_overwrite_question(self, path: Path) -> None:
         widgets.paragraph(self.ui, f"{path} already exists. Replace it?", self.ui.colours.text)
-        buttons = {"Replace": lambda: self._choose_file(path), "Back": self._cancel_replace}
+        buttons = {"Replace": lambda: self._choose_file(path), "Back": self._cancel_overwrite}
         self.draw_buttons(buttons, closes_dialog=False)
 
     def _draw_folder_bar(self) -> None:
@@ -196,7 +196,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         else:
             self._choose_file(path)
 
-    def _cancel_replace(self) -> None:
+    def _cancel_overwrite(self) -> None:
         self._path_to_replace = None
 
     def _choose_file(self, path: Path) -> None:

@@ -183,7 +183,9 @@ class RuleForm(Form[ChangeRule]):
             imgui.same_line(self.ui.px(_PRESET_NAME_WIDTH))
             imgui.text_disabled(rule_text)
         imgui.end_child()
-        rule_and_topology = self.validate(self._parse_rule_and_topology, self._describe_change)
+        rule_and_topology = self.validate(
+            self._parse_rule_and_topology, self._describe_rule_and_board_change
+        )
         self.draw_submit_and_cancel("Apply", rule_and_topology, self._apply)
 
     def _parse_rule_and_topology(self) -> tuple[Rule, Topology]:
@@ -193,7 +195,7 @@ class RuleForm(Form[ChangeRule]):
             topology = self.editor.tab.engine.topology
         return rule, topology
 
-    def _describe_change(self, rule_and_topology: tuple[Rule, Topology]) -> str:
+    def _describe_rule_and_board_change(self, rule_and_topology: tuple[Rule, Topology]) -> str:
         rule, topology = rule_and_topology
         return f"{rule_string(rule, topology)}. {_describe_board_change(self.editor, topology)}"
 

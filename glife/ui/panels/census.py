@@ -78,7 +78,7 @@ class CensusPanel:
             footer_height = 2 * imgui.get_frame_height_with_spacing() + ui.px(ITEM_GAP)
             census = counter.result
             if census:
-                self._draw_tabs(census)
+                self._draw_list_choice(census)
                 if self._shows_active_regions:
                     self._draw_active_regions(census, footer_height)
                 else:
@@ -128,7 +128,7 @@ class CensusPanel:
         else:
             imgui.new_line()
 
-    def _draw_tabs(self, census: Census) -> None:
+    def _draw_list_choice(self, census: Census) -> None:
         """Draw the two buttons that switch the list between objects and active regions."""
         total = sum(found.count for found in census.objects)
         objects_text = format_quantity(total, "object") if total else "No objects"

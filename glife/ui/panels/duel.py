@@ -45,15 +45,15 @@ from glife.ui.text import capitalise_first, format_quantity, sanitise
 #
 # A square's state is 0 if it is empty, 1 for a cell of side 0, and 2 for a cell of side 1.
 
-# Sizes as fractions of a square's side.
+# Sizes as fractions of a square's width.
 _CELL_SIZE = 0.92
 _NEXT_STATE_SIZE = 0.3  # The small square in the middle that shows the next generation's state.
 _CROSS_HALF_SIZE = 0.3  # Half the width of the cross on a cell that the move removes.
 
 # Thicknesses in logical pixels.
-_THIN_OUTLINE = 1.5
-_MOVE_OUTLINE = 3  # The outline of a square that is part of the move.
-_HINT_OUTLINE = 3.5  # The outline of a square in the move that the Hint button suggests.
+_THIN_OUTLINE_THICKNESS = 1.5
+_MOVE_OUTLINE_THICKNESS = 3  # The outline of a square that is part of the move.
+_HINT_OUTLINE_THICKNESS = 3.5  # The outline of a square in the move that the Hint button suggests.
 _CROSS_THICKNESS = 2.5
 
 # The opacity of the outline of a square whose next state is changed by the move.
@@ -72,7 +72,7 @@ def _side_colour(ui: UiContext, side: int) -> int:
 
 
 class SquareRenderer:
-    """A painter of cells, crosses and outlines, on squares whose side is `square_size` pixels."""
+    """A painter of cells, crosses and outlines, on squares that are `square_size` pixels wide."""
 
     def __init__(self, ui: UiContext, square_size: float) -> None:
         self._draw_list = imgui.get_window_draw_list()
@@ -108,7 +108,7 @@ class SquareRenderer:
         self._draw_list.add_rect(*corners, colour, rounding, thickness=thickness * self._scale)
 
     def _fill(self, centre: Point, relative_size: float, colour: int) -> None:
-        """Fill a rounded square whose side is `relative_size` times that of a board's square."""
+        """Fill a rounded square that is `relative_size` times as wide as a board's square."""
         rounding = self._square_size * relative_size * 0.17
         self._draw_list.add_rect_filled(*self._corners(centre, relative_size), colour, rounding)
 
@@ -143,13 +143,13 @@ class DuelBoard:
         )
         imgui.set_cursor_screen_pos(self._rect[:2])
         imgui.invisible_button("board", (width, height))
-        hovered_cell = self._cell_under_pointer() if imgui.is_item_hovered() else None
-        self._handle_clicks(contest, hovered_cell)
+        hovered_square = self._square_under_pointer() if imgui.is_item_hovered() else None
+        self._handle_clicks(contest, hovered_square)
         if not self._animate_turn(contest):
-            self._draw_move_preview(contest, hovered_cell)
+            self._draw_move_preview(contest, hovered_square)
         return self._rect
 
-    def _handle_clicks(self, contest: Contest, hovered_cell: int | None) -> None:
+    def _handle_clicks(self, contest: Contest, hovered_square: int | None) -> None:
         left_clicked = imgui.is_item_clicked(imgui.MouseButton_.left)
         right_clicked = imgui.is_item_clicked(imgui.MouseButton_.right)
         if (left_clicked or right_clicked) and self.shown_game.turn != contest.match.game.turn:
@@ -157,15 +157,15 @@ class DuelBoard:
             self._show_game(contest.match.game)
         elif right_clicked:
             contest.clear_partial_move()
-        elif left_clicked and hovered_cell is not None:
-            self._ui.scheduler.defer(functools.partial(contest.click, hovered_cell))
+        elif left_clicked and hovered_square is not None:
+            self._ui.scheduler.defer(functools.partial(contest.click, hovered_square))
 
     def _show_game(self, game: Game) -> None:
         """Make this the position on screen, and end any animation."""
         self.shown_game = game
         self._animation_started_at = None
 
-    def _cell_under_pointer(self) -> int:
+    def _square_under_pointer(self) -> int:
         """Return the index, row by row, of the square that is nearest to the pointer."""
         x, y = imgui.get_mouse_pos()
         column = clamp(int(x - self._rect.x) // self._square_size, 0, WIDTH - 1)
@@ -193,21 +193,23 @@ class DuelBoard:
         self._ui.scheduler.redraw_in(0)
         return True
 
-    def _draw_move_preview(self, contest: Contest, hovered_cell: int | None) -> None:
+    def _draw_move_preview(self, contest: Contest, hovered_square: int | None) -> None:
         """Draw the board with the move so far, any hint, and the opponent's last move."""
         game = self.shown_game
         move = contest.partial_move
-        if contest.can_move and hovered_cell is not None and hovered_cell not in move:
-            move = apply_click(game, move, hovered_cell)
+        if contest.can_move and hovered_square is not None and hovered_square not in move:
+            move = apply_click(game, move, hovered_square)
         renderer = SquareRenderer(self._ui, self._square_size)
         self._draw_squares(renderer, move, progress=0)
         if isinstance(contest, LocalContest):
-            for cell in contest.hint or ():
-                renderer.draw_outline(self._square_centre(cell), _HINT_COLOUR, _HINT_OUTLINE)
+            for square in contest.hint or ():
+                renderer.draw_outline(
+                    self._square_centre(square), _HINT_COLOUR, _HINT_OUTLINE_THICKNESS
+                )
         if not move and game.previous and game.previous.side not in contest.local_sides:
             colour = _side_colour(self._ui, game.previous.side)
-            for cell in game.move:
-                renderer.draw_outline(self._square_centre(cell), colour, _THIN_OUTLINE)
+            for square in game.move:
+                renderer.draw_outline(self._square_centre(square), colour, _THIN_OUTLINE_THICKNESS)
 
     def _draw_squares(self, renderer: SquareRenderer, move: Move, progress: float) -> None:
         """Draw the position on screen with `move` made, and its step animated up to `progress`."""
@@ -219,19 +221,19 @@ class DuelBoard:
         self.next_counts = None if game.is_over else count_populations(next_states)
         arrays = states, next_states, next_states_after_pass
         squares = zip(*(array.ravel().tolist() for array in arrays), strict=True)
-        for cell, (state, next_state, next_state_after_pass) in enumerate(squares):
-            centre = self._square_centre(cell)
+        for square, (state, next_state, next_state_after_pass) in enumerate(squares):
+            centre = self._square_centre(square)
             renderer.draw_cell(centre, state, next_state, progress)
-            if cell in move and progress < 0.5:
+            if square in move and progress < 0.5:
                 if not state:
-                    renderer.draw_cross(centre, int(game.states.flat[cell]))
-                renderer.draw_outline(centre, text_colour, _MOVE_OUTLINE)
+                    renderer.draw_cross(centre, int(game.states.flat[square]))
+                renderer.draw_outline(centre, text_colour, _MOVE_OUTLINE_THICKNESS)
             elif next_state != next_state_after_pass and progress == 0:
                 colour = with_opacity(text_colour, _AFFECTED_OUTLINE_OPACITY)
-                renderer.draw_outline(centre, colour, _THIN_OUTLINE)
+                renderer.draw_outline(centre, colour, _THIN_OUTLINE_THICKNESS)
 
-    def _square_centre(self, cell: int) -> Point:
-        row, column = divmod(cell, WIDTH)
+    def _square_centre(self, square: int) -> Point:
+        row, column = divmod(square, WIDTH)
         size = self._square_size
         return self._rect.x + (column + 0.5) * size, self._rect.y + (row + 0.5) * size
 
@@ -401,7 +403,9 @@ def _draw_player_card(ui: UiContext, board: DuelBoard, side: int, name: str, win
     background = with_opacity(colour, 0.2 if is_highlighted else 0.07)
     draw_list.add_rect_filled(*corners, background, rounding=px(8))
     if is_highlighted:
-        draw_list.add_rect(*corners, colour, rounding=px(8), thickness=_THIN_OUTLINE * ui.scale)
+        draw_list.add_rect(
+            *corners, colour, rounding=px(8), thickness=_THIN_OUTLINE_THICKNESS * ui.scale
+        )
 
     text_left = x + px(12)
     draw_list.push_clip_rect(corners[0], (right - px(_PLAYER_SCORE_WIDTH), y + height), True)
@@ -505,7 +509,7 @@ def _draw_how_to_play(ui: UiContext) -> None:
         if not state:  # An empty square is of the sidebar's own colour, so it needs an outline.
             affected_colour = with_opacity(ui.colours.text, _AFFECTED_OUTLINE_OPACITY)
             colour = ui.colours.border if next_state else affected_colour
-            renderer.draw_outline(centre, colour, _THIN_OUTLINE)
+            renderer.draw_outline(centre, colour, _THIN_OUTLINE_THICKNESS)
         imgui.dummy((size, size))
         imgui.same_line()
         widgets.move_cursor_down(ui.px(3))

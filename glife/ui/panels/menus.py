@@ -114,76 +114,93 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
     ],
     "Edit": [
         *("undo", "redo", DIVIDER, "cut", "copy", "paste"),
-        # How a paste combines with the cells, and changing to the rule of the pasted pattern.
-        ("Paste Mode", ["paste-or", "paste-copy", "paste-xor", DIVIDER, "adopt-rule"]),
-        *(
-            DIVIDER,
-            "select-all",
-            "deselect",
-            "shrink-selection",
-            DIVIDER,
+        (
+            "Paste Mode",
+            [
+                *("paste-or", "paste-copy", "paste-xor", DIVIDER),  # Golly's paste modes.
+                "adopt-rule",  # Change to the rule of the pasted pattern.
+            ],
         ),
+        *(DIVIDER, "select-all", "deselect", "shrink-selection", DIVIDER),
         *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
-        # Advance only the selection or the paste, or all but the selection, by one generation.
-        *("advance-inside", "advance-outside", DIVIDER),
-        *("clear", "clear-outside", "invert", "random-fill", DIVIDER),  # The fill is random.
-        # Choose the state to draw with: from a cell that is clicked, or by cycling.
-        *("picker", "next-state", "previous-state"),
+        "advance-inside",  # Advance only the selection or the paste, by one generation.
+        *("advance-outside", DIVIDER),  # Advance all but the selection.
+        *("clear", "clear-outside", "invert", "random-fill", DIVIDER),  # Relative to the selection.
+        "picker",  # The tool that takes the state to draw with from a cell.
+        *("next-state", "previous-state"),  # Change the state to draw with.
     ],
     "Universe": [
-        # Step by one generation, or by the present speed's step size.
-        *("run", "step", "step-at-speed", "faster", "slower", "keep-accelerating"),
+        *("run", "step"),
+        "step-at-speed",  # Advance by the step size of the present speed.
+        *("faster", "slower"),
+        "keep-accelerating",  # Like Golly's hyperspeed.
         *("run-until-settled", DIVIDER),  # Until only still lifes, oscillators and ships are left.
-        # Go back one generation, to the start, or to any generation; make this one the start.
-        *("step-back", "reset", "go-to-generation", "make-this-the-start"),
-        # Discard the edits that were made at later generations; restore the edits last discarded.
-        *("forget-later-edits", "bring-back-edits", DIVIDER),
-        # Change the rule, or the grid's size and edges; mark every cell that has been alive.
-        *("rule", "board", "toggle-envelope"),
+        *("step-back", "reset", "go-to-generation"),
+        "make-this-the-start",  # Make this generation the one that "reset" goes back to.
+        "forget-later-edits",  # After going back, discard the edits made beyond this generation.
+        *("bring-back-edits", DIVIDER),  # Restore the edits that were last discarded.
+        "rule",
+        "board",  # Change the grid's size and edges.
+        "toggle-envelope",  # Mark every cell that has been alive, as LifeHistory does.
         ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
-        *(DIVIDER, "identify", "census"),  # Classify the whole pattern; count its objects.
-        # For the object chosen in the census: visit or ring its instances, copy it, or save a
-        # looping animation of it.
+        *(DIVIDER, "identify"),  # Classify the pattern as an oscillator, a spaceship and so on.
+        "census",  # Count the objects in the ash.
         (
-            "Objects",
-            ["next-object", "previous-object", "mark-objects", "copy-object", "export-object-loop"],
+            "Objects",  # These act on the object that is chosen in the census.
+            [
+                *("next-object", "previous-object"),  # Move the view to another instance of it.
+                "mark-objects",  # Draw a circle round each instance.
+                "copy-object",
+                "export-object-loop",  # Save a looping animation of it.
+            ],
         ),
     ],
     "View": [
-        # Fit the view to the pattern or to the selection once, or to the pattern as it changes.
-        *("fit", "fit-selection", "auto-fit", "zoom-in", "zoom-out"),
+        *("fit", "fit-selection"),
+        "auto-fit",  # Keep fitting the view to the pattern as it changes.
+        *("zoom-in", "zoom-out"),
         ("Zoom To", [f"zoom-{2**power}" for power in range(6)]),  # Pixels per cell.
         "go-to-cell",
         ("Bookmarks", ["add-bookmark", _draw_bookmarks]),
         DIVIDER,
         (
-            "Theme",
+            "Theme",  # A colour scheme.
             [
                 *("next-theme", DIVIDER, *(f"theme-{name}" for name in THEMES), _draw_user_themes),
-                *(DIVIDER, "edit-theme", "open-theme"),  # Edit the colours; open a theme file.
+                *(DIVIDER, "edit-theme", "open-theme"),
             ],
         ),
         ("Exposure", ["auto-exposure", _draw_exposure_slider, "brighter", "darker"]),
-        # Grid lines; marks on the next births and deaths; keeping this generation on screen as an
-        # overlay (a *ghost*), and removing it; obeying the pattern's LifeViewer script.
-        *("grid", "step-preview", "pin-ghost", "clear-ghost", "viewer-script", DIVIDER),
-        # The timeline is the population plot, which can have a log scale. The last item is full
-        # screen with no menus or panels.
-        *("gallery", "timeline", "log-scale", "minimap", "full-screen", "presentation-mode"),
+        "grid",  # Show the grid lines.
+        "step-preview",  # Mark the cells that are about to be born or to die.
+        "pin-ghost",  # Keep this generation on screen as an overlay, for comparison.
+        "clear-ghost",  # Remove that overlay.
+        *("viewer-script", DIVIDER),  # Obey the pattern's LifeViewer script.
+        "gallery",
+        "timeline",  # Show the plot of the population.
+        "log-scale",  # Give that plot a logarithmic axis.
+        *("minimap", "full-screen"),
+        "presentation-mode",  # Full screen, with no menus or panels.
     ],
     "Record": [
-        # Save a live video of the view, a still image, or a looping animation of one period.
-        *("record", "screenshot", "export-loop", DIVIDER),
-        # A *shot* is a scripted video, made of keyframes and of labels that point at cells. The
-        # last three play it in the editor, save its script, and record it.
-        *("keyframes", "add-keyframe", "add-label", "preview-shot", "save-script", "record-shot"),
+        "record",  # Save a video of the view as the user works.
+        "screenshot",
+        *("export-loop", DIVIDER),  # Save a looping animation of one period.
+        # A *shot* is a scripted video, made of keyframes and of labels that point at cells.
+        *("keyframes", "add-keyframe", "add-label"),
+        "preview-shot",  # Play the shot in the editor.
+        "save-script",  # Save the shot's script.
+        "record-shot",
     ],
     "Together": [
         # Sharing the board over the network. A guest joins with the invitation, which is a URL.
-        *("share", "join", "copy-invitation", "people", "leave", DIVIDER),
-        # A *duel* is a two-player game: against the computer, at this screen, or over the network.
+        *("share", "join", "copy-invitation"),
+        "people",  # List who is connected.
+        *("leave", DIVIDER),
+        # A *duel* is a two-player game.
         ("Duel the Computer", [f"duel-{level}" for level in LEVELS]),
-        *("duel-local", "duel-network"),
+        "duel-local",  # Both players are at this screen.
+        "duel-network",
     ],
     "Help": ["help"],
 }

@@ -2,7 +2,7 @@
 
 A *host* shares its board, or a *duel* (a two-player game), over the network. *Guests* join with its
 *invitation*, which is a URL. A *card* is a small box that floats over the *canvas*, the area that
-shows the cells.
+shows the cells. A *watcher* is a guest who can look, but cannot change or run the board.
 """
 
 import functools
@@ -13,7 +13,7 @@ from imgui_bundle import imgui
 
 from glife.editor.commands import sharing
 from glife.editor.participants import Participants
-from glife.sharing.protocol import HOST_NUMBER, Person
+from glife.sharing.protocol import HOST_ID, Person
 from glife.sharing.server import Server
 from glife.ui import widgets
 from glife.ui.context import UiContext
@@ -95,11 +95,11 @@ def _list_row_buttons(
 ) -> list[_RowButton]:
     """Return the buttons for a person's row, which are none for this user's own.
 
-    Anyone can follow another person's view. The host can also make a guest read-only, or remove the
+    Anyone can follow another person's view. The host can also make a guest a watcher, or remove the
     guest.
     """
     endpoint = participants.endpoint
-    if person.number == endpoint.own_number:
+    if person.number == endpoint.own_id:
         return []
     buttons = []
     if not endpoint.is_duel:
@@ -115,11 +115,11 @@ def _list_row_buttons(
 
 
 def _describe_status(participants: Participants, person: Person) -> str:
-    """Return the words that follow a person's name, such as "you, watching"."""
-    is_me = person.number == participants.endpoint.own_number
+    """Return the words that follow a person's name, such as "you, watching" for a watcher."""
+    is_me = person.number == participants.endpoint.own_id
     statuses = {
         "you": is_me,
-        "host": person.number == HOST_NUMBER and not is_me,
+        "host": person.number == HOST_ID and not is_me,
         "watching": person.is_watcher,
         "away": person.is_disconnected,
     }
@@ -142,7 +142,7 @@ def draw_pointers(ui: UiContext) -> None:
     for person in endpoint.people:
         presence = endpoint.presences.get(person.number)
         if (
-            person.number == endpoint.own_number
+            person.number == endpoint.own_id
             or person.is_disconnected
             or not (presence and presence.pointer)
         ):

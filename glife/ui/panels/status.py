@@ -37,7 +37,7 @@ _CHARACTERS_READ_PER_SECOND = 40
 
 # Sizes are in logical pixels.
 # The least width at which the bar shows the speed and the engine as well as a selection's size.
-_FULL_STATUS_BAR_WIDTH = 1200
+_MIN_WIDTH_FOR_ALL_FIELDS = 1200
 _FIELD_GAP = 18
 # A field's width is rounded up to a multiple of this, so that a changing value does not make the
 # later fields jitter.
@@ -69,10 +69,10 @@ class StatusBar:
     def draw(self, rect: Rect) -> None:
         """Draw the status bar in this rectangle."""
         ui = self._ui
-        fields = self._list_permanent_fields()
+        fields = self._list_basic_fields()
         size_field = self._make_size_field()
         if size_field:
-            if rect.width < ui.px(_FULL_STATUS_BAR_WIDTH):
+            if rect.width < ui.px(_MIN_WIDTH_FOR_ALL_FIELDS):
                 fields = [field for field in fields if field.name not in ("Engine", "Speed")]
             fields.append(size_field)
         cell = ui.editor.tab.controller.cell
@@ -81,7 +81,7 @@ class StatusBar:
         with widgets.panel(ui, "status", rect, padding=(12, 5)):
             self._draw_fields(fields, rect.width)
 
-    def _list_permanent_fields(self) -> list[_StatusField]:
+    def _list_basic_fields(self) -> list[_StatusField]:
         """Return the fields that do not depend on the selection or the pointer."""
         tab = self._ui.editor.tab
         engine = tab.engine

@@ -115,7 +115,7 @@ class TimelinePanel:
         self._scrubbed_generation = generation
 
     def _plot_population(self, x: float, y: float, width: float, height: float, span: int) -> int:
-        """Plot the population of `span` generations in this box of pixels. Return its peak."""
+        """Plot the population in a box of pixels, `span` generations wide. Return the maximum."""
         ui = self._ui
         populations = ui.editor.tab.document.timeline.populations
         counts = [count for _, count in populations.samples]

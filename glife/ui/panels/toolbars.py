@@ -26,15 +26,15 @@ _SPEED_SLIDER_OFFSET = 8
 _MAX_STATE_TITLE_LENGTH = 40  # Characters.
 
 # Sizes are in logical pixels.
-_FULL_TOOLBAR_WIDTH = 812  # A narrower toolbar leaves out the zoom, grid and theme buttons.
+_MIN_WIDTH_FOR_ALL_BUTTONS = 812  # A narrower toolbar leaves out the zoom, grid and theme buttons.
 _SPEED_SLIDER_WIDTH = 130
 _NARROW_SPEED_SLIDER_WIDTH = 110
 _DENSITY_SLIDER_WIDTH = 64  # This slider sets the density of a random fill.
 _BRUSH_SLIDER_WIDTH = 170
-_SELECTION_OPTIONS_WIDTH = 560  # On a narrower canvas, the selection's buttons take two rows.
+_MIN_WIDTH_FOR_ONE_ROW = 560  # On a narrower canvas, the selection's buttons take two rows.
 
 # The state palette has large swatches for a rule with few states, and small ones otherwise.
-_MAX_LARGE_SWATCHES = 32  # The most states that a rule can have and still get large swatches.
+_MAX_STATES_FOR_LARGE_SWATCHES = 32
 _LARGE_SWATCH_SIDE = 24
 _LARGE_SWATCHES_PER_ROW = 8
 _SMALL_SWATCH_SIDE = 13
@@ -45,7 +45,7 @@ _SWATCH_ROUNDING = 3
 
 def draw_toolbar(ui: UiContext, rect: Rect) -> None:
     """Draw the row of buttons under the menus, for files, undo, running, the view and panels."""
-    is_wide = rect.width >= ui.px(_FULL_TOOLBAR_WIDTH)
+    is_wide = rect.width >= ui.px(_MIN_WIDTH_FOR_ALL_BUTTONS)
     with widgets.panel(ui, "toolbar", rect, padding=(7, 3)):
         widgets.action_row(ui, "new", "open", "save", DIVIDER, "undo", "redo", DIVIDER)
         widgets.action_row(ui, "reset", "step-back")
@@ -143,7 +143,7 @@ def _draw_selection_options(ui: UiContext) -> None:
         imgui.set_next_item_width(ui.px(_DENSITY_SLIDER_WIDTH))
         widgets.density_slider(ui)
         widgets.tooltip(ui, "The density of a random fill")
-    if ui.canvas.width < ui.px(_SELECTION_OPTIONS_WIDTH):
+    if ui.canvas.width < ui.px(_MIN_WIDTH_FOR_ONE_ROW):
         imgui.new_line()
     widgets.action_row(ui, "shrink-selection", "fit-selection", "identify", "export-loop")
     if ui.editor.tab.selection.overlap:
@@ -159,7 +159,7 @@ def draw_state_palette(ui: UiContext) -> None:
     if not colouring or rule.states == 2 or editor.tools.tool in ("select", "pan"):
         return
     current_state = editor.tools.state_for(rule)
-    is_large = rule.states <= _MAX_LARGE_SWATCHES
+    is_large = rule.states <= _MAX_STATES_FOR_LARGE_SWATCHES
     side = ui.px(_LARGE_SWATCH_SIDE if is_large else _SMALL_SWATCH_SIDE)
     per_row = _LARGE_SWATCHES_PER_ROW if is_large else _SMALL_SWATCHES_PER_ROW
     with widgets.card(ui, "states", align_x=0, at_bottom=True):

@@ -160,8 +160,8 @@ class EditorWindow(Backend):
     ) -> None:
         """Open the first pattern, which `reading` holds. If that fails, close the window.
 
-        `source` is the file or pattern name that the user gave, and `run` starts it running. The
-        callback, if given, is called with the editor once the pattern is open.
+        `source` is the file or pattern name that the user gave, and `run` starts it running.
+        `on_open` is called with the editor once the pattern is open.
         """
         try:
             self.frame()

@@ -24,6 +24,7 @@ from glife.ui.backend import (
     key_name,
 )
 
+# The editor's code for each of pyglet's mouse buttons.
 _BUTTON_NUMBERS = {mouse.LEFT: LEFT, mouse.RIGHT: RIGHT, mouse.MIDDLE: MIDDLE}
 # The modifier that the key table calls Ctrl.
 _CTRL_MODIFIER = key.MOD_COMMAND if sys.platform == "darwin" else key.MOD_CTRL
@@ -64,6 +65,8 @@ Waker.register_event_type("on_wake")
 
 class InputHandler:
     """A collector of a window's input as events. pyglet calls the `on_` methods.
+
+    An `on_` method returns True to stop pyglet's own handling of the event.
 
     `request_frame` is called whenever a frame is needed. `is_backlogged` returns whether the editor
     still has earlier events to handle. While it does, key repeats are dropped.
