@@ -242,7 +242,7 @@ def test_a_view_is_reached_by_its_coordinates_and_by_a_bookmark(open_editor):
 
 def test_every_dialog_is_drawn_and_escape_closes_it(open_editor):
     ui = open_editor("glider")
-    names = "new open save-as about-pattern help rule board go-to-generation mix-theme open-theme"
+    names = "new open save-as about-pattern help rule board go-to-generation edit-theme open-theme"
     for name in (*names.split(), "add-label", "share", "join", "duel-network"):
         ui.app.actions.perform(name)
         ui.send()

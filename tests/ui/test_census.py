@@ -43,7 +43,7 @@ def test_identify_leaves_its_subject_in_view(open_editor, scale):
     assert "volatility 0.73" in ui.tab.identify_result.description
     assert ui.dialog_title is None
     assert ui.widgets["Copy##identity"][0] > ui.canvas.right
-    ui.click("close close-identity")
+    ui.click("close close-identify-panel")
     assert ui.tab.identify_result is None
 
 
@@ -57,4 +57,4 @@ def test_a_small_window_closes_an_older_panel_to_fit_a_new_one(open_editor, scal
     ui.wait_until(lambda: "##xs6_696" in ui.widgets)
     assert open_panels() == ["close census"]
     ui.keys("F6")
-    assert open_panels() == ["close close-identity"]
+    assert open_panels() == ["close close-identify-panel"]
