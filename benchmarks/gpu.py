@@ -129,7 +129,7 @@ def soup_of(side: int, board: str, rule: str = "B3/S23") -> Snapshot:
 def load(engine: GpuEngine, soup: Snapshot) -> None:
     """Load a soup, and compile the shaders that will step it."""
     engine.restore(soup)
-    engine.prepare(GENERATIONS)
+    engine.precompile(GENERATIONS)
 
 
 def time_steps(engine: GpuEngine, generations: int) -> float:

@@ -143,7 +143,7 @@ def lasts(path: Path, generations: int, engine: str, seconds: float) -> bool:
         if universe.engine != engine:
             return True
         running = glife.api.engine_of(universe)
-        running.prepare(generations)
+        running.precompile(generations)
         return running.advance(generations, seconds) < generations
 
 

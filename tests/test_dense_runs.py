@@ -240,7 +240,7 @@ def test_tiles_off_the_board_do_not_make_up_for_missing_ones(dense):
     twins.flip(marks)
     for each in (dense, twins.reference):
         each.configure(dense.rule, glife.Topology("plane", 1536, 1536))
-    dense.prepare(16)
+    dense.precompile(16)
     assert (dense.tile_counts.in_use, dense._stepper._max_dense_run_passes(16)) == (
         12 * 12,
         128 // 16,

@@ -17,8 +17,8 @@ from glife import Rect, Rule, Topology
 from glife.api import engine_of
 from glife.cli import main
 from glife.core import LIFE
-from glife.engine.gpu import GpuEngine, kernel_cache, kernel_choice, kernel_trials
-from glife.engine.gpu.kernel_trials import SOUP_SIDES
+from glife.engine.gpu import GpuEngine, kernel_cache, kernel_checks, kernel_choice
+from glife.engine.gpu.kernel_checks import SOUP_SIDES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.protocol import out_of_range_error
 from glife.gl import Device, Surface, shader
@@ -44,7 +44,7 @@ def timed_kernels(compute, device, tmp_path, monkeypatch):
 
     monkeypatch.setenv("GLIFE_HOME", str(tmp_path))
     monkeypatch.delenv("GLIFE_KERNEL", raising=False)
-    monkeypatch.setattr(kernel_trials, "_measure_rate", rate)
+    monkeypatch.setattr(kernel_checks, "_measure_rate", rate)
     monkeypatch.setattr(kernel_choice, "COMPUTE_SHAPES", KERNELS[1:])
     monkeypatch.setattr("glife.gl.device.is_software", lambda _: False)
     clear_caches()
@@ -61,7 +61,7 @@ def one_shape(timed_kernels, monkeypatch):
 def small_soups_only(monkeypatch):
     """Skip the checks on large soups, in a test that is about what is done with the results."""
     for check in ("_check_large_soup", "_check_densities"):
-        monkeypatch.setattr(kernel_trials, check, lambda *_: None)
+        monkeypatch.setattr(kernel_checks, check, lambda *_: None)
 
 
 @pytest.fixture
@@ -298,7 +298,7 @@ def test_ctrl_c_in_a_check_is_not_held_against_the_kernel(one_shape, choose, mon
 
     choose(can_compute=False)
     with monkeypatch.context() as patch:
-        patch.setattr(kernel_trials, "_check_densities", interrupted)
+        patch.setattr(kernel_checks, "_check_densities", interrupted)
         with pytest.raises(KeyboardInterrupt):
             choose()
     assert choose() == KERNELS[1]
@@ -318,13 +318,13 @@ def test_a_shape_whose_check_was_unfinished_is_not_passed_over_in_silence(choose
 
 @pytest.mark.slow
 def test_no_kernel_passes_without_a_large_soup(one_shape, choose, monkeypatch):
-    def check(engine, rule, topology, side, check=kernel_trials._check_large_soup):
+    def check(engine, rule, topology, side, check=kernel_checks._check_large_soup):
         if engine.kernel.name == "compute" and side == SOUP_SIDES[1]:
             raise errors.pop()
         check(engine, rule, topology, side)
 
     errors = [out_of_range_error(), glife.CapacityError("no memory")]
-    monkeypatch.setattr(kernel_trials, "_check_large_soup", check)
+    monkeypatch.setattr(kernel_checks, "_check_large_soup", check)
     with pytest.raises(glife.CapacityError, match="no memory"):
         choose()
     assert choose() == FRAGMENT
@@ -466,10 +466,10 @@ def test_the_wait_for_another_process_lasts_while_its_checks_go_on(tmp_path, mon
 def test_an_exit_while_a_thread_runs_a_check_is_not_taken_for_a_crash(tmp_path):
     script = """
 import glife, threading
-from glife.engine.gpu import kernel_trials, kernel_cache
+from glife.engine.gpu import kernel_checks, kernel_cache
 begun = threading.Event()
 kernel_cache._HUNG_AFTER_SECONDS = float("inf")
-kernel_trials._check_densities = lambda *_: (begun.set(), threading.Event().wait())
+kernel_checks._check_densities = lambda *_: (begun.set(), threading.Event().wait())
 threading.Thread(target=lambda: glife.Universe("acorn", engine="gpu"), daemon=True).start()
 begun.wait()
 """

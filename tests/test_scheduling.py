@@ -323,6 +323,6 @@ def test_a_deadline_that_allows_one_batch_a_call_still_makes_progress(compute, n
     with contextlib.closing(engine_for(soup, compute.device, name)) as engine:
         engine.restore(soup)
         for _ in range(4):
-            engine.prepare(16)
+            engine.precompile(16)
             engine.advance(16, 1e-4)
         assert (engine.info.name, engine.generation >= 16) == ("gpu", True)

@@ -106,7 +106,7 @@ class MinimalEngine(Engine):
     info = EngineInfo("minimal", "a test", 2**30, lambda footprint: None)
     bounds = property(lambda self: self._inner.bounds)
     population = property(lambda self: self._inner.population)
-    cell_count = property(lambda self: self._inner.cell_count)
+    nonempty_cell_count = property(lambda self: self._inner.nonempty_cell_count)
 
     def densities(self):
         return self._inner.densities()

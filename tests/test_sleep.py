@@ -50,7 +50,7 @@ def test_passes_of_two_and_four_as_big_grids_use(gpu, monkeypatch, rule):
         noise(Rect(70, 50, 30, 25), 1) | MOLD.moved(-3, -3) | glife.load("pulsar").moved(-70, -6)
     )
     twins = Twins(gpu, scene, rule)
-    gpu.prepare(15)
+    gpu.precompile(15)
     twins.step(2, 2, 2, 4, 4, 4, 15, 2, 3, 4, 6, 7)
 
 

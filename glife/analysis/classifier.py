@@ -235,7 +235,7 @@ class Classifier:
     def _run_along_curve(self, curve: PopulationCurve, generations: int) -> list[int] | None:
         """Run on, and return samples of width plus height, or None if `curve` is not followed."""
         engine = self._engine
-        use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.can_jump
+        use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.memoises
         return run_along_curve(engine, curve, generations, self._on_progress, use_jumps=use_jumps)
 
 

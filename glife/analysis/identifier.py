@@ -172,7 +172,7 @@ class _Identifier:
         engine = self._engine
         stepped = self._classifier.generations_stepped
         limit = MAX_JUMP_GENERATIONS if self._seconds else self._max_generations
-        if not engine.info.can_jump or limit.bit_length() <= stepped.bit_length():
+        if not engine.info.memoises or limit.bit_length() <= stepped.bit_length():
             return None
         before = engine.save()
         trend_break = self._classifier.trend_break_generation

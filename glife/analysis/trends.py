@@ -19,7 +19,7 @@ import numpy as np
 from glife.analysis.stepping import SHORT_STEP_GENERATIONS, advance_by, step_in_pieces
 from glife.core import Rect, Snapshot
 from glife.core.grid import Ints
-from glife.engine import STEP_SLICE_SECONDS, Engine, engine_for, jumping_engine_name
+from glife.engine import STEP_SLICE_SECONDS, Engine, engine_for, memoising_engine_name
 from glife.engine.protocol import OutOfRangeError
 from glife.system import CapacityError
 from glife.system.tasks import OnProgress, Progress
@@ -223,7 +223,7 @@ def find_distant_break(
     bounds = start.bounds
     longest_side = max(bounds.width, bounds.height) if bounds else 0
     horizon = start.generation + _PLANE_CHASE_GENERATIONS_PER_CELL * longest_side
-    name = jumping_engine_name(start.rule, start.topology)
+    name = memoising_engine_name(start.rule, start.topology)
     with contextlib.closing(engine_for(start, name=name, memory=memory)) as engine:
         try:
             engine.restore(start)

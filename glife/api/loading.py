@@ -12,7 +12,7 @@ from typing import TypedDict
 
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
 from glife.core import LIFE, CapacityCheck, Rule, parse_rule
-from glife.core.limits import parse_memory, unlimited_capacity
+from glife.core.limits import accept_any_footprint, parse_memory
 from glife.core.placement import Edges
 from glife.core.soup import soup_footprint
 from glife.engine import GLContext, capacity_check, default_budget
@@ -100,7 +100,7 @@ def load(
         memory=parse_memory(memory),
         force=force,
     )
-    return pattern_of(load_source(source, options, unlimited_capacity).pattern)
+    return pattern_of(load_source(source, options, accept_any_footprint).pattern)
 
 
 def soup(

@@ -20,7 +20,7 @@ from glife.core import Blocks, Rect, Snapshot
 from glife.core.limits import format_bytes
 from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine
-from glife.engine.gpu.kernel_trials import run_self_check
+from glife.engine.gpu.kernel_checks import run_self_check
 from glife.engine.gpu.table import TILE
 from glife.engine.reference import check_against_reference
 from glife.gl import Device
@@ -281,7 +281,7 @@ def _time_soup(engine: GpuEngine, side: int) -> float:
     timings: list[float] = []
     while sum(timings) < _BENCH_SECONDS_PER_SOUP and len(timings) < _MAX_BENCH_RUNS_PER_SOUP:
         engine.restore(soup)
-        engine.prepare(_BENCH_GENERATIONS)
+        engine.precompile(_BENCH_GENERATIONS)
         started = time.perf_counter()
         engine.step(_BENCH_GENERATIONS)
         timings.append(time.perf_counter() - started)

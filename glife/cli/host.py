@@ -180,13 +180,13 @@ def _run_headless_loop(
     `tick` does the host's periodic work, such as autosaving. It is called several times a second,
     and at once when `wake_event` is set.
     """
-    roster_watcher = RosterTracker(server)
+    roster_tracker = RosterTracker(server)
     _print_invitation(server)
     while True:
         wake_event.wait(_POLL_SECONDS)
         wake_event.clear()
         tick()
-        for change in roster_watcher.iter_changes():
+        for change in roster_tracker.iter_changes():
             print_to_stderr(f"glife: {change}")
 
 

@@ -14,7 +14,7 @@ from glife import formats
 from glife.api import LoadOptions, load_source
 from glife.cli.options import check_outputs, json_option, source_options
 from glife.cli.output import print_json, print_to_stderr, sanitise
-from glife.core.limits import unlimited_capacity
+from glife.core.limits import accept_any_footprint
 from glife.sources.gallery import GalleryEntry, format_credit, gallery
 from glife.system.outputs import remember_output
 
@@ -67,6 +67,6 @@ def convert_command(source: str, file: str, options: LoadOptions) -> None:
     """Write SOURCE to FILE, in the format that FILE's extension names."""
     formats.check_extension(file)
     check_outputs(source, [file], _CONVERT_COMMAND_NAME, options.force)
-    pattern = load_source(source, options, unlimited_capacity).pattern
+    pattern = load_source(source, options, accept_any_footprint).pattern
     formats.save_pattern(pattern, file, force=options.force)
     remember_output(file, _CONVERT_COMMAND_NAME)

@@ -338,7 +338,7 @@ class _Runner:
         intervals = self._output_intervals.values()
         step_sizes = [1] if until_repeat else [generations, *intervals]
         for step_size in step_sizes:
-            engine.prepare(min(step_size, generations))
+            engine.precompile(min(step_size, generations))
         started = time.perf_counter()
         write_due_output()
         repeat = None

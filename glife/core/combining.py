@@ -33,7 +33,7 @@ from glife.core.trees.nodes import (
     QUARTER_COLUMNS,
     QUARTER_ROWS,
     WHOLE_TREE,
-    SquareNumbers,
+    SquareIds,
 )
 
 _BLOCKS_PER_CHUNK = 2**10  # How many blocks a loop handles at a time, to bound its memory.
@@ -99,10 +99,10 @@ def map_states(cells: Cells, states: Sequence[int]) -> Cells:
     return concatenate(from_block_states(part.keys, table[to_block_states(part)]) for part in parts)
 
 
-def odd_population(cells: Cells) -> int:
+def odd_state_population(cells: Cells) -> int:
     """Return the number of cells in odd states: the live cells of a History or Super rule."""
     if isinstance(cells, StateTree):
-        return cells.odd_population
+        return cells.odd_state_population
     return cells.population if isinstance(cells, Tree) else cells.planes()[0].population
 
 
@@ -137,7 +137,7 @@ def _xor_as_trees(one: Cells, other: Cells) -> Cells:
     return as_tree(one) ^ other
 
 
-def _fingerprint_squares(tree: Tree, squares: SquareNumbers, level: int) -> Words:
+def _fingerprint_squares(tree: Tree, squares: SquareIds, level: int) -> Words:
     """Return the fingerprint of each square of this level, as if its corner were at the origin."""
     squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level > BLOCK_LEVEL:

@@ -20,7 +20,11 @@ _BYTES_PER_UNIT = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 class Footprint(NamedTuple):
-    """Lower bounds on a pattern's size, for refusing it before its memory is allocated."""
+    """A pattern's size, for refusing it before its memory is allocated.
+
+    Either count may be a lower bound, if it is not yet known. A soup's are upper bounds instead,
+    since `soup_footprint` counts every cell as alive.
+    """
 
     tiles: int  # How many tiles, which are squares of 128 x 128 cells, are occupied.
     cells: int  # How many cells are not empty.
@@ -32,7 +36,7 @@ class Footprint(NamedTuple):
 CapacityCheck = Callable[[Footprint], None]
 
 
-def unlimited_capacity(footprint: Footprint) -> None:
+def accept_any_footprint(footprint: Footprint) -> None:
     """Accept any footprint. This is the capacity check for cells that no engine will run."""
 
 

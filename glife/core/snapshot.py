@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from glife.core.blocks import Blocks
 from glife.core.cells import Cells, expand
-from glife.core.combining import map_states, odd_population
+from glife.core.combining import map_states, odd_state_population
 from glife.core.rect import Rect
 from glife.core.rule import LIFE, Rule, has_history
 from glife.core.topology import Topology
@@ -56,7 +56,7 @@ class Snapshot:
     @property
     def population(self) -> int:
         """The number of cells not in state 0, or under History or Super, in an odd state."""
-        return odd_population(self.cells) if has_history(self.rule) else self.cells.population
+        return odd_state_population(self.cells) if has_history(self.rule) else self.cells.population
 
     @property
     def bounds(self) -> Rect | None:

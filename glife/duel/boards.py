@@ -49,7 +49,11 @@ def populations(boards: Boards) -> NDArray[np.int16]:
 
 
 def apply_moves(boards: Boards, side: int, moves: Ints) -> Boards:
-    """Return the board after each of `side`'s `moves`, which is an array [board, move, cell]."""
+    """Return the board after each of `side`'s `moves`, which is an array [board, move, cell].
+
+    The results are one batch: all those of the first board in order of move, then those of the
+    second, and so on.
+    """
     named = np.bitwise_or.reduce([_CELL_MASKS[:, cells] for cells in moves.transpose(2, 0, 1)])
     after = boards[..., None] & ~named
     after[side] |= named & ~(boards[0] | boards[1])[..., None]

@@ -316,7 +316,7 @@ class CensusTour:
             x, y, side = self.boxes[self.index].tolist()
             margin = max(side / 8, _MIN_TOUR_MARGIN)
             radius = round(side / 2 + margin)
-            self._viewport.fit_once(Rect(round(x), round(y), 0, 0).grown(radius))
+            self._viewport.fit_and_stop_auto_fit(Rect(round(x), round(y), 0, 0).grown(radius))
 
     def _compute_boxes(self) -> Boxes:
         """Return the toured objects' boxes, with spaceships moved to where they should be now."""

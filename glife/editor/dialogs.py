@@ -28,7 +28,9 @@ class SaveFile:
     name: str  # The file name to suggest.
     extensions: tuple[str, ...]  # The file types on offer.
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
-    own_file: Path | None = None  # The document's file, which may be overwritten with no warning.
+    document_path: Path | None = (
+        None  # The document's file, which may be overwritten with no warning.
+    )
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class EditTheme:
 
 
 @dataclass(frozen=True)
-class NameLabel:
+class AddLabel:
     """The form that asks for the text of a new label on `cell`, for recordings."""
 
     cell: tuple[int, int]
@@ -148,7 +150,7 @@ Dialog = (
     | NameBookmark
     | AboutPattern
     | EditTheme
-    | NameLabel
+    | AddLabel
     | Help
     | Share
     | Join

@@ -1,8 +1,8 @@
 """A document: an edited universe with its history, its undo stack and the files that hold it.
 
 The history is a *timeline*, in which edits form a tree, like commits. A `Change` is one edit in
-that tree, a *line* is a branch of it, and a `Position` is a generation on a line. An edit made at
-an earlier generation starts a new line, and so *drops* the later edits of the old line.
+that tree, and a `Position` is a generation on one of its branches. An edit made at
+an earlier generation starts a new branch, and so drops the later edits of the old branch.
 
 A document also holds the plan of a *shot*: a video whose camera and generation move through a list
 of keyframes. A *shared board* is a document that several people edit over the network.
@@ -189,19 +189,19 @@ class Document:
         """
         if self.metadata != self.saved_metadata:
             return True
-        line = self.timeline.line
-        in_own_file = self.save_points.position_in(self.path)
-        if in_own_file is not None and not in_own_file.tip.is_in(line):
+        branch = self.timeline.branch
+        saved_position = self.save_points.position_in(self.path)
+        if saved_position is not None and not saved_position.tip.is_in(branch):
             return True  # The file has an edit that has since been undone.
         if not self.save_points.is_saved(self.timeline.last_applied, self.engine.generation):
             return True
-        return not self.save_points.has_change(line[-1])
+        return not self.save_points.has_change(branch[-1])
 
     @property
     def last_change_at_start(self) -> Change:
         """The last change that was made at the timeline's first generation."""
         start = self.timeline.start_generation
-        return [change for change in self.timeline.line if change.generation == start][-1]
+        return [change for change in self.timeline.branch if change.generation == start][-1]
 
     @property
     def undo_name(self) -> str | None:
@@ -224,19 +224,19 @@ class Document:
             target = self._step_start
         else:
             target = self._undo_stack[-1].before
-        undone = target.position.tip.changes_only_in(self.timeline.line)
+        undone = target.position.tip.changes_after_common_ancestor(self.timeline.branch)
         return any(change.author for change in undone)
 
     @property
     def has_dropped_edits(self) -> bool:
         """Whether an edit at an earlier generation dropped later edits that can be brought back."""
         dropped = self.timeline.dropped
-        return dropped is not None and not dropped.tip.is_in(self.timeline.line)
+        return dropped is not None and not dropped.tip.is_in(self.timeline.branch)
 
     def restart(self, pattern: Snapshot) -> None:
         """Replace the pattern, and clear the timeline and the undo history."""
         self.engine.restore(pattern)
-        self.engine.prepare(1, wait=False)
+        self.engine.precompile(1, wait=False)
         self._reset_history(pattern)
 
     def set_shot(self, shot: ShotPlan) -> None:
@@ -288,15 +288,15 @@ class Document:
             yield from self._iter_restore_state(state, self._redo_stack, self._undo_stack)
 
     def iter_go_to(self, generation: int) -> Work[None]:
-        """Go to a generation on the current line, but no earlier than the timeline's start."""
+        """Go to a generation on the current branch, but no earlier than the timeline's start."""
         timeline = self.timeline
-        return self.iter_travel(
-            Position(timeline.line[-1], max(generation, timeline.start_generation))
+        return self.iter_seek(
+            Position(timeline.branch[-1], max(generation, timeline.start_generation))
         )
 
-    def iter_travel(self, to: Position) -> Work[None]:
-        """Go to a position on any line of edits, with the document locked."""
-        return self.iter_locked(self.timeline.iter_travel(to))
+    def iter_seek(self, to: Position) -> Work[None]:
+        """Go to a position on any branch of edits, with the document locked."""
+        return self.iter_locked(self.timeline.iter_seek(to))
 
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
         """Combine `cells` with the universe, after emptying the rectangle `cleared`.
@@ -346,20 +346,18 @@ class Document:
     def iter_forget_later_edits(self) -> Work[None]:
         """Discard the edits that lie after the present generation, as one undo step."""
         with self.undo_step("Forget Later Edits"):
-            yield from self.iter_travel(
-                Position(self.timeline.last_applied, self.engine.generation)
-            )
+            yield from self.iter_seek(Position(self.timeline.last_applied, self.engine.generation))
 
     def iter_bring_back_dropped_edits(self) -> Work[None]:
-        """Switch to the line of edits that was last dropped. A second call switches back."""
+        """Switch to the branch of edits that was last dropped. A second call switches back."""
         timeline = self.timeline
         here = timeline.position
         assert timeline.dropped is not None
         with self.undo_step("Bring Back Dropped Edits"):
             try:
-                yield from self.iter_travel(timeline.dropped)
+                yield from self.iter_seek(timeline.dropped)
             finally:
-                if timeline.line[-1] is not here.tip:
+                if timeline.branch[-1] is not here.tip:
                     timeline.dropped = here
 
     def set_metadata(self, metadata: Metadata) -> None:
@@ -378,7 +376,7 @@ class Document:
         """Return the first generation with the edits made to it, as a position and as a pattern."""
         opened = self.timeline.checkpoints.first.snapshot
         last = self.last_change_at_start
-        cells = xor_states([opened.cells, *(change.flips for change in last.line())])
+        cells = xor_states([opened.cells, *(change.flips for change in last.branch())])
         pattern = Snapshot(
             cells, last.rule, last.topology, opened.generation, metadata=self.metadata
         )
@@ -441,7 +439,7 @@ class Document:
                 state.timeline.resume()
                 self.timeline.suspend(now)
                 self.timeline = state.timeline
-            yield from self.iter_travel(state.position)
+            yield from self.iter_seek(state.position)
         except GlifeError:
             if not self._step_has_changes:
                 source.append(target.pop())

@@ -30,19 +30,19 @@ class FloatingPattern:
 
     pattern: Snapshot
     anchor: Cell  # The cell of the pattern that is under the pointer.
-    name: str  # The name of the undo step that placing it will make.
+    undo_name: str  # The name of the undo step that placing it will make.
     is_selection: bool = False  # True for a selection that is being dragged, False for a paste.
     transforms: tuple[Transform, ...] = ()  # The transforms applied since it began to float.
     may_lose_states: bool = False  # The user has agreed to lose states that the rule lacks.
 
     @staticmethod
-    def centred_on_pointer(pattern: Snapshot, name: str) -> "FloatingPattern":
+    def centred_on_pointer(pattern: Snapshot, undo_name: str) -> "FloatingPattern":
         """Return `pattern` floating with its middle under the pointer. Refuse an empty one."""
         frame = pattern.frame
         if frame is None or pattern.bounds is None:
             raise InputError("that pattern has no cells")
         at_origin = replace(pattern, extent=frame).moved(-frame.x, -frame.y)
-        return FloatingPattern(at_origin, (frame.width // 2, frame.height // 2), name)
+        return FloatingPattern(at_origin, (frame.width // 2, frame.height // 2), undo_name)
 
     def rect_at(self, cell: Cell) -> Rect:
         """Return the rectangle that the pattern covers while the pointer is on `cell`."""

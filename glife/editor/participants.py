@@ -42,12 +42,12 @@ class Participants:
         """The text that lets a guest join, or an empty string if this user is not the host."""
         return str(self.endpoint.invitation) if isinstance(self.endpoint, Server) else ""
 
-    def follow(self, person_number: int | None) -> None:
+    def follow(self, person_id: int | None) -> None:
         """Make the camera follow a person's view, until this user moves the camera.
 
-        `person_number` is the id that the host gave the person, or None to stop following.
+        A `person_id` of None stops following.
         """
-        self.followed_person = person_number
+        self.followed_person = person_id
         self._followed_camera = None
 
     def toggle_panel(self) -> None:

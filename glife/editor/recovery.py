@@ -68,14 +68,16 @@ class RecoveredWork(NamedTuple):
 
         The checkpoint is added to the timeline, but the engine is left as it is.
         """
-        line = timeline.line[:1]
+        branch = timeline.branch[:1]
         for generation, flips, (rule, topology) in self.edits:
-            line.append(line[-1].followed_by(Edit(generation, rule=rule, topology=topology), flips))
+            branch.append(
+                branch[-1].followed_by(Edit(generation, rule=rule, topology=topology), flips)
+            )
         if self.checkpoint:
             depth, generation, cells = self.checkpoint
-            snapshot = Snapshot(cells, line[depth].rule, line[depth].topology, generation)
-            timeline.checkpoints.add(Checkpoint(line[depth], snapshot), line)
-        return Position(line[-1], self.generation)
+            snapshot = Snapshot(cells, branch[depth].rule, branch[depth].topology, generation)
+            timeline.checkpoints.add(Checkpoint(branch[depth], snapshot), branch)
+        return Position(branch[-1], self.generation)
 
 
 class HostOutput(msgspec.Struct, frozen=True):
@@ -136,12 +138,12 @@ class RecoveryContents:
     def of_document(cls, document: Document) -> Self:
         """Gather a document's work from its timeline, without reading cells from the engine."""
         timeline = document.timeline
-        generation = max(document.engine.generation, timeline.line[-1].generation)
+        generation = max(document.engine.generation, timeline.branch[-1].generation)
         first = timeline.checkpoints.first
         start = replace(first.snapshot, metadata=document.metadata)
-        contents = cls(document.title, start, timeline.line[1:], generation, document.shot)
+        contents = cls(document.title, start, timeline.branch[1:], generation, document.shot)
         contents._header["path"] = document.path and str(document.path.absolute())
-        later = timeline.checkpoints.latest(timeline.line, generation)
+        later = timeline.checkpoints.latest(timeline.branch, generation)
         if later is not first:
             contents._header["checkpoint"] = later.change.depth, later.generation
             contents._cells_by_prefix["later_"] = later.snapshot.cells

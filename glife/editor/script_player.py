@@ -49,7 +49,7 @@ class ViewerScriptPlayer:
             viewport.ease_to(script.camera(viewport.target))
             viewport.jump_to_target()
         if script.switches.get("AUTOFIT"):
-            viewport.set_keep_fitting(True)
+            viewport.set_auto_fit(True)
         if script.steps_per_second:
             pace.set_speed(script.steps_per_second * script.step)
 
@@ -72,5 +72,5 @@ class ViewerScriptPlayer:
         dx, dy = self.script.camera_velocity
         elapsed = generation - self._last_generation
         if elapsed and (dx or dy):
-            self._viewport.drift(dx * elapsed, dy * elapsed)
+            self._viewport.move_by_cells(dx * elapsed, dy * elapsed)
         self._last_generation = generation

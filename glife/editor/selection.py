@@ -216,7 +216,7 @@ class Selection:
         assert own.extent is not None
         target = dragged.rect_at(cell)
         moved = own.moved(target.x - own.extent.x, target.y - own.extent.y)
-        self.replace_own(dragged.name, layers, moved)
+        self.replace_own(dragged.undo_name, layers, moved)
 
     def replace_own(self, name: str, layers: Layers, own: Snapshot) -> None:
         """Replace the selection's own cells with `own`, and select the new cells' rectangle.
@@ -274,7 +274,7 @@ class Selection:
         if mode != "copy" and has_history(rule):
             cells = visible_over(placed, read_cells_near(document.engine, cells))
         cleared = placed.extent if mode == "copy" else None
-        with document.undo_step(paste.name):
+        with document.undo_step(paste.undo_name):
             document.paint(cells, "xor" if mode == "xor" else "or", cleared)
         self.select(None)
         if not keep_floating:

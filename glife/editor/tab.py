@@ -151,7 +151,7 @@ class Tab:
         )
         self.tour.update(self.census.result, self.engine.generation, self.engine.topology)
         self.script_player.update(self.engine.generation, self.document.metadata)
-        if self.viewport.keep_fitting:
+        if self.viewport.auto_fit:
             self.viewport.refit_if_needed(self.engine.bounds)
         self.viewport.tick(seconds)
 
@@ -198,7 +198,9 @@ class Tab:
         engine = self.new_engine_for(pattern)
         try:
             yield from engine.iter_restore(pattern)
-            engine.prepare(1, wait=False)  # Otherwise the first step would wait for the compiler.
+            engine.precompile(
+                1, wait=False
+            )  # Otherwise the first step would wait for the compiler.
         except BaseException:
             engine.close()
             raise

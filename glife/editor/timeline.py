@@ -1,8 +1,8 @@
 """The history of an edited universe, in which any generation is a checkpoint plus a replay.
 
-Edits form a tree, like commits. A *line* is a branch of that tree, listed from the root, and a
-timeline follows one line. Going back to an earlier generation keeps the line's later edits, which
-are replayed on the way forward. A new edit at an earlier generation starts a new line.
+Edits form a tree, like commits. A branch is held as a list of its changes from the root, and a
+timeline follows one branch. Going back to an earlier generation keeps the branch's later edits,
+which are replayed on the way forward. A new edit at an earlier generation starts a new branch.
 
 An edit is stored as its *flips*: the XOR of the cells before and after it. So applying the same
 flips again reverts it. A *shared board* is a universe that several people edit over the network.
@@ -42,11 +42,11 @@ _CHECKPOINT_INTERVAL_FACTOR = 10
 class Change:
     """A node in the tree of edits: the cells that an edit flipped, and the rule and board after.
 
-    Changes are compared by identity, so the same edit on another line is another change.
+    Changes are compared by identity, so the same edit on another branch is another change.
     """
 
     parent: Change | None
-    depth: int  # The number of its ancestors, which is its index in any line.
+    depth: int  # The number of its ancestors, which is its index in any branch.
     generation: int  # The generation at which the edit was made.
     parts: tuple[Cells, ...]  # The flips of each part of the edit, such as a stroke's segments.
     rule: Rule
@@ -56,7 +56,7 @@ class Change:
 
     @staticmethod
     def root(start: Snapshot) -> Change:
-        """Return the empty change that begins every line of a timeline with this start."""
+        """Return the empty change that begins every branch of a timeline with this start."""
         return Change(None, 0, start.generation, (), start.rule, start.topology, new_edit_id())
 
     @cached_property
@@ -77,40 +77,44 @@ class Change:
         depth = self.depth + 1
         return Change(self, depth, edit.generation, (flips,), rule, topology, edit.id, edit.author)
 
-    def line(self) -> list[Change]:
+    def branch(self) -> list[Change]:
         """Return every change from the root up to this one, oldest first."""
         changes = [self]
         while changes[-1].parent:
             changes.append(changes[-1].parent)
         return changes[::-1]
 
-    def is_in(self, line: list[Change]) -> bool:
-        """Return whether this change is one of those in `line`."""
-        return self.depth < len(line) and line[self.depth] is self
+    def is_in(self, branch: list[Change]) -> bool:
+        """Return whether this change is one of those in `branch`."""
+        return self.depth < len(branch) and branch[self.depth] is self
 
-    def changes_only_in(self, line: list[Change]) -> list[Change]:
-        """Return the changes of `line` that are neither this one nor its ancestors."""
+    def changes_after_common_ancestor(self, branch: list[Change]) -> list[Change]:
+        """Return the changes of `branch` after the last one that it shares with this change's."""
         ancestor = self
-        while ancestor.parent and not ancestor.is_in(line):
+        while ancestor.parent and not ancestor.is_in(branch):
             ancestor = ancestor.parent
-        return line[ancestor.depth + 1 :]
+        return branch[ancestor.depth + 1 :]
 
 
 class Position(NamedTuple):
-    """A state of the universe: a generation on the line of changes that ends at `tip`.
+    """A state of the universe: a generation on the branch of changes that ends at `tip`.
 
-    Any changes of that line that come after the generation have yet to be applied.
+    Any changes of that branch that come after the generation have yet to be applied.
     """
 
     tip: Change
     generation: int
 
-    def is_on(self, line: list[Change]) -> bool:
-        """Return whether `line` contains `tip`, with no further change before this generation."""
+    def is_on(self, branch: list[Change]) -> bool:
+        """Return whether replaying `branch` passes through this state.
+
+        That needs `tip` to be in `branch`, and the branch's next change, if it has one, to be at
+        this generation or later.
+        """
         tip, generation = self
-        if not tip.is_in(line):
+        if not tip.is_in(branch):
             return False
-        return tip is line[-1] or generation <= line[tip.depth + 1].generation
+        return tip is branch[-1] or generation <= branch[tip.depth + 1].generation
 
 
 def apply_flips(engine: Engine, flips: list[Cells], to: Change) -> None:
@@ -146,9 +150,9 @@ class Checkpoint(NamedTuple):
         """The generation that was saved."""
         return self.snapshot.generation
 
-    def is_on(self, line: list[Change]) -> bool:
-        """Return whether `line` passes through the saved state."""
-        return Position(self.change, self.generation).is_on(line)
+    def is_on(self, branch: list[Change]) -> bool:
+        """Return whether `branch` passes through the saved state."""
+        return Position(self.change, self.generation).is_on(branch)
 
 
 class Checkpoints:
@@ -162,12 +166,12 @@ class Checkpoints:
         self.budget = budget
         self.later: list[Checkpoint] = []  # All but the first, in order of generation.
 
-    def latest(self, line: list[Change], generation: int) -> Checkpoint:
-        """Return the last checkpoint on `line` that is no later than `generation`."""
+    def latest(self, branch: list[Change], generation: int) -> Checkpoint:
+        """Return the last checkpoint on `branch` that is no later than `generation`."""
         usable = (
             checkpoint
             for checkpoint in self.later
-            if checkpoint.generation <= generation and checkpoint.is_on(line)
+            if checkpoint.generation <= generation and checkpoint.is_on(branch)
         )
         return max(
             usable,
@@ -175,11 +179,11 @@ class Checkpoints:
             default=self.first,
         )
 
-    def add(self, new: Checkpoint, line: list[Change]) -> None:
-        """Add a checkpoint, evicting those least useful to `line` if there are then too many."""
+    def add(self, new: Checkpoint, branch: list[Change]) -> None:
+        """Add a checkpoint, evicting those least useful to `branch` if there are then too many."""
         self.later = sorted([*self.later, new], key=lambda checkpoint: checkpoint.generation)
         while len(self.later) > _MAX_CHECKPOINTS or self._total_bytes > self.budget:
-            del self.later[self._least_useful_index(line, new.generation)]
+            del self.later[self._least_useful_index(branch, new.generation)]
 
     def drop_half(self) -> bool:
         """Drop every other checkpoint, to free memory. Return whether any was dropped."""
@@ -191,17 +195,17 @@ class Checkpoints:
     def _total_bytes(self) -> int:
         return sum(checkpoint.snapshot.cells.nbytes for checkpoint in self.later)
 
-    def _least_useful_index(self, line: list[Change], present_generation: int) -> int:
+    def _least_useful_index(self, branch: list[Change], present_generation: int) -> int:
         """Return the index of the checkpoint to evict, in the list of all but the first.
 
-        Checkpoints that are not on `line` go first. Next goes the one with the smallest gap to its
-        predecessor, relative to its distance from `present_generation`.
+        Checkpoints that are not on `branch` go first. Next goes the one with the smallest gap to
+        its predecessor, relative to its distance from `present_generation`.
         """
         scores = []
         for previous, checkpoint in itertools.pairwise([self.first, *self.later]):
             gap = checkpoint.generation - previous.generation
             distance = abs(present_generation - checkpoint.generation)
-            scores.append((checkpoint.is_on(line), gap / (1 + distance)))
+            scores.append((checkpoint.is_on(branch), gap / (1 + distance)))
         return scores.index(min(scores))
 
 
@@ -258,17 +262,17 @@ class PopulationHistory:
 
 
 class Timeline:
-    """An engine with its history: it records edits, and can go to any generation of any line."""
+    """An engine with its history: it records edits, and can go to any generation of any branch."""
 
     def __init__(self, engine: Engine, start: Snapshot) -> None:
         """Begin the history at the pattern `start`, which `engine` holds already."""
         root = Change.root(start)
         self.engine = engine
-        self.line = [root]  # The current line of changes, including any that are still ahead.
+        self.branch = [root]  # The current branch of changes, including any that are still ahead.
         self._last_applied = root  # The last change that the engine's cells include.
         self.checkpoints = Checkpoints(Checkpoint(root, start))
         self.populations = PopulationHistory(root.generation, engine.population)
-        # The line that the last edit in the past discarded, at the generation of that edit.
+        # The branch that the last edit in the past discarded, at the generation of that edit.
         self.dropped: Position | None = None
         self._seconds_since_checkpoint = 0.0  # Only time spent stepping counts.
         self._checkpoint_interval = _MIN_CHECKPOINT_INTERVAL
@@ -277,29 +281,29 @@ class Timeline:
     @property
     def start_generation(self) -> int:
         """The first generation."""
-        return self.line[0].generation
+        return self.branch[0].generation
 
     @property
     def furthest_generation(self) -> int:
-        """The latest generation that has been reached on the current line."""
+        """The latest generation that has been reached on the current branch."""
         return max(
-            self.populations.samples[-1][0], self.line[-1].generation, self.engine.generation
+            self.populations.samples[-1][0], self.branch[-1].generation, self.engine.generation
         )
 
     @property
     def position(self) -> Position:
-        """The current line and the engine's generation."""
-        return Position(self.line[-1], self.engine.generation)
+        """The current branch and the engine's generation."""
+        return Position(self.branch[-1], self.engine.generation)
 
     @property
     def last_applied(self) -> Change:
-        """The last change that the engine's cells include. The line may go on beyond it."""
+        """The last change that the engine's cells include. The branch may go on beyond it."""
         return self._last_applied
 
     def apply_edit(self, edit: Edit, flips: Cells | None = None) -> None:
         """Apply and record an edit at the present generation, unless it changes nothing.
 
-        Later edits on the line are discarded, with a notice. Passing the edit's `flips`, if they
+        Later edits on the branch are discarded, with a notice. Passing the edit's `flips`, if they
         are known, saves reading the cells again.
         """
         before = self._last_applied
@@ -311,15 +315,15 @@ class Timeline:
         if not flips and (change.rule, change.topology) == (before.rule, before.topology):
             return
         apply_flips(self.engine, [flips], change)
-        if before is not self.line[-1]:
-            self.dropped = Position(self.line[-1], now)
+        if before is not self.branch[-1]:
+            self.dropped = Position(self.branch[-1], now)
             # At a shared board, Undo only makes the opposite edit.
             command = "Universe > Bring Back Dropped Edits" if edit.author else "Undo (Ctrl+Z)"
             log_warning(
                 f"this edit drops the later ones, from generation "
-                f"{self.line[before.depth + 1].generation:,} on; {command} brings them back"
+                f"{self.branch[before.depth + 1].generation:,} on; {command} brings them back"
             )
-        self.line[change.depth :] = [change]
+        self.branch[change.depth :] = [change]
         self._last_applied = change
         self.populations.forget_from(now)
         self._note_population()
@@ -330,12 +334,12 @@ class Timeline:
     def advance(self, generations: int, seconds: float) -> int:
         """Advance by up to `generations`, for about `seconds`. Return how many were done.
 
-        The run stops at the next edit on the line, and replays it.
+        The run stops at the next edit on the branch, and replays it.
         """
         engine = self.engine
         started = time.perf_counter()
-        if self._last_applied is not self.line[-1]:
-            upcoming = self.line[self._last_applied.depth + 1]
+        if self._last_applied is not self.branch[-1]:
+            upcoming = self.branch[self._last_applied.depth + 1]
             generations = min(generations, upcoming.generation - engine.generation)
         first = engine.generation
         try:
@@ -355,15 +359,15 @@ class Timeline:
                 self.take_checkpoint()
         return done
 
-    def iter_travel(self, to: Position) -> Work[None]:
+    def iter_seek(self, to: Position) -> Work[None]:
         """Go to a position in short steps. If cancelled, stop at a generation on the way."""
         engine = self.engine
-        old_line = self.line
+        old_branch = self.branch
         try:
-            yield from self._iter_rewind(to)
+            yield from self._iter_go_to_replay_start(to)
         except GlifeError:
-            if Position(self._last_applied, engine.generation).is_on(old_line):
-                self._switch_line(old_line)
+            if Position(self._last_applied, engine.generation).is_on(old_branch):
+                self._switch_branch(old_branch)
             raise
         first = engine.generation
         while engine.generation < to.generation:
@@ -386,26 +390,26 @@ class Timeline:
         started = time.perf_counter()
         # A larger one would stall the window, and crowd out the others.
         if self.engine.snapshot_fits(self.checkpoints.budget // 4):
-            self.checkpoints.add(Checkpoint(self._last_applied, self.engine.save()), self.line)
+            self.checkpoints.add(Checkpoint(self._last_applied, self.engine.save()), self.branch)
         self._seconds_since_checkpoint = 0.0
         duration = time.perf_counter() - started
         self._checkpoint_interval = max(
             _MIN_CHECKPOINT_INTERVAL, _CHECKPOINT_INTERVAL_FACTOR * duration
         )
 
-    def _iter_rewind(self, to: Position) -> Work[None]:
-        """Switch to the line of `to`, and go to the best state from which to run forward to `to`.
+    def _iter_go_to_replay_start(self, to: Position) -> Work[None]:
+        """Switch to the branch of `to`, and go to the best state from which to replay up to `to`.
 
         That is the present state or a checkpoint, whichever is on the way and nearer.
         """
         engine = self.engine
-        line = self.line if to.tip is self.line[-1] else to.tip.line()
+        branch = self.branch if to.tip is self.branch[-1] else to.tip.branch()
         on_the_way = False  # Whether running on from here would get there.
         if engine.generation <= to.generation:
-            self._revert_edits_not_on(line)
-            on_the_way = Position(self._last_applied, engine.generation).is_on(line)
-        self._switch_line(line)
-        checkpoint = self.checkpoints.latest(line, to.generation)
+            self._revert_edits_not_on(branch)
+            on_the_way = Position(self._last_applied, engine.generation).is_on(branch)
+        self._switch_branch(branch)
+        checkpoint = self.checkpoints.latest(branch, to.generation)
         if not on_the_way or checkpoint.generation > engine.generation:
             yield from self._iter_restore(checkpoint)
         self._apply_due_changes()
@@ -427,12 +431,12 @@ class Timeline:
             self._apply_due_changes()
             raise
 
-    def _revert_edits_not_on(self, line: list[Change]) -> None:
-        """Revert the edits of the present generation that `line` lacks, which needs no replay."""
+    def _revert_edits_not_on(self, branch: list[Change]) -> None:
+        """Revert the edits of the present generation that `branch` lacks, which needs no replay."""
         now = self.engine.generation
         last = self._last_applied
         flips = []
-        while last.parent and last.generation == now and not Position(last, now).is_on(line):
+        while last.parent and last.generation == now and not Position(last, now).is_on(branch):
             flips.append(last.flips)
             last = last.parent
         if flips:
@@ -440,21 +444,21 @@ class Timeline:
             self._last_applied = last
 
     def _apply_due_changes(self) -> None:
-        """Replay the line's changes up to the present generation that have yet to be applied."""
+        """Replay the branch's changes up to the present generation that have yet to be applied."""
         generation = self.engine.generation
-        stop = bisect.bisect(self.line, generation, key=lambda change: change.generation)
-        due = self.line[self._last_applied.depth + 1 : stop]
+        stop = bisect.bisect(self.branch, generation, key=lambda change: change.generation)
+        due = self.branch[self._last_applied.depth + 1 : stop]
         if due:
             apply_flips(self.engine, [change.flips for change in due], due[-1])
             self._last_applied = due[-1]
 
-    def _switch_line(self, line: list[Change]) -> None:
-        """Make `line` the current one, removing the population samples after the two diverge."""
-        if line is not self.line:
-            common = sum(old is new for old, new in zip(self.line, line, strict=False))
-            first_differences = self.line[common : common + 1] + line[common : common + 1]
+    def _switch_branch(self, branch: list[Change]) -> None:
+        """Make `branch` the current one, removing the population samples after the two diverge."""
+        if branch is not self.branch:
+            common = sum(old is new for old, new in zip(self.branch, branch, strict=False))
+            first_differences = self.branch[common : common + 1] + branch[common : common + 1]
             self.populations.forget_from(min(change.generation for change in first_differences))
-            self.line = line
+            self.branch = branch
 
     def _note_population(self) -> None:
         """Add the present generation's population to the plot's samples."""

@@ -239,7 +239,7 @@ class ToolController:
         self.menu_cell = cell
 
     @property
-    def cell(self) -> Cell | None:
+    def pointer_cell(self) -> Cell | None:
         """The cell under the pointer, or None if the pointer is off the canvas."""
         return self.pointer and self._viewport.camera.cell_at(*self.pointer, self._viewport.size)
 
@@ -251,7 +251,7 @@ class ToolController:
         """
         if self.gesture:
             return
-        cell = self.cell
+        cell = self.pointer_cell
         if not cell:
             return
         tool = self._tools.tool
@@ -269,7 +269,7 @@ class ToolController:
     def move_pointer(self, pointer: tuple[float, float] | None) -> None:
         """Record the pointer's pixel, or None if it left the canvas, and continue any gesture."""
         self.pointer = pointer
-        if self.gesture and (cell := self.cell):
+        if self.gesture and (cell := self.pointer_cell):
             with self._report_errors():
                 self.gesture.drag(cell)
 

@@ -1,7 +1,7 @@
 """The editor's camera, which eases towards wherever it was last sent.
 
 A *zoom* is in pixels per cell. To *fit* a rectangle is to centre it and zoom so that it fills the
-view. The view *follows* the pattern by fitting it again as it grows and moves.
+view. With `auto_fit` on, the pattern is fitted again as it grows and moves.
 """
 
 import math
@@ -16,7 +16,7 @@ _ARRIVAL_PIXELS = 0.3
 _ARRIVAL_LOG_ZOOM = 0.001
 _FIT_MARGIN = 0.06  # The margin round a fitted pattern, as a fraction of the view.
 _MAX_FIT_ZOOM = 24.0  # The greatest zoom that a fit chooses.
-_MIN_WHOLE_FIT_ZOOM = 3  # From this zoom up, a fit rounds down to whole pixels per cell.
+_MIN_ZOOM_ROUNDED_DOWN = 3  # From this zoom up, a fit rounds down to whole pixels per cell.
 _EMPTY_FIT_SIDE = 32  # The side in cells of the square that is fitted when there is no pattern.
 _PAN_STEPS_PER_VIEW = 8  # How many presses of a pan key cross the view's shorter side.
 
@@ -28,7 +28,7 @@ class Viewport:
         self.size = size  # The canvas's, in pixels.
         self.camera = Camera()
         self.target = self.camera
-        self.keep_fitting = False  # Whether the view follows the pattern as it grows and moves.
+        self.auto_fit = False  # Whether the pattern is fitted again as it grows and moves.
 
     @property
     def moving(self) -> bool:
@@ -49,9 +49,9 @@ class Viewport:
             self.camera = target if eased == camera else eased
 
     def ease_to(self, camera: Camera) -> None:
-        """Make `camera` the target, and stop following the pattern."""
+        """Make `camera` the target, and turn auto-fit off."""
         self.target = camera.snap_to_pixels(self.size)
-        self.keep_fitting = False
+        self.auto_fit = False
 
     def jump_to_target(self) -> None:
         """Put the camera at its target at once, with no easing."""
@@ -65,12 +65,12 @@ class Viewport:
             self.target = self.target.snap_to_pixels(size)
 
     def drag(self, dx: float, dy: float) -> None:
-        """Drag the cells by (dx, dy) pixels at once, and stop following the pattern."""
+        """Drag the cells by (dx, dy) pixels at once, and turn auto-fit off."""
         self.camera = self.camera.pan_by(dx, dy)
         self.target = self.target.pan_by(dx, dy)
-        self.keep_fitting = False
+        self.auto_fit = False
 
-    def drift(self, dx: float, dy: float) -> None:
+    def move_by_cells(self, dx: float, dy: float) -> None:
         """Move the camera by (dx, dy) cells at once, as when it tracks a spaceship."""
         self.camera = self.camera.pan_by(-dx * self.camera.zoom, -dy * self.camera.zoom)
         self.target = self.target.pan_by(-dx * self.target.zoom, -dy * self.target.zoom)
@@ -89,22 +89,25 @@ class Viewport:
         self.ease_to(self.camera.zoom_about(min(max(zoom, MIN_ZOOM), MAX_ZOOM), x, y, self.size))
 
     def fit(self, rect: Rect | None) -> None:
-        """Ease to a view that shows all of `rect`, or with None, the cells round the origin."""
+        """Ease to a view that shows all of `rect`, or with None, the cells round the origin.
+
+        Auto-fit stays on or off, as it was.
+        """
         rect = rect or centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
         camera = Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM)
         zoom = max(camera.zoom, MIN_ZOOM)
-        if zoom >= _MIN_WHOLE_FIT_ZOOM:
+        if zoom >= _MIN_ZOOM_ROUNDED_DOWN:
             zoom = math.floor(zoom)
         self.target = Camera(camera.x, camera.y, zoom).snap_to_pixels(self.size)
 
-    def fit_once(self, rect: Rect | None) -> None:
-        """Fit `rect`, and stop following the pattern so that the view stays there."""
-        self.keep_fitting = False
+    def fit_and_stop_auto_fit(self, rect: Rect | None) -> None:
+        """Fit `rect`, and turn auto-fit off so that the view stays there."""
+        self.auto_fit = False
         self.fit(rect)
 
-    def set_keep_fitting(self, keep_fitting: bool) -> None:
-        """Start or stop following the pattern as it grows and moves."""
-        self.keep_fitting = keep_fitting
+    def set_auto_fit(self, auto_fit: bool) -> None:
+        """Turn auto-fit on or off."""
+        self.auto_fit = auto_fit
 
     def refit_if_needed(self, rect: Rect | None) -> None:
         """Fit `rect` again, but only if it has reached the view's edge or become small in it."""

@@ -12,7 +12,7 @@ from glife.engine.registry import (
     GLContext,
     engine_names,
     iter_autotune_kernels,
-    jumping_engine_name,
+    memoising_engine_name,
 )
 from glife.engine.speed import stride_for
 
@@ -34,7 +34,7 @@ __all__ = [
     "engine_names",
     "iter_autotune_kernels",
     "iter_select_engine",
-    "jumping_engine_name",
+    "memoising_engine_name",
     "selection_of",
     "stride_for",
 ]

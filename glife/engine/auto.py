@@ -28,7 +28,7 @@ from glife.engine.registry import (
     ENGINES,
     EngineEntry,
     GLContext,
-    jumping_engine_name,
+    memoising_engine_name,
     parse_engine_name,
 )
 from glife.system import (
@@ -59,18 +59,20 @@ class AutoEngine(Engine):
         self._autotuner = Autotuner(pool)
         self._full_at: dict[EngineName, int] = {}  # When each engine last ran out of capacity.
         self.active = pool.initial_engine(pattern, selection, None)
-        if self.active.info.can_jump:
+        if self.active.info.memoises:
             self._autotuner.set_active(self.active)
         self._copy_attributes()
 
     @property
     def info(self) -> EngineInfo:
         info = self.active.info
-        can_move_to_jump = self.selection == AUTO and jumping_engine_name(self.rule, self.topology)
+        can_move_to_memoising = self.selection == AUTO and memoising_engine_name(
+            self.rule, self.topology
+        )
         return info._replace(
             budget=self._pool.budget or info.budget,
             check_capacity=functools.partial(self._pool.check_capacity, self.selection),
-            can_jump=info.can_jump or bool(can_move_to_jump),
+            memoises=info.memoises or bool(can_move_to_memoising),
         )
 
     @property
@@ -78,8 +80,8 @@ class AutoEngine(Engine):
         return self.active.population
 
     @property
-    def cell_count(self) -> int:
-        return self.active.cell_count
+    def nonempty_cell_count(self) -> int:
+        return self.active.nonempty_cell_count
 
     @property
     def bounds(self) -> Rect | None:
@@ -100,8 +102,8 @@ class AutoEngine(Engine):
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         return self.active.read(where)
 
-    def prepare(self, generations: int, *, wait: bool = True) -> None:
-        self.active.prepare(generations, wait=wait)
+    def precompile(self, generations: int, *, wait: bool = True) -> None:
+        self.active.precompile(generations, wait=wait)
 
     def iter_select(self, name: EngineName) -> Work[None]:
         """Move the cells to the named engine and pin them there, or with "auto" unpin them."""
@@ -121,7 +123,7 @@ class AutoEngine(Engine):
             yield from self._iter_move(snapshot, engine)
         except CapacityError as refusal:
             # A tree that a memoising engine cannot hold would be far larger on any other.
-            if self.selection != AUTO or engine.info.can_jump:
+            if self.selection != AUTO or engine.info.memoises:
                 raise
             entries = self._pool.alternatives(engine.info.name, snapshot.rule, snapshot.topology)
             entries = self._entries_with_capacity(entries, snapshot.cells.population)
@@ -202,8 +204,8 @@ class AutoEngine(Engine):
         `is_tuning` says that its speed may be compared with another engine's.
         """
         generations = goal - self.generation
-        if is_tuning and self._autotuner.meter.speed is None and not self.active.info.can_jump:
-            self.active.prepare(generations)
+        if is_tuning and self._autotuner.meter.speed is None and not self.active.info.memoises:
+            self.active.precompile(generations)
             seconds = min(seconds, _FIRST_STEP_SECONDS)
         started = time.perf_counter()
         done = self.active.advance(generations, seconds)
@@ -234,7 +236,7 @@ class AutoEngine(Engine):
         if isinstance(refusal, OutOfRangeError) or not entries:
             raise refusal
         self._autotuner.cancel_trial()
-        entries = self._entries_with_capacity(entries, self.cell_count)
+        entries = self._entries_with_capacity(entries, self.nonempty_cell_count)
         if not entries:
             raise refusal
         try:
@@ -244,13 +246,13 @@ class AutoEngine(Engine):
         run_to_end(self._iter_move_to_any(snapshot, entries, refusal))
 
     def _entries_with_capacity(
-        self, entries: list[EngineEntry], cell_count: int
+        self, entries: list[EngineEntry], nonempty_cell_count: int
     ) -> list[EngineEntry]:
         """Return those of `entries` whose engines are available and might hold so many cells."""
         capable = []
         for entry in entries:
             with contextlib.suppress(GlifeError):
-                self._pool.get(entry.name).info.check_capacity(Footprint(0, cell_count))
+                self._pool.get(entry.name).info.check_capacity(Footprint(0, nonempty_cell_count))
                 capable.append(entry)
         return capable
 

@@ -137,7 +137,7 @@ class Trial:
                 return False
             if self._has_won:
                 return True
-            candidate.prepare(step)
+            candidate.precompile(step)
         try:
             self._step_candidate(goal, None if is_same_goal else step, deadline)
         except CapacityError:
@@ -226,7 +226,7 @@ class Autotuner:
         if trial is None:
             return
         self._trial = None
-        if trial.entry.can_jump and trial.entry.name not in self._ever_active:
+        if trial.entry.memoises and trial.entry.name not in self._ever_active:
             self._pool.discard(trial.entry.name)  # Only closing frees what it has memoised.
         else:
             trial.candidate.restore(Snapshot())
@@ -256,14 +256,14 @@ class Autotuner:
         `seconds` is the time limit of the caller's present step.
         """
         work_seconds = self._budget.worked_seconds
-        if not active.info.can_jump:  # A memoising engine speeds up, so its forecast is too long.
+        if not active.info.memoises:  # A memoising engine speeds up, so its forecast is too long.
             work_seconds += expected_seconds
         if not self.meter.speed or work_seconds < _MIN_WORK_SECONDS:
             return
         entries = self._pool.alternatives(active.info.name, active.rule, active.topology)
         entry = entries[self._trials_considered % len(entries)]
         is_early_for_soup = work_seconds < _SOUP_WORK_FACTOR * _MIN_WORK_SECONDS
-        if entry.can_jump and is_early_for_soup and _looks_like_soup(active):
+        if entry.memoises and is_early_for_soup and _looks_like_soup(active):
             self._schedule_next_trial(_MIN_TRIAL_SECONDS)
             return
         if active.snapshot_fits(_MAX_COPIED_BYTES):
@@ -289,7 +289,7 @@ class Autotuner:
         is_batch_job = seconds >= STEP_SLICE_SECONDS
         can_wait = is_batch_job and self._seconds_waited_for_loading < expected_seconds / 2
         started = time.perf_counter()
-        is_loaded = entry.load(seconds if can_wait else 0)
+        is_loaded = entry.warm_up(seconds if can_wait else 0)
         self._seconds_waited_for_loading += time.perf_counter() - started
         return is_loaded
 
@@ -299,7 +299,7 @@ class Autotuner:
         available = self._budget.available_seconds(expected_seconds)
         can_copy = active.snapshot_fits(int(available * _COPIED_BYTES_PER_SECOND))
         speed = self.meter.speed or 0
-        if can_copy and entry.may_outrun(active, speed, lambda: self._pool.get(entry.name)):
+        if can_copy and entry.may_be_faster(active, speed, lambda: self._pool.get(entry.name)):
             candidate = self._pool.get(entry.name)
             entry.before_trial(candidate, active)
             self._trial = Trial(active, candidate, entry)
@@ -319,7 +319,7 @@ class Autotuner:
         self._budget.spend(time.perf_counter() - started)
         if has_won:
             return trial.candidate
-        cache_bytes = trial.entry.after_turn(trial.candidate)
+        cache_bytes = trial.entry.pause_and_measure_cache(trial.candidate)
         is_unproven = trial.entry.name not in self._ever_active
         if is_unproven and cache_bytes > _MAX_UNPROVEN_CACHE_BYTES and not trial.is_copying:
             self.cancel_trial()

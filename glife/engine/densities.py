@@ -37,8 +37,8 @@ class Densities(Protocol):
     """An engine's cell counts for one renderer, whose GL context must be current in each call.
 
     In its methods, `squares` is a rectangle measured in squares of `level`, and the texture
-    `target` gets one texel for each square. `patches`, if given, are the vertices of triangles in
-    `target`, outside which every square is empty and need not be counted.
+    `target` gets one texel for each square. `triangles`, if given, has three vertices for each
+    triangle, in texels of `target`. Every square outside them is empty, and need not be counted.
     """
 
     @property
@@ -56,7 +56,7 @@ class Densities(Protocol):
         target: "Surface",
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         max_recounted_tiles: int | None,
     ) -> bool:
         """Fill `target` with the population of each square, and return whether all are up to date.
@@ -70,7 +70,7 @@ class Densities(Protocol):
         target: "Surface",
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
         """Fill `target` with the sum of the `weights` of each square's cells, to colour states."""
@@ -118,7 +118,7 @@ class NumpyDensities:
         target: "Surface",
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         max_recounted_tiles: int | None,
     ) -> bool:
         in_view = self._cells.read(squares_to_cells(squares, level)).blocks()
@@ -135,7 +135,7 @@ class NumpyDensities:
         target: "Surface",
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
         xs, ys, states = to_coordinates(self._cells.read(squares_to_cells(squares, level)))

@@ -1,9 +1,9 @@
 """The engines that one universe may run on: making them, choosing the first, and their capacity.
 
 A *selection* is the user's choice: an engine's name, or "auto" to let the cells move to whichever
-engine is fastest. An engine's *entry* is its description in the registry. A *footprint* is a lower
-bound on a pattern's size, and a *capacity check* raises CapacityError if a footprint cannot fit an
-engine's memory budget. `memory` is always that budget in bytes, or None for the default.
+engine is fastest. An engine's *entry* is its description in the registry. A *footprint* is a
+pattern's size in tiles and cells, and a *capacity check* raises CapacityError if a footprint cannot
+fit an engine's memory budget. `memory` is always that budget in bytes, or None for the default.
 `context` is the OpenGL for a GPU engine to use, or None to open a new device.
 """
 

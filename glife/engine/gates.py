@@ -155,37 +155,38 @@ def union(vectors: list[_Bits]) -> _Bits:
     return functools.reduce(operator.or_, vectors)
 
 
-def history_flags(planes: Sequence[_Bits]) -> list[_Bits]:
-    """Return a History rule's one flag: the cells in the boundary state, 6."""
+def history_neighbour_flags(planes: Sequence[_Bits]) -> list[_Bits]:
+    """Return a History rule's one flag: the cells in the wall state, 6."""
     return [planes[1] & planes[2]]
 
 
-def next_history(
+def next_history_states(
     planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_next_alive: _Bits
 ) -> list[_Bits]:
     """Return the planes of the next states under a History rule.
 
-    `neighbour_flags` is the OR of the neighbours' `history_flags`. `base_next_alive` has the cells
-    that the base rule makes alive.
+    `neighbour_flags` is the OR of the neighbours' `history_neighbour_flags`. `base_next_alive` has
+    the cells that the base rule makes alive.
     """
     ones, twos, fours = planes
-    (by_boundary,) = neighbour_flags
-    boundary = twos & fours  # State 6.
+    (by_wall,) = neighbour_flags
+    wall = twos & fours  # State 6.
     start = ones & fours  # State 5.
     marked = (ones & twos) | (fours & ~twos)  # States 3, 4 and 5.
-    lives = base_next_alive & ~((ones & by_boundary) | boundary)
+    lives = base_next_alive & ~((ones & by_wall) | wall)
     envelope = ~marked & ~lives & (ones | twos)  # Unmarked cells that have lived become state 2.
-    next_twos = boundary | (marked & lives & ~start) | envelope
-    next_fours = boundary | (marked & ~lives) | start
+    next_twos = wall | (marked & lives & ~start) | envelope
+    next_fours = wall | (marked & ~lives) | start
     return [lives, next_twos, next_fours]
 
 
-def super_flags(planes: Sequence[_Bits]) -> list[_Bits]:
-    """Return a Super rule's flags for each cell, in the order that `next_super` reads them.
+def super_neighbour_flags(planes: Sequence[_Bits]) -> list[_Bits]:
+    """Return the 16 facts about each cell that its neighbours need under a Super rule.
 
-    The first eight are sets of states. The last eight are for the coloured live states, from 9 up:
-    bits 1 to 4 of the state, and then their complements. Once the flags are ORed, a bit that is set
-    in both forms shows that a cell has neighbours of two colours.
+    Each is a bit vector, and `next_super_states` reads them in this order. Each of the first eight
+    says whether the cell is in some set of states. The last eight are for the coloured live states,
+    from 9 up: bits 1 to 4 of the state, and then their complements. Once the flags are ORed, a bit
+    that is set in both forms shows that a cell has neighbours of two colours.
     """
     alive, *upper_planes = planes
     coloured = alive & (planes[3] | planes[4])
@@ -199,23 +200,23 @@ def super_flags(planes: Sequence[_Bits]) -> list[_Bits]:
     ]
 
 
-def next_super(
+def next_super_states(
     planes: Sequence[_Bits], neighbour_flags: Sequence[_Bits], base_next_alive: _Bits
 ) -> list[_Bits]:
     """Return the planes of the next states under a Super rule.
 
-    `neighbour_flags` is the OR of the neighbours' `super_flags`. `base_next_alive` has the cells
-    that the base rule makes alive.
+    `neighbour_flags` is the OR of the neighbours' `super_neighbour_flags`. `base_next_alive` has
+    the cells that the base rule makes alive.
     """
     # A name such as by_14 holds the cells that have a neighbour in that state.
-    by_boundary, by_14, by_18, by_20, by_22, by_1_3_5, by_1_5_7, by_9_11 = neighbour_flags[:8]
+    by_wall, by_14, by_18, by_20, by_22, by_1_3_5, by_1_5_7, by_9_11 = neighbour_flags[:8]
     set_bits = neighbour_flags[8:12]
     clear_bits = neighbour_flags[12:]
     in_states = functools.partial(_in_super_states, planes)
     alive = planes[0]
 
-    erased = by_boundary & in_states(7, 8, *range(13, _SUPER_STATES))
-    lives = base_next_alive & ~(in_states(6) | erased | (alive & by_boundary))
+    erased = by_wall & in_states(7, 8, *range(13, _SUPER_STATES))
+    lives = base_next_alive & ~(in_states(6) | erased | (alive & by_wall))
     dies = alive & ~lives & ~erased
     born = lives & ~alive
     stays_dead = ~(alive | lives | erased)

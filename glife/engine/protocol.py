@@ -48,9 +48,9 @@ class EngineInfo(NamedTuple):
     # Any thread may call it.
     check_capacity: CapacityCheck
     saves_instantly: bool = False  # Whether a snapshot costs almost no time and no memory.
-    # Whether the engine can skip through many generations far faster than one by one, as HashLife
-    # can.
-    can_jump: bool = False
+    # Whether the engine memoises, as HashLife does, and so can skip many generations at once. Under
+    # `auto`, it is also true if the cells can move to an engine that does.
+    memoises: bool = False
 
 
 class Drawable(Protocol):
@@ -89,7 +89,7 @@ class Engine(Drawable):
 
     @property
     @abstractmethod
-    def cell_count(self) -> int:
+    def nonempty_cell_count(self) -> int:
         """The number of cells whose state is not 0, which is what takes memory and time."""
 
     @abstractmethod
@@ -142,7 +142,7 @@ class Engine(Drawable):
         """
         self.restore(replace(self.save(), rule=rule, topology=topology))
 
-    def prepare(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(self, generations: int, *, wait: bool = True) -> None:
         """Compile whatever `step(generations)` will need, so that timing the step is fair.
 
         Without `wait`, a compilation that takes seconds is only started.

@@ -97,7 +97,10 @@ class ReferenceEngine(Engine):
     def snapshot_fits(self, max_bytes: int) -> bool:
         block_columns = len(np.unique(self._xs // BLOCK))
         block_rows = len(np.unique(self._ys // BLOCK))
-        blocks = min(block_columns * block_rows, self.cell_count) * family_of(self.rule).plane_count
+        blocks = (
+            min(block_columns * block_rows, self.nonempty_cell_count)
+            * family_of(self.rule).plane_count
+        )
         return blocks * BLOCK_BYTES <= max_bytes
 
     def advance(self, generations: int, seconds: float) -> int:
@@ -113,7 +116,7 @@ class ReferenceEngine(Engine):
         return int(np.count_nonzero(self._array & 1 if has_history(self.rule) else self._array))
 
     @property
-    def cell_count(self) -> int:
+    def nonempty_cell_count(self) -> int:
         return int(np.count_nonzero(self._array))
 
     @property

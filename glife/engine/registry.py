@@ -1,8 +1,8 @@
 """The registry of engines: how each is made, what it supports, and what `auto` should know of it.
 
-`auto` is the choice of engine that moves the cells to whichever is fastest. The *active* engine
-holds the cells, and in a *trial* `auto` times another on a copy of them, in short *turns*. A *tile*
-is a square of 128 x 128 cells, and a *block* is one of 64 x 64.
+A user who chooses "auto" instead of one engine lets glife move the cells to whichever is fastest.
+The *active* engine holds the cells, and in a *trial* `auto` times another on a copy of them, in
+short *turns*. A *tile* is a square of 128 x 128 cells, and a *block* is one of 64 x 64.
 
 This is the only module that names the engines' classes. `--engine`, the editor's menu and `auto`
 all read `ENGINES`.
@@ -59,7 +59,7 @@ class EngineEntry(ABC):
     name: EngineName
     title: str  # The name for menus and messages.
     automatic = True  # Whether `auto` may choose it.
-    can_jump = False  # Whether it memoises, as HashLife does, and so can skip many generations.
+    memoises = False  # Whether it memoises, as HashLife does, and so can skip many generations.
     limitation = ""  # Why `supports` can be false, worded to follow the title, or "" if it cannot.
 
     @abstractmethod
@@ -82,11 +82,11 @@ class EngineEntry(ABC):
         """
         return False
 
-    def load(self, seconds: float) -> bool:
-        """Start any slow import or compilation, and return whether it ends within `seconds`."""
+    def warm_up(self, seconds: float) -> bool:
+        """Start any slow import or compilation, and return whether it is done within `seconds`."""
         return True
 
-    def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
+    def may_be_faster(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
         """Return whether this engine might beat `active`, which does `speed` generations a second.
 
         `get_engine` returns this entry's engine, making it if need be.
@@ -97,7 +97,7 @@ class EngineEntry(ABC):
         """Get `engine` ready to receive a copy of the active engine's cells."""
         return
 
-    def after_turn(self, engine: Engine) -> int:
+    def pause_and_measure_cache(self, engine: Engine) -> int:
         """Pause `engine`'s background work after a turn, and return its cache's size in bytes."""
         return 0
 
@@ -125,9 +125,9 @@ class _GpuEntry(EngineEntry):
 
         return check
 
-    def may_outrun(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
+    def may_be_faster(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
         # The cheap tests come first, so that a device is opened only if the best card might win.
-        if speed > _top_speed(active.cell_count, _CARD_SPEED_LIMITS):
+        if speed > _top_speed(active.nonempty_cell_count, _CARD_SPEED_LIMITS):
             return False
         cells_in_tiles = active.save().cells.footprint.tiles * _CELLS_PER_TILE
         if speed > _top_speed(cells_in_tiles, _CARD_SPEED_LIMITS):
@@ -141,7 +141,7 @@ class _HashLifeEntry(EngineEntry):
 
     name = "hashlife"
     title = "HashLife"
-    can_jump = True
+    memoises = True
     limitation = "runs only the infinite plane"
 
     def make(self, context: GLContext, memory: int | None) -> Engine:
@@ -165,15 +165,15 @@ class _HashLifeEntry(EngineEntry):
         is_sparse = sample.population < _MAX_SPARSE_CELLS_PER_BLOCK * len(sample)
         return is_sparse and len(blocks) > _MIN_SPARSE_BLOCKS
 
-    def load(self, seconds: float) -> bool:
+    def warm_up(self, seconds: float) -> bool:
         return loading.load(seconds)
 
     def before_trial(self, engine: Engine, active: Engine) -> None:
         # This makes its hash table, so that the copy goes straight in.
         engine.configure(active.rule, active.topology)
-        engine.prepare(1)
+        engine.precompile(1)
 
-    def after_turn(self, engine: Engine) -> int:
+    def pause_and_measure_cache(self, engine: Engine) -> int:
         assert isinstance(engine, HashLifeEngine)
         engine.pause()
         return engine.nbytes
@@ -219,9 +219,9 @@ def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:
     ]
 
 
-def jumping_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
+def memoising_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
     """Return the name of an engine that memoises, as HashLife does, for this rule and board."""
-    return next((entry.name for entry in automatic_entries(rule, topology) if entry.can_jump), None)
+    return next((entry.name for entry in automatic_entries(rule, topology) if entry.memoises), None)
 
 
 def iter_autotune_kernels(device: "Device") -> Work[None]:

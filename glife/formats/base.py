@@ -16,7 +16,7 @@ from glife.core import Blocks, CapacityCheck, Footprint, Rule, grid
 from glife.core import blocks as bits
 from glife.core.blocks import BLOCK, Words, require_block_memory
 from glife.core.grid import Ints, Keys
-from glife.core.limits import require_coordinates, unlimited_capacity
+from glife.core.limits import accept_any_footprint, require_coordinates
 from glife.core.rules.rule_file import RuleFileText, RuleResolver, resolve_user_rule
 from glife.system import InputError, WarningSink, log_warning
 
@@ -49,7 +49,7 @@ class ReadOptions:
     memory: int | None = None  # The budget for the cells, in bytes.
     # Called with the pattern's size before its cells are allocated. It raises CapacityError if the
     # engine could not hold them.
-    capacity_check: CapacityCheck = unlimited_capacity
+    capacity_check: CapacityCheck = accept_any_footprint
     warn: WarningSink = log_warning  # Is called with each warning as it arises.
     force: bool = False  # Accept a file that is cut short.
     resolvers: tuple[RuleResolver, ...] = (resolve_user_rule,)  # Tried in order.

@@ -2,7 +2,7 @@
 
 The *board* is Golly's bounded grid, written as a suffix of the rule such as `:T100,80`. The
 *extent* is the rectangle that a file describes, including any empty rows and columns (*margins*)
-round the cells. A *mark* is the prefix that says what a line holds, such as `#N`.
+round the cells. A line's prefix, such as `#N`, says what it holds.
 """
 
 import re
@@ -41,7 +41,7 @@ _LINE_WITH_RULE_NEAR_ITS_START = re.compile(rb"(?im)^.{0,20}?rule.*")
 # A line that may name a rule, such as `#C Rule: B36/S23` or `**Rule** = HighLife`.
 _RULE_LINE = re.compile(
     r"""(?ix)
-    (?> \#[cd] | [-\#!/;%*>"'\s] )*+  # Any marks of a comment, a list or a quotation,
+    (?> \#[cd] | [-\#!/;%*>"'\s] )*+  # Any prefixes of a comment, a list or a quotation,
     (?P<word> rule (?: s | \ ?string )? ) \b [*"']*+                  # the word,
     (?: \s*+ (?P<sign> [=:] | -\s ) | [\s,;] ) [\s,;*"'`]*+           # a sign or a gap,
     (?P<rule> \S.*? ) [\s,;.*"'`]*+                                   # and the rule.
@@ -116,13 +116,13 @@ MAX_COMMENT_LINES = 100_000  # A file with more lines of comment is refused.
 # longer line as cells.
 _MAX_COMMENT_LENGTH = 2000
 
-# The marks of the name, the author and a comment. A capital mark needs no space after it
+# The prefixes of the name, the author and a comment. A capital prefix needs no space after it
 # (`#N2-glider mess`), but a word such as `#Note` is not a name.
-_NAME_MARK = re.compile(r"#[Nn](\s|$)|#N[^a-z]")
-_AUTHOR_MARK = re.compile(r"#[Oo](\s|$)|#O[^a-z]")
-_COMMENT_MARK = re.compile(r"^#([CD]|[cdNnOo](?=\s|$))?")
+_NAME_PREFIX = re.compile(r"#[Nn](\s|$)|#N[^a-z]")
+_AUTHOR_PREFIX = re.compile(r"#[Oo](\s|$)|#O[^a-z]")
+_COMMENT_PREFIX = re.compile(r"^#([CD]|[cdNnOo](?=\s|$))?")
 # The `#R` of `#R B3/S23`, in Life 1.05, Life 1.06 and macrocell.
-RULE_MARK = re.compile(r"#R(?![a-z]{3})|#r\s")
+RULE_PREFIX = re.compile(r"#R(?![a-z]{3})|#r\s")
 _EXTENT_LINE = re.compile(  # `#X x y width height`
     r"#X (-?[0-9]{1,16}) (-?[0-9]{1,16}) ([1-9][0-9]{0,15}) ([1-9][0-9]{0,15})"
 )
@@ -155,15 +155,15 @@ class PatternBuilder:
 
     def add_hash_line(self, line: str) -> None:
         """Record a line that starts with #: #N is the name, #O the author, and others comments."""
-        if _NAME_MARK.match(line) and not self.name:
+        if _NAME_PREFIX.match(line) and not self.name:
             self.name = line[2:].strip()
-        elif _AUTHOR_MARK.match(line) and not self.author:
+        elif _AUTHOR_PREFIX.match(line) and not self.author:
             self.author = line[2:].strip()
         else:
-            self.add_comment(_COMMENT_MARK.sub("", line))
+            self.add_comment(_COMMENT_PREFIX.sub("", line))
 
     def add_comment(self, text: str) -> None:
-        """Add a line of comment, given without its mark."""
+        """Add a line of comment, given without its prefix."""
         if len(self.comments) >= MAX_COMMENT_LINES:
             raise InputError(
                 f"{self.file.display_name} is over the limit of {MAX_COMMENT_LINES:,} comment lines"
@@ -299,22 +299,22 @@ def format_extent_line(pattern: Snapshot) -> bytes:
 
 
 def format_metadata(
-    metadata: Metadata, name_mark: str, author_mark: str, comment_mark: str
+    metadata: Metadata, name_prefix: str, author_prefix: str, comment_prefix: str
 ) -> bytes:
-    """Return the lines for the name, the author and the comments, each after its mark.
+    """Return the lines for the name, the author and the comments, each after its prefix.
 
-    Control characters are replaced, and long or multi-line comments are split into marked lines, so
-    that no reader can take any of the text for cells.
+    Control characters are replaced, and long or multi-line comments are split into prefixed lines,
+    so that no reader can take any of the text for cells.
     """
-    marked_texts = []
-    for mark, text in ((name_mark, metadata.name), (author_mark, metadata.author)):
+    prefixed_texts = []
+    for prefix, text in ((name_prefix, metadata.name), (author_prefix, metadata.author)):
         if text.strip():
-            marked_texts.append((mark, _LINE_BREAK.sub(" ", text).strip()))
+            prefixed_texts.append((prefix, _LINE_BREAK.sub(" ", text).strip()))
     for comment in metadata.comments:
-        marked_texts += [(comment_mark, line) for line in _LINE_BREAK.split(comment)]
+        prefixed_texts += [(comment_prefix, line) for line in _LINE_BREAK.split(comment)]
     lines = []
-    for mark, text in marked_texts:
+    for prefix, text in prefixed_texts:
         for start in range(0, len(text) or 1, _MAX_COMMENT_LENGTH):
-            line = f"{mark} {text[start : start + _MAX_COMMENT_LENGTH]}".rstrip()
+            line = f"{prefix} {text[start : start + _MAX_COMMENT_LENGTH]}".rstrip()
             lines.append(_CONTROL_CHARACTER.sub(" ", line) + "\n")
     return "".join(lines).encode(errors="replace")

@@ -12,7 +12,7 @@ import numpy as np
 from glife.core import Blocks, Snapshot
 from glife.core.limits import MAX_COORDINATE, MAX_FILE_BYTES
 from glife.formats.base import CellCollector, ReadOptions
-from glife.formats.header import RULE_MARK, PatternBuilder, format_extent_line, format_rule_line
+from glife.formats.header import RULE_PREFIX, PatternBuilder, format_extent_line, format_rule_line
 from glife.formats.scanning import find_set_bits, iter_words
 from glife.formats.text import (
     HASH_LINE,
@@ -30,7 +30,7 @@ _TAG_LINE = re.compile(r"(?i)#\s*life\s*1\.0[56]")  # The first line, such as `#
 
 # For Life 1.05.
 _LIVE_TO_STAR = bytes.maketrans(b"OoXx", b"****")
-_POSITION_MARK = re.compile(rb"(?i)#P(?![a-z])")  # `#P`, but not a word such as `#Period`.
+_POSITION_PREFIX = re.compile(rb"(?i)#P(?![a-z])")  # `#P`, but not a word such as `#Period`.
 _POSITION_LINE = re.compile(  # `#P -1 -1`, or `#P` alone.
     rb"(?i)\s*+#P\s*+(?:([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20}))?\s*+"
 )
@@ -46,7 +46,7 @@ _SEPARATORS_TO_SPACES = bytes.maketrans(b",;", b"  ")
 _TAG_WITH_CELLS_ON_ITS_LINE = re.compile(rb"(?i)(\s*+#\s*+life\s*+1\.06)[ \t]*+([-0-9][^\n]*+)")
 _COORDINATE_PAIR = re.compile(rb"(\S++\s++\S++)\s++")  # One cell's `x y ` in such a line.
 _TWO_NUMBERS = re.compile(rb"\s-?[0-9]++\s++-?[0-9]")  # Coordinates anywhere in a line: ` 0 -1`.
-_POSITION_MARK_AND_NUMBER = re.compile(rb"#P\s++[-0-9]")  # `#P 5`, which belongs in Life 1.05.
+_POSITION_PREFIX_AND_NUMBER = re.compile(rb"#P\s++[-0-9]")  # `#P 5`, which belongs in Life 1.05.
 
 
 def read_105(text: Text, options: ReadOptions) -> Snapshot:
@@ -64,7 +64,7 @@ def read_105(text: Text, options: ReadOptions) -> Snapshot:
             if max(abs(x), abs(y)) > MAX_COORDINATE:
                 raise text.error_on_line(line_number, "a block must lie within 2^50 of the origin")
             corners[line_number] = x, y
-        elif _POSITION_MARK.match(line):
+        elif _POSITION_PREFIX.match(line):
             raise text.error_on_line(line_number, "#P takes two whole numbers, like #P -1 -1")
         else:
             _read_hash_line(decode_utf8(line), text.line_location(line_number), builder)
@@ -110,7 +110,7 @@ def read_106(text: Text, options: ReadOptions) -> Snapshot:
         cell_lines = _COORDINATE_PAIR.sub(rb"\1\n", numbers)
         text = text.with_data(tag + b"\n" + cell_lines + text.data[first_line.end() :])
     for line_number, line in text.iter_hash_lines():
-        if _POSITION_MARK_AND_NUMBER.match(line) and line.split()[1:] != [b"0", b"0"]:
+        if _POSITION_PREFIX_AND_NUMBER.match(line) and line.split()[1:] != [b"0", b"0"]:
             raise text.error_on_line(
                 line_number, "Life 1.06 has no #P; add the offset to each cell"
             )
@@ -131,7 +131,7 @@ def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
     """Give the builder the rule or metadata in a # line. `location` names the line in messages."""
     if line.upper() == "#N":  # On its own, this means the normal rule.
         builder.set_rule("B3/S23", location)
-    elif RULE_MARK.match(line):
+    elif RULE_PREFIX.match(line):
         builder.set_rule(line[2:], location)
     elif not _TAG_LINE.fullmatch(line):
         builder.add_hash_line(line)

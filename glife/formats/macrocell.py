@@ -45,13 +45,13 @@ from glife.core.trees.nodes import (
     QUARTER_COLUMNS,
     QUARTER_ROWS,
     Leaves,
-    SquareNumbers,
+    SquareIds,
     join_quarters,
     number_rows,
 )
 from glife.formats.base import ReadOptions
 from glife.formats.embedded_rules import with_embedded_rule
-from glife.formats.header import RULE_MARK, PatternBuilder, format_extent_line, format_metadata
+from glife.formats.header import RULE_PREFIX, PatternBuilder, format_extent_line, format_metadata
 from glife.formats.text import (
     HASH_LINE,
     Text,
@@ -72,7 +72,7 @@ WORD_LEVEL = 3  # The highest level at which a node's cells fit in one word.
 
 # A level, and an array of nodes of that level. Each node is a word if it is a two-state leaf, and
 # otherwise its four children.
-NodeBatch = tuple[int, Words | SquareNumbers]
+NodeBatch = tuple[int, Words | SquareIds]
 
 
 class MacrocellNodes(NamedTuple):
@@ -156,13 +156,13 @@ class _TwoStateNodeCollector:
         self._next_number = 1
         self._batches: list[NodeBatch] = []
 
-    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+    def add_leaves(self, leaves: Leaves) -> SquareIds:
         """Split a tree's leaves into the file's smaller nodes, and return each leaf's number."""
         halves = np.ascontiguousarray(leaves).view(np.uint8).reshape(-1, 2, 8, 2)
         words = np.ascontiguousarray(halves.transpose(0, 1, 3, 2)).view(np.uint64).reshape(-1, 1)
         return self.add_nodes(self._number_nodes(words, WORD_LEVEL).reshape(-1, 4), LEAF_LEVEL)
 
-    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+    def add_nodes(self, children: SquareIds, level: int) -> SquareIds:
         """Add nodes with these children at this level of glife's tree. Return their numbers."""
         return self._number_nodes(children, level)
 
@@ -172,7 +172,7 @@ class _TwoStateNodeCollector:
         self._batches = []
         return batches
 
-    def _number_nodes(self, nodes: Words | SquareNumbers, file_level: int) -> SquareNumbers:
+    def _number_nodes(self, nodes: Words | SquareIds, file_level: int) -> SquareIds:
         """Queue the distinct nodes for writing, and return the number of each node in `nodes`."""
         numbers, new_nodes = number_rows(nodes, self._next_number)
         if len(new_nodes):
@@ -184,12 +184,12 @@ class _TwoStateNodeCollector:
 class _MultistateNodeCollector(_TwoStateNodeCollector):
     """The collector for a `StateTree`, whose 4 x 4 bits a cell put it two levels above the file."""
 
-    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+    def add_leaves(self, leaves: Leaves) -> SquareIds:
         states = glyphs.decode_leaves(leaves).reshape(-1, 2, 2, 2, 2).transpose(0, 1, 3, 2, 4)
         smallest = self._number_nodes(states.reshape(-1, 4).astype(np.int32), 1)
         return self.add_nodes(smallest.reshape(-1, 4), LEAF_LEVEL)
 
-    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+    def add_nodes(self, children: SquareIds, level: int) -> SquareIds:
         return self._number_nodes(children, level - glyphs.GLYPH_LEVEL)
 
 
@@ -243,7 +243,7 @@ _TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
 # Part of a comment, a leaf or a node. On the tag's line, it shows that line breaks were lost.
 _COMMENT_OR_NODE = re.compile(rb"[#$]|(?: [0-9]++){5}")
 _POPULATION_IN_TAG = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")
-_GENERATION_MARK = re.compile(r"(?i)#G(?![a-z])")  # The `#G` of `#G 100`.
+_GENERATION_PREFIX = re.compile(r"(?i)#G(?![a-z])")  # The `#G` of `#G 100`.
 _LINE_BREAK_AND_INDENT = re.compile(rb"\n[ \t]++")
 # Any number of lines that are empty or a leaf, such as `.*$..*$***$`.
 _VALID_LEAF_LINES = re.compile(rb"(?>(?:(?>[.*]{0,8}+\$){0,7}+[.*]{0,8}+\$?)\n)*+")
@@ -306,9 +306,9 @@ def _read_hash_lines(preamble: Text, body: Text, builder: PatternBuilder) -> Non
 
 def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
     """Give the builder the value in one # line. `location` names the line in messages."""
-    if RULE_MARK.match(line):
+    if RULE_PREFIX.match(line):
         builder.set_rule(line[2:], location)
-    elif _GENERATION_MARK.match(line):
+    elif _GENERATION_PREFIX.match(line):
         builder.set_generation(line[2:].strip(), location)
     elif line.startswith("#FRAME"):
         builder.file.warn(OmissionNote("the frames of a timeline"))

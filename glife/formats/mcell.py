@@ -34,7 +34,7 @@ _PREFIX_WITHOUT_STATE = re.compile(rb"[a-j](?!\s*+[A-X])")
 # A setting that glife uses, such as `#RULE 23/3`. The groups are its name and its value.
 _SETTING_LINE = re.compile(r"(?i)#(GAME|RULE|GOLLY|BOARD|WRAP)(.*)")
 # The start of a description (`#D`) or a name (`#N`), but not the setting `#DIV`.
-_METADATA_MARK = re.compile(rb"#D(?!IV)|#d|#[Nn]\s")
+_METADATA_PREFIX = re.compile(rb"#D(?!IV)|#d|#[Nn]\s")
 # The value of #BOARD, such as `200x100`.
 _BOARD_SIZE = re.compile(r"(?i)([0-9]{1,20})\s*x\s*([0-9]{1,20})")
 # The part of a rule string that gives more than two states: `/2/4` in the Generations rule
@@ -79,7 +79,7 @@ def _read_settings(text: Text, builder: PatternBuilder) -> None:
                 value = settings.get(key, "") + value
             settings[key] = value
             locations[key] = text.line_location(line_number)
-        elif _METADATA_MARK.match(line):
+        elif _METADATA_PREFIX.match(line):
             builder.add_hash_line(decode_utf8(line))
     game = settings.get("GAME", "")
     has_other_rule = "GOLLY" in settings or builder.options.rule is not None

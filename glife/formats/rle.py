@@ -80,7 +80,7 @@ _OTHER_FIELDS = re.compile(
 # What ends the rule string in a header: `, key =` or `#`.
 _NEXT_FIELD_OR_COMMENT = re.compile(rb"[,;][ \t]*[A-Za-z]+[ \t]*=|#")
 # The position before `#C `, `#N `, `#O ` or `#CXRLE`, where a lost line break belongs.
-_BEFORE_COMMENT_MARK = re.compile(rb"(?=#[CNO] |#CXRLE)")
+_BEFORE_COMMENT_PREFIX = re.compile(rb"(?=#[CNO] |#CXRLE)")
 _LINE_THAT_IS_NO_COMMENT = re.compile(rb"(?m)^[ \t]*+[^#\s]")
 # Text that reaches a `$` or `!`, either on the same line or after further lines of only RLE data.
 _DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
@@ -162,7 +162,7 @@ def _find_header_start(data: bytes) -> int | None:
 def _preamble(text: Text, header_start: int) -> Text:
     """Return the text before the header. Comments on the header's line get their own lines back."""
     lines, _, last_line = text.data[:header_start].rpartition(b"\n")
-    return text.with_data(lines + b"\n" + _BEFORE_COMMENT_MARK.sub(b"\n", last_line))
+    return text.with_data(lines + b"\n" + _BEFORE_COMMENT_PREFIX.sub(b"\n", last_line))
 
 
 def _parse_side(digits: bytes) -> int:

@@ -1,4 +1,4 @@
-"""Run OpenGL 4.3's compute shaders, and bind the calls for them that moderngl lacks.
+"""Run OpenGL 4.3's compute shaders, and wrap the GL functions for them that moderngl lacks.
 
 Throughout glife, a *lane* is one invocation of a compute shader, and a *group* is a work group.
 """

@@ -50,7 +50,7 @@ class Lookahead:
     def __init__(self, engine: Engine, on_progress: OnProgress) -> None:
         self._engine = engine
         self._on_progress = on_progress
-        self.cell_count = engine.cell_count
+        self.nonempty_cell_count = engine.nonempty_cell_count
         self.bounds = engine.bounds
         self.topology = engine.topology
         # A History rule marks dead cells. Identification ignores the marks, but frames show them.

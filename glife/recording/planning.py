@@ -225,7 +225,7 @@ def _find_cycle_in_view(
 
 def _whole_pattern_cycle(options: CheckedOptions, lookahead: Lookahead) -> Cycle | None:
     """Return the start and period of the whole pattern's repetition in place, if that is known."""
-    if lookahead.cell_count > MAX_IDENTIFIED_CELLS:
+    if lookahead.nonempty_cell_count > MAX_IDENTIFIED_CELLS:
         return None
     identification = lookahead.identify()
     if identification.by_population or not identification.period:
@@ -479,7 +479,7 @@ def _round_step_up(min_step: float) -> int:
 
 def _default_length(lookahead: Lookahead) -> int:
     """Return how many generations to record: until a methuselah settles, or a few periods."""
-    if lookahead.cell_count > MAX_IDENTIFIED_CELLS:
+    if lookahead.nonempty_cell_count > MAX_IDENTIFIED_CELLS:
         return _LARGE_PATTERN_GENERATIONS
     identification = lookahead.identify()
     lifespan = identification.lifespan

@@ -47,7 +47,8 @@ from glife.system.tasks import run_in_thread
 
 _T = TypeVar("_T")
 
-Peer = BoardHost | BoardGuest  # The object that does a peer's work.
+# The host's or a guest's side of the protocol, which keeps the replica in step through an endpoint.
+Peer = BoardHost | BoardGuest
 
 _TICK_BUDGET_SECONDS = 0.01  # The length of a tick. Calls from other threads wait until it ends.
 # The least time between ticks, unless a call or a network message wakes the thread.
@@ -396,17 +397,17 @@ class Host(_SharedBoard):
 
         With `watcher=False`, let the guest take part again.
         """
-        self._endpoint.set_watcher(self._find_guest_id(name), bool(watcher))
+        self._endpoint.set_read_only(self._find_guest_id(name), bool(watcher))
 
     def remove(self, name: str) -> None:
         """Disconnect a guest, and change the invitation. The other guests stay."""
-        self._endpoint.remove(self._find_guest_id(name))
+        self._endpoint.remove_and_rotate_invitation(self._find_guest_id(name))
 
     def _find_guest_id(self, name: str) -> int:
-        """Return the id (`Person.number`) of the guest with this name, or raise InputError."""
+        """Return the id of the guest with this name, or raise InputError."""
         for person in self._endpoint.people:
-            if person.name == name and person.number != HOST_ID:
-                return person.number
+            if person.name == name and person.id != HOST_ID:
+                return person.id
         raise InputError(f"there is no guest called {quote(str(name))}")
 
 

@@ -300,7 +300,7 @@ class Client(Endpoint):
 
     def _store_presences(self, presences: dict[int, Presence]) -> None:
         """Replace the presences, by person id, keeping only those of people in the roster."""
-        person_ids = (person.number for person in self.people)
+        person_ids = (person.id for person in self.people)
         self.presences = {
             person_id: presences[person_id] for person_id in person_ids if person_id in presences
         }

@@ -145,14 +145,14 @@ class Endpoint(ABC):
     """
 
     is_duel: bool  # Whether a duel is shared, and not a board.
-    own_id: int  # This peer's id in the roster (`Person.number`).
+    own_id: int  # This peer's id in the roster.
 
     def __init__(self) -> None:
         # The network thread calls this whenever there is something new to handle.
         self.wake: Callable[[], object] = lambda: None
         # These two are replaced, and never changed in place, so any thread may read them.
         self.people: list[Person] = []
-        self.presences: dict[int, Presence] = {}  # By `Person.number`.
+        self.presences: dict[int, Presence] = {}  # By `Person.id`.
         self._ready: Future[None] = Future()
         self._stop_requested = asyncio.Event()
         self._presence_changed = asyncio.Event()
@@ -170,11 +170,11 @@ class Endpoint(ABC):
     @property
     def is_watcher(self) -> bool:
         """Whether this peer is a watcher, who cannot change or run the board."""
-        return any(person.is_watcher for person in self.people if person.number == self.own_id)
+        return any(person.is_watcher for person in self.people if person.id == self.own_id)
 
     def name_of(self, person_id: int | None) -> str:
         """Return the name of the person with this id, or "" if there is no such person."""
-        return next((person.name for person in self.people if person.number == person_id), "")
+        return next((person.name for person in self.people if person.id == person_id), "")
 
     @abstractmethod
     def send_presence(self, presence: Presence) -> None:
@@ -228,4 +228,4 @@ class RosterTracker:
                 yield f"{person.name} has left"
 
     def _people_by_id(self) -> dict[int, Person]:
-        return {person.number: person for person in self._endpoint.people}
+        return {person.id: person for person in self._endpoint.people}

@@ -210,9 +210,9 @@ class BoardHost:
             elif guest.is_watcher:
                 refusal = WATCHER_REFUSAL
             else:
-                self._apply_request(guest.number, request)
+                self._apply_request(guest.id, request)
         except serialization.MalformedMessageError as error:
-            self.endpoint.drop(guest, f"the host has dropped you: {error}")
+            self.endpoint.expel(guest, f"the host has dropped you: {error}")
         except (GlifeError, MemoryError) as error:
             refusal = _describe_error(error)
         self._flush_updates()
@@ -222,7 +222,7 @@ class BoardHost:
 
     def _ack_for(self, guest: GuestSession, refusal: str = "") -> Ack:
         """Return the acknowledgement of all of a guest's requests that have been handled."""
-        return Ack(guest.last_handled, refusal, *self._undo_stacks[guest.number].next_names)
+        return Ack(guest.last_handled_sequence, refusal, *self._undo_stacks[guest.id].next_names)
 
     def _apply_request(self, author: int, request: Request) -> None:
         """Carry out a request from `author`, or raise InputError."""
@@ -424,7 +424,7 @@ class BoardHost:
         """Unsubscribe closed connections, and delete the undo stacks of guests who have left."""
         guests = self.endpoint.sessions
         self._subscribers &= {guest.connection for guest in guests}
-        remaining = {HOST_ID} | {guest.number for guest in guests if not guest.has_left}
+        remaining = {HOST_ID} | {guest.id for guest in guests if not guest.has_left}
         for person_id in self._undo_stacks.keys() - remaining:
             del self._undo_stacks[person_id]
 
@@ -450,7 +450,7 @@ class BoardHost:
             snapshot = self._replica.snapshot()
         except (GlifeError, MemoryError) as error:
             for guest, _ in recipients:
-                self.endpoint.drop(
+                self.endpoint.expel(
                     guest, f"the host cannot send the board: {_describe_error(error)}"
                 )
             return

@@ -70,7 +70,7 @@ class DuelHost(NetworkContest):
         for guest, sequenced in self.endpoint.iter_pending_requests(is_ready=lambda _: True):
             refusal = ""
             try:
-                self._apply_request(guest.number, sequenced.request)
+                self._apply_request(guest.id, sequenced.request)
             except InputError as error:
                 refusal = str(error)
             self._send_state()
@@ -87,7 +87,7 @@ class DuelHost(NetworkContest):
 
         A new pair of players starts with no wins.
         """
-        eligible = [person.number for person in self.endpoint.people if not person.is_watcher]
+        eligible = [person.id for person in self.endpoint.people if not person.is_watcher]
         waiting = (person_id for person_id in eligible if person_id not in self.players)
         blue, orange = (
             person_id if person_id in eligible else next(waiting, None)

@@ -18,7 +18,7 @@ from glife.engine.speed import FASTEST_LEVEL
 
 # The protocol's version. Raise it whenever the form or the meaning of any message changes.
 PROTOCOL_VERSION = "2"
-HOST_ID = 0  # The host's id (`Person.number`). Guests' ids start at 1.
+HOST_ID = 0  # The host's id. Guests' ids start at 1.
 MAX_GUESTS = 64
 MAX_EDIT_BYTES = 64 * 2**20  # The largest size of one edit's cells, before compression.
 MAX_NAME_LENGTH = 40  # Characters, in the name of a person or of an edit.
@@ -173,7 +173,7 @@ GuestMessage = SequencedRequest | Presence | ResendBoard
 class Welcome(PeerMessage, tag="welcome", frozen=True):
     """The host's first message on every connection, which tells a guest who it is."""
 
-    guest_id: _Count  # The guest's id (`Person.number`).
+    guest_id: _Count  # The guest's id.
     # The guest uses this in place of the secret that it first joined with, when it reconnects.
     reconnect_token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
     is_duel: bool
@@ -182,7 +182,7 @@ class Welcome(PeerMessage, tag="welcome", frozen=True):
 class Person(_ArrayStruct, frozen=True):
     """The host or a guest, as listed in the roster."""
 
-    number: _Count  # The person's id, which is never used for anyone else.
+    id: _Count  # It is never used for anyone else.
     name: _Name
     is_watcher: bool = False  # A watcher sees the board, but cannot change or run it.
     is_disconnected: bool = False  # Their connection is lost, and they may yet reconnect.

@@ -95,7 +95,7 @@ class HeadlessReplica(Replica):
 def compute_checksum(engine: Engine) -> Checksum:
     """Return the engine's population, and a hash of its cells if they are cheap to read."""
     is_cheap_to_read = engine.snapshot_fits(_MAX_FINGERPRINTED_BYTES)
-    population = str(engine.cell_count)
+    population = str(engine.nonempty_cell_count)
     return Checksum(population, fingerprint(engine.save().cells) if is_cheap_to_read else None)
 
 

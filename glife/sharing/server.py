@@ -238,25 +238,25 @@ class Server(Endpoint):
     def send_presence(self, presence: Presence) -> None:
         self._call_on_network_thread(self._record_presence, HOST_ID, presence)
 
-    def set_watcher(self, person_id: int, watcher: bool) -> None:
-        """Make the guest with this id a watcher, who is read-only, or let it take part again."""
+    def set_read_only(self, person_id: int, watcher: bool) -> None:
+        """Make the guest with this id read-only (a watcher), or let it edit and run again."""
         guest = self._sessions.get(person_id)
         if guest:
             guest.is_watcher = watcher
             self._call_on_network_thread(self._broadcast_roster)
 
-    def remove(self, person_id: int) -> None:
-        """Disconnect a guest, and change the invitation so that it cannot come straight back."""
+    def remove_and_rotate_invitation(self, person_id: int) -> None:
+        """Expel a guest, and change the invitation so that it cannot come straight back."""
         guest = self._sessions.get(person_id)
         if guest:
             self.invitation = self.invitation._replace(secret=generate_secret())
-            self.drop(guest, "the host has removed you")
+            self.expel(guest, "the host has removed you")
 
-    def drop(self, guest: GuestSession, reason: str) -> None:
+    def expel(self, guest: GuestSession, reason: str) -> None:
         """End a guest's session, discard its queued requests, and tell it the reason."""
         guest.has_left = True
         guest.inbox.clear()
-        self._call_on_network_thread(self._end_session, guest, reason)
+        self._call_on_network_thread(self._close_and_unlist, guest, reason)
 
     async def _main(self) -> None:
         """Serve guests until the server is closed, and then disconnect them."""
@@ -332,8 +332,8 @@ class Server(Endpoint):
         if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
         newcomer = GuestSession(next(self._unused_person_ids), self._name_for_guest(handshake))
-        kept = {guest.number: guest for guest in self.sessions if guest.inbox or not guest.has_left}
-        self._sessions = kept | {newcomer.number: newcomer}
+        kept = {guest.id: guest for guest in self.sessions if guest.inbox or not guest.has_left}
+        self._sessions = kept | {newcomer.id: newcomer}
         return newcomer
 
     # Serving one guest.
@@ -352,7 +352,7 @@ class Server(Endpoint):
         except ConnectionClosed as closure:
             was_too_big = closure.sent and closure.sent.code == CloseCode.MESSAGE_TOO_BIG
             if was_too_big or isinstance(closure, ConnectionClosedOK):
-                self._end_session(guest)
+                self._close_and_unlist(guest)
         finally:
             send_task.cancel()
             if guest.connection is connection:
@@ -367,9 +367,7 @@ class Server(Endpoint):
         if guest.expiry_timer:
             guest.expiry_timer.cancel()
         connection = GuestConnection(websocket)
-        connection.enqueue(
-            encode_message(Welcome(guest.number, guest.reconnect_token, self.is_duel))
-        )
+        connection.enqueue(encode_message(Welcome(guest.id, guest.reconnect_token, self.is_duel)))
         guest.connection = connection
         self._broadcast_roster()
         connection.enqueue(encode_message(PresenceUpdate(self.presences)))
@@ -379,7 +377,7 @@ class Server(Endpoint):
         """Mark a guest as disconnected, and end its session unless it reconnects in time."""
         guest.connection = None
         guest.expiry_timer = self._loop.call_later(
-            _SESSION_EXPIRY_SECONDS, self._end_session, guest
+            _SESSION_EXPIRY_SECONDS, self._close_and_unlist, guest
         )
         self._broadcast_roster()
 
@@ -390,7 +388,7 @@ class Server(Endpoint):
             if not guest.has_left:
                 violation = self._accept_message(guest, connection, data)
                 if violation:
-                    self.drop(guest, f"the host has dropped you: {violation}")
+                    self.expel(guest, f"the host has dropped you: {violation}")
             await asyncio.sleep(0)  # Otherwise a flood would keep the event loop to itself.
 
     def _accept_message(
@@ -409,7 +407,7 @@ class Server(Endpoint):
         if seconds_too_early or guest.inbox_is_full:
             return "too many messages came too fast"
         if isinstance(message, Presence):
-            self._record_presence(guest.number, message)
+            self._record_presence(guest.id, message)
             return None
         if isinstance(message, SequencedRequest):
             guest.add_request(message, len(data))
@@ -418,7 +416,7 @@ class Server(Endpoint):
         self.wake()
         return None
 
-    def _end_session(self, guest: GuestSession, reason: str = "") -> None:
+    def _close_and_unlist(self, guest: GuestSession, reason: str = "") -> None:
         """Take a guest off the roster for good, and close its connection with this reason."""
         connection = guest.connection
         guest.connection = None
@@ -429,7 +427,7 @@ class Server(Endpoint):
         self.presences = {
             person_id: presence
             for person_id, presence in self.presences.items()
-            if person_id != guest.number
+            if person_id != guest.id
         }
         self._broadcast_roster()
 

@@ -110,7 +110,7 @@ class GuestSession:
     The network thread adds requests to the inbox, and the thread that runs the board removes them.
     """
 
-    number: int  # The guest's id. Ids start at 1, and none is used twice.
+    id: int  # Guests' ids start at 1, and none is used twice.
     name: str
     # The secret with which the guest resumes this session after losing its connection.
     reconnect_token: str = field(default_factory=generate_secret)
@@ -121,8 +121,8 @@ class GuestSession:
     inbox: collections.deque[tuple[SequencedRequest, int]] = field(
         default_factory=collections.deque
     )
-    last_received: int = 0  # The sequence number of the last request that entered the inbox.
-    last_handled: int = 0  # The sequence number of the last request that left the inbox.
+    last_received_sequence: int = 0  # Of the last request that entered the inbox.
+    last_handled_sequence: int = 0  # Of the last request that left the inbox.
     last_handled_at: float = 0.0  # When that request left the inbox, by `time.monotonic`.
     rate_limiter: TokenBucket = field(default_factory=TokenBucket)
     expiry_timer: asyncio.TimerHandle | None = None  # Ends the session of a disconnected guest.
@@ -134,9 +134,7 @@ class GuestSession:
     @property
     def person(self) -> Person:
         """This guest's entry in the list of people that everyone is sent."""
-        return Person(
-            self.number, self.name, self.is_watcher, is_disconnected=self.connection is None
-        )
+        return Person(self.id, self.name, self.is_watcher, is_disconnected=self.connection is None)
 
     @property
     def inbox_is_full(self) -> bool:
@@ -145,10 +143,10 @@ class GuestSession:
 
     def add_request(self, request: SequencedRequest, encoded_bytes: int) -> None:
         """Put a request in the inbox, unless it is a repeat of one that has already come."""
-        if request.sequence_number <= self.last_received:
+        if request.sequence_number <= self.last_received_sequence:
             return
         cost_bytes = encoded_bytes + _QUEUE_OVERHEAD_BYTES
-        self.last_received = request.sequence_number
+        self.last_received_sequence = request.sequence_number
         self._bytes_added += cost_bytes
         self.inbox.append((request, cost_bytes))
 
@@ -159,6 +157,6 @@ class GuestSession:
         except IndexError:  # The network thread may empty the inbox at any moment.
             return None
         self._bytes_removed += cost_bytes
-        self.last_handled = request.sequence_number
+        self.last_handled_sequence = request.sequence_number
         self.last_handled_at = time.monotonic()
         return request

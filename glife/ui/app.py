@@ -108,7 +108,7 @@ class EditorApp:
 
     def open(
         self,
-        reading: ReadResult,
+        read_result: ReadResult,
         source: str | None = None,
         *,
         run: bool,
@@ -117,16 +117,16 @@ class EditorApp:
         """Open the first pattern, and offer to recover work that an earlier process left unsaved.
 
         Call `frame` once first, since the view is fitted to the canvas, which a frame lays out.
-        `reading` holds the pattern, `source` is the file or pattern name that the user gave, and
-        `run` starts it running. If `on_open` is given, it is called with the editor and no recovery
-        is offered, so that no dialog covers what it starts, such as a two-player game.
+        `read_result` holds the pattern, `source` is the file or pattern name that the user gave,
+        and `run` starts it running. If `on_open` is given, it is called with the editor and no
+        recovery is offered, so that no dialog covers what it starts, such as a two-player game.
         """
         editor = self.editor
         with editor.messages.claim_notices():
-            run_to_end(opening.iter_open_document(editor.tab, reading, source))
+            run_to_end(opening.iter_open_document(editor.tab, read_result, source))
             if on_open:
                 on_open(editor)
-            for text in reading.notes:
+            for text in read_result.notes:
                 editor.messages.show(text)
             if not on_open:
                 editor.tab.session.set_running(run or editor.tab.session.running)

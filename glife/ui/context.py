@@ -262,7 +262,7 @@ class UiContext:
         """
         if self.job_just_started:
             is_applicable = bool(self.actions.table[action].is_applicable())
-            return is_applicable and not self.actions.is_forbidden(action)
+            return is_applicable and not self.actions.is_blocked_by_duel_or_host_only(action)
         return self.actions.enabled(action)
 
     def defer_action(self, action: str) -> None:

@@ -107,7 +107,7 @@ def open_editor(
     theme_name = None if theme is None else find_theme(theme).name
     fixed_exposure = as_exposure(exposure)
     require_display()
-    reading = read()  # Before the window, so that a bad source is a plain error.
+    read_result = read()  # Before the window, so that a bad source is a plain error.
     with _explain_import_errors():
         from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
     try:
@@ -115,8 +115,8 @@ def open_editor(
     except WindowClosedError:
         return
     editor_window.app.editor.appearance.set_exposure(fixed_exposure)
-    editor_window.open(reading, source, run=run, on_open=on_open)
-    del reading  # The pattern may be large, and the engine has its own copy.
+    editor_window.open(read_result, source, run=run, on_open=on_open)
+    del read_result  # The pattern may be large, and the engine has its own copy.
     editor_window.run()
 
 

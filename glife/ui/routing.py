@@ -196,7 +196,7 @@ class EventRouter:
             controller.release()
         elif button == RIGHT and self._canvas_buttons == {RIGHT} and is_click:
             self._ui.request_context_menu()
-            controller.set_menu_cell(controller.cell)
+            controller.set_menu_cell(controller.pointer_cell)
         for buttons in (self._held_buttons, self._canvas_buttons, self._panning_buttons):
             buttons.discard(button)
 

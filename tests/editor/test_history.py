@@ -229,7 +229,7 @@ def test_a_long_stroke_is_replayed_and_undone_as_one_edit(driver, monkeypatch):
     path = [(n % 60 if n // 60 % 2 == 0 else 59 - n % 60, n // 60) for n in range(600)]
     driver.drag("pencil", *path)
     drawn, flips = driver.cells, []
-    assert len(driver.editor.tab.document.timeline.line[1:]) == 1
+    assert len(driver.editor.tab.document.timeline.branch[1:]) == 1
     driver.go_to(3)
 
     def flip(engine, cells, flip=ReferenceEngine.flip):
@@ -257,7 +257,7 @@ def test_a_stroke_during_a_run_keeps_its_id_and_is_undone_whole(driver):
     driver.editor.tab.controller.release()
     driver.do("run")
     driver.click(0, 30)
-    *stroke, click = driver.editor.tab.document.timeline.line[1:]
+    *stroke, click = driver.editor.tab.document.timeline.branch[1:]
     assert len({part.generation for part in stroke}) == len(stroke) == 3
     assert {part.id for part in stroke} == {stroke[0].id} != {click.id}
     drawn = driver.cells
@@ -285,7 +285,7 @@ def test_a_move_that_overlaps_its_source_is_one_edit_in_every_mode(driver, mode)
     lifted = before.clipped(Rect(0, 0, 8, 8))
     left, moved = before - lifted, lifted.moved(3, 0)
     assert driver.cells == left | moved
-    assert len(driver.editor.tab.document.timeline.line[1:]) == 1
+    assert len(driver.editor.tab.document.timeline.branch[1:]) == 1
 
 
 @pytest.mark.parametrize("change", ["invert", "board"])

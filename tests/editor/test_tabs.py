@@ -37,7 +37,7 @@ def state_of(tab):
         tab.selection.rect,
         tab.selection.floating,
         tab.viewport.target,
-        tab.viewport.keep_fitting,
+        tab.viewport.auto_fit,
         tab.pace.level,
         tab.session.running,
         tab.census.panel_open,

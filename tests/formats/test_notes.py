@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from PIL import Image
 
-from glife.core.limits import unlimited_capacity
+from glife.core.limits import accept_any_footprint
 from glife.formats import ReadOptions, read_pattern
 from glife.sources import LoadOptions, read_source
 from tests.formats.samples import fixture
@@ -47,14 +47,14 @@ def test_the_notes_come_back_with_the_pattern(data, losses, caplog):
 def test_a_search_of_the_users_folders_adds_its_own(scratch, monkeypatch):
     (scratch / "zebra.rle").write_bytes(fixture("glider.rle"))
     monkeypatch.setenv("GLIFE_PATTERNS", f"gone{os.pathsep}.")
-    (note,) = read_source("zebra", LoadOptions(), unlimited_capacity).notes
+    (note,) = read_source("zebra", LoadOptions(), accept_any_footprint).notes
     assert "'gone', which is not a folder" in note
 
 
 def test_a_source_adds_what_its_overrides_lost_and_each_is_logged_once(scratch, caplog):
     (scratch / "a.rle").write_text("x = 9, y = 1, rule = LifeHistory\n9C!")
     marks, cells = read_source(
-        "a.rle", LoadOptions(rule="Life", size="4x4", force=True), unlimited_capacity
+        "a.rle", LoadOptions(rule="Life", size="4x4", force=True), accept_any_footprint
     ).notes
     assert ("only the live cells" in marks, "dropped 5 of 9" in cells) == (True, True)
     assert caplog.messages == [marks, cells]

@@ -47,7 +47,7 @@ def holds_to_the_reference(engine, pattern, moves):
             engine.flip(flips), reference.flip(flips)
         assert engine.read() == reference.read()
         assert (engine.population, engine.bounds) == (reference.population, reference.bounds)
-        assert engine.cell_count == reference.cell_count
+        assert engine.nonempty_cell_count == reference.nonempty_cell_count
 
 
 def test_one_sample_table_becomes_gates_and_the_other_is_walked():

@@ -13,7 +13,7 @@ import glife
 from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of, snapshot_of
 from glife.core import family_of
-from glife.core.combining import odd_population
+from glife.core.combining import odd_state_population
 from glife.core.trees import as_state_tree
 from glife.core.trees.glyphs import OddStateCounter
 from glife.editor.commands import opening
@@ -192,9 +192,13 @@ def test_a_digest_does_not_depend_on_states_that_have_gone(gpu):
 @pytest.mark.parametrize("rule", ["LifeHistory", "LifeSuper"])
 def test_a_wall_kills_a_block_and_the_population_is_the_live_cells(engine, rule):
     engine.restore(snapshot_of(Pattern.from_states([[6, 1, 1], [0, 1, 1]], rule)))
-    assert (engine.population, engine.cell_count) == (4, 5)
+    assert (engine.population, engine.nonempty_cell_count) == (4, 5)
     engine.step(4)
-    assert (engine.population, engine.cell_count, engine.bounds) == (0, 5, Rect(0, 0, 3, 2))
+    assert (engine.population, engine.nonempty_cell_count, engine.bounds) == (
+        0,
+        5,
+        Rect(0, 0, 3, 2),
+    )
 
 
 def test_the_population_follows_a_change_of_rule(engine):
@@ -229,7 +233,7 @@ def test_a_count_of_live_cells_is_exact_at_any_size():
     root = replace(tree.root, **tables, node=node, level=tree.root.level + 42)
     counter = OddStateCounter(16)
     assert counter.count(root) == counter.count(root) == 2 * 3**42
-    assert odd_population(tree) == odd_population(tree.detached()) == 2
+    assert odd_state_population(tree) == odd_state_population(tree.detached()) == 2
 
 
 def test_a_glider_keeps_its_five_cells_however_long_its_envelope():

@@ -170,7 +170,7 @@ def test_a_broken_rule_names_its_line(text, message):
 
 
 def test_the_work_of_compiling_is_capped(monkeypatch):
-    monkeypatch.setattr(rule_table, "_MAX_COMBINED_MASK_BYTES", 10**6)
+    monkeypatch.setattr(rule_table, "_MAX_TOTAL_AND_BYTES", 10**6)
     with pytest.raises(InputError, match="line 1: this table is too costly"):
         rule_of(random_table(4, 30, lines=60))
 

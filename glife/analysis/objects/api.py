@@ -25,7 +25,7 @@ from glife.api import (
     snapshot_of,
 )
 from glife.core import Rect, Rule, Snapshot, Topology
-from glife.core.limits import as_whole_number, parse_memory, unlimited_capacity
+from glife.core.limits import accept_any_footprint, as_whole_number, parse_memory
 from glife.engine import Engine, EngineName
 from glife.system import InputError, defer_interrupts, log_warning, quote, require_callable
 from glife.system.tasks import OnProgress, Progress, ignore_progress, short_switch_interval
@@ -180,7 +180,7 @@ def _load_single_object(source: Source, rule: Rule) -> CensusObject:
     """Return the one object that `source` holds under `rule`, or raise InputError."""
     if isinstance(source, Pattern):
         source = pattern_of(without_walls(without_marks(snapshot_of(source))))
-    snapshot = load_source(source, LoadOptions(rule=rule), unlimited_capacity).pattern
+    snapshot = load_source(source, LoadOptions(rule=rule), accept_any_footprint).pattern
     contents = take_census(replace(snapshot, topology=Topology()), ignore_progress)
     if not contents.unsettled and sum(found.count for found in contents.objects) == 1:
         return contents.objects[0]

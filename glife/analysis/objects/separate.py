@@ -122,7 +122,9 @@ def _claim_objects(
     for index in np.flatnonzero(periods):
         start = starts[examples[index]]
         example_cells = cells[start : start + sizes[examples[index]]]
-        rewound[index] = cache.rewind(example_cells, int(periods[index]), generations)
+        rewound[index] = cache.earlier_shape_and_corner(
+            example_cells, int(periods[index]), generations
+        )
 
     candidates = np.flatnonzero(periods[example_of_component])
     shape_ids = rewound[example_of_component[candidates], 0]

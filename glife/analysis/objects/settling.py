@@ -143,16 +143,16 @@ class _SettlingRun:
         if separation.active and repeats:
             return CountedGeneration(snapshot, separation, True, _REPEATS_WARNING)
         if not separation.active:
-            can_jump = self._engine.info.can_jump
+            memoises = self._engine.info.memoises
             horizon = 0 if repeats else time_to_collide(separation, snapshot.topology)
-            followed = min(horizon, MAX_JUMP_GENERATIONS if can_jump else MAX_SETTLING_GENERATIONS)
+            followed = min(horizon, MAX_JUMP_GENERATIONS if memoises else MAX_SETTLING_GENERATIONS)
             if not horizon or self._avoids_collisions(snapshot, separation, followed, horizon):
                 snapshot, separation = self._rewind_to_first_settled(snapshot, separation)
                 if followed < horizon:
                     warning = _COLLISION_WARNING.format(followed)
                     return CountedGeneration(snapshot, separation, False, warning)
                 return CountedGeneration(snapshot, separation, True)
-            was_distant = can_jump and 2 * followed > MAX_SETTLING_GENERATIONS
+            was_distant = memoises and 2 * followed > MAX_SETTLING_GENERATIONS
             if was_distant and self._restarts < _MAX_RESTARTS:
                 self._restarts += 1
                 self._limit_counts_from = self._engine.generation

@@ -29,49 +29,51 @@ class ShapeCache:
         self._symmetries = family.symmetries
         self._id_by_hash: dict[bytes, int] = {}
         self._species_by_hash: dict[bytes, Species] = {}
-        self._rewind_results: dict[tuple[bytes, int], tuple[int, int]] = {}
+        self._earlier_shapes: dict[tuple[bytes, int], tuple[int, int]] = {}
 
-    def rewind(self, cells: Ints, period: int, generations: int) -> tuple[int, int]:
+    def earlier_shape_and_corner(
+        self, cells: Ints, period: int, generations: int
+    ) -> tuple[int, int]:
         """Return the shape id and top-left corner that the object `cells` had `generations` ago.
 
         The corner is a packed offset from `cells[0]`.
         """
         cells = cells - cells[0] + _WORKING_POSITION
         key = cells.tobytes(), generations
-        if key not in self._rewind_results:
+        if key not in self._earlier_shapes:
             phases = [cells]
             for _ in range(period):
                 phases.append(self.stepper.step(phases[-1]))
             after_period = phases.pop()
-            packed_move = int(after_period[0]) - _WORKING_POSITION
+            packed_displacement = int(after_period[0]) - _WORKING_POSITION
             periods, phase = divmod(-generations, period)
             ys, xs = np.divmod(phases[phase], ROW_STRIDE)
             corner = int(ys.min()) * ROW_STRIDE + int(xs.min()) - _WORKING_POSITION
-            shape_id = self._find_or_add_shape(phases, phase, packed_move)
-            self._rewind_results[key] = shape_id, corner + periods * packed_move
-        return self._rewind_results[key]
+            shape_id = self._find_or_add_shape(phases, phase, packed_displacement)
+            self._earlier_shapes[key] = shape_id, corner + periods * packed_displacement
+        return self._earlier_shapes[key]
 
     def packed_cells(self) -> tuple[Ints, Ints]:
         """Return all shapes' packed cells in one array, and the index where each shape begins."""
         cells = [shape.ys * ROW_STRIDE + shape.xs for shape in self.shapes]
         return np.concatenate([np.empty(0, np.int64), *cells]), np.cumsum([0, *map(len, cells)])
 
-    def _find_or_add_shape(self, phases: list[Ints], phase: int, packed_move: int) -> int:
+    def _find_or_add_shape(self, phases: list[Ints], phase: int, packed_displacement: int) -> int:
         """Return the shape id of `phases[phase]`, and add the shape if it is new.
 
-        `packed_move` is the object's displacement in one period, as a packed offset.
+        `packed_displacement` is the object's displacement in one period, as a packed offset.
         """
         ys, xs = np.divmod(phases[phase], ROW_STRIDE)
         shape_hash = hash_shape(xs, ys)
         if shape_hash not in self._id_by_hash:
             species = self._species_by_hash.get(shape_hash)
             if species is None:
-                species = self._add_species(phases, moves=bool(packed_move))
-            dy = (packed_move + ROW_STRIDE // 2) // ROW_STRIDE
-            displacement = packed_move - dy * ROW_STRIDE, dy
+                species = self._add_species(phases, moves=bool(packed_displacement))
+            dy = (packed_displacement + ROW_STRIDE // 2) // ROW_STRIDE
+            displacement = packed_displacement - dy * ROW_STRIDE, dy
             left = int(xs.min())
             top = int(ys.min())
-            centre, radius = _covering_disc(phases, phase, (left, top), displacement)
+            centre, radius = _moving_bounding_circle(phases, phase, (left, top), displacement)
             self._id_by_hash[shape_hash] = len(self.shapes)
             self.shapes.append(Shape(species, xs - left, ys - top, displacement, centre, radius))
         return self._id_by_hash[shape_hash]
@@ -96,10 +98,10 @@ class ShapeCache:
         return species
 
 
-def _covering_disc(
+def _moving_bounding_circle(
     phases: list[Ints], phase: int, corner: tuple[int, int], displacement: tuple[int, int]
 ) -> tuple[tuple[int, int], float]:
-    """Return the centre and radius of a disc that moves with an object and covers all its phases.
+    """Return the centre and radius of a circle that moves with an object and holds all its phases.
 
     The centre is that in `phases[phase]`, relative to that phase's top-left `corner`. It is
     multiplied by twice the period, to make it whole numbers.

@@ -56,8 +56,8 @@ _MAX_TREE_ENTRIES = 2**24  # The most entries in a tree, which is its nodes time
 _MAX_TRANSITIONS = 2**17  # The most transitions, after expanding symmetries and bound variables.
 _MAX_STATE_SETS = 2**14  # The most distinct sets of states.
 _MAX_VARIABLE_ITEMS = 2**20  # The most states listed in all the variables' definitions together.
-# The most bytes of bitmasks that `_TableCompiler` may AND together in all, which bounds its time.
-_MAX_COMBINED_MASK_BYTES = 5 * 2**28
+# A limit on `_TableCompiler`'s time: the total bytes of all the bitmasks that it may AND together.
+_MAX_TOTAL_AND_BYTES = 5 * 2**28
 _AND_OVERHEAD_BYTES = 2**9  # What each AND adds to that total for its fixed cost.
 _MAX_CACHED_MASK_BYTES = 2**28  # The most bytes of bitmasks that `_TableCompiler` may keep.
 
@@ -388,7 +388,7 @@ class _TableCompiler:
         self._combined_bytes += len(masks) * (mask_bytes + _AND_OVERHEAD_BYTES)
         self._cached_bytes += mask_bytes
         if (
-            self._combined_bytes > _MAX_COMBINED_MASK_BYTES
+            self._combined_bytes > _MAX_TOTAL_AND_BYTES
             or self._cached_bytes > _MAX_CACHED_MASK_BYTES
             or self._builder.entry_count > _MAX_TREE_ENTRIES
         ):

@@ -4,7 +4,7 @@ A very large pattern therefore never has to become a bitmap. The operations use 
 of the tree at a time, and their cost depends on the number of *distinct* subtrees.
 """
 
-from glife.core.trees.nodes import Root, SquareSink, TreeBuilder
+from glife.core.trees.nodes import Root, SquareStore, TreeBuilder
 from glife.core.trees.tree import StateTree, Tree, as_state_tree, as_tree
 
-__all__ = ["Root", "SquareSink", "StateTree", "Tree", "TreeBuilder", "as_state_tree", "as_tree"]
+__all__ = ["Root", "SquareStore", "StateTree", "Tree", "TreeBuilder", "as_state_tree", "as_tree"]

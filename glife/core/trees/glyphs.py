@@ -5,8 +5,8 @@ State 0 is the exception, and has no bit set. Every other state has exactly eigh
 is the tree's count of set bits divided by eight.
 
 A *square* is a subtree, identified by its *id*, and one of *level* n is 2^n bits wide. A *leaf*
-is a square of 16 x 16 bits, and so of 4 x 4 cells. A new tree's squares are added to the store
-`sink`, within a budget of `memory` bytes, and the id and level of its root are returned.
+is a square of 16 x 16 bits, and so of 4 x 4 cells. A new tree's squares are added to `store`,
+within a budget of `memory` bytes, and the id and level of its root are returned.
 """
 
 from collections.abc import Callable
@@ -24,16 +24,16 @@ from glife.core.trees.nodes import (
     WHOLE_TREE,
     Leaves,
     Root,
-    SquareNumbers,
-    SquareSink,
+    SquareIds,
     SquareSpecs,
+    SquareStore,
     build_top_down,
 )
 from glife.core.trees.operations import NodeAndLevel
 from glife.system import defer_interrupts
 
 GLYPH_LEVEL = 2  # A glyph's side is 2 to this power.
-BITS_PER_CELL = 8  # How many bits are set in the glyph of any state but 0.
+SET_BITS_PER_CELL = 8  # How many bits are set in the glyph of any state but 0.
 
 # The bit at which each of the four glyphs starts in a 16-bit row of a leaf.
 _GLYPH_SHIFTS = np.array([0, 4, 8, 12], np.uint16)
@@ -61,14 +61,14 @@ def wrap_for_leaves(change: Callable[..., States]) -> Callable[..., Leaves]:
     return lambda *leaves: encode_leaves(change(*map(decode_leaves, leaves)))
 
 
-def to_state_arrays(root: Root, squares: SquareNumbers, level: int) -> States:
+def to_state_arrays(root: Root, squares: SquareIds, level: int) -> States:
     """Return the states in squares of this level, as a dense [square, y, x] array."""
     return operations.to_arrays(
         root, squares, level, LEAF_LEVEL, lambda leaves: decode_leaves(root.leaves[leaves])
     )
 
 
-def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> NodeAndLevel:
+def bits_to_glyphs(store: SquareStore, root: Root, memory: int | None) -> NodeAndLevel:
     """Build the tree of glyphs that has state 1 wherever a tree of bits has a set bit."""
 
     # A spec is an old square's id and, below the size of a leaf, which part of that leaf.
@@ -92,10 +92,10 @@ def bits_to_glyphs(sink: SquareSink, root: Root, memory: int | None) -> NodeAndL
 
     level = root.level + GLYPH_LEVEL
     top = np.array([WHOLE_TREE, 0], np.int32)
-    return build_top_down(sink, top, level, split, make_leaves, None, memory), level
+    return build_top_down(store, top, level, split, make_leaves, None, memory), level
 
 
-def glyphs_to_bits(sink: SquareSink, root: Root, memory: int | None) -> NodeAndLevel:
+def glyphs_to_bits(store: SquareStore, root: Root, memory: int | None) -> NodeAndLevel:
     """Build the tree that has a set bit wherever a tree of glyphs has a state other than 0."""
 
     def make_leaves(specs: SquareSpecs) -> Leaves:
@@ -107,7 +107,7 @@ def glyphs_to_bits(sink: SquareSink, root: Root, memory: int | None) -> NodeAndL
 
     level = max(root.level, TILE_LEVEL) - GLYPH_LEVEL
     top = np.array([WHOLE_TREE], np.int32)
-    return build_top_down(sink, top, level, split, make_leaves, None, memory), level
+    return build_top_down(store, top, level, split, make_leaves, None, memory), level
 
 
 class OddStateCounter:
@@ -129,7 +129,7 @@ class OddStateCounter:
         dtype = np.int64 if root.node_populations[root.node] < _INT64_COUNT_LIMIT else object
         return int(self._count(root, np.array([root.node], np.int32), root.level, dtype)[0])
 
-    def _count(self, root: Root, squares: SquareNumbers, level: int, dtype: type) -> NDArray[Any]:
+    def _count(self, root: Root, squares: SquareIds, level: int, dtype: type) -> NDArray[Any]:
         """Return the number of cells in odd states in each square of this level, as `dtype`."""
         if level == LEAF_LEVEL:
             rows = np.bitwise_count(root.leaves[squares].view(np.uint64) & _ODD_STATE_BITS)
@@ -147,7 +147,7 @@ class OddStateCounter:
         self._cache_counts(nodes, sums)
         return counts
 
-    def _cache_counts(self, nodes: SquareNumbers, counts: NDArray[Any]) -> None:
+    def _cache_counts(self, nodes: SquareIds, counts: NDArray[Any]) -> None:
         """Cache the counts of these nodes, apart from any that are too large for an int64."""
         small = counts < _INT64_COUNT_LIMIT
         nodes = nodes[small]

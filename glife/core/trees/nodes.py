@@ -20,7 +20,7 @@ from glife.core.limits import require_memory
 from glife.core.rect import Rect
 from glife.system import Work
 
-SquareNumbers = NDArray[np.int32]  # An array of square ids, all of leaves or all of nodes.
+SquareIds = NDArray[np.int32]  # An array of square ids, all of leaves or all of nodes.
 Leaves = NDArray[np.uint16]  # The bits of some leaves, as [leaf, row].
 # The specs of some squares, one in each row. A *spec* is a few integers that determine a square
 # that is yet to be built, such as the ids of the two squares that it is the union of. Each
@@ -55,7 +55,7 @@ class Root:
     """
 
     # The table of nodes: the ids of their quarters, as [node, quarter].
-    children: SquareNumbers
+    children: SquareIds
     leaves: Leaves  # The table of leaves: their bits, as [leaf, row].
     node_populations: NDArray[np.float64]  # Each node's population, which is exact below 2^53.
     node: int  # The id of the root node.
@@ -70,7 +70,7 @@ class Root:
         own = self.children.nbytes + self.leaves.nbytes + self.node_populations.nbytes
         return own if self.retained_bytes is None else self.retained_bytes
 
-    def quarters(self, nodes: SquareNumbers, level: int) -> SquareNumbers:
+    def quarters(self, nodes: SquareIds, level: int) -> SquareIds:
         """Return the four quarters of each node of this level, along a new last axis."""
         if level < self.level:
             return self.children[nodes]
@@ -81,7 +81,7 @@ class Root:
         table[WHOLE_TREE] = table[[1, 2, 3, 4], [3, 2, 1, 0]] = inner
         return table[nodes]
 
-    def populations(self, squares: SquareNumbers, level: int) -> NDArray[np.float64]:
+    def populations(self, squares: SquareIds, level: int) -> NDArray[np.float64]:
         """Return the number of set bits in each square of this level."""
         if level == LEAF_LEVEL:
             return _count_leaf_cells(self.leaves[squares])
@@ -107,18 +107,18 @@ def join_quarters(quarters: NDArray[np.generic]) -> NDArray[np.generic]:
     return side_by_side.reshape(count, 2 * height, 2 * width)
 
 
-class SquareSink(Protocol):
+class SquareStore(Protocol):
     """A store that a tree is built in. It gives each square an id, and 0 to an empty one."""
 
-    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+    def add_leaves(self, leaves: Leaves) -> SquareIds:
         """Store these leaves, and return their ids."""
 
-    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+    def add_nodes(self, children: SquareIds, level: int) -> SquareIds:
         """Store nodes of this level, given as [node, quarter], and return their ids."""
 
 
 class TreeBuilder:
-    """A `SquareSink` with tables of its own, within a budget of `memory` bytes.
+    """A `SquareStore` with tables of its own, within a budget of `memory` bytes.
 
     It deduplicates equal squares only if they are added in the same call.
     """
@@ -130,14 +130,14 @@ class TreeBuilder:
         self._children = _GrowingArray((4,), np.int32)
         self._counts = _GrowingArray((), np.float64)
 
-    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+    def add_leaves(self, leaves: Leaves) -> SquareIds:
         ids, new = number_rows(leaves, self._leaves.used)
         self._leaf_counts.extend(_count_leaf_cells(new))
         self._leaves.extend(new)
         require_memory(self._leaves.rows.nbytes, "the pattern", self._memory)
         return ids
 
-    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+    def add_nodes(self, children: SquareIds, level: int) -> SquareIds:
         ids, new = number_rows(children, self._children.used)
         below = self._leaf_counts if level == LEAF_LEVEL + 1 else self._counts
         self._counts.extend(np.minimum(below.rows[new].sum(axis=1), _MAX_NODE_POPULATION))
@@ -192,7 +192,7 @@ def distinct_rows(table: SquareSpecs) -> tuple[SquareSpecs, Ints]:
     return ordered[is_new].view(table.dtype), inverse
 
 
-def number_rows(table: SquareSpecs, first_id: int) -> tuple[SquareNumbers, SquareSpecs]:
+def number_rows(table: SquareSpecs, first_id: int) -> tuple[SquareIds, SquareSpecs]:
     """Give ids from `first_id` up to the distinct rows of a table, and 0 to a row of zeros.
 
     Return the id of every row, and the distinct nonzero rows in the order of their ids.
@@ -204,7 +204,7 @@ def number_rows(table: SquareSpecs, first_id: int) -> tuple[SquareNumbers, Squar
 
 
 def build_top_down(
-    sink: SquareSink,
+    store: SquareStore,
     root_spec: SquareSpecs,
     level: int,
     split: Callable[[SquareSpecs, int], SquareSpecs],
@@ -212,11 +212,11 @@ def build_top_down(
     is_known: Callable[[SquareSpecs, int], grid.Mask] | None = None,
     memory: int | None = None,
 ) -> int:
-    """Build the square of this level that `root_spec` describes, and return its id in `sink`.
+    """Build the square of this level that `root_spec` describes, and return its id in `store`.
 
     `split(specs, level)` gives the specs of those squares' quarters, as [square, quarter, integer],
     and `make_leaves` turns the specs of leaves into their bits. `is_known(specs, level)` marks the
-    squares that `sink` already has; the first integer of such a spec is the square's id.
+    squares that `store` already has; the first integer of such a spec is the square's id.
     """
     specs = root_spec[None]
     levels = []
@@ -227,15 +227,15 @@ def build_top_down(
         unknown = ~is_known(specs, above - 1) if is_known else slice(None)
         levels.append((above, ids, unknown, inverse))
         specs = specs[unknown]
-    ids_below = sink.add_leaves(make_leaves(specs))
+    ids_below = store.add_leaves(make_leaves(specs))
     for above, ids, unknown, inverse in reversed(levels):
         ids[unknown] = ids_below
-        ids_below = sink.add_nodes(ids[inverse].reshape(-1, 4), above)
+        ids_below = store.add_nodes(ids[inverse].reshape(-1, 4), above)
     return int(ids_below[0])
 
 
-def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, int]]:
-    """Build a tree of these blocks in `sink`, and return the root's id and level.
+def iter_build_from_blocks(store: SquareStore, blocks: Blocks) -> Work[tuple[int, int]]:
+    """Build a tree of these blocks in `store`, and return the root's id and level.
 
     The generator yields its progress after each chunk, so a large bitmap is never copied whole.
     """
@@ -245,11 +245,11 @@ def iter_build_from_blocks(sink: SquareSink, blocks: Blocks) -> Work[tuple[int, 
         for part in blocks.iter_chunks(_BLOCKS_PER_CHUNK)
     )
     leaves = (piece.transpose(0, 1, 4, 2, 5, 3).reshape(-1, LEAF) for piece in pieces)
-    return iter_build_from_leaves(sink, blocks.keys, BLOCK_LEVEL, leaves)
+    return iter_build_from_leaves(store, blocks.keys, BLOCK_LEVEL, leaves)
 
 
 def iter_build_from_leaves(
-    sink: SquareSink, keys: Keys, level: int, chunks: Iterable[Leaves]
+    store: SquareStore, keys: Keys, level: int, chunks: Iterable[Leaves]
 ) -> Work[tuple[int, int]]:
     """Build a tree from squares of this level, and return the root's id and level.
 
@@ -259,9 +259,9 @@ def iter_build_from_leaves(
     found = [np.zeros(0, np.int32)]
     done = 0
     for leaves in chunks:
-        squares = sink.add_leaves(leaves)
+        squares = store.add_leaves(leaves)
         for above in range(LEAF_LEVEL + 1, level + 1):
-            squares = sink.add_nodes(squares.reshape(-1, 4), above)
+            squares = store.add_nodes(squares.reshape(-1, 4), above)
         found.append(squares)
         yield done / len(keys)
         done += len(squares)
@@ -275,8 +275,8 @@ def iter_build_from_leaves(
         level += 1
         quarters = np.zeros((len(keys), 4), np.int32)
         quarters[inverse, (columns & 1) + 2 * (rows & 1)] = nodes
-        nodes = sink.add_nodes(quarters, level)
+        nodes = store.add_nodes(quarters, level)
         columns, rows = grid.split_keys(keys)
     top = np.zeros((1, 4), np.int32)
     top[0, columns + 1 + 2 * (rows + 1)] = nodes
-    return int(sink.add_nodes(top, level + 1)[0]), level + 1
+    return int(store.add_nodes(top, level + 1)[0]), level + 1

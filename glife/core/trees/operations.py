@@ -5,7 +5,7 @@ bits, and a *node* is a larger one, with four *quarters*: nw, ne, sw, se. Square
 *id*, and 0 is the empty square. A square's column and row are counted in squares of its own
 size from the origin, and its *key* is row + column * 1j. A *block* is a square of 64 x 64.
 
-The `build_` functions add the new tree's squares to the store `sink`, and return its root. `memory`
+The `build_` functions add the new tree's squares to `store`, and return its root. `memory`
 is their budget in bytes, or None for the default budget.
 """
 
@@ -30,9 +30,9 @@ from glife.core.trees.nodes import (
     WHOLE_TREE,
     Leaves,
     Root,
-    SquareNumbers,
-    SquareSink,
+    SquareIds,
     SquareSpecs,
+    SquareStore,
     build_top_down,
     join_quarters,
     root_level_for,
@@ -109,11 +109,11 @@ def digest(root: Root, level: int) -> int:
 
     The bits must all lie within the square of this level that is centred on the origin.
     """
-    top = _hash_squares(root, squares_in(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
+    top = _hash_squares(root, square_grid_for_area(root, level - 1, Rect(-1, -1, 2, 2)), level - 1)
     return int(_hash_rows(top[None])[0])
 
 
-def _hash_squares(root: Root, squares: SquareNumbers, level: int) -> Words:
+def _hash_squares(root: Root, squares: SquareIds, level: int) -> Words:
     """Return a hash of the cells in each square of this level."""
     squares, inverse = np.unique(squares.ravel(), return_inverse=True)
     if level == LEAF_LEVEL:
@@ -141,9 +141,9 @@ def count_occupied(root: Root, level: int) -> int:
     return int(occurrences.sum())
 
 
-def locate_squares(
+def occupied_squares_with_coordinates(
     root: Root, level: int, limit: int | None = None
-) -> tuple[SquareNumbers, Ints, Ints] | None:
+) -> tuple[SquareIds, Ints, Ints] | None:
     """Return the id, the column and the row of each occupied square of this level.
 
     Return None if there are more than `limit` such squares.
@@ -164,7 +164,7 @@ def locate_squares(
     return squares, columns, rows
 
 
-def squares_in(root: Root, level: int, area: Rect) -> SquareNumbers:
+def square_grid_for_area(root: Root, level: int, area: Rect) -> SquareIds:
     """Return the ids of the squares of this level in `area`, as a [row, column] array.
 
     `area` is measured in squares of this level, and not in bits.
@@ -192,10 +192,10 @@ def squares_in(root: Root, level: int, area: Rect) -> SquareNumbers:
 
 def to_arrays(
     root: Root,
-    squares: SquareNumbers,
+    squares: SquareIds,
     level: int,
     base_level: int,
-    base_to_arrays: Callable[[SquareNumbers], NDArray[Any]],
+    base_to_arrays: Callable[[SquareIds], NDArray[Any]],
 ) -> NDArray[Any]:
     """Convert these squares of this level to a dense [square, y, x] array.
 
@@ -209,7 +209,7 @@ def to_arrays(
     return join_quarters(quarters.reshape(len(squares), 4, *quarters.shape[1:]))[inverse]
 
 
-def to_words(root: Root, squares: SquareNumbers, level: int) -> Words:
+def to_words(root: Root, squares: SquareIds, level: int) -> Words:
     """Return the bits of squares of level 6 or more in 64-bit words, as [square, row, word]."""
     rows = to_arrays(
         root, squares, level, LEAF_LEVEL, lambda leaves: root.leaves[leaves][..., None]
@@ -217,9 +217,9 @@ def to_words(root: Root, squares: SquareNumbers, level: int) -> Words:
     return rows.view(np.uint64)
 
 
-def occupied_squares(root: Root, level: int) -> tuple[Keys, SquareNumbers]:
+def occupied_squares_sorted_by_key(root: Root, level: int) -> tuple[Keys, SquareIds]:
     """Return the sorted keys and the ids of all the occupied squares of this level."""
-    found = locate_squares(root, level)
+    found = occupied_squares_with_coordinates(root, level)
     assert found is not None
     squares, columns, rows = found
     keys = grid.make_keys(columns, rows)
@@ -227,7 +227,7 @@ def occupied_squares(root: Root, level: int) -> tuple[Keys, SquareNumbers]:
     return keys[order], squares[order]
 
 
-def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareNumbers]:
+def occupied_squares_at_keys(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareIds]:
     """Look up the squares of this level at `keys`. Return the occupied ones' keys and ids."""
     top = max(root.level, level + 1)
     columns, rows = (axis + 2 ** (top - 1 - level) for axis in grid.split_keys(keys))
@@ -241,7 +241,7 @@ def squares_at(root: Root, level: int, keys: Keys) -> tuple[Keys, SquareNumbers]
     return keys[squares > 0], squares[squares > 0]
 
 
-def expand_to_blocks(root: Root, keys: Keys, squares: SquareNumbers) -> Blocks:
+def expand_to_blocks(root: Root, keys: Keys, squares: SquareIds) -> Blocks:
     """Convert block-sized squares to the bitmap `Blocks`, placing each square at its key."""
     rows = np.empty((len(keys), BLOCK), np.uint64)
     for start in range(0, len(keys), _BLOCKS_PER_CHUNK):
@@ -250,7 +250,7 @@ def expand_to_blocks(root: Root, keys: Keys, squares: SquareNumbers) -> Blocks:
     return Blocks(keys, rows)
 
 
-def distinct_leaves(root: Root) -> SquareNumbers:
+def distinct_leaves(root: Root) -> SquareIds:
     """Return the id of each leaf that a tree uses, once."""
     squares = np.array([WHOLE_TREE], np.int32)
     for level in range(root.level, LEAF_LEVEL, -1):
@@ -259,14 +259,18 @@ def distinct_leaves(root: Root) -> SquareNumbers:
 
 
 def build_copy(
-    sink: SquareSink,
+    store: SquareStore,
     root: Root,
     order: tuple[int, ...] = (0, 1, 2, 3),
     change_leaves: Callable[[Leaves], Leaves] = lambda leaves: leaves,
 ) -> NodeAndLevel:
-    """Copy a tree, permuting each node's quarters by `order` and applying `change_leaves`."""
+    """Copy a tree, permuting each node's quarters by `order` and applying `change_leaves`.
+
+    Quarter i of each new node is quarter `order[i]` of the old one, where nw, ne, sw and se are
+    0 to 3. So (1, 0, 3, 2) swaps left and right.
+    """
     node = build_top_down(
-        sink,
+        store,
         np.array([WHOLE_TREE], np.int32),
         root.level,
         lambda specs, level: root.quarters(specs[:, 0], level)[:, order],
@@ -292,17 +296,17 @@ def pack_leaves(cells: NDArray[np.uint8]) -> Leaves:
 
 
 def build_combined(
-    sink: SquareSink,
+    store: SquareStore,
     one: Root,
     other: Root,
     operation: LeafOperation,
     memory: int | None,
     *,
-    one_is_in_sink: bool = False,
+    one_is_in_store: bool = False,
 ) -> NodeAndLevel:
     """Build the tree whose leaves are `operation` of the corresponding leaves of two trees.
 
-    Set `one_is_in_sink` if the tree `one` is already stored in `sink`, and `operation` leaves it
+    Set `one_is_in_store` if the tree `one` is already stored in `store`, and `operation` leaves it
     unchanged wherever `other` is empty. Those squares are then reused, so the cost depends only on
     the size of `other`.
     """
@@ -325,11 +329,11 @@ def build_combined(
 
     top = np.array([WHOLE_TREE, WHOLE_TREE], np.int32)
     level = max(one.level, other.level)
-    is_known = is_untouched if one_is_in_sink else None
-    return build_top_down(sink, top, level, split, make_leaves, is_known, memory), level
+    is_known = is_untouched if one_is_in_store else None
+    return build_top_down(store, top, level, split, make_leaves, is_known, memory), level
 
 
-def build_clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) -> NodeAndLevel:
+def build_clipped(store: SquareStore, root: Root, rect: Rect, memory: int | None) -> NodeAndLevel:
     """Build the tree of the bits inside `rect`."""
 
     # A spec is an old square's id, and the part of it to keep: left, top, right and bottom.
@@ -350,11 +354,11 @@ def build_clipped(sink: SquareSink, root: Root, rect: Rect, memory: int | None) 
     half = 2 ** (root.level - 1)
     edges = (min(max(edge + half, 0), 2 * half) for edge in (*rect[:2], rect.right, rect.bottom))
     top = np.array([WHOLE_TREE, *edges])
-    return build_top_down(sink, top, root.level, split, make_leaves, None, memory), root.level
+    return build_top_down(store, top, root.level, split, make_leaves, None, memory), root.level
 
 
 def build_moved(
-    sink: SquareSink, root: Root, dx: int, dy: int, target: Rect, memory: int | None
+    store: SquareStore, root: Root, dx: int, dy: int, target: Rect, memory: int | None
 ) -> NodeAndLevel:
     """Build the tree moved by (dx, dy). `target` is a rectangle that holds all the moved bits."""
     level = root_level_for(target)
@@ -380,8 +384,8 @@ def build_moved(
         rows = wide_rows[:, top % LEAF :][:, :LEAF, 0]
         return (rows >> left % LEAF).astype(np.uint16)
 
-    four = squares_in(root, level, Rect(left >> level, top >> level, 2, 2)).ravel()
-    return build_top_down(sink, four, level, split, make_leaves, None, memory), level
+    four = square_grid_for_area(root, level, Rect(left >> level, top >> level, 2, 2)).ravel()
+    return build_top_down(store, four, level, split, make_leaves, None, memory), level
 
 
 def _unpack_leaves(leaves: Leaves) -> NDArray[np.uint8]:

@@ -1,7 +1,8 @@
 """`Tree` and `StateTree`, which store a pattern's cells in a HashLife-style quadtree of bits.
 
 A *square* is a subtree, identified by its *id*, and one of *level* n is 2^n bits wide. A *leaf*
-is a square of 16 x 16 bits. A *sink* is the store that a new tree's squares are added to.
+is a square of 16 x 16 bits. `Tree` has one bit for each cell. `StateTree` has a *glyph* for each: a
+square of 4 x 4 bits that encodes its state, with eight bits set unless the state is 0.
 
 To *expand* cells is to convert them to bitmaps, one *plane* for each bit of the state. Those are
 stored in *blocks* of 64 x 64 cells, and a block's *key* is its position, row + column * 1j.
@@ -29,8 +30,8 @@ from glife.core.trees.nodes import (
     TILE_LEVEL,
     Leaves,
     Root,
-    SquareNumbers,
-    SquareSink,
+    SquareIds,
+    SquareStore,
     TreeBuilder,
     iter_build_from_blocks,
     iter_build_from_leaves,
@@ -38,7 +39,7 @@ from glife.core.trees.nodes import (
 )
 from glife.system import CapacityError, Work, run_to_end
 
-# Cells in at most this many blocks are *cheap* to expand, and are not kept as a tree.
+# Cells in at most this many blocks are cheap to expand, and are not kept as a tree.
 _MAX_CHEAP_BLOCKS = 2**12
 _STATE_BLOCKS_PER_CHUNK = 2**8  # How many blocks of multistate cells are added to a tree at a time.
 
@@ -51,21 +52,21 @@ class Tree:
     """
 
     cell_level: ClassVar[int] = 0  # The level of the square of bits that holds one cell.
-    bits_per_cell: ClassVar[int] = 1  # How many bits are set for each cell that is not empty.
+    set_bits_per_cell: ClassVar[int] = 1  # How many 1 bits the tree has for each non-empty cell.
 
     def __init__(self, root: Root, memory: int | None = None) -> None:
         self.root = root
         self.memory = memory
 
     @staticmethod
-    def iter_build(sink: SquareSink, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
-        """Build a tree of these cells in `sink`, yielding progress, and return its root."""
+    def iter_build(store: SquareStore, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
+        """Build a tree of these cells in `store`, yielding progress, and return its root."""
         assert isinstance(cells, Blocks)
-        return iter_build_from_blocks(sink, cells)
+        return iter_build_from_blocks(store, cells)
 
     @cached_property
     def population(self) -> int:
-        return operations.population(self.root) // self.bits_per_cell
+        return operations.population(self.root) // self.set_bits_per_cell
 
     @cached_property
     def bounds(self) -> Rect | None:
@@ -92,18 +93,20 @@ class Tree:
         )
 
     def blocks(self) -> Blocks:
+        """Expand the whole tree into a bitmap of the cells whose state is not 0."""
         return self._expand_all().blocks()
 
     def planes(self) -> tuple[Blocks, ...]:
+        """Expand the whole tree into a bitmap for each bit of the state, the lowest first."""
         return self._expand_all().planes()
 
     def expand_blocks_at(self, keys: Keys) -> ExpandedCells:
         """Expand only the blocks that have these sorted keys."""
         return self.expand_squares(
-            *operations.squares_at(self.root, BLOCK_LEVEL + self.cell_level, keys)
+            *operations.occupied_squares_at_keys(self.root, BLOCK_LEVEL + self.cell_level, keys)
         )
 
-    def expand_squares(self, keys: Keys, squares: SquareNumbers) -> ExpandedCells:
+    def expand_squares(self, keys: Keys, squares: SquareIds) -> ExpandedCells:
         """Expand these squares, each of which covers one block, placing each at its key."""
         return operations.expand_to_blocks(self.root, keys, squares)
 
@@ -113,10 +116,12 @@ class Tree:
         `side` is a power of two from 16 up.
         """
         level = max(side.bit_length() - 1, LEAF_LEVEL)
-        found = operations.locate_squares(self.root, level + self.cell_level)
+        found = operations.occupied_squares_with_coordinates(self.root, level + self.cell_level)
         assert found is not None
         squares, columns, rows = found
-        populations = self.root.populations(squares, level + self.cell_level) / self.bits_per_cell
+        populations = (
+            self.root.populations(squares, level + self.cell_level) / self.set_bits_per_cell
+        )
         return columns << level, rows << level, populations
 
     def digest(self) -> int:
@@ -153,13 +158,13 @@ class Tree:
         require_coordinates(target.x, target.y, target.right - 1, target.bottom - 1)
         return self._build(self.build_moved, dx, dy)
 
-    def build_moved(self, sink: SquareSink, dx: int, dy: int) -> operations.NodeAndLevel:
-        """Build this tree, moved by (dx, dy), in `sink`. The tree must not be empty."""
+    def build_moved(self, store: SquareStore, dx: int, dy: int) -> operations.NodeAndLevel:
+        """Build this tree, moved by (dx, dy), in `store`. The tree must not be empty."""
         assert self.bounds is not None
         target = self._to_bit_coordinates(self.bounds.moved(dx, dy))
         dx = dx << self.cell_level
         dy = dy << self.cell_level
-        return operations.build_moved(sink, self.root, dx, dy, target, self.memory)
+        return operations.build_moved(store, self.root, dx, dy, target, self.memory)
 
     def mirrored_x(self) -> Self:
         return self._build(operations.build_copy, self.root, (1, 0, 3, 2), self._mirror_leaves_x)
@@ -230,7 +235,7 @@ class Tree:
                 "take a smaller part, or raise --memory"
             )
         return self.expand_squares(
-            *operations.occupied_squares(self.root, BLOCK_LEVEL + self.cell_level)
+            *operations.occupied_squares_sorted_by_key(self.root, BLOCK_LEVEL + self.cell_level)
         )
 
     def _to_bit_coordinates(self, rect: Rect) -> Rect:
@@ -245,7 +250,7 @@ class Tree:
         return result.detached()
 
     def _build(self, make: Callable[..., operations.NodeAndLevel], *arguments: Any) -> Self:
-        """Return the tree of this class that `make(sink, *arguments)` builds in new tables."""
+        """Call `make(builder, *arguments)` with a new `TreeBuilder`, and return the tree built."""
         builder = TreeBuilder(self.memory)
         return type(self)(builder.to_root(*make(builder, *arguments)), self.memory)
 
@@ -257,10 +262,10 @@ class StateTree(Tree):
     """
 
     cell_level = glyphs.GLYPH_LEVEL
-    bits_per_cell = glyphs.BITS_PER_CELL
+    set_bits_per_cell = glyphs.SET_BITS_PER_CELL
 
     @staticmethod
-    def iter_build(sink: SquareSink, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
+    def iter_build(store: SquareStore, cells: ExpandedCells) -> Work[operations.NodeAndLevel]:
         def iter_leaves() -> Iterator[Leaves]:
             for part in cells.iter_chunks(_STATE_BLOCKS_PER_CHUNK):
                 # A depth-first walk takes a bit of y and a bit of x for each level above a leaf.
@@ -269,7 +274,7 @@ class StateTree(Tree):
                 yield glyphs.encode_leaves(in_order.reshape(-1, 4, 4))
 
         return iter_build_from_leaves(
-            sink, cells.keys, BLOCK_LEVEL + glyphs.GLYPH_LEVEL, iter_leaves()
+            store, cells.keys, BLOCK_LEVEL + glyphs.GLYPH_LEVEL, iter_leaves()
         )
 
     @cached_property
@@ -278,8 +283,8 @@ class StateTree(Tree):
         return int(glyphs.decode_leaves(leaves).max())
 
     @cached_property
-    def odd_population(self) -> int:
-        """The number of cells in odd states."""
+    def odd_state_population(self) -> int:
+        """The number of cells in odd states, which are the live ones in History and Super rules."""
         return OddStateCounter().count(self.root)
 
     def combine_states(self, other: Cells, operation: Callable[[States, States], States]) -> Cells:
@@ -292,7 +297,7 @@ class StateTree(Tree):
         result = self._build(operations.build_copy, self.root, (0, 1, 2, 3), change_leaves)
         return (result if result.max_state > 1 else as_tree(result)).detached()
 
-    def expand_squares(self, keys: Keys, squares: SquareNumbers) -> ExpandedCells:
+    def expand_squares(self, keys: Keys, squares: SquareIds) -> ExpandedCells:
         level = BLOCK_LEVEL + self.cell_level
         size = 4 * _STATE_BLOCKS_PER_CHUNK
         parts = (slice(start, start + size) for start in range(0, len(keys), size))

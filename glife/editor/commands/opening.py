@@ -24,16 +24,16 @@ from glife.formats import ReadResult
 from glife.system import LossError, Work, data_folder, user_path
 
 
-def iter_open_document(tab: Tab, reading: ReadResult, source: str | None = None) -> Work[None]:
-    """Make the pattern in `reading` the tab's document, and apply its LifeViewer script.
+def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = None) -> Work[None]:
+    """Make the pattern in `read_result` the tab's document, and apply its LifeViewer script.
 
     `source` is the file name, gallery name or apgcode that the user gave. The Save command will
     overwrite that file only if it is an uncompressed RLE file that was read with no warnings.
     """
-    pattern = reading.pattern
+    pattern = read_result.pattern
     file = _user_file(source)
     # If the reader noted anything, writing over the file would destroy what only it holds.
-    saves_in_place = file and file.suffix.lower() == ".rle" and not reading.notes
+    saves_in_place = file and file.suffix.lower() == ".rle" and not read_result.notes
     if file and not pattern.metadata.name and not saves_in_place:
         name = Path(file.name.removesuffix(".gz")).stem
         pattern = replace(pattern, metadata=pattern.metadata._replace(name=name))
@@ -51,8 +51,8 @@ def open_from_reader(
     tab = editor.tab
 
     def iter_open() -> Work[None]:
-        reading = yield from iter_in_background(lambda _: read())
-        yield from iter_open_document(tab, reading, source)
+        read_result = yield from iter_in_background(lambda _: read())
+        yield from iter_open_document(tab, read_result, source)
 
     confirm_unsaved_work(editor, lambda: tab.start_job(Job("Opening", iter_open())))
 
@@ -66,11 +66,13 @@ def open_by_name(editor: Editor, source: str | Path) -> None:
 
     def iter_open(*, force: bool) -> Work[None]:
         try:
-            reading = yield from iter_in_background(lambda _: tab.read_source(source, force=force))
+            read_result = yield from iter_in_background(
+                lambda _: tab.read_source(source, force=force)
+            )
         except LossError as error:
             editor.dialogs.ask(loss_question(error.loss, "Open Anyway", lambda: start(force=True)))
             return
-        yield from iter_open_document(tab, reading, str(source))
+        yield from iter_open_document(tab, read_result, str(source))
 
     def start(*, force: bool) -> None:
         tab.start_job(Job("Opening", iter_open(force=force)))
@@ -164,7 +166,7 @@ def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
         document = tab.document
         document.set_shot(recovered.shot)
         with document.undo_step("Recover"):
-            yield from document.iter_travel(recovered.attach_to(document.timeline))
+            yield from document.iter_seek(recovered.attach_to(document.timeline))
         tab.viewport.fit(tab.scene_bounds)
         tab.autosave(now=True)
         orphan.release(discard=tab.recovery.has_saved_work)

@@ -18,7 +18,7 @@ from typing import Any
 from glife.api import pattern_of
 from glife.core import Snapshot, centred_rect
 from glife.editor.commands.saving import ask_for_file_name
-from glife.editor.dialogs import NameLabel
+from glife.editor.dialogs import AddLabel
 from glife.editor.document import SHOT_FRAME_SIZE
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
@@ -251,7 +251,7 @@ class Storyboard:
             point = tab.selection.rect.centre
         else:
             point = tab.viewport.target.x, tab.viewport.target.y
-        self._editor.dialogs.ask(NameLabel((math.floor(point[0]), math.floor(point[1]))))
+        self._editor.dialogs.ask(AddLabel((math.floor(point[0]), math.floor(point[1]))))
 
     def add_label(self, text: str, cell: tuple[int, int]) -> None:
         """Add a label on a cell, and open the keyframes panel."""
@@ -353,7 +353,7 @@ class Storyboard:
         """
         first, *_, last = self.generations
         self.warn_of_missing_glyphs()
-        for edit in self._editor.tab.document.timeline.line[1:]:
+        for edit in self._editor.tab.document.timeline.branch[1:]:
             if first < edit.generation <= last:
                 raise InputError(
                     f"a shot cannot run across the edit at generation {edit.generation:,}; "

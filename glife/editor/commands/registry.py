@@ -72,14 +72,14 @@ class Actions:
     def enabled(self, name: str) -> bool:
         """Return whether an action can be performed now."""
         action = self.table[name]
-        if self.is_forbidden(name) or not action.is_applicable():
+        if self.is_blocked_by_duel_or_host_only(name) or not action.is_applicable():
             return False
         jobs = self._editor.active_screen.jobs
         if action.works_during_job or not jobs.current:
             return True
         return action.extends_job and jobs.target_generation is not None
 
-    def is_forbidden(self, name: str) -> bool:
+    def is_blocked_by_duel_or_host_only(self, name: str) -> bool:
         """Return whether an action is unavailable because of a duel, or to this user as a guest."""
         action = self.table[name]
         if self._editor.duel:
@@ -339,7 +339,7 @@ def _time_actions(editor: Editor) -> dict[str, Action]:
             forget_later_edits,
             lambda: (
                 editor.tab.document.timeline.last_applied
-                is not editor.tab.document.timeline.line[-1]
+                is not editor.tab.document.timeline.branch[-1]
             ),
             host_only=True,
         ),
@@ -382,14 +382,14 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         return camera_action(f"{zoom} {unit} a Cell", functools.partial(zoom_to, zoom))
 
     def fit_selection() -> None:
-        editor.tab.viewport.fit_once(editor.tab.selection.rect)
+        editor.tab.viewport.fit_and_stop_auto_fit(editor.tab.selection.rect)
 
     def pan(dx: int, dy: int) -> None:
         editor.tab.viewport.pan(dx, dy)
 
-    def toggle_keep_fitting() -> None:
+    def toggle_auto_fit() -> None:
         viewport = editor.tab.viewport
-        viewport.set_keep_fitting(not viewport.keep_fitting)
+        viewport.set_auto_fit(not viewport.auto_fit)
 
     return {
         "zoom-in": camera_action("Zoom In", lambda: zoom_by(_ZOOM_STEP)),
@@ -409,8 +409,8 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         ),
         "auto-fit": Action(
             "Keep Fitting",
-            toggle_keep_fitting,
-            checked=lambda: editor.tab.viewport.keep_fitting,
+            toggle_auto_fit,
+            checked=lambda: editor.tab.viewport.auto_fit,
             works_during_job=True,
         ),
         "go-to-cell": dialog_action(editor, "Go to Coordinates...", dialogs.GoToCell()),

@@ -30,7 +30,7 @@ class RuleParser:
 
     def __init__(self, editor: Editor) -> None:
         document = editor.tab.document
-        other_rules = {change.rule for change in document.timeline.line} - {document.engine.rule}
+        other_rules = {change.rule for change in document.timeline.branch} - {document.engine.rule}
         self._resolvers: list[RuleResolver] = []
         for rule in (document.engine.rule, *other_rules):
             if source := rule_file_source(rule):

@@ -86,17 +86,19 @@ def ask_to_save(editor: Editor, after_save: AfterSave = None, stem_ending: str =
 
     `stem_ending`, such as "-100", goes before the extension in the suggested name.
     """
-    own_file = editor.tab.document.path
+    document_path = editor.tab.document.path
 
     def on_name_chosen(path: Path) -> None:
-        is_own_file = own_file and same_file(path, own_file)
-        if is_own_file or editor.tab.document.save_points.recorded_path(path):
+        is_document_path = document_path and same_file(path, document_path)
+        if is_document_path or editor.tab.document.save_points.recorded_path(path):
             _save_in_place(editor, path, after_save)
         else:
             _save_or_offer_first_generation(editor.tab, path, after_save)
 
     ending = stem_ending + _default_extension(editor.tab)
-    ask_for_file_name(editor, "Save as", ending, formats.WRITE_EXTENSIONS, on_name_chosen, own_file)
+    ask_for_file_name(
+        editor, "Save as", ending, formats.WRITE_EXTENSIONS, on_name_chosen, document_path
+    )
 
 
 def ask_to_save_selection(editor: Editor) -> None:
@@ -143,13 +145,13 @@ def ask_for_file_name(
     ending: str,
     extensions: tuple[str, ...],
     on_chosen: Callable[[Path], None],
-    own_file: Path | None = None,
+    document_path: Path | None = None,
     base_name: str = "",
 ) -> None:
     """Show the file browser for saving, and pass the chosen path to `on_chosen`.
 
     The suggested name is `base_name`, or by default the document's name, followed by `ending`, such
-    as "-selection.rle". `extensions` are the file types on offer. `own_file` is the document's
+    as "-selection.rle". `extensions` are the file types on offer. `document_path` is the document's
     file, which may be chosen with no warning about overwriting it.
     """
     document = editor.tab.document
@@ -158,7 +160,7 @@ def ask_for_file_name(
     else:
         stem = re.sub(r"\W+", "-", (base_name or document.title).lower())
     stem = stem.strip("-")[:_MAX_SUGGESTED_STEM_LENGTH] or "pattern"
-    editor.dialogs.ask(SaveFile(dialog_title, stem + ending, extensions, on_chosen, own_file))
+    editor.dialogs.ask(SaveFile(dialog_title, stem + ending, extensions, on_chosen, document_path))
 
 
 def _default_extension(tab: Tab, region: Rect | None = None) -> str:
@@ -252,7 +254,7 @@ def _start_save_job(
             position = Position(timeline.last_applied, document.engine.generation)
             pattern = yield from document.iter_snapshot()
         pattern = replace(pattern, extent=document.extent)
-        last = timeline.line[-1]  # On a shared board, more may come while it is written.
+        last = timeline.branch[-1]  # On a shared board, more may come while it is written.
         yield from _iter_write(tab, pattern, path, partial(on_saved, position, pattern, last))
 
     def on_saved(position: Position, pattern: Snapshot, last: Change, is_lossless: bool) -> None:

@@ -166,7 +166,10 @@ def confirm_leaving(editor: Editor, proceed: Callable[[], None]) -> None:
 
 def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
     """Ask the host to confirm, and then disconnect a guest."""
-    answers = {"Remove": lambda: server.remove(person.number), "Cancel": do_nothing}
+    answers = {
+        "Remove": lambda: server.remove_and_rotate_invitation(person.id),
+        "Cancel": do_nothing,
+    }
     remark = "The others stay. The invitation changes, so copy it again for any newcomer."
     editor.dialogs.ask(Question("Remove a guest", f"Send {person.name} away?", answers, remark))
 

@@ -23,7 +23,13 @@ from glife.core import LIFE, Rule, Topology, as_two_state, family_of
 from glife.core.rules.family import MultistateFamily, Offset, RuleTree
 from glife.core.rules.multistate import Coloured, Generations, History, HistoryOrSuper, Super
 from glife.core.rules.two_state import TwoState
-from glife.engine.gates import GlslBits, emit_rule_tree, gate_count, next_super, super_flags
+from glife.engine.gates import (
+    GlslBits,
+    emit_rule_tree,
+    gate_count,
+    next_super_states,
+    super_neighbour_flags,
+)
 from glife.engine.gpu.circuit import GLSL_COLUMNS, GLSL_ROWS, TwoStateCircuit, compile_circuit
 from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.gl import Device, Surface
@@ -290,9 +296,9 @@ def _super_defines(family: Super) -> dict[str, int | str]:
         return [GlslBits(f"{name}.bit[{bit}]", gates) for bit in range(count)]
 
     flag_gates: dict[str, str] = {}
-    flags = super_flags(input_bits("word", family.plane_count, flag_gates))
+    flags = super_neighbour_flags(input_bits("word", family.plane_count, flag_gates))
     rule_gates: dict[str, str] = {}
-    next_planes = next_super(
+    next_planes = next_super_states(
         input_bits("word", family.plane_count, rule_gates),
         input_bits("neighbourFlags", len(flags), rule_gates),
         GlslBits("baseResult", rule_gates),

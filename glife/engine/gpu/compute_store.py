@@ -66,7 +66,9 @@ class BatchReport(NamedTuple):
     all_jobs: int  # The jobs that exist, awake or not.
     blocked: bool  # Whether the next pass needs a tile that is not in the pool.
     population: int
-    odd_population: int  # The cells in odd states (History's live cells), or 0 with one plane.
+    odd_state_population: (
+        int  # The cells in odd states (History's live cells), or 0 with one plane.
+    )
     bounds: Rect | None
     occupied_tiles: int
     dirty_tiles: int
@@ -158,7 +160,9 @@ class GpuTileTables:
         plan = _BATCH_PLAN.unpack_from(data)
         all_jobs, passes, dense_passes, stepped_jobs, awake_jobs, blocked = plan
         totals = _BATCH_TOTALS.unpack_from(data, _BATCH_PLAN.size)
-        occupied_tiles, dirty_tiles, frontier_tiles, population, odd_population, *sides = totals
+        occupied_tiles, dirty_tiles, frontier_tiles, population, odd_state_population, *sides = (
+            totals
+        )
         if frontier_tiles > _FRONTIER_TILES_IN_FIRST_READ:
             data = self._read_batch(frontier_tiles)
         return BatchReport(
@@ -169,7 +173,7 @@ class GpuTileTables:
             all_jobs=all_jobs,
             blocked=bool(blocked),
             population=population,
-            odd_population=odd_population,
+            odd_state_population=odd_state_population,
             bounds=_decode_bounds(sides[:4], sides[4:]) if population else None,
             occupied_tiles=occupied_tiles,
             dirty_tiles=dirty_tiles,
@@ -343,7 +347,7 @@ class ComputeStore(TileStore):
             self.revision += 1
         self._stale_table = self.table
         self._gpu_stats_version = self.table, self.revision
-        self._totals = CellTotals(report.population, report.odd_population, report.bounds)
+        self._totals = CellTotals(report.population, report.odd_state_population, report.bounds)
         self._totals_revision = self.revision
 
     def release(self) -> None:

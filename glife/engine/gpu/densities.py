@@ -4,7 +4,7 @@
   parameter `squares` is a rectangle measured in squares.
 - A *tile* is 128 x 128 cells. A *store* keeps each tile in one *slot* of the GPU's textures.
 - The *page table* is a texture with the slot of each tile in view. Those tiles are *paged*.
-- `patches` are the vertices of triangles that cover the part of the result with live cells in it.
+- `triangles`, given as vertices, cover the part of the result that has live cells in it.
   Only that part is drawn. None means all of the result.
 - A *revision* is a number that goes up whenever the cells change.
 
@@ -76,7 +76,7 @@ class _ColourSummer:
         target: Surface,
         level: int,
         size: tuple[int, int],
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         page_table: Surface,
         first_square: tuple[int, int] = (0, 0),
     ) -> None:
@@ -87,7 +87,7 @@ class _ColourSummer:
         """
         pool = self._store.pool
         target.reserve(*size)
-        if patches is not None:
+        if triangles is not None:
             target.clear()
         shader = self._device.shader(
             "patch.vert", "colour_sums.frag", LEVEL=level, PLANES=pool.planes
@@ -95,7 +95,7 @@ class _ColourSummer:
         shader.fill_patches(
             target,
             size,
-            patches,
+            triangles,
             pool=pool.front.texture,
             weights=self._weights_list.texture,
             pages=page_table.texture,
@@ -167,10 +167,10 @@ class TileDensities:
         target: Surface,
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         max_recounted_tiles: int | None,
     ) -> bool:
-        """Fill `target` with the population of each of these squares, or 0 outside the `patches`.
+        """Fill `target` with the population of each of these squares, or 0 outside the `triangles`.
 
         The cached counts of at most `max_recounted_tiles` tiles are refreshed (None is no limit).
         Return whether every tile in view is now up to date.
@@ -184,12 +184,12 @@ class TileDensities:
         up_to_date = self._recount_if_stale(max_recounted_tiles) if uses_counts else True
         size = squares.width, squares.height
         target.reserve(*size)
-        if patches is not None:
+        if triangles is not None:
             target.clear()
         self._device.shader("patch.vert", "densities.frag", LEVEL=level).fill_patches(
             target,
             size,
-            patches,
+            triangles,
             pages=self._page_table.texture,
             first=_offset_in_squares(paged_tiles, squares, level),
             pool=self._store.pool.front.texture,
@@ -202,7 +202,7 @@ class TileDensities:
         target: Surface,
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
         """Fill `target` with the sum over each square's cells of `weights[state]`.
@@ -218,7 +218,7 @@ class TileDensities:
         paged_tiles = self._update_page_table(tiles_over(squares_to_cells(squares, level)))
         first_square = _offset_in_squares(paged_tiles, squares, level)
         size = squares.width, squares.height
-        summer.sum_cells(target, level, size, patches, self._page_table, first_square)
+        summer.sum_cells(target, level, size, triangles, self._page_table, first_square)
 
     def release(self) -> None:
         """Free this object's textures, but not the store's."""

@@ -106,10 +106,10 @@ class GpuEngine(Engine):
     @property
     def population(self) -> int:
         totals = self._store.totals()
-        return totals.odd_population if has_history(self.rule) else totals.population
+        return totals.odd_state_population if has_history(self.rule) else totals.population
 
     @property
-    def cell_count(self) -> int:
+    def nonempty_cell_count(self) -> int:
         return self._store.totals().population
 
     @property
@@ -127,7 +127,9 @@ class GpuEngine(Engine):
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
     def snapshot_fits(self, max_bytes: int) -> bool:
-        if self.cell_count // 8 > max_bytes:  # This needs no read-back of the tiles' stats.
+        if (
+            self.nonempty_cell_count // 8 > max_bytes
+        ):  # This needs no read-back of the tiles' stats.
             return False
         block_bytes = BLOCK_BYTES * self._store.pool.planes
         return self._store.max_occupied_blocks() * block_bytes <= max_bytes
@@ -139,7 +141,7 @@ class GpuEngine(Engine):
     def configure(self, rule: Rule, topology: Topology) -> None:
         self._change_rule(rule, narrow_rule(rule, self._narrowed_rule.states - 1), topology)
 
-    def prepare(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(self, generations: int, *, wait: bool = True) -> None:
         with defer_interrupts(), self.device:
             self._stepper.precompile(self.generation, generations)
 
@@ -256,7 +258,7 @@ class GpuEngine(Engine):
     def _configure_stepper(
         self, kernel: KernelConfig, rule: Rule, narrowed_rule: Rule, topology: Topology
     ) -> None:
-        """Set the stepper up for `narrowed_rule`, and make all four arguments the engine's own."""
+        """Set the stepper up for `narrowed_rule`, and store the kernel, rules and topology."""
         self._stepper.configure(narrowed_rule, topology, kernel)
         self.kernel = kernel
         self.rule = rule

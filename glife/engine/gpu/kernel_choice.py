@@ -23,7 +23,7 @@ from glife.core import LIFE, Rule, Topology
 from glife.engine.gpu.circuit import TwoStateCircuit
 from glife.engine.gpu.codegen import MultiStateProgram, compile_rule
 from glife.engine.gpu.kernel_cache import UNFINISHED, KernelResult, cache_for
-from glife.engine.gpu.kernel_trials import EngineFactory, autotune_kernel, check_kernel_for_rule
+from glife.engine.gpu.kernel_checks import EngineFactory, autotune_kernel, check_kernel_for_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, KernelConfig, KernelName
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, log_warning, quote

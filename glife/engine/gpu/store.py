@@ -41,7 +41,9 @@ class CellTotals(NamedTuple):
     """The counts and the bounds of all the cells in a store."""
 
     population: int  # The cells whose state is not 0.
-    odd_population: int  # The cells in odd states (History's live cells), or 0 with one plane.
+    odd_state_population: (
+        int  # The cells in odd states (History's live cells), or 0 with one plane.
+    )
     bounds: Rect | None
 
 
@@ -109,7 +111,7 @@ class TileStore:
         if self._totals_revision != self.revision:
             table = self.table_with_stats()
             self._totals = CellTotals(
-                int(table.population.sum()), int(table.odd_population.sum()), table.bounds()
+                int(table.population.sum()), int(table.odd_state_population.sum()), table.bounds()
             )
             self._totals_revision = self.revision
         return self._totals

@@ -78,7 +78,7 @@ class TileTable:
         self.neighbours = np.zeros((slot_count if tracks_neighbours else 0, 9), np.int32)
         self.counts = np.zeros((slot_count, 2), np.uint16)
         # The cells whose state is not 0; and, with more than one plane, those in odd states.
-        self.population, self.odd_population = self.counts.T
+        self.population, self.odd_state_population = self.counts.T
         self.hash = np.zeros(slot_count, np.uint32)
         self.live_box = np.full((slot_count, 4), _EMPTY_BOX, np.uint8)
         self.dirty_box = np.full((slot_count, 4), _EMPTY_BOX, np.uint8)

@@ -34,10 +34,10 @@ from glife.core.trees import glyphs
 from glife.engine.gates import (
     emit_rule_tree,
     gate_count,
-    history_flags,
-    next_history,
-    next_super,
-    super_flags,
+    history_neighbour_flags,
+    next_history_states,
+    next_super_states,
+    super_neighbour_flags,
     union,
 )
 
@@ -469,8 +469,12 @@ def _emit_history_or_super_step(
         return union([_emit_vertical_neighbours(cells, dy) for dy, cells in by_row.items()])
 
     if isinstance(family, Super):
-        return next_super(planes, [*map(any_neighbour, super_flags(planes))], base_next_alive)
-    return next_history(planes, [*map(any_neighbour, history_flags(planes))], base_next_alive)
+        return next_super_states(
+            planes, [*map(any_neighbour, super_neighbour_flags(planes))], base_next_alive
+        )
+    return next_history_states(
+        planes, [*map(any_neighbour, history_neighbour_flags(planes))], base_next_alive
+    )
 
 
 def _emit_horizontal_neighbours(plane: _Bits, dx: int) -> _Bits:

@@ -1,7 +1,7 @@
 """Counting a quadtree's cells for the renderer, as one pixel for each square of a grid.
 
 A *square* of *level* n is 2^n x 2^n bits. A *subtree* is a node of the tree or a 16 x 16 leaf, and
-`SquareNumbers` are the ids of subtrees. Only the distinct subtrees in view are counted. A cell is
+`SquareIds` are the ids of subtrees. Only the distinct subtrees in view are counted. A cell is
 one bit in a two-state tree, and 4 x 4 bits in a multi-state tree.
 
 A multi-state pixel's colour is a weighted average of its cells' colours. `weights` has a row for
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from glife.core import Rect, blocks, rect_from_corners
 from glife.core.grid import Ints
 from glife.core.trees import Root, Tree, glyphs, operations
-from glife.core.trees.nodes import LEAF, LEAF_LEVEL, TILE_LEVEL, SquareNumbers
+from glife.core.trees.nodes import LEAF, LEAF_LEVEL, TILE_LEVEL, SquareIds
 from glife.engine.densities import MAX_BOXED_TILES, Weights
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 # The view is assembled from *chunks*: nodes this many levels above a square, of 16 x 16 pixels.
 _CHUNK_LEVELS = 4
-_LEAF_CELLS = LEAF >> glyphs.GLYPH_LEVEL  # The side of a multi-state tree's leaf, in cells.
+_LEAF_SIDE_CELLS = LEAF >> glyphs.GLYPH_LEVEL  # The side of a multi-state tree's leaf, in cells.
 _CHANNELS = 4  # The floats in a row of `weights`, and so in a colour sum.
 _PACKED_CHANNELS = np.dtype("V16")  # A dtype that holds those four floats as one array item.
 
@@ -36,7 +36,7 @@ class TreeDensities:
     """The `Densities` protocol for a quadtree: the cell counts that the renderer draws.
 
     In its methods, `squares` is a rectangle measured in squares of 2^`level` x 2^`level` cells, and
-    the texture `target` gets one pixel for each. `patches` are triangles that cover the occupied
+    the texture `target` gets one pixel for each. `triangles` cover the occupied
     part of `target`. They are ignored, since a tree's empty parts cost nothing to count.
 
     `get_tree` returns a *revision*, a number that changes whenever the cells do, and the tree.
@@ -65,7 +65,7 @@ class TreeDensities:
         target: "Surface",
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         max_recounted_tiles: int | None,
     ) -> bool:
         """Fill `target` with the population of each square in `squares`.
@@ -83,7 +83,7 @@ class TreeDensities:
         target: "Surface",
         level: int,
         squares: Rect,
-        patches: NDArray[np.int32] | None,
+        triangles: NDArray[np.int32] | None,
         weights: Weights,
     ) -> None:
         """Fill `target` with the colour sum of each square in `squares`."""
@@ -98,7 +98,7 @@ class TreeDensities:
 
 
 def _assemble_pixels(
-    root: Root, level: int, squares: Rect, pixels_of: Callable[[SquareNumbers], NDArray[Any]]
+    root: Root, level: int, squares: Rect, pixels_of: Callable[[SquareIds], NDArray[Any]]
 ) -> NDArray[Any]:
     """Return a [y, x] array with a pixel for each square of this level in the rectangle `squares`.
 
@@ -109,7 +109,7 @@ def _assemble_pixels(
     chunk_side = 2**_CHUNK_LEVELS
     edges = squares.x, squares.y, squares.right - 1, squares.bottom - 1
     area = rect_from_corners(*(edge >> _CHUNK_LEVELS for edge in edges))  # In chunks.
-    chunks = operations.squares_in(root, chunk_level, area)
+    chunks = operations.square_grid_for_area(root, chunk_level, area)
     pictures = operations.to_arrays(root, chunks, chunk_level, max(level, LEAF_LEVEL), pixels_of)
     rows = pictures.reshape(area.height, area.width, chunk_side, chunk_side).transpose(0, 2, 1, 3)
     pixels = rows.reshape(area.height * chunk_side, area.width * chunk_side)
@@ -118,7 +118,7 @@ def _assemble_pixels(
     return pixels[top : top + squares.height, left : left + squares.width]
 
 
-def _population_pixels(root: Root, level: int, subtrees: SquareNumbers) -> NDArray[np.float32]:
+def _population_pixels(root: Root, level: int, subtrees: SquareIds) -> NDArray[np.float32]:
     """Return the populations of subtrees of this level, as [subtree, y, x] with one pixel each.
 
     Below a leaf's level, `subtrees` are leaves, and each has a pixel for every square in it.
@@ -133,7 +133,7 @@ def _population_pixels(root: Root, level: int, subtrees: SquareNumbers) -> NDArr
 
 
 def _colour_sum_pixels(
-    root: Root, level: int, weights: Weights, subtrees: SquareNumbers
+    root: Root, level: int, weights: Weights, subtrees: SquareIds
 ) -> NDArray[np.void]:
     """Return each subtree's colour sum, packed as one item, in a [subtree, y, x] array.
 
@@ -143,13 +143,13 @@ def _colour_sum_pixels(
         sums = _colour_sums(root, level, weights, subtrees)[:, None, None]
     else:
         side = 2 ** (level - glyphs.GLYPH_LEVEL)
-        across = _LEAF_CELLS // side
+        across = _LEAF_SIDE_CELLS // side
         cell_weights = weights[glyphs.decode_leaves(root.leaves[subtrees])]
         sums = cell_weights.reshape(-1, across, side, across, side, _CHANNELS).sum(axis=(2, 4))
     return np.ascontiguousarray(sums, np.float32).view(_PACKED_CHANNELS)[..., 0]
 
 
-def _colour_sums(root: Root, level: int, weights: Weights, subtrees: SquareNumbers) -> NDArray[Any]:
+def _colour_sums(root: Root, level: int, weights: Weights, subtrees: SquareIds) -> NDArray[Any]:
     """Return the colour sum of each subtree of this level, as [subtree, 4]."""
     if level == LEAF_LEVEL:
         return np.asarray(
@@ -167,7 +167,9 @@ def _tile_boxes(tree: Tree) -> Ints | None:
     """
     root = tree.root
     level = TILE_LEVEL + tree.cell_level
-    occupied = operations.locate_squares(root, level, MAX_BOXED_TILES // 4**tree.cell_level)
+    occupied = operations.occupied_squares_with_coordinates(
+        root, level, MAX_BOXED_TILES // 4**tree.cell_level
+    )
     if not occupied:
         return None
     numbers, columns, rows = occupied

@@ -26,7 +26,7 @@ from glife.core import (
     expand,
     family_of,
 )
-from glife.core.combining import odd_population
+from glife.core.combining import odd_state_population
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
 from glife.core.placement import require_states
@@ -149,7 +149,7 @@ class HashLifeEngine(Engine):
             self._memory or DEFAULT_MEMORY,
             self._check_capacity,
             saves_instantly=True,
-            can_jump=True,
+            memoises=True,
         )
 
     @property
@@ -162,11 +162,11 @@ class HashLifeEngine(Engine):
         if not has_history(self.rule):
             return self._tree.population
         if self._store and self._store.holds(self._tree.root):
-            return self._store.odd_population(self._tree.root)
-        return odd_population(self._tree)
+            return self._store.odd_state_population(self._tree.root)
+        return odd_state_population(self._tree)
 
     @property
-    def cell_count(self) -> int:
+    def nonempty_cell_count(self) -> int:
         return self._tree.population
 
     @property
@@ -214,7 +214,7 @@ class HashLifeEngine(Engine):
             self.rule = rule
             self._set_root(root)
 
-    def prepare(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(self, generations: int, *, wait: bool = True) -> None:
         if generations and not wait:
             loading.load(0)
         elif generations:
@@ -258,7 +258,7 @@ class HashLifeEngine(Engine):
         if loading.is_loaded() and self._prepare_store(0):
             root = self._build_in_store(
                 lambda store: operations.build_combined(
-                    store, self._tree.root, flips, xor, self._memory, one_is_in_sink=True
+                    store, self._tree.root, flips, xor, self._memory, one_is_in_store=True
                 )
             )
         else:
@@ -294,9 +294,9 @@ class HashLifeEngine(Engine):
         """Build a tree from bitmaps in short pieces, straight into the store if there is one."""
         if self._store:
             self._store.collect_if_needed(_ROWS_PER_BLOCK * 4**tree_class.cell_level * len(cells))
-        sink = self._store or TreeBuilder(self._memory)
-        node, level = yield from tree_class.iter_build(sink, cells)
-        return sink.to_root(node, level)
+        destination = self._store or TreeBuilder(self._memory)
+        node, level = yield from tree_class.iter_build(destination, cells)
+        return destination.to_root(node, level)
 
     def _prepare_store(self, seconds: float) -> bool:
         """Load the compiled code, and move the cells into the store.

@@ -18,7 +18,7 @@ import numpy as np
 from glife.core.limits import format_bytes
 from glife.core.trees import Root
 from glife.core.trees.glyphs import OddStateCounter
-from glife.core.trees.nodes import TILE_LEVEL, Leaves, SquareNumbers
+from glife.core.trees.nodes import TILE_LEVEL, Leaves, SquareIds
 from glife.engine.hashlife import recursion, table
 from glife.engine.hashlife.codegen import BaseCase
 from glife.engine.hashlife.recursion import (
@@ -62,10 +62,10 @@ _MAX_LOAD_AFTER_COLLECTION = 0.85
 
 _RESIZE_ROWS_PER_LEVEL = 5  # The most rows that padding or trimming a root by one level adds.
 _SQUARES_PER_BATCH = 1024  # How many squares Python adds to the table in one call.
-# A node's *odd population* is its number of cells in odd states: the live ones in LifeHistory.
+# A cache holds nodes' numbers of cells in odd states, which are the live ones in LifeHistory.
 # The budget divided by this is how many are cached. At 12 bytes each, they add about 1% to it.
-_BUDGET_BYTES_PER_CACHED_ODD_POPULATION = 2**10
-_MAX_CACHED_ODD_POPULATIONS = 2**20
+_BUDGET_BYTES_PER_CACHED_ODD_STATE_POPULATION = 2**10
+_MAX_CACHED_ODD_STATE_POPULATIONS = 2**20
 _WARM_UP_BUDGET = 2**20  # The bytes for a store that exists only to make numba compile.
 
 
@@ -83,7 +83,7 @@ class Store:
         self.lookups = _new_lookup_batch(MAX_LOOKUPS + 1)  # Scratch space for the recursion.
         self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
         self._scratch = np.zeros(table.PREFETCH_DISTANCE, np.int32)
-        self._clear_odd_population_cache()
+        self._clear_odd_state_population_cache()
         while True:
             try:
                 self._allocate(budget)
@@ -113,11 +113,11 @@ class Store:
         """Return whether the squares of this root are in this store."""
         return root in self._roots
 
-    def odd_population(self, root: Root) -> int:
+    def odd_state_population(self, root: Root) -> int:
         """Return the number of cells in odd states, in a multi-state tree that this store holds."""
         return self._odd_counts.count(root)
 
-    def collect_if_needed(self, rows: int, protected_nodes: SquareNumbers | None = None) -> bool:
+    def collect_if_needed(self, rows: int, protected_nodes: SquareIds | None = None) -> bool:
         """Collect garbage if adding `rows` more rows needs it, and return whether they then fit.
 
         The squares of every existing Root are kept, and so are those of `protected_nodes`.
@@ -137,7 +137,7 @@ class Store:
         return self.rows_in_use <= _MAX_LOAD_AFTER_COLLECTION * available
 
     def collect_garbage(
-        self, protected_nodes: SquareNumbers | None, max_rows_kept: int, slots: int | None = None
+        self, protected_nodes: SquareIds | None, max_rows_kept: int, slots: int | None = None
     ) -> None:
         """Free the squares that no Root or `protected_nodes` reaches, and rebuild the index.
 
@@ -153,7 +153,7 @@ class Store:
         rows_by_node = np.zeros(len(nodes), np.int64)
         with defer_interrupts():
             table.collect_garbage(self.table, nodes, rows_by_node, max_rows_kept)
-            self._clear_odd_population_cache()  # The freed rows' numbers will be used again.
+            self._clear_odd_state_population_cache()  # The freed rows' numbers will be used again.
             self._rebuild_index(slots or len(self.table.slots))
         for root, rows in zip(roots, rows_by_node.tolist(), strict=False):
             root.retained_bytes = rows * _TOTAL_BYTES_PER_ROW
@@ -175,11 +175,11 @@ class Store:
             "pattern; use a smaller one or raise --memory"
         )
 
-    def add_leaves(self, leaves: Leaves) -> SquareNumbers:
+    def add_leaves(self, leaves: Leaves) -> SquareIds:
         """Return the number of each leaf, adding those that are new."""
         return self._find_or_add(np.ascontiguousarray(leaves).view(np.uint64), LEAF)
 
-    def add_nodes(self, children: SquareNumbers, level: int) -> SquareNumbers:
+    def add_nodes(self, children: SquareIds, level: int) -> SquareIds:
         """Return the number of each node, given as [node, quarter], adding those that are new."""
         return self._find_or_add(np.ascontiguousarray(children).view(np.uint64), NODE)
 
@@ -240,7 +240,7 @@ class Store:
             counters=np.array([1, 1, 0], np.int64),  # Row 0, empty space, is always in use.
         )
 
-    def _find_or_add(self, squares: table.Words, kind: int) -> SquareNumbers:
+    def _find_or_add(self, squares: table.Words, kind: int) -> SquareIds:
         """Return the number of each square, given as a row of uint64s, adding those that are new.
 
         `kind` is LEAF or NODE.
@@ -256,11 +256,12 @@ class Store:
             table.find_or_add_from_python(self.table, lookups, len(indices), kind, numbers)
         return numbers
 
-    def _clear_odd_population_cache(self) -> None:
-        """Empty the cache that `odd_population` uses."""
+    def _clear_odd_state_population_cache(self) -> None:
+        """Empty the cache that `odd_state_population` uses."""
         # A new one takes no memory until it is used, and a count that is under way keeps the old.
         slots = min(
-            self.budget // _BUDGET_BYTES_PER_CACHED_ODD_POPULATION + 1, _MAX_CACHED_ODD_POPULATIONS
+            self.budget // _BUDGET_BYTES_PER_CACHED_ODD_STATE_POPULATION + 1,
+            _MAX_CACHED_ODD_STATE_POPULATIONS,
         )
         self._odd_counts = OddStateCounter(slots)
 

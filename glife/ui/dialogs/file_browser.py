@@ -43,7 +43,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self._path_to_replace: Path | None = None  # Set while the user is asked to confirm.
         document_path = self.editor.tab.document.path
         document_folder = document_path.parent if document_path else Path()
-        self._list_folder(self.editor.dialogs.folder or document_folder)
+        self._enter_folder(self.editor.dialogs.folder or document_folder)
 
     def draw(self) -> None:
         if self._path_to_replace:
@@ -61,7 +61,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
                 "Files of every type", self._shows_all_files
             )
             if changed:
-                self._list_folder(self._folder)
+                self._enter_folder(self._folder)
         elif len(self._extensions) > 1:
             self._draw_extension_choice()
         widgets.paragraph(self.ui, self._error, self.ui.colours.error)
@@ -83,7 +83,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             ("home", "Home folder", user_path("~")),
         ):
             if widgets.icon_button(ui, icon, icon, tooltip, side=imgui.get_frame_height()):
-                self._list_folder(folder)
+                self._enter_folder(folder)
             imgui.same_line(0, ui.px(4))
         imgui.align_text_to_frame_padding()
         path_text = sanitise(str(self._folder))
@@ -119,7 +119,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             if is_double_click:
                 self.ui.scheduler.defer(self._submit_name)
         elif not is_double_click:  # A double click's second half would fall in the new folder.
-            self._list_folder(self._folder / entry.name)
+            self._enter_folder(self._folder / entry.name)
 
     def _draw_extension_choice(self) -> None:
         """Draw the list of file types, which changes the extension of the typed name."""
@@ -137,7 +137,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         name = name.strip().lower()
         return next((extension for extension in self._extensions if name.endswith(extension)), "")
 
-    def _list_folder(self, folder: Path) -> None:
+    def _enter_folder(self, folder: Path) -> None:
         """Make `folder` the current one, and read its subfolders and matching files."""
         self._folder = Path(os.path.abspath(folder))  # noqa: PTH100 - keeps links
         self._error = ""
@@ -170,10 +170,10 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self.ui.scheduler.hold_input(FRAMES_TO_FOCUS)
         try:
             if os.path.isdir(path):  # noqa: PTH112 - never raises
-                self._list_folder(path)
+                self._enter_folder(path)
                 self._name = self._suggested_name
             elif self._save_dialog:
-                self._submit_save_path(path, self._save_dialog.own_file)
+                self._submit_save_path(path, self._save_dialog.document_path)
             elif os.path.lexists(path):
                 self._choose_file(path)
             else:

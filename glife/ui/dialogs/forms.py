@@ -19,13 +19,13 @@ from glife.editor.commands import sharing, view
 from glife.editor.commands.selection import DIRECTIONS
 from glife.editor.dialogs import (
     AboutPattern,
+    AddLabel,
     EditTheme,
     GoToCell,
     GoToGeneration,
     Help,
     Join,
     NameBookmark,
-    NameLabel,
     Question,
     Share,
     do_nothing,
@@ -155,7 +155,7 @@ class BookmarkForm(Form[NameBookmark]):
         self.draw_submit_and_cancel("Add", self._name.strip() or None, add)
 
 
-class LabelForm(Form[NameLabel]):
+class LabelForm(Form[AddLabel]):
     """A prompt for the text of a label that points at a cell."""
 
     def set_up(self) -> None:

@@ -20,7 +20,7 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.Question: forms.QuestionForm,
     dialogs.AboutPattern: forms.AboutPatternForm,
     dialogs.EditTheme: forms.ThemeForm,
-    dialogs.NameLabel: forms.LabelForm,
+    dialogs.AddLabel: forms.LabelForm,
     dialogs.NameBookmark: forms.BookmarkForm,
     dialogs.GoToCell: forms.GoToCellForm,
     dialogs.GoToGeneration: forms.GoToGenerationForm,

@@ -20,7 +20,7 @@ from glife.ui.context import UiContext
 from glife.ui.style import pack_colour
 from glife.ui.text import sanitise
 
-# The colours of people's pointers and dots, indexed by `Person.number` modulo their count.
+# The colours of people's pointers and dots, indexed by `Person.id` modulo their count.
 _PERSON_COLOURS = (
     pack_colour("#ff7a90"),
     pack_colour("#5fd38d"),
@@ -85,7 +85,7 @@ def _draw_person_row(ui: UiContext, participants: Participants, person: Person) 
     imgui.dummy((text_width, height))
     for icon, tooltip, checked, on_click in buttons:
         imgui.same_line(0, 0)
-        widget_id = f"{icon} {person.number}"
+        widget_id = f"{icon} {person.id}"
         if widgets.icon_button(ui, widget_id, icon, tooltip, checked=checked, side=height):
             ui.scheduler.defer(on_click)
 
@@ -99,15 +99,15 @@ def _list_row_buttons(
     guest.
     """
     endpoint = participants.endpoint
-    if person.number == endpoint.own_id:
+    if person.id == endpoint.own_id:
         return []
     buttons = []
     if not endpoint.is_duel:
-        is_followed = participants.followed_person == person.number
-        follow = functools.partial(participants.follow, None if is_followed else person.number)
+        is_followed = participants.followed_person == person.id
+        follow = functools.partial(participants.follow, None if is_followed else person.id)
         buttons.append(_RowButton("follow", "Follow their view", is_followed, follow))
     if isinstance(endpoint, Server):
-        toggle = functools.partial(endpoint.set_watcher, person.number, not person.is_watcher)
+        toggle = functools.partial(endpoint.set_read_only, person.id, not person.is_watcher)
         remove = functools.partial(sharing.ask_to_remove, ui.editor, endpoint, person)
         buttons.append(_RowButton("watcher", "Let them only watch", person.is_watcher, toggle))
         buttons.append(_RowButton("remove", "Remove them", False, remove))
@@ -116,10 +116,10 @@ def _list_row_buttons(
 
 def _describe_status(participants: Participants, person: Person) -> str:
     """Return the words that follow a person's name, such as "you, watching" for a watcher."""
-    is_me = person.number == participants.endpoint.own_id
+    is_me = person.id == participants.endpoint.own_id
     statuses = {
         "you": is_me,
-        "host": person.number == HOST_ID and not is_me,
+        "host": person.id == HOST_ID and not is_me,
         "watching": person.is_watcher,
         "away": person.is_disconnected,
     }
@@ -127,7 +127,7 @@ def _describe_status(participants: Participants, person: Person) -> str:
 
 
 def _person_colour(person: Person) -> int:
-    return _PERSON_COLOURS[person.number % len(_PERSON_COLOURS)]
+    return _PERSON_COLOURS[person.id % len(_PERSON_COLOURS)]
 
 
 def draw_pointers(ui: UiContext) -> None:
@@ -140,9 +140,9 @@ def draw_pointers(ui: UiContext) -> None:
     draw_list = imgui.get_background_draw_list()
     draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
     for person in endpoint.people:
-        presence = endpoint.presences.get(person.number)
+        presence = endpoint.presences.get(person.id)
         if (
-            person.number == endpoint.own_id
+            person.id == endpoint.own_id
             or person.is_disconnected
             or not (presence and presence.pointer)
         ):

@@ -75,8 +75,8 @@ class ToolPreviews:
             self._draw_floating(tab.selection.floating)
         elif isinstance(tab.controller.gesture, ShapeGesture):
             self._draw_shape(tab.controller.gesture)
-        elif tab.controller.cell and self._editor.tools.tool not in ("select", "pan"):
-            self._draw_brush_outline(tab.controller.cell)
+        elif tab.controller.pointer_cell and self._editor.tools.tool not in ("select", "pan"):
+            self._draw_brush_outline(tab.controller.pointer_cell)
         self._draw_list.pop_clip_rect()
 
     def _draw_brush_outline(self, cell: Cell) -> None:
@@ -93,7 +93,9 @@ class ToolPreviews:
         """Draw a floating pattern at the pointer, or mid-view if the pointer is off the canvas."""
         camera = self._editor.tab.viewport.camera
         colours = self._ui.colours
-        rect = floating.rect_at(self._editor.tab.controller.cell or (int(camera.x), int(camera.y)))
+        rect = floating.rect_at(
+            self._editor.tab.controller.pointer_cell or (int(camera.x), int(camera.y))
+        )
         if self._editor.settings.paste_mode == "copy" and not floating.is_selection:
             self._draw_box(rect, with_opacity(colours.canvas, _REPLACING_PASTE_OPACITY))
         else:

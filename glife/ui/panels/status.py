@@ -75,7 +75,7 @@ class StatusBar:
             if rect.width < ui.px(_MIN_WIDTH_FOR_ALL_FIELDS):
                 fields = [field for field in fields if field.name not in ("Engine", "Speed")]
             fields.append(size_field)
-        cell = ui.editor.tab.controller.cell
+        cell = ui.editor.tab.controller.pointer_cell
         if cell:
             fields.append(_StatusField("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
         with widgets.panel(ui, "status", rect, padding=(12, 5)):

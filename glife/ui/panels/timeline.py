@@ -66,7 +66,7 @@ class TimelinePanel:
 
             plot_height = height - ui.px(_PLOT_TOP + _MARGIN_Y)
             peak = self._plot_population(x, y + ui.px(_PLOT_TOP), width, plot_height, span)
-            edits = timeline.line[1:][-_MAX_EDIT_MARKS:]
+            edits = timeline.branch[1:][-_MAX_EDIT_MARKS:]
             for offset in {round((edit.generation - first) / span * width) for edit in edits}:
                 centre = x + offset, bottom - ui.px(_MARGIN_Y)
                 draw_list.add_circle_filled(centre, ui.px(_EDIT_MARK_RADIUS), colours.text)

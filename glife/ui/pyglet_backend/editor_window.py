@@ -1,6 +1,6 @@
 """The editor in a pyglet window, which makes frames only while something changes.
 
-A *device* is an OpenGL context that glife computes and draws with. *Kernel trials* test and time
+A *device* is an OpenGL context that glife computes and draws with. *Autotuning* tests and times
 the shaders that step the cells, once for each graphics driver, to choose the fastest.
 """
 
@@ -32,7 +32,7 @@ from glife.ui.pyglet_backend.input import InputHandler, Waker
 from glife.ui.pyglet_backend.macos import end_loop_on_signal, loop_interval
 from glife.ui.pyglet_backend.window import device_of, open_window, set_full_screen
 
-# The progress screen for the kernel trials.
+# The progress screen for autotuning.
 
 _PROGRESS_BAR_WIDTH = 360  # Logical pixels.
 
@@ -41,10 +41,10 @@ class WindowClosedError(Exception):
     """An exception for a window that the user closed before the editor had opened in it."""
 
 
-def run_kernel_trials(window: Any, device: Device, theme: Theme) -> list[str]:
-    """Run any kernel trials that the device needs, with a progress bar. Return their warnings."""
-    trials = iter_autotune_kernels(device)
-    first_fraction = next(trials, None)
+def autotune_kernels_with_progress(window: Any, device: Device, theme: Theme) -> list[str]:
+    """Autotune the device's kernels if need be, with a progress bar, and return any warnings."""
+    autotuning = iter_autotune_kernels(device)
+    first_fraction = next(autotuning, None)
     if first_fraction is None:
         return []
     closed = False
@@ -69,7 +69,7 @@ def run_kernel_trials(window: Any, device: Device, theme: Theme) -> list[str]:
         style.add_fonts()
         background = style.apply_style(theme, window.scale).canvas
         # The first frame is drawn twice, because imgui needs one for its layout.
-        for fraction_done in itertools.chain([first_fraction, first_fraction], trials):
+        for fraction_done in itertools.chain([first_fraction, first_fraction], autotuning):
             window.dispatch_events()
             if closed:
                 raise WindowClosedError
@@ -91,7 +91,9 @@ def _build_progress_frame(
     imgui.new_frame()
     imgui.set_next_window_pos((size[0] / 2, size[1] / 2), pivot=(0.5, 0.5))
     flags = imgui.WindowFlags_
-    imgui.begin("Trials", flags=flags.no_decoration | flags.always_auto_resize | flags.no_inputs)
+    imgui.begin(
+        "Autotuning", flags=flags.no_decoration | flags.always_auto_resize | flags.no_inputs
+    )
     imgui.text("Checking and timing this graphics device")
     imgui.progress_bar(fraction_done, (_PROGRESS_BAR_WIDTH * scale, 0), "")
     imgui.text_disabled("This is done once for each driver.")
@@ -130,7 +132,7 @@ class EditorWindow(Backend):
             stack.callback(self.window.close)
             self.device = device_of(self.window)
             stack.callback(self.device.close)
-            notices = run_kernel_trials(self.window, self.device, find_theme(theme))
+            notices = autotune_kernels_with_progress(self.window, self.device, find_theme(theme))
             self._waker = Waker(self._schedule_frame)
             self.app = EditorApp(
                 self.device,
@@ -152,20 +154,20 @@ class EditorWindow(Backend):
 
     def open(
         self,
-        reading: ReadResult,
+        read_result: ReadResult,
         source: str | None = None,
         *,
         run: bool,
         on_open: Callable[[Editor], object] | None = None,
     ) -> None:
-        """Open the first pattern, which `reading` holds. If that fails, close the window.
+        """Open the first pattern, which `read_result` holds. If that fails, close the window.
 
         `source` is the file or pattern name that the user gave, and `run` starts it running.
         `on_open` is called with the editor once the pattern is open.
         """
         try:
             self.frame()
-            self.app.open(reading, source, run=run, on_open=on_open)
+            self.app.open(read_result, source, run=run, on_open=on_open)
         except BaseException:
             self.close()
             raise

@@ -33,7 +33,7 @@ from glife.core import (
     parse_rule,
 )
 from glife.core.blocks import BLOCK, keys_covering
-from glife.core.combining import odd_population
+from glife.core.combining import odd_state_population
 from glife.core.grid import Ints
 from glife.core.planes import States, from_states
 from glife.core.rule import has_history
@@ -255,8 +255,8 @@ def _load_in_two_parts(engine: Engine, start: Snapshot) -> None:
 
 def _require_totals_match(engine: Engine, cells: Cells) -> None:
     """Raise WrongCellsError unless the engine reports the populations and bounds of these cells."""
-    live = odd_population(cells) if has_history(engine.rule) else cells.population
-    totals = engine.population, engine.cell_count, engine.bounds
+    live = odd_state_population(cells) if has_history(engine.rule) else cells.population
+    totals = engine.population, engine.nonempty_cell_count, engine.bounds
     if totals != (live, cells.population, cells.bounds):
         raise WrongCellsError(engine.info.device_name)
 
