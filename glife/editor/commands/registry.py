@@ -239,8 +239,8 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "save-selection": selection_action(
             "Save Selection...", lambda: saving.ask_to_save_selection(editor)
         ),
-        "turn-right": transform_action("Turn Clockwise", lambda cells: cells.turned(1)),
-        "turn-left": transform_action("Turn Anticlockwise", lambda cells: cells.turned(-1)),
+        "turn-right": transform_action("Rotate Clockwise", lambda cells: cells.turned(1)),
+        "turn-left": transform_action("Rotate Anticlockwise", lambda cells: cells.turned(-1)),
         "flip-x": transform_action("Flip Left to Right", lambda cells: cells.flipped("x")),
         "flip-y": transform_action("Flip Top to Bottom", lambda cells: cells.flipped("y")),
         "rule": dialog_action(editor, "Rule...", dialogs.ChangeRule(), host_only=True),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Recording: memory against a film's length, and an MP4's time against its two halves alone."""
+"""Recording: memory against a video's length, and an MP4's time against its two halves alone."""
 
 import contextlib
 import tempfile
@@ -17,7 +17,7 @@ SIZE, FRAMES, REGION = (1920, 1080), 300, glife.Rect(-480, -270, 960, 540)
 
 
 def memory(folder: Path) -> None:
-    for name in ("film.gif", "film.mp4"):
+    for name in ("long.gif", "long.mp4"):
         options = "--seed", 1, "--edges", "wrap", "--cell", 2, "--step", 1, "-o", folder / name
         short, long = (
             with_peak_memory(glife_command("record", "soup:320x180", "-g", frames, *options))[1]
@@ -44,12 +44,12 @@ def overhead(folder: Path) -> None:
         drawing = time.perf_counter() - started
 
     started = time.perf_counter()
-    film = open_writer(folder / "alone.mp4", SIZE, 30, theme.palette)
+    writer = open_writer(folder / "alone.mp4", SIZE, 30, theme.palette)
     with contextlib.ExitStack() as stack:
-        stack.callback(film.abandon)
+        stack.callback(writer.abandon)
         for frame in frames:
-            film.add(frame)
-        film.finish()
+            writer.add(frame)
+        writer.finish()
     encoding = time.perf_counter() - started
 
     started = time.perf_counter()
