@@ -2,9 +2,10 @@
 
 Cells that come back, in place or moved, are proof, so each generation is compared with a few
 *checkpoints*, which are saved earlier generations. A pattern that emits spaceships or grows never
-comes back, so there the evidence is a *trend*: a constant, linear or quadratic curve that the
-population follows. A *look-ahead* tests a trend by running the pattern well ahead. To *jump* is to
-take one long HashLife step. `start_bounds` is the bounding box of the starting pattern.
+comes back, so there the evidence is a *trend*: the degree (0, 1 or 2) and period of a polynomial
+that the population has followed. A trend's *curve* is the function from a generation to the
+population that the trend predicts. A *look-ahead* tests a trend by running the pattern well ahead.
+To *jump* is to take one long HashLife step. `start_bounds` is the starting pattern's bounding box.
 """
 
 import functools
@@ -54,7 +55,8 @@ _MIN_SETTLED_GENERATIONS = 256
 class Classifier:
     """A classifier that steps an engine one generation at a time, from its current generation.
 
-    No look-ahead on this engine is longer than _MAX_LOOK_AHEAD_FACTOR times `max_generations`.
+    `max_generations` is the furthest that the caller means to examine the pattern. It does not stop
+    `run`, and only limits each look-ahead on this engine to _MAX_LOOK_AHEAD_FACTOR times as long.
     With `checks_far_future`, a separate HashLife engine then follows each trend much further.
     """
 
@@ -233,7 +235,10 @@ class Classifier:
         return broken_by is None
 
     def _run_along_curve(self, curve: PopulationCurve, generations: int) -> list[int] | None:
-        """Run on, and return samples of width plus height, or None if `curve` is not followed."""
+        """Run on for at least `generations`, or return None once the population leaves `curve`.
+
+        The result is the width plus the height of the pattern's bounding box, sampled on the way.
+        """
         engine = self._engine
         use_jumps = generations > _MAX_STEPPED_LOOK_AHEAD_GENERATIONS and engine.info.memoises
         return run_along_curve(engine, curve, generations, self._on_progress, use_jumps=use_jumps)

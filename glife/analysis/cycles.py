@@ -79,6 +79,7 @@ def _find_repeat_of_live_cells(
     """Find the first repeat under a History or Super rule, ignoring the marks.
 
     An engine's hash includes the marks, so a second engine runs an unmarked copy in lockstep.
+    `limit` is the most generations to step, or None for no limit.
     """
 
     def step_marked_engine(progress: Progress) -> None:
@@ -106,7 +107,10 @@ def _engine_pinned(engine: Engine) -> Iterator[None]:
 def _find_repeat_by_hash(
     engine: Engine, limit: int | None, on_progress: OnProgress
 ) -> Repeat | None:
-    """Step to the first repeat of the engine's cells, calling `on_progress` once a generation."""
+    """Step to the first repeat of the engine's cells, calling `on_progress` once a generation.
+
+    `limit` is the most generations to step, or None for no limit.
+    """
     start = engine.save()
     rule_period = family_of(engine.rule).period  # 2 for a strobing rule, and otherwise 1.
     generation_by_key: dict[int, int] = {}

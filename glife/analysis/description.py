@@ -197,6 +197,7 @@ def _orient_at_origin(cells: Cells, orientation: Orientation) -> Cells:
 
 
 def _move_to_origin(cells: Cells) -> Cells:
+    """Return the cells with their top-left corner at (0, 0)."""
     return cells.moved(-cells.bounds.x, -cells.bounds.y) if cells.bounds else cells
 
 

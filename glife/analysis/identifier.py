@@ -149,7 +149,11 @@ class _Identifier:
         return add_objects_and_heat(found, start, self._engine, self._report_watched)
 
     def _make_classifier(self, max_generations: int) -> Classifier:
-        """Return a classifier that starts from the engine's current generation."""
+        """Return a classifier that starts from the engine's current generation.
+
+        `max_generations` is the limit for watching or for jumping, and it bounds how far the
+        classifier may run ahead to test a trend.
+        """
         return Classifier(
             self._engine,
             max_generations,

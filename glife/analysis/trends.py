@@ -160,10 +160,10 @@ def run_along_curve(
     *,
     use_jumps: bool,
 ) -> list[int] | None:
-    """Run on for at least `generations`, and return samples of the pattern's width plus height.
+    """Run on for at least `generations`, and return samples of the pattern's size on the way.
 
-    Return None as soon as the population leaves `curve`. With `use_jumps` the samples are far
-    apart.
+    A size is the bounding box's width plus its height. Return None as soon as the population leaves
+    `curve`. With `use_jumps` the samples are far apart.
     """
     step = 2 ** (generations // _MAX_JUMPING_SAMPLES).bit_length() + 1
     if not use_jumps:

@@ -1,8 +1,15 @@
 """Matches of the duel, a game of Life for two sides, and how one window takes part in them.
 
-A `Game` is one position, and a `Match` is a series of games. A `Contest` holds a match for the
-window on this computer (*this screen*): it turns clicks into the local player's moves, and takes in
-the opponent's moves. Side 0 is Blue, and side 1 is Orange.
+A *game* runs from an opening board to a win or a draw. Side 0 is Blue, and side 1 is Orange. There
+are three layers, each of which holds the one before:
+
+- A `Game` is an immutable position in one game, linked to the positions that led to it.
+- A `Match` is the immutable state of a series of games: the score so far and the current `Game`.
+- A `Contest` is the mutable controller of one match, for the window on this computer (*this
+  screen*). It turns clicks into the local player's moves, takes in the opponent's moves, and
+  replaces its `Match` after each.
+
+A `seed` is always the match's random seed.
 """
 
 import math
@@ -87,9 +94,9 @@ def click_prompt(game: Game, partial_move: Move) -> str:
 
 
 class Contest:
-    """The base class of a match that is played or watched at this screen."""
+    """The base class of the controllers of a match that is played or watched at this screen."""
 
-    match: Match
+    match: Match  # The current state of the match.
     names: tuple[str, str] = COLOURS  # What each side's player is called.
     local_sides: tuple[int, ...] = (0, 1)  # The sides that are played at this screen.
     wants_rematch: tuple[bool, bool] = False, False  # Whether each side has asked for a rematch.

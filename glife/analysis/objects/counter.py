@@ -59,7 +59,10 @@ class ObjectCounter:
     def make_census(
         self, snapshot: Snapshot, separation: Separation, on_progress: OnProgress, *, settled: bool
     ) -> Census:
-        """Name and sort the objects that were separated from `snapshot`, and return the census."""
+        """Name and sort the objects that were separated from `snapshot`, and return the census.
+
+        `settled` says that the pattern was shown to have settled, and is only recorded.
+        """
         empty = Snapshot(Blocks.empty(), self._rule, snapshot.topology, snapshot.generation)
         names = find_names(separation.objects, self._rule, on_progress)
         objects = []

@@ -2,7 +2,7 @@
 
 A *patch* is the live cells of one rectangular *area*, with a *halo*: a margin of the cells round
 it. Across a joined edge, such as a torus's, the halo holds copies of the cells on the other side of
-the board, so a patch is run with no wrapping.
+the board, so a patch is run with no wrapping. A *dead edge* is one beyond which no cell can live.
 
 A *packed* cell is the one integer y * ROW_STRIDE + x, and a sorted list of them ends with the
 sentinel END. A *wall* is a cell in state 6 of a History or Super rule, which kills its live
@@ -57,8 +57,12 @@ class Patch(NamedTuple):
     cells: Ints  # The packed cells, sorted, with the END sentinel last.
     bit_indices: Ints  # The index of each cell's bit in the universe's bitmaps, `Blocks.rows`.
     zones: Bytes  # Where each cell lies: INTERIOR (in the area), HALO or RIM.
-    edges: Edges  # The board's left, right, top and bottom dead edges, relative to `origin`.
-    wall_sites: Ints  # Sorted packed positions: each wall twice, and each cell beside one once.
+    # The board's left, right, top and bottom, relative to `origin`. No cell lives outside them.
+    # It is NO_EDGES if the board's edges are joined.
+    edges: Edges
+    # The packed positions where walls act, sorted, with END last. A wall's own position is listed
+    # twice, to mark it as a wall. Any other position at which a wall kills is listed once.
+    wall_sites: Ints
 
     def unpack(self, cells: Ints) -> tuple[Ints, Ints]:
         """Return the x and y of packed cells. Those beyond a joined edge lie off the board."""
@@ -157,6 +161,7 @@ def _positions_affected_by_walls(packed_walls: list[Ints], neighbour_mask: int) 
 
     A wall's own position is listed twice, which tells it from a position that is only next to a
     wall. `packed_walls` has an array of walls for each copy of the board that the patch overlaps.
+    `neighbour_mask` is that of `Walls`.
     """
     if not packed_walls:
         return np.array([END])

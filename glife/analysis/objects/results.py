@@ -2,7 +2,8 @@
 
 Users pickle these classes, so their names and fields are a stored format, private ones included.
 A *shape* is one phase and orientation of an object. A cell is *active* if it is changing and has
-not been seen to repeat.
+not been seen to repeat. A *species* is all the objects with one apgcode, such as the gliders. Text
+for the user calls that a "kind", but the field `kind` is still life, oscillator or spaceship.
 """
 
 import html
@@ -23,15 +24,18 @@ from glife.system import InputError
 # The reason given when nothing is active, and yet the pattern has not settled.
 COLLISION_COURSE_TEXT = "a spaceship is on course to hit or graze something"
 
-_MAX_JSON_PLACES = 100  # The default for the most positions listed for each kind of object.
-_MAX_TALLIES_IN_SENTENCE = 16  # The most kinds of object that `format_tallies` lists.
+_MAX_JSON_PLACES = 100  # The default for the most positions listed for each species.
+_MAX_TALLIES_IN_SENTENCE = 16  # The most species that `format_tallies` lists.
 _COLUMN_HEADINGS = "Count", "Name", "Kind", "Period", "First at", "apgcode"
 _COLUMN_ALIGNMENTS = "><<><<"  # Each column's alignment: ">" is right, and "<" is left.
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The number of objects of one kind. `name` is None if glife knows no name for it."""
+    """The number of objects of one species, such as the glider.
+
+    `name` is None if glife knows no name for it. `kind` is still life, oscillator or spaceship.
+    """
 
     apgcode: str
     name: str | None
@@ -49,7 +53,7 @@ Tally.__module__ = "glife"  # Pickles name the class by its public address.
 
 @dataclass(frozen=True, eq=False)
 class CensusObject(Tally):
-    """One kind of object, and every place where it lies, in any phase and orientation.
+    """One species of object, and every place where it lies, in any phase and orientation.
 
     `places` has the top-left corner of each instance as a row (x, y), in reading order.
     """
@@ -126,19 +130,22 @@ class _Objects(tuple[CensusObject, ...]):
 class Census:
     """The objects of one generation, commonest first. `str()` gives a table.
 
-    `unsettled` counts the live cells that belong to no object, and `rest` is those cells. `active`
-    has a rectangle round each cluster of those that are changing, the most populous first.
+    `rest` is the live cells that belong to no object, and `unsettled` is the number of them.
+    `active` has a rectangle round each cluster of those that are changing, the most populous first.
     `settled` says that the cells were shown to have settled: none is active, and no spaceship is
-    going to hit anything.
+    going to hit anything. Cells may repeat and yet be in no object, so a settled census may have
+    `unsettled` above 0.
     """
 
     generation: int
-    unsettled: int
+    unsettled: int  # The population of `rest`.
     objects: tuple[CensusObject, ...]
     active: tuple[Rect, ...] = field(repr=False)
-    rest: Pattern = field(repr=False)
-    settled: bool = field(default=False, compare=False)
-    _sought: str = field(default="", repr=False)  # The name of the object that `find` asked for.
+    rest: Pattern = field(repr=False)  # The live cells that remain once the objects are taken out.
+    settled: bool = field(default=False, compare=False)  # Whether the whole pattern has settled.
+    # The name or apgcode of the one species that `glife.census(find=...)` was limited to, or "" if
+    # every species was counted.
+    _sought: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "objects", _Objects(self.objects))
@@ -226,7 +233,10 @@ def format_summary(census: Census) -> str:
 
 
 def format_tallies(objects: Sequence[Tally], unsettled: int = 0) -> str:
-    """Return a list in words, such as "8 x block, 6 x glider and one loaf"."""
+    """Return a list in words, such as "8 x block, 6 x glider and one loaf".
+
+    `unsettled` is the number of live cells in no object, which ends the list unless it is 0.
+    """
     parts = [str(found) for found in objects]
     if len(parts) > _MAX_TALLIES_IN_SENTENCE:
         listed = _MAX_TALLIES_IN_SENTENCE - 1

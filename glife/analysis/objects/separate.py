@@ -278,7 +278,10 @@ class _Separator:
         return [np.ones(len(batch.shape_ids), bool) for batch in self._batches]
 
     def select_uncertain(self, radius_blocks: int) -> list[Mask]:
-        """Return a selection of the objects that a longer pass may show to be parts of others."""
+        """Return a selection of the objects that a longer pass may show to be parts of others.
+
+        It includes every object within `radius_blocks` of a block that has leftover cells.
+        """
         shapes = self._cache.shapes
         periods = np.array([shape.species.period for shape in shapes], np.int64)
         moves = np.array([any(shape.displacement) for shape in shapes], bool)

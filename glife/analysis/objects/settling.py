@@ -221,6 +221,7 @@ class _SettlingRun:
         return hash_trajectories(objects, snapshot) == expected
 
     def _separate(self, snapshot: Snapshot, max_pass_generations: int | None) -> Separation:
+        """Split `snapshot` into objects. With a limit of None, the census chooses when to stop."""
         return self._counter.separate(snapshot, self._report, max_pass_generations)
 
     def _advance(self, generations: int) -> None:

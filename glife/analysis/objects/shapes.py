@@ -79,7 +79,10 @@ class ShapeCache:
         return self._id_by_hash[shape_hash]
 
     def _add_species(self, phases: list[Ints], *, moves: bool) -> Species:
-        """Make the species that has these phases, and record it under each of its shapes."""
+        """Make the species that has these phases, and record it under each of its shapes.
+
+        `moves` says that it is a spaceship.
+        """
         variants = [
             orient_cells(cells % ROW_STRIDE, cells // ROW_STRIDE, symmetry)
             for cells in phases
