@@ -353,10 +353,12 @@ class Blocks:
         return Blocks.from_unsorted(targets, rows)
 
     def mirrored_x(self) -> Blocks:
+        """Return the cells with each moved from (x, y) to (-1 - x, y)."""
         columns, rows = grid.split_keys(self.keys)
         return Blocks.from_unsorted(grid.make_keys(-1 - columns, rows), reverse_bits(self.rows))
 
     def mirrored_y(self) -> Blocks:
+        """Return the cells with each moved from (x, y) to (x, -1 - y)."""
         columns, rows = grid.split_keys(self.keys)
         return Blocks.from_unsorted(grid.make_keys(columns, -1 - rows), self.rows[:, ::-1].copy())
 

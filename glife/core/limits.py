@@ -23,7 +23,7 @@ class Footprint(NamedTuple):
     """A pattern's size, for refusing it before its memory is allocated.
 
     Either count may be a lower bound, if it is not yet known. A soup's are upper bounds instead,
-    since `soup_footprint` counts every cell as alive.
+    since every cell of a soup is counted as alive.
     """
 
     tiles: int  # How many tiles, which are squares of 128 x 128 cells, are occupied.
@@ -99,7 +99,10 @@ def format_bytes(size: int) -> str:
 
 
 def require_memory(needed: int, what: str, budget: int | None = None) -> None:
-    """Raise a CapacityError about `what` if its `needed` bytes are over the budget."""
+    """Raise a CapacityError about `what` if its `needed` bytes are over the budget.
+
+    A `budget` of None means `DEFAULT_MEMORY`.
+    """
     budget = budget or DEFAULT_MEMORY
     if needed > budget:
         raise CapacityError(

@@ -38,7 +38,8 @@ def apply_overrides(
 ) -> Snapshot:
     """Apply --rule, --edges and --size to a snapshot, leaving no cell off its board.
 
-    A board that is too small for the cells is refused, unless `force` lets them be dropped.
+    None means that the option was not given, and `size` is the board's width and height. A board
+    that is too small for the cells is refused, unless `force` lets them be dropped.
     """
     if edges is not None and edges not in EDGES:
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")

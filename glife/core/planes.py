@@ -109,9 +109,11 @@ class Planes:
         return self._map_planes(lambda plane: plane.moved(dx, dy))
 
     def mirrored_x(self) -> ExpandedCells:
+        """Return the cells with each moved from (x, y) to (-1 - x, y)."""
         return self._map_planes(Blocks.mirrored_x)
 
     def mirrored_y(self) -> ExpandedCells:
+        """Return the cells with each moved from (x, y) to (x, -1 - y)."""
         return self._map_planes(Blocks.mirrored_y)
 
     def transposed(self) -> ExpandedCells:

@@ -92,5 +92,6 @@ def replace_look_alikes(text: str) -> str:
 
 
 def _ascii_for(look_alike: str) -> str:
+    """Return the ASCII text that replaces one look-alike, which is "" for an invisible mark."""
     normal = unicodedata.normalize("NFKC", look_alike)
     return _OTHER_LOOK_ALIKES.get(normal, normal)

@@ -19,7 +19,7 @@ from glife.system.errors import InputError, quote
 from glife.system.files import user_path
 from glife.system.text import decode_text
 
-_MAX_FILE_BYTES = 2**20
+_MAX_FILE_BYTES = 2**20  # The largest TOML file that is accepted.
 # A line whose value lacks the quotes that it needs, such as `alive = #ff8800` or `zoom = 1/4`.
 _UNQUOTED_COLOUR_OR_FRACTION = re.compile(
     r"(?m)^[^#\"'\n]*=[^#\"'\n]*?((?<=[=\[,]) *#[0-9A-Fa-f]{3}|[0-9]/[0-9])"

@@ -115,6 +115,7 @@ def build_rule_tree(
 
     `start` is the summary of no neighbours, and `add_neighbour(summary, offset, state)` returns it
     with one more. `next_state(summary, state)` is given the final summary and the centre's state.
+    `states` is how many states the rule has.
     """
     builder = RuleTreeBuilder(states, CENTRE_LAST)
 
@@ -149,7 +150,11 @@ class Family(ABC):
 
     @property
     def live_states(self) -> range:
-        """The states that count as alive. They become 1 on a change to a rule that lacks them."""
+        """The states that count as alive under this rule.
+
+        When a pattern is converted from this rule to another, a cell whose state the other rule
+        lacks gets state 1 if its state is among these, and otherwise state 0.
+        """
         return range(1, self.states)
 
     @property

@@ -241,7 +241,7 @@ def _colour_section(file: RuleFileText) -> str:
 
 
 def _read_colours(lines: list[RuleFileLine], states: int) -> dict[int, _Colour]:
-    """Return the colour that the lines of @COLORS give to each state.
+    """Return the colour that the lines of @COLORS give to each state from 0 to `states` - 1.
 
     A malformed line is skipped, as in Golly, since colours do not affect how a pattern evolves.
     """

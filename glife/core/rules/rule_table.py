@@ -376,7 +376,8 @@ class _TableCompiler:
     def _add_node(self, depth: int, matching: int) -> int:
         """Build the node for the bitmask `matching`, and return its index in the tree.
 
-        Past the last cell, return the new state of the winning transition instead.
+        `depth` is how many cells have been looked at, so it is 0 at the root. Past the last cell,
+        return the new state of the winning transition instead.
         """
         if depth == len(self._branches):
             return self._outputs[matching.bit_length() - 1]

@@ -97,6 +97,7 @@ def root_level_for(bounds: Rect | None) -> int:
 
 
 def _count_leaf_cells(leaves: Leaves) -> NDArray[np.float64]:
+    """Return the number of set bits in each leaf."""
     return np.bitwise_count(leaves.view(np.uint64)) @ np.ones(4)
 
 
@@ -120,7 +121,8 @@ class SquareStore(Protocol):
 class TreeBuilder:
     """A `SquareStore` with tables of its own, within a budget of `memory` bytes.
 
-    It deduplicates equal squares only if they are added in the same call.
+    It deduplicates equal squares only if they are added in the same call. A `memory` of None means
+    the default budget.
     """
 
     def __init__(self, memory: int | None = None) -> None:
@@ -217,6 +219,7 @@ def build_top_down(
     `split(specs, level)` gives the specs of those squares' quarters, as [square, quarter, integer],
     and `make_leaves` turns the specs of leaves into their bits. `is_known(specs, level)` marks the
     squares that `store` already has; the first integer of such a spec is the square's id.
+    `memory` is the budget in bytes for the specs of one level, or None for the default budget.
     """
     specs = root_spec[None]
     levels = []

@@ -167,9 +167,11 @@ class Tree:
         return operations.build_moved(store, self.root, dx, dy, target, self.memory)
 
     def mirrored_x(self) -> Self:
+        """Return the cells with each moved from (x, y) to (-1 - x, y)."""
         return self._build(operations.build_copy, self.root, (1, 0, 3, 2), self._mirror_leaves_x)
 
     def mirrored_y(self) -> Self:
+        """Return the cells with each moved from (x, y) to (x, -1 - y)."""
         return self._build(operations.build_copy, self.root, (2, 3, 0, 1), self._mirror_leaves_y)
 
     def transposed(self) -> Self:
@@ -206,9 +208,11 @@ class Tree:
         return type(self), (self.standalone_root(), self.memory)
 
     def _mirror_leaves_x(self, leaves: Leaves) -> Leaves:
+        """Return each leaf with its cells mirrored left to right."""
         return operations.mirror_leaves(leaves)
 
     def _mirror_leaves_y(self, leaves: Leaves) -> Leaves:
+        """Return each leaf with its cells mirrored top to bottom."""
         return np.fliplr(leaves)
 
     def _transpose_leaves(self, leaves: Leaves) -> Leaves:
