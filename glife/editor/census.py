@@ -121,7 +121,10 @@ class BackgroundCensus:
         return math.inf
 
     def toggle_panel(self, *, selection_only: bool) -> None:
-        """Open the census panel and ask for a count, or close it and discard the census."""
+        """Open the census panel and ask for a count, or close it and discard the census.
+
+        With `selection_only`, only the selected cells are counted, when there are any.
+        """
         self.panel_open = not self.panel_open
         self.selection_only = selection_only
         self._recount_requested = True

@@ -168,6 +168,7 @@ class Document:
     def __init__(
         self, engine: Engine, pattern: Snapshot, submit_edit: SubmitEdit, path: Path | None = None
     ) -> None:
+        """Begin at `pattern`, which `engine` holds already. Save writes to `path`, if given."""
         self.engine = engine
         self.path = path  # Where Save writes.
         self.save_points = SavePoints()
@@ -393,6 +394,7 @@ class Document:
 
     @property
     def _undo_state(self) -> UndoState:
+        """The document's present state, in the form that an undo step stores."""
         return UndoState(self.timeline, self.timeline.position, self.metadata)
 
     @property

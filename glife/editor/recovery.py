@@ -423,6 +423,7 @@ class Recovery:
         return not (self._writer and self._writer.is_alive())
 
     def _delete_file(self) -> None:
+        """Delete this process's recovery file, if it has written one."""
         if self._written_revision:
             self._written_revision = None
             with contextlib.suppress(OSError):

@@ -172,7 +172,10 @@ def _merge_setting(name: str, before: Any, ours: Any, theirs: Any) -> Any:
 
 
 class Bookmarks:
-    """One document's bookmarks, which are kept in the settings once the document has a file."""
+    """One document's bookmarks, which are kept in the settings once the document has a file.
+
+    `path` is that file, or None if there is none yet.
+    """
 
     def __init__(self, settings: Settings, path: Path | None) -> None:
         self._by_file = settings.bookmarks

@@ -67,7 +67,8 @@ class Tab:
     `session`, so look those up each time that they are needed.
 
     `size` is the canvas's size in pixels, `engine_name` names the kind of engine to begin with, and
-    `memory` is the memory budget in bytes. Any thread may call `wake` to ask for a `tick`.
+    `memory` is the memory budget in bytes. Either of those two may be None, for the default. Any
+    thread may call `wake` to ask for a `tick`.
     """
 
     def __init__(
@@ -194,7 +195,10 @@ class Tab:
         return self._new_engine(pattern, selection_of(self.engine))
 
     def iter_open(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
-        """Make `pattern` the document. The old one is untouched until all the cells are loaded."""
+        """Make `pattern` the document. The old one is untouched until all the cells are loaded.
+
+        `path` is the file that Save will write to. With None, Save will ask for a name.
+        """
         engine = self.new_engine_for(pattern)
         try:
             yield from engine.iter_restore(pattern)
@@ -211,7 +215,10 @@ class Tab:
         self.session.on_document_opened()
 
     def replace_document(self, engine: Engine, pattern: Snapshot, path: Path | None = None) -> None:
-        """Start a new document on `engine`, which holds `pattern` already, and fit the view."""
+        """Start a new document on `engine`, which holds `pattern` already, and fit the view.
+
+        `path` is the file that Save will write to. With None, Save will ask for a name.
+        """
         self.document = Document(engine, pattern, self._submit_edit, path)
         self.selection = Selection(
             self.document, self._pause_for_overlap, is_shared=lambda: self.session.is_shared
@@ -254,7 +261,7 @@ class Tab:
         """Lay out the text labels for a frame of `size` pixels.
 
         They are those of the pattern's LifeViewer script, and those of the shot at `seconds` from
-        its start.
+        its start. With None, the shot's labels are shown whatever their times.
         """
         shot = self.document.shot
         view = self.viewport.camera, size, self.engine.generation
@@ -391,7 +398,10 @@ class Session(abc.ABC):
         """Start or stop the run itself, without beginning an undo step."""
 
     def _go_to(self, generation: int, *, relative: bool) -> None:
-        """Start the job that goes to a generation. The undo step has been begun already."""
+        """Start the job that goes to a generation. The undo step has been begun already.
+
+        `relative` matters only to a shared board: see `go_to`.
+        """
         self.set_running(False)
         work = self._tab.document.iter_go_to(generation)
         name = f"Going to generation {generation:,}"

@@ -193,6 +193,7 @@ class Checkpoints:
 
     @property
     def _total_bytes(self) -> int:
+        """The bytes that count against the budget: those of every checkpoint but the first."""
         return sum(checkpoint.snapshot.cells.nbytes for checkpoint in self.later)
 
     def _least_useful_index(self, branch: list[Change], present_generation: int) -> int:

@@ -47,7 +47,10 @@ def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = N
 def open_from_reader(
     editor: Editor, read: Callable[[], ReadResult], source: str | None = None
 ) -> None:
-    """Ask about unsaved work, then call `read` on a thread and open the pattern it returns."""
+    """Ask about unsaved work, then call `read` on a thread and open the pattern it returns.
+
+    `source` is the file name, gallery name or apgcode that `read` reads, if it reads one.
+    """
     tab = editor.tab
 
     def iter_open() -> Work[None]:

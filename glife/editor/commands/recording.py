@@ -158,6 +158,7 @@ class Capture:
         return palette_for(theme, self._editor.tab.engine.rule)
 
     def _start_recording(self, path: Path) -> None:
+        """Start a live recording of the view, to be written to `path`."""
         size = self._editor.tab.viewport.size
         if output_format_of(path) == "mp4":  # Its encoder needs even sides.
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)

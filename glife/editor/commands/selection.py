@@ -71,7 +71,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "pin-ghost": Action(
             "Pin as a Ghost",
             lambda: editor.tab.start_job(
-                Job("Pinning the ghost", _iter_pin_ghost(editor.tab)), resume_after=True
+                Job("Pinning the ghost", _iter_capture_ghost(editor.tab)), resume_after=True
             ),
         ),
         "clear-ghost": Action(
@@ -144,7 +144,7 @@ def _iter_step_alone(tab: Tab, part: Snapshot) -> Work[Snapshot]:
         return replace(part, cells=later.cells.detached())
 
 
-def _iter_pin_ghost(tab: Tab) -> Work[None]:
-    """Make a copy of the present generation the tab's ghost."""
+def _iter_capture_ghost(tab: Tab) -> Work[None]:
+    """Copy the whole universe as it is now, and show that copy as the tab's ghost."""
     now = yield from tab.document.iter_snapshot()
     tab.set_ghost(replace(now, cells=now.cells.detached()))

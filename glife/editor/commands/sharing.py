@@ -177,7 +177,8 @@ def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:
 def start_duel(editor: Editor, level: Level | None, seed: int | None = None) -> None:
     """Start a duel against the computer at a difficulty `level`.
 
-    With no level, the duel is between two people at this screen.
+    With no level, the duel is between two people at this screen. With no `seed`, a random one
+    is chosen.
     """
     seed = random_seed() if seed is None else seed
     editor.start_duel(ComputerContest(seed, level) if level else LocalContest(seed))
