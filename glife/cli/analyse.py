@@ -20,7 +20,8 @@ from glife.system.tasks import Progress
     "-g",
     "--generations",
     type=COUNT,
-    help="The most generations to run. [default: 50,000, or as many as fit in 45 seconds]",
+    help="The most generations to run. [default: 50,000, or as many as fit in 45 seconds; "
+    "then, if there is no answer, up to 15 more seconds of jumps ahead]",
 )
 @engine_option
 @json_option

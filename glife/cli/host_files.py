@@ -357,4 +357,5 @@ def _is_nonempty_file(output: str) -> bool:
 
 
 def _format_autosave_time(orphan: Orphan) -> str:
+    """Return the local date and time at which the orphan was last written."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))

@@ -120,6 +120,7 @@ class ProgressBar:
 
 
 def _format_time_left(seconds: float | None) -> str:
+    """Return the time as H:MM:SS, or "" if it is unknown (None)."""
     if seconds is None:
         return ""
     clamped = min(max(seconds, 0), _MAX_SECONDS_LEFT)

@@ -42,21 +42,19 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
     if not entries:
         print_to_stderr("glife: no pattern matches; `glife patterns` lists them all")
     longest_name = max((len(entry.name) for entry in entries), default=0)
-    name_columns = min(longest_name, _MAX_NAME_COLUMNS)
+    name_width = min(longest_name, _MAX_NAME_COLUMNS)
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_COLUMNS
     for entry in entries:
-        print(sanitise(_format_entry(entry, name_columns)))
+        print(sanitise(_format_entry(entry, name_width)))
         if len(entries) <= _MAX_DESCRIBED_MATCHES and entry.description:
             wrapped = textwrap.fill(sanitise(entry.description), columns - len(_DESCRIPTION_INDENT))
             print(textwrap.indent(wrapped, _DESCRIPTION_INDENT))
 
 
-def _format_entry(entry: GalleryEntry, name_columns: int) -> str:
+def _format_entry(entry: GalleryEntry, name_width: int) -> str:
     """Return an entry's line in the listing: its name, kind, period, discoverer and year."""
     period = f"p{entry.period}" if entry.period and entry.period > 1 else ""
-    return (
-        f"{entry.name:{name_columns}}  {entry.kind:12} {period:7} {format_credit(entry)}".rstrip()
-    )
+    return f"{entry.name:{name_width}}  {entry.kind:12} {period:7} {format_credit(entry)}".rstrip()
 
 
 @click.command("convert", epilog=f"Extensions: {' '.join(formats.WRITE_EXTENSIONS)}")

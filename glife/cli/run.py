@@ -227,7 +227,7 @@ _DEFAULT_GENERATIONS_UNTIL_REPEAT = 1_000_000
 @click.option("--print", "print_last", is_flag=True, help="Print the last generation as text.")
 @click.option("--print-every", type=POSITIVE_COUNT, help="Print every Nth generation as text.")
 @click.option(
-    "--stats", metavar="FILE", help="Write the population of each generation to a CSV file."
+    "--stats", metavar="FILE", help="Write the population to a CSV file, every --step generations."
 )
 @click.option(
     "--step",
@@ -411,7 +411,10 @@ def _summary_json(universe: Universe, seconds: float, repeat: Repeat | None) -> 
 def _summary_text(
     universe: Universe, seconds: float, repeat: Repeat | None, until_repeat: bool
 ) -> str:
-    """Return the outcome of a run, in a sentence or two."""
+    """Return the outcome of a run that spent `seconds` stepping, in a sentence or two.
+
+    `until_repeat` is whether the run looked for a repeat, and `repeat` is any that it found.
+    """
     text = f"Generation {universe.generation:,}: {universe.population:,} cells"
     bounds = universe.bounds
     if bounds:

@@ -26,7 +26,9 @@ _PATTERN_EXTENSIONS = (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".npy")
 
 def too_large_error(display_name: str) -> InputError:
     """Return the error for a file that is over the size limit."""
-    return InputError(f"{display_name} is over the limit of 1 GiB for a pattern file, unpacked")
+    return InputError(
+        f"{display_name} is over the limit of 1 GiB for a pattern file after decompression"
+    )
 
 
 def unpack(data: bytes, display_name: str, warn: WarningSink) -> tuple[bytes, RuleResolver | None]:

@@ -128,6 +128,7 @@ def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
 
 
 def _has_dead_symbol(data: bytes) -> bool:
+    """Return whether the data has any of `_DEAD_SYMBOLS`. If not, its dead cells are spaces."""
     return any(symbol in data for symbol in _DEAD_SYMBOLS)
 
 
@@ -310,6 +311,7 @@ def _strip_double_spacing(text: Text) -> Text:
 
 
 def _dedent(text: Text) -> Text:
+    """Remove the shortest indent of any line that is not blank from every line that has it."""
     indents = (_INDENT.findall(chunk.data) for chunk in text.iter_chunks())
     indent = min(chain.from_iterable(indents), key=len, default=b"")
     return text.with_data((b"\n" + text.data).replace(b"\n" + indent, b"\n")[1:])

@@ -263,6 +263,7 @@ def strip_size_line(text: Text, builder: PatternBuilder) -> tuple[Text, Declared
 
 
 def _starts_with_a_row(data: bytes) -> bool:
+    """Return whether the first line that is not blank matches `_ROW`."""
     return bool(_ROW.fullmatch(data[:_SAMPLE_BYTES].lstrip().partition(b"\n")[0]))
 
 

@@ -145,7 +145,7 @@ class PatternBuilder:
     name: str = ""
     author: str = ""
     comments: list[str] = field(default_factory=list)
-    generation: int = 0
+    generation: int = 0  # The generation that the file says its cells are at.
     rule: str = ""  # The file's own rule string, not yet parsed.
     rule_location: str = ""  # The location of the line that gave `rule`.
     extent: Rect | None = None

@@ -132,8 +132,9 @@ def multistate_cells(nodes: MacrocellNodes, options: ReadOptions) -> Cells:
 def iter_node_batches(cells: Cells, *, multistate: bool) -> Iterator[NodeBatch]:
     """Yield the nodes to write for these cells, in the order of the file's lines.
 
-    `Blocks` are converted a chunk at a time, so that a very large soup is streamed. Equal small
-    nodes are then merged only within a chunk.
+    With `multistate`, the leaves are nodes of level 1, and not words. `Blocks` are converted a
+    chunk at a time, so that a very large soup is streamed. Equal small nodes are then merged only
+    within a chunk.
     """
     collector = _MultistateNodeCollector() if multistate else _TwoStateNodeCollector()
     if not isinstance(cells, Tree):
@@ -173,7 +174,10 @@ class _TwoStateNodeCollector:
         return batches
 
     def _number_nodes(self, nodes: Words | SquareIds, file_level: int) -> SquareIds:
-        """Queue the distinct nodes for writing, and return the number of each node in `nodes`."""
+        """Queue the distinct nodes for writing, and return the number of each node in `nodes`.
+
+        `file_level` is the nodes' level in the file, which may differ from that in glife's tree.
+        """
         numbers, new_nodes = number_rows(nodes, self._next_number)
         if len(new_nodes):
             self._batches.append((file_level, new_nodes))

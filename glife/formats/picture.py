@@ -112,7 +112,9 @@ def _check_size(image: "Image", display_name: str, options: ReadOptions) -> None
     size = f"{display_name} is {image.width:,} x {image.height:,} pixels"
     is_one_channel = image.mode in ("1", "L", "P") and not image.has_transparency_data
     if _is_over_memory_limit(image.width, image.height, 1 if is_one_channel else 4):
-        raise InputError(f"{size}, over the limit of 1 GiB for an unpacked file; shrink it")
+        raise InputError(
+            f"{size}, over the limit of 1 GiB for a picture after decompression; shrink it"
+        )
     if options.scale and not options.size:
         raise InputError("--scale shrinks a picture to fit --size; give that too")
     if options.size and _is_larger(image.size, options.size) and not options.scale:
@@ -216,8 +218,8 @@ def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
     frame = rect_to_write(pattern)
     if _is_over_memory_limit(frame.width, frame.height, bytes_per_pixel=1):
         raise InputError(
-            f"{frame.width:,} x {frame.height:,} pixels are over the limit of 1 GiB for an "
-            "unpacked picture; write .rle or .mc"
+            f"{frame.width:,} x {frame.height:,} pixels are over the limit of 1 GiB for a "
+            "picture after decompression; write .rle or .mc"
         )
     strips = (~np.packbits(cells, axis=1) for cells in iter_strips(pattern, frame))
     rows = b"".join(strip.tobytes() for strip in strips)

@@ -164,7 +164,7 @@ def _read_to_end(stream: BinaryIO, display_name: str) -> bytes:
                 break
         return b"".join(chunks)
     except OSError as error:
-        raise _io_error(display_name, error) from error
+        raise _cannot_read_error(display_name, error) from error
     except MemoryError:
         raise _out_of_memory_error(display_name) from None
 
@@ -176,7 +176,7 @@ def _read_large_rle(
     try:
         text_without_data, cells = rle.decode_large_file(stream, display_name, options)
     except OSError as error:
-        raise _io_error(display_name, error) from error
+        raise _cannot_read_error(display_name, error) from error
     return rle.read(to_text(text_without_data, display_name, warn), options, cells)
 
 
@@ -254,7 +254,7 @@ def _detect_format(text: Text, after_prose: Text) -> tuple[_TextReader, Text]:
     return board.read, text
 
 
-def _io_error(display_name: str, error: OSError) -> ResourceError:
+def _cannot_read_error(display_name: str, error: OSError) -> ResourceError:
     return ResourceError(f"cannot read {display_name}: {error.strerror or error}")
 
 

@@ -124,7 +124,7 @@ def save_pattern(
             if not force and line_count > MAX_LINES:
                 _refuse_oversized_file(pattern, name, extension, f"{MAX_LINES:,} lines")
             if not force and has_size_limit and byte_count > MAX_FILE_BYTES:
-                _refuse_oversized_file(pattern, name, extension, "1 GiB unpacked")
+                _refuse_oversized_file(pattern, name, extension, "1 GiB after decompression")
             on_progress(Progress("Saving", byte_count))
 
 
@@ -225,7 +225,7 @@ def _require_no_loss(
 def _refuse_oversized_file(pattern: Snapshot, name: str, extension: str, limit: str) -> None:
     """Raise the error for a file too large for glife to read back, and suggest another format.
 
-    `limit` is the limit that the file exceeds, in words, such as "1 GiB unpacked".
+    `limit` is the limit that the file exceeds, in words, such as "1 GiB after decompression".
     """
     is_small_as_a_tree = isinstance(pattern.cells, Tree) and extension != ".mc"
     refuse_loss(

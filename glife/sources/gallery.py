@@ -63,7 +63,7 @@ class GalleryEntry:
     kind: str  # Such as "oscillator" or "gun".
     period: int | None
     discoverer: str | None
-    year: int | None
+    year: int | None  # The year of discovery.
     description: str
     nicknames: tuple[str, ...]
     path: Path

@@ -175,7 +175,8 @@ def random_soup(
 ) -> ReadResult:
     """Make a soup centred on the origin. With no `seed`, pick one and report it in a warning.
 
-    `memory` is the budget for the cells in bytes, or None for the default.
+    `density` is the fraction of the cells that are alive. `memory` is the budget for the cells in
+    bytes, or None for the default.
     """
     rect = as_rect(centred_rect(*as_size((width, height), "a soup's size")))
     notes = WarningRecorder()
