@@ -309,9 +309,9 @@ def engine_for(
 ) -> Engine:
     """Return an empty engine that suits `pattern`. This is the only way to get one.
 
-    `name` is the user's choice of engine, by default "auto", and `memory` is its budget in bytes.
-    `context` is the OpenGL for a GPU engine to use, or None to open a new device.
-    `switchable` lets `iter_select_engine` move the cells to any other engine later.
+    `name` is the user's choice of engine, by default "auto", and `memory` is its budget in bytes,
+    or None for the default. `context` is the OpenGL for a GPU engine to use, or None to open a new
+    device. `switchable` lets `iter_select_engine` move the cells to any other engine later.
     """
     selection = parse_engine_name(name)
     if selection != AUTO and not ENGINES[selection].limitation and not switchable:

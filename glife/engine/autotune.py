@@ -54,7 +54,7 @@ class SpeedMeter:
     """A moving average of an engine's generations a second."""
 
     def __init__(self) -> None:
-        self.speed: float | None = None  # None until enough has been measured.
+        self.speed: float | None = None  # Generations a second, or None until enough is measured.
         self._sample_generations = 0.0
         self._sample_seconds = 0.0
         self._total_generations = 0.0  # Each earlier sample counts half as much as the next.
@@ -80,7 +80,7 @@ class TimeBudget:
     """The time that trials may take: a fraction of the work done, and a loan on the work to do."""
 
     def __init__(self) -> None:
-        self.worked_seconds = 0.0  # Reduced by idle time.
+        self.worked_seconds = 0.0  # The active engine's work so far, reduced by idle time.
         self._balance_seconds = 0.0
 
     def record_work(self, seconds: float) -> None:
@@ -172,7 +172,7 @@ class Trial:
     def _step_candidate(self, goal: int, max_step: int | None, deadline: float) -> None:
         """Step and time the candidate until the goal or the deadline.
 
-        `max_step` limits the generations in each of its steps.
+        `max_step` is the most generations in each of its steps, or None for no limit.
         """
         while self.candidate.generation < goal:
             started = time.perf_counter()

@@ -61,8 +61,8 @@ class Densities(Protocol):
     ) -> bool:
         """Fill `target` with the population of each square, and return whether all are up to date.
 
-        `max_recounted_tiles` limits how many changed tiles are counted again in this call. The rest
-        keep their old counts.
+        `max_recounted_tiles` limits how many changed tiles are counted again in this call, unless
+        it is None. The rest keep their old counts.
         """
 
     def sum_weights(

@@ -128,22 +128,25 @@ class EnginePool:
 
 
 def capacity_check(
-    name: EngineName | None, memory: int | None, context: GLContext = None
+    selection: EngineName | None, memory: int | None, context: GLContext = None
 ) -> CapacityCheck:
-    """Return the capacity check for the selection `name`, without keeping an engine open."""
-    entries = _possible_entries(parse_engine_name(name))
+    """Return the capacity check for `selection`, where None means "auto". No engine stays open."""
+    entries = _possible_entries(parse_engine_name(selection))
     checks = [entry.capacity(context, memory) for entry in entries]
     return lambda footprint: _require_any_check_passes(checks, footprint)
 
 
-def default_budget(name: EngineName | None, footprint: Footprint, context: GLContext = None) -> int:
+def default_budget(
+    selection: EngineName | None, footprint: Footprint, context: GLContext = None
+) -> int:
     """Return the bytes that loading a pattern of this footprint may take, if no budget is set.
 
-    That is the default budget, or more if the selection `name` allows a large graphics card.
+    That is the default budget, or more if `selection` allows a large graphics card. A `selection`
+    of None means "auto".
     """
     budget = DEFAULT_MEMORY
     if footprint.tiles > SMALL_PATTERN_TILES:
-        for entry in _possible_entries(parse_engine_name(name)):
+        for entry in _possible_entries(parse_engine_name(selection)):
             with (
                 contextlib.suppress(NoGLError),
                 contextlib.closing(entry.make(context, None)) as engine,

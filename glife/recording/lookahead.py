@@ -57,7 +57,7 @@ class Lookahead:
         self.has_history_states = has_history(engine.rule)
 
     def bounds_at(self, generations: Sequence[int]) -> list[Rect | None]:
-        """Return the pattern's bounding box at each of some ascending generations."""
+        """Return the pattern's bounding box, or None if empty, at some ascending generations."""
         if list(generations) == [self._engine.generation]:
             return [self.bounds]
         with self._restore_afterwards():

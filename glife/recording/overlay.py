@@ -160,7 +160,10 @@ def _paste(
 
 @functools.lru_cache(maxsize=128)
 def _render_text(text: str, font_size: int, max_width: int, font: str | None) -> Frame:
-    """Return a sprite of the text, wrapped and centred on a rectangle of the background colour."""
+    """Return a sprite of the text, wrapped and centred on a rectangle of the background colour.
+
+    `font_size` and the sprite's `max_width` are in pixels.
+    """
     face = load_font(font_size, font)
     lines = []
     for paragraph in text.splitlines()[:_MAX_PARAGRAPHS] or [""]:

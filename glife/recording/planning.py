@@ -4,7 +4,8 @@ A *shot* is the plan of a recording: the generation and the camera of each frame
 pixels per cell, and the *step* is the number of generations from one frame to the next. `lookahead`
 runs the pattern in advance, to learn where it goes and when it repeats. `viewer` is the LifeViewer
 script in the pattern's comments. A *loop* is a recording that repeats with no visible jump, and a
-*still* is a single picture. The output format "frames" is a series of numbered PNG files.
+*still* is a single picture. The output format "frames" is a series of numbered PNG files. A range
+called `generations` has the generation that each frame shows.
 """
 
 import functools

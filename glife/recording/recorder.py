@@ -125,6 +125,9 @@ def record(
     is chosen to suit the pattern. `progress(stage, done, total)` is called as the work goes on,
     and `time_left(seconds)` with an estimate that allows for a recording that speeds up.
 
+    `theme` is a colour theme's name or file, and `exposure` is the brightness of a zoomed-out view,
+    or "auto". `grid` draws grid lines, and `counter` shows the generation and the population.
+
     `rule`, `edges` and `size` override the source's rule and board. `engine` names the engine, and
     `memory` is its budget. `source_options` say how to make a soup or read a picture.
 
@@ -323,7 +326,7 @@ def _plan_from_options(
 
 
 def _default_fps(output_format: OutputFormat, loop_frames: int | None = None) -> float:
-    """Return the frame rate to use if none was given. `loop_frames` is a loop's length."""
+    """Return the default frame rate. `loop_frames` is a loop's length, or None if not a loop."""
     if loop_frames is not None:
         for max_frames, fps in _SHORT_LOOP_FPS.items():
             if loop_frames <= max_frames:

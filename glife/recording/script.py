@@ -159,7 +159,10 @@ class Script:
         return Shot(size, frame_count, plan_frame)
 
     def keyframe_generations(self, start_generation: int = 0) -> list[int]:
-        """Return the generation at each keyframe, or raise a KeyframeError if one goes back."""
+        """Return the generation at each keyframe, or raise a KeyframeError if one goes back.
+
+        `start_generation` is that of the first keyframe, unless the keyframe sets its own.
+        """
         if not self.keyframes:
             return []
         return [segment.start_generation for segment in self._segments(start_generation)]
@@ -207,7 +210,10 @@ class Script:
         return periods
 
     def _segments(self, start_generation: int) -> list["_Segment"]:
-        """Return the segment that starts at each keyframe. The last one has no end."""
+        """Return the segment that starts at each keyframe. The last one has no end.
+
+        `start_generation` is that of the first keyframe, unless the keyframe sets its own.
+        """
         first = self.keyframes[0]
         generation = start_generation if first.generation is None else first.generation
         speed = DEFAULT_SPEED if first.speed is None else first.speed
@@ -259,7 +265,10 @@ class _Segment:
         return self.start_generation + math.floor(run + 1e-6)
 
     def strided_generation_at(self, elapsed: float, fps: float) -> int:
-        """Return `generation_at(elapsed)`, rounded down to a whole stride if the speed is high."""
+        """Return `generation_at(elapsed)`, rounded down to a whole stride if the speed is high.
+
+        `fps` is the recording's frame rate, which turns the speed into generations per frame.
+        """
         generation = self.generation_at(elapsed)
         step = generation - self.generation_at(max(elapsed - 1 / fps, 0))
         if step >= _MIN_STRIDED_STEP:  # Whole strides are faster, and hold blinkers still.

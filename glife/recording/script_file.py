@@ -196,7 +196,7 @@ def _non_default_fields(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
 
 
 def _parse_keyframe(table: dict[str, Any], location: str, previous: Keyframe | None) -> Keyframe:
-    """Check one [[keyframe]], on its own and against the one before it."""
+    """Check one [[keyframe]], on its own and against `previous`, which is None for the first."""
     given = convert_table(
         table, _KeyframeTable, location, _KEY_ALIASES, _ScriptTable.__struct_fields__
     )

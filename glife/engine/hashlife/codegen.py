@@ -4,7 +4,7 @@ A node of level n is a square of 2^n x 2^n bits. One of level 6 is 4 x 4 leaves,
 rows of 16 bits. Nodes and leaves are the 32-byte rows of HashLife's *table*. A rule's *phase* is
 the generation's parity if the rule strobes (B0), and otherwise 0. Here `builder` is always
 llvmlite's IRBuilder, a *vector* is an LLVM value 256 bits wide, and to *emit* is to generate the
-instructions for a value.
+instructions for a value. A `family` is a parsed rule.
 
 Under a two-state rule the node is 64 x 64 cells. Transposed as a 16 x 16 matrix of the leaves'
 rows, it is 16 vectors of four 64-bit words, where vector j has the node's rows j, 16 + j, 32 + j
@@ -304,6 +304,7 @@ def _emit_truth_table(truth: NextStateTable, inputs: list[_Bits]) -> _Bits:
 
 @functools.lru_cache(maxsize=64)
 def _compile_two_state(family: TwoState) -> _Kernel:
+    """Compile the kernel of a two-state rule."""
     return _compile(functools.partial(_emit_two_state_kernel, family.phases))
 
 

@@ -180,7 +180,10 @@ class Store:
         return self._find_or_add(np.ascontiguousarray(leaves).view(np.uint64), LEAF)
 
     def add_nodes(self, children: SquareIds, level: int) -> SquareIds:
-        """Return the number of each node, given as [node, quarter], adding those that are new."""
+        """Return the number of each node, given as [node, quarter], adding those that are new.
+
+        The nodes' `level` is ignored, since nodes of every level share the one table.
+        """
         return self._find_or_add(np.ascontiguousarray(children).view(np.uint64), NODE)
 
     def resize_root(self, node: int, level: int, min_level: int) -> tuple[int, int]:
