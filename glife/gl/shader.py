@@ -57,7 +57,7 @@ class ShaderProgram:
                 f"the graphics driver could not compile {self._name}; update the driver, "
                 "or run with --debug and report what it prints"
             )
-            failure.add_note("\n".join(map(_with_line_numbers, self._sources)))
+            failure.add_note("\n".join(map(_numbered_listing, self._sources)))
             raise failure from error
         # The uniforms and attributes that the driver kept. It drops those that go unused.
         self._active_members: dict[str, Any] = {name: self.program[name] for name in self.program}
@@ -131,8 +131,9 @@ class Shader(ShaderProgram):
     ) -> None:
         """Shade only some parts (*patches*) of a viewport of `size`.
 
-        `corners` has three vertices, in pixels, for each triangle to shade. None shades the whole
-        viewport. The vertex stage must be patch.vert.
+        The patches are made of triangles. Each row of `corners` is a vertex's (x, y) in pixels, and
+        every three rows are one triangle. None shades the whole viewport. The vertex stage must be
+        patch.vert.
         """
         if corners is None:
             corners = np.array([(0, 0), (2 * size[0], 0), (0, 2 * size[1])], np.int32)
@@ -197,5 +198,6 @@ def _read(name: str) -> str:
     return re.sub(r'^#include "(.+)"$', lambda match: _read(match[1]), text, flags=re.MULTILINE)
 
 
-def _with_line_numbers(source: str) -> str:
+def _numbered_listing(source: str) -> str:
+    """Return the source with each line's number in front of it, to show with a compile error."""
     return "\n".join(f"{number:4} {line}" for number, line in enumerate(source.split("\n"), 1))

@@ -186,9 +186,9 @@ def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
     return theme.shades[-1], theme.grid
 
 
-def _distinct_hues(theme: Theme, states: int) -> NDArray[np.float64]:
+def _distinct_hues(theme: Theme, state_count: int) -> NDArray[np.float64]:
     """Return the background's colour for state 0, and a distinct hue for each other state."""
-    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, states - 1)[:, None]
+    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, state_count - 1)[:, None]
     channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)
     grey_level = 110 if theme.is_light else 165
     colours = grey_level + 90 * np.cos(channel_angles)

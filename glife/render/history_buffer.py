@@ -204,7 +204,8 @@ def _parity_to_compare(
 
     The history keeps a checksum of each square for the last even and the last odd generation.
     Generations of equal parity are compared, so that blinkers count as still. But when the ages of
-    single cells are shown, the comparison is with the latest frame, whatever its parity.
+    single cells are shown, the comparison is with the latest frame, whatever its parity. They are
+    shown `with_trails`, if a square is one cell.
     """
     shows_cell_ages = with_trails and frame.squares.level == 0
     for old in old_frames[:_MAX_COMPARED_FRAMES]:

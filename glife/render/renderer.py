@@ -94,7 +94,7 @@ class Renderer:
         self._density_source = drawable.densities()
         self._min_square_pixels = 0.5
         self._max_recounted_tiles: int | None = None
-        self._meter_interval = 1
+        self._meter_interval = 1  # In frames.
         if interactive:
             self._max_recounted_tiles = _MAX_RECOUNTED_TILES
             self._meter_interval = _INTERACTIVE_METER_INTERVAL
@@ -259,7 +259,10 @@ class Renderer:
         self._colouring = colouring
 
     def _update_densities(self, squares: SquareGrid, *, zoomed_out: bool) -> None:
-        """Count the cells of each square into the density texture, unless it is up to date."""
+        """Count the cells of each square into the density texture, unless it is up to date.
+
+        `zoomed_out` (a zoom below 1) selects the weights that blend a multi-state rule's colours.
+        """
         source = self._density_source
         key = _DensityCacheKey(source.revision, squares, zoomed_out)
         if key == self._density_cache_key and self._counts_complete:

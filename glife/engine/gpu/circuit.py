@@ -268,7 +268,10 @@ def compile_circuit(family: TwoState) -> TwoStateCircuit:
 
 @functools.lru_cache(maxsize=64)
 def _lut3_body(body: str, neighbour_counts: _BirthsAndSurvivals | None) -> str:
-    """Return a body of three-input gates that does the same as `body`, or else `body` itself."""
+    """Return a body of three-input gates that does the same as `body`, or else `body` itself.
+
+    `neighbour_counts` are the births and survivals of `body`, or None if it is not Life-like.
+    """
     if body == _LIFE_BODY:
         return _LIFE_LUT3_BODY
     if neighbour_counts is None:

@@ -177,7 +177,10 @@ class ComputeStepper:
             self._is_compiled = True
 
     def advance(self, generation: int, max_generations: int, seconds: float) -> int:
-        """Run one batch or slice, of about `seconds` at most. Return the generations finished."""
+        """Run one batch or slice, of about `seconds` at most. Return the generations finished.
+
+        The cells are now at `generation`, and advance by no more than `max_generations`.
+        """
         if self._sliced_pass and self._sliced_pass.config.length <= max_generations:
             return self._run_next_slice(self._sliced_pass, seconds)
         self.drop_unfinished_pass()
@@ -296,7 +299,7 @@ class ComputeStepper:
         return max_dense_run_length(self._topology) // pass_length
 
     def _choose_pass_length(self, max_generations: int) -> int:
-        """Return the generations in each pass of the next batch.
+        """Return the next batch's pass length, given that it may advance by `max_generations`.
 
         An oscillator that one length leaves unchanged may change under another, so a new length
         wakes every job. To avoid that, once half passes are in use, small steps keep to them.

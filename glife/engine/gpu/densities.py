@@ -2,16 +2,17 @@
 
 - A *square* of level n is 2^n x 2^n cells, and its population is one texel of the result. The
   parameter `squares` is a rectangle measured in squares.
+- A square's *density* is that population: a number of cells, not a fraction.
+- The *counts* are a cache texture with the population of every 8 x 8 cells of each tile.
 - A *tile* is 128 x 128 cells. A *store* keeps each tile in one *slot* of the GPU's textures.
 - The *page table* is a texture with the slot of each tile in view. Those tiles are *paged*.
 - `triangles`, given as vertices, cover the part of the result that has live cells in it.
   Only that part is drawn. None means all of the result.
 - A *revision* is a number that goes up whenever the cells change.
 
-Squares of levels 0 to 2 are counted from the cells. Levels 3 to 6 are summed from the *counts*,
-which are cached populations of 8 x 8 cells, refreshed only for changed tiles in view. From level 7
-a square is made of whole tiles, whose populations are known. So the cost depends on the view's
-size, not the pattern's.
+Squares of levels 0 to 2 are counted from the cells. Levels 3 to 6 are summed from the counts, which
+are refreshed (*recounted*) only for changed tiles in view. From level 7 a square is made of whole
+tiles, whose populations are known. So the cost depends on the view's size, not the pattern's.
 """
 
 from typing import Any, NamedTuple
@@ -34,8 +35,9 @@ _MIN_LEVEL_FROM_COUNTS = 3  # The lowest level that is summed from the cached co
 # would be wasteful, because fragments are shaded in 2-D groups.
 _TILE_SUMS_PER_ROW = 64
 _MAX_TILE_SUMS_PER_DRAW = 2**16
-# The binding point, in counts.comp, of the buffer with the revision at which each slot was counted.
-_COUNTED_AT_BINDING = 7
+# The binding point, in counts.comp, of the storage buffer that holds, for each slot, the revision
+# at which its tile was last recounted.
+_RECOUNT_REVISIONS_BINDING = 7
 
 
 class _SquarePopulations(NamedTuple):
@@ -333,7 +335,7 @@ class ComputeDensities(TileDensities):
 
     def _mark_all_counts_stale(self) -> None:
         if not self._gpu_counted_at:
-            self._gpu_counted_at = StorageBuffer(self._device, _COUNTED_AT_BINDING)
+            self._gpu_counted_at = StorageBuffer(self._device, _RECOUNT_REVISIONS_BINDING)
         self._gpu_counted_at.resize(4 * self._store.table.slot_count)
 
     def _count_changed_tiles(self, max_tiles: int | None) -> bool:

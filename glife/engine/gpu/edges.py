@@ -301,6 +301,7 @@ def _list_ghost_sources(halo_keys: Keys, table: TileTable, topology: Topology, d
     """Return the list from which ghosts.glsl builds the four blocks of each of these halo tiles.
 
     A *ghost source* names a block of the board to copy, and how to shift, mirror or transpose it.
+    The ghost cells reach `depth` cells beyond the edges.
     """
     block_keys = (2 * halo_keys[:, None] + _BLOCK_OFFSETS).ravel()
     block_boxes = boxes_of_squares(block_keys, BLOCK)

@@ -230,6 +230,7 @@ class GpuEngine(Engine):
             self._change_rule(self.rule, narrow_rule(self.rule, highest), self.topology)
 
     def _choose_kernel(self, rule: Rule, topology: Topology) -> KernelConfig:
+        """Return the kernel given to the constructor, or else the fastest correct one."""
         return self._fixed_kernel or self.kernel_chooser(self.device).choose(rule, topology)
 
     def _create_store_and_stepper(
@@ -244,7 +245,7 @@ class GpuEngine(Engine):
     def _change_kernel(self, kernel: KernelConfig, cells: ExpandedCells, planes: int) -> None:
         """Switch to a new store and stepper for `kernel`, with empty tiles ready for `cells`.
 
-        If that fails, the old store and stepper stay in use.
+        The new store has `planes` planes. On failure, the old store and stepper stay in use.
         """
         store, stepper = self._create_store_and_stepper(kernel)
         try:

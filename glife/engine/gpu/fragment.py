@@ -192,6 +192,7 @@ class _FragmentDispatcher:
             )
 
     def _build_halo_tiles(self, config: _FragmentPassConfig) -> None:
+        """Fill the planned halo tiles from the front texture, if the board has joined edges."""
         if config.topology.kind != "plane":
             self._halos.build(self._store.pool)
 
@@ -279,7 +280,10 @@ class FragmentStepper:
             generations -= covered
 
     def advance(self, generation: int, max_generations: int, seconds: float) -> int:
-        """Run one batch or slice, of about `seconds` at most. Return the generations finished."""
+        """Run one batch or slice, of about `seconds` at most. Return the generations finished.
+
+        The cells are now at `generation`, and advance by no more than `max_generations`.
+        """
         self._seconds_allowed = seconds
         if self._sliced_pass and self._sliced_pass.length <= max_generations:
             return self._run_next_slice(self._sliced_pass)
@@ -325,7 +329,8 @@ class FragmentStepper:
     def _choose_pass_length(self, phase: int, max_generations: int) -> int:
         """Return the longest available pass length that is at most `max_generations`.
 
-        A shorter pass is little faster, because texture fetches take half of the time.
+        A shorter pass is little faster, because texture fetches take half of the time. `phase` is
+        the rule's phase now, and in phase 1 the length is always 1.
         """
         if phase:
             return 1

@@ -145,6 +145,7 @@ class KernelCache:
         self._write_file()
 
     def _write_file(self) -> None:
+        """Save this device's results in kernels.json beside other devices', ignoring failure."""
         autotuning, *self_checks = self._checks.items()  # Autotuning always comes first.
         devices = _read_devices()
         devices.pop(self._device_key, None)  # This moves the device to the end, as the newest.

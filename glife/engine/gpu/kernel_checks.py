@@ -322,6 +322,7 @@ def _measure_rate(engine: Engine, side: int) -> int:
 
 
 def _seconds_to_step(engine: Engine, generations: int) -> float:
+    """Step the engine by `generations`, and return how long that took."""
     started = time.perf_counter()
     engine.step(generations)
     return time.perf_counter() - started

@@ -59,7 +59,10 @@ class KernelChooser:
         self._retries_unfinished = False
 
     def choose(self, rule: Rule = LIFE, topology: Topology | None = None) -> KernelConfig:
-        """Return the fastest correct kernel for a rule and a board, or raise ResourceError."""
+        """Return the fastest correct kernel for a rule and a board, or raise ResourceError.
+
+        A `topology` of None means the infinite plane.
+        """
         if not self._device.is_software and self._needs_autotuning():
             log_warning(
                 f"checking and timing {self._device.name}; this is done once for each driver"
@@ -274,6 +277,7 @@ def _requested_kernel_name() -> str:
 
 
 def _is_slow_to_compile(rule: Rule) -> bool:
+    """Return whether this is a two-state rule with more than `_MAX_QUICKLY_COMPILED_GATES`."""
     program = compile_rule(rule)
     return isinstance(program, TwoStateCircuit) and program.gates > _MAX_QUICKLY_COMPILED_GATES
 

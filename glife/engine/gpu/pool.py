@@ -177,6 +177,7 @@ class TilePool:
             resource.release()
 
     def _allocate_texture(self, min_slots: int) -> LayeredTexture:
+        """Return a new, empty texture to serve as the front or the back one."""
         height = _SLOT_SIDE_PIXELS * -(-min_slots // COLUMNS)
         layers = LAYERS_PER_PLANE * self.planes
         return LayeredTexture(self._device, _POOL_WIDTH_PIXELS, height, layers)
@@ -199,18 +200,21 @@ class TilePool:
     # The remaining methods run fragment shaders. ComputePool overrides them with compute shaders.
 
     def _copy_front_tiles(self, target: LayeredTexture, from_slots: Ints, to_slots: Ints) -> None:
+        """Copy the tiles in `from_slots` of the front texture to `to_slots` of `target`."""
         shader = self._device.shader("tile.vert", "copy.frag")
         shader.load_vertices(tile_vertices(to_slots, from_slots))
         for plane in range(self.planes):
             shader.draw_points(target.group_target(plane), pool=self.front.texture, plane=plane)
 
     def _copy_blocks_from_staging(self, addresses: Ints, plane: int) -> None:
+        """Copy the staged blocks, in order, to these addresses of the front texture."""
         slots, tile_indices = np.unique(addresses >> 2, return_inverse=True)
         staged_indices = np.full((len(slots), 4), -1)
         staged_indices[tile_indices, addresses & 3] = np.arange(len(addresses))
         self.copy_tiles_from_staging(slots, staged_indices, plane)
 
     def _copy_blocks_to_staging(self, addresses: Ints, plane: int) -> None:
+        """Stage, in order, the blocks at these addresses of the front texture."""
         self._work_list.write_list(addresses)
         self._device.shader("fill.vert", "download.frag").fill(
             self.staging,

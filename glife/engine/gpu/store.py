@@ -2,8 +2,9 @@
 
 - A *block* is 64 x 64 cells, and a *tile* is 2 x 2 blocks. The *key* of either is its row + column
   * 1j.
-- The *pool* is two textures that hold each tile in one *slot*, with a *plane* for each bit of a
-  cell's state. Slot 0 is always empty, and stands for any tile that is not stored.
+- The *pool* is two textures: the front one has the current generation, and a step writes the next
+  into the back one. A tile has the same *slot* in both, with a *plane* for each bit of a cell's
+  state. Slot 0 is always empty, and stands for any tile that is not stored.
 - A block's *address* is 4 * its tile's slot + its index in the tile.
 - The *table* maps keys to slots, and has each tile's *stats*: its population, hash and bounds.
 - An *idle* tile is empty and unchanging, so it can be freed.
@@ -57,11 +58,12 @@ class TileCapacity:
     def __init__(
         self, device: Device, memory: int | None, kernel_limit: int | None = None, planes: int = 1
     ) -> None:
-        self.budget = memory or device.default_budget
+        self.budget = memory or device.default_budget  # In bytes.
         self.device_name = device.name
         self._kernel_limit = kernel_limit
         self._tile_bytes = max(TILE_BYTES, planes * _TILE_PLANE_BYTES)
         with device:
+            # In tiles, whatever the budget.
             self._device_limit = min(max_pool_slots(device, planes), kernel_limit or sys.maxsize)
         self.max_tiles = min(self.budget // self._tile_bytes, self._device_limit)
 

@@ -207,6 +207,7 @@ class TileTable:
         return hash((self.keys[slots].tobytes(), self.hash[slots].tobytes()))
 
     def _take_free_slots(self, count: int) -> Ints:
+        """Mark the lowest `count` free slots as used, and return them."""
         slots = np.flatnonzero(~self.is_used)[:count]
         self.is_used[slots] = True
         self.layout_revision += 1
