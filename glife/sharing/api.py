@@ -267,7 +267,10 @@ class _SharedBoard:
         return [person.name for person in self._endpoint.people]
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
-        """Return a region's cells as a [y, x] array, with 1 for alive and 0 for dead."""
+        """Return a region's cells as a [y, x] array, with 1 for alive and 0 for dead.
+
+        The default region is the board, or on an infinite board the bounds.
+        """
         return self._read(lambda universe: universe.read(region))
 
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:

@@ -258,7 +258,10 @@ class BoardHost:
     def _apply_undoable_edit(
         self, author: int, edit: Edit, undo_name: str, serialized: SerializedEdit | None = None
     ) -> None:
-        """Check and make a new edit, and put it on its author's undo stack if it changed cells."""
+        """Check and make a new edit, and put it on its author's undo stack if it changed cells.
+
+        `serialized` is the message in which a guest's edit came, and None for the host's own.
+        """
         engine = self._replica.engine
         if edit.drawn.max_state >= engine.rule.states:
             raise InputError(f"that edit has states that {engine.rule} lacks")

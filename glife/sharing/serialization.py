@@ -114,7 +114,10 @@ def encode_snapshot(snapshot: Snapshot, epoch: int) -> BoardSnapshot:
 
 
 def decode_snapshot(message: BoardSnapshot, memory: int | None) -> Snapshot:
-    """Return the snapshot in a message, refusing one whose cells are over the `memory` budget."""
+    """Return the snapshot in a message, refusing one whose cells are over the `memory` budget.
+
+    The budget is in bytes, and None means the default.
+    """
     tree = message.tree
     if tree:
         arrays = [*tree.levels, tree.leaves]

@@ -124,6 +124,7 @@ class GuestSession:
     last_received_sequence: int = 0  # Of the last request that entered the inbox.
     last_handled_sequence: int = 0  # Of the last request that left the inbox.
     last_handled_at: float = 0.0  # When that request left the inbox, by `time.monotonic`.
+    # Limits the bytes a second that the guest may send, with a fixed cost added for each message.
     rate_limiter: TokenBucket = field(default_factory=TokenBucket)
     expiry_timer: asyncio.TimerHandle | None = None  # Ends the session of a disconnected guest.
     # The total bytes that have entered the inbox, and that have left it. Its size is kept as their
@@ -142,7 +143,10 @@ class GuestSession:
         return self._bytes_added - self._bytes_removed > _MAX_BACKLOG_BYTES
 
     def add_request(self, request: SequencedRequest, encoded_bytes: int) -> None:
-        """Put a request in the inbox, unless it is a repeat of one that has already come."""
+        """Put a request in the inbox, unless it is a repeat of one that has already come.
+
+        `encoded_bytes` is the size of the message as it arrived, with any cells still compressed.
+        """
         if request.sequence_number <= self.last_received_sequence:
             return
         cost_bytes = encoded_bytes + _QUEUE_OVERHEAD_BYTES

@@ -48,6 +48,7 @@ class EditorApp:
     Several apps can live in one process, and share an OpenGL device, if one thread makes all their
     frames. `size` is a first guess at the frames' size in pixels, and `memory` is the engine's
     budget in bytes. `clock` returns the time in seconds, which paces runs and animation.
+    `engine_name` names the kind of engine to begin with, and None means "auto".
     """
 
     def __init__(
@@ -160,7 +161,10 @@ class EditorApp:
         self._resources.close()
 
     def _update_editor(self, events: Sequence[Event], seconds: float) -> None:
-        """Route the events, and give the editor its share of the frame's time."""
+        """Route the events, and give the editor its share of the frame's time.
+
+        `seconds` is the time since the last frame.
+        """
         editor = self.editor
         if editor.participants:  # A shared board keeps its own time.
             was_idle = not editor.tab.viewport.moving
@@ -173,7 +177,10 @@ class EditorApp:
         editor.tick(seconds, min(max(budget, _MIN_WORK_SECONDS), _MAX_WORK_SECONDS))
 
     def _draw(self, target: int, size: Size, seconds: float) -> None:
-        """Build the imgui frame, draw the cells and then the panels, and time all of that."""
+        """Build the imgui frame, draw the cells and then the panels, and time all of that.
+
+        `target` and `size` are as for `frame`, and `seconds` is the time since the last frame.
+        """
         started = time.perf_counter()
         io = imgui.get_io()
         io.display_size = imgui.ImVec2(*size)

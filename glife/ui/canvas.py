@@ -64,12 +64,13 @@ class Minimap:
                 self._fit_camera((width, height))
             self._draw_outlines(rect)
 
-    def _centre_view_on_pointer(self, rect: Rect) -> None:
+    def _centre_view_on_pointer(self, minimap_rect: Rect) -> None:
+        """Ease the main view to the cell that the pointer is over in the minimap."""
         viewport = self._ui.editor.tab.viewport
         mouse_x, mouse_y = imgui.get_mouse_pos()
-        x = clamp(mouse_x - rect.x, 0, rect.width)
-        y = clamp(mouse_y - rect.y, 0, rect.height)
-        centre = self.camera.point_at(x, y, rect[2:])
+        x = clamp(mouse_x - minimap_rect.x, 0, minimap_rect.width)
+        y = clamp(mouse_y - minimap_rect.y, 0, minimap_rect.height)
+        centre = self.camera.point_at(x, y, minimap_rect[2:])
         # A drag of no distance clamps the camera to the range of valid coordinates.
         viewport.ease_to(Camera(*centre, viewport.target.zoom).pan_by(0, 0))
 

@@ -78,10 +78,12 @@ def card(ui: UiContext, name: str, align_x: float, *, at_bottom: bool = False) -
 
 
 @contextlib.contextmanager
-def _fixed_window(ui: UiContext, name: str, flags: int, padding: tuple[int, int]) -> Iterator[None]:
+def _fixed_window(
+    ui: UiContext, name: str, extra_flags: int, padding: tuple[int, int]
+) -> Iterator[None]:
     """Put the block's widgets in an imgui window that has no title and cannot be moved."""
     imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(*map(ui.px, padding)))
-    imgui.begin(name, None, _FIXED_WINDOW_FLAGS | flags)
+    imgui.begin(name, None, _FIXED_WINDOW_FLAGS | extra_flags)
     imgui.pop_style_var()
     x, y = imgui.get_window_pos()
     width, height = imgui.get_window_size()
@@ -189,7 +191,8 @@ def icon_button(
 ) -> bool:
     """Draw a square button that shows one of `style.ICONS`. Return whether it was clicked.
 
-    `side` is the button's width and height, and 0 means BUTTON_SIDE.
+    `side` is the button's width and height, and 0 means BUTTON_SIDE. `checked` draws it as turned
+    on. `colour` is the icon's while it is enabled, in place of the theme's.
     """
     side = side or ui.px(BUTTON_SIDE)
     colours = ui.colours
@@ -263,7 +266,10 @@ def action_text_button(ui: UiContext, action: str, label: str, width: float = 0)
 def action_icon_button(
     ui: UiContext, action: str, icon: str | None = None, colour: int | None = None
 ) -> None:
-    """Draw an icon button that performs an action. The default icon has the action's name."""
+    """Draw an icon button that performs an action. The default icon has the action's name.
+
+    `colour` is the icon's, in place of the theme's.
+    """
     shortcut = format_shortcut(action)
     title = action_title(ui, action)
     clicked = icon_button(
@@ -301,6 +307,7 @@ def _draw_divider(ui: UiContext) -> None:
 
 
 def _is_checked(ui: UiContext, action: str) -> bool:
+    """Return whether an action is a toggle or a choice that is now turned on."""
     checked = ui.actions.table[action].checked
     return bool(checked and checked())
 

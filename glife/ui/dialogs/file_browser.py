@@ -197,6 +197,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             self._choose_file(path)
 
     def _cancel_overwrite(self) -> None:
+        """Withdraw the question about overwriting, and go back to the list of files."""
         self._path_to_replace = None
 
     def _choose_file(self, path: Path) -> None:

@@ -345,6 +345,7 @@ class HelpForm(Form[Help]):
         self.draw_buttons({"Close": do_nothing})
 
     def _draw_group(self, heading: str) -> None:
+        """Draw a heading, and under it the rows of its shortcuts or mouse gestures."""
         ui = self.ui
         with widgets.bold_font(ui):
             imgui.text(heading)
@@ -432,7 +433,10 @@ class ThemeForm(Form[EditTheme]):
     def _edit_gradient(
         self, label: str, colours: tuple[str, ...], *, resizable: bool = True
     ) -> tuple[str, ...]:
-        """Draw a row of swatches, with buttons to add and remove one. Return the new colours."""
+        """Draw a row of swatches, and return the new colours.
+
+        If `resizable`, the row has buttons to add a swatch and to remove one.
+        """
         self.draw_label(label)
         imgui.push_id(label)
         flags = imgui.ColorEditFlags_.no_inputs | imgui.ColorEditFlags_.no_tooltip

@@ -53,6 +53,7 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
 
     @property
     def _topology_kind(self) -> TopologyKind | None:
+        """The kind that is chosen in the Edges list, or None for the infinite plane."""
         return list(_EDGE_CHOICES.values())[self._edges_index]
 
     def _draw_topology_fields(self, *, needs_size: bool = False) -> None:
@@ -196,6 +197,7 @@ class RuleForm(Form[ChangeRule]):
         return rule, topology
 
     def _describe_rule_and_board_change(self, rule_and_topology: tuple[Rule, Topology]) -> str:
+        """Return the new rule string, and a sentence on what becomes of the cells."""
         rule, topology = rule_and_topology
         return f"{rule_string(rule, topology)}. {_describe_board_change(self.editor, topology)}"
 

@@ -144,6 +144,7 @@ class CensusPanel:
         imgui.new_line()
 
     def _draw_objects(self, census: Census, footer_height: float) -> None:
+        """Draw the search box and the list of objects, leaving `footer_height` pixels below."""
         ui = self._ui
         self._query, self._kind = search_box(ui, self._query, self._kind, lambda: _OBJECT_KINDS)
         search_changed = self._last_search != (self._query, self._kind)
@@ -202,6 +203,7 @@ class CensusPanel:
         widgets.tooltip(ui, sanitise(tooltip, _MAX_TOOLTIP_LENGTH))
 
     def _draw_active_regions(self, census: Census, footer_height: float) -> None:
+        """Draw the list of active regions, leaving `footer_height` pixels below."""
         ui = self._ui
         tour = ui.editor.tab.tour
         imgui.begin_child("active regions", (0, -footer_height))
@@ -311,7 +313,10 @@ class CensusMarks:
         return math.ceil(canvas.height / dot_side), math.ceil(canvas.width / dot_side)
 
     def _draw_ring(self, x: float, y: float, radius: float, colour: int) -> None:
-        """Draw a ring, edged in the background's colour so that it stands out among live cells."""
+        """Draw a ring, edged in the background's colour so that it stands out among live cells.
+
+        Its centre (x, y) and its radius are in the canvas's pixels.
+        """
         ui = self._ui
         draw_list = imgui.get_background_draw_list()
         centre = ui.canvas.x + x, ui.canvas.y + y

@@ -483,7 +483,10 @@ def _draw_buttons(ui: UiContext, contest: Contest, game: Game) -> None:
 def _draw_button_row(
     ui: UiContext, buttons: Mapping[str, Callback | None], highlighted: str = ""
 ) -> None:
-    """Draw a button for each label, across the sidebar. One with no callback is disabled."""
+    """Draw a button for each label, across the sidebar. One with no callback is disabled.
+
+    `highlighted` is the label of the button to highlight, if any.
+    """
     size = widgets.column_width(ui, len(buttons)), ui.px(_BUTTON_HEIGHT)
     for label, callback in buttons.items():
         imgui.begin_disabled(callback is None)

@@ -173,7 +173,10 @@ class GalleryPanel:
 
 
 def _render_thumbnail(path: Path, side: int) -> NDArray[np.uint8]:
-    """Render a pattern file's thumbnail, which is blank if the file is large or cannot be read."""
+    """Render a pattern file's thumbnail, which is blank if the file is large or cannot be read.
+
+    The result is `side` x `side` opacities.
+    """
     try:
         if path.stat().st_size <= _MAX_THUMBNAIL_FILE_BYTES:
             options = formats.ReadOptions(memory=_THUMBNAIL_MEMORY_BYTES, warn=lambda _: None)

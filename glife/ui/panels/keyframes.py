@@ -77,7 +77,10 @@ class _FieldEditor:
         drag_step: float,
         width: float = FILL_WIDTH,
     ) -> None:
-        """Draw a number that is changed by dragging or typing."""
+        """Draw a number that is changed by dragging or typing.
+
+        `drag_step` is the change in the number for each pixel that the pointer is dragged.
+        """
         imgui.set_next_item_width(width)
         flags = imgui.SliderFlags_.always_clamp
         changed, value = imgui.drag_float(
@@ -180,7 +183,11 @@ def _draw_keyframe_list(ui: UiContext) -> None:
 
 
 def _draw_keyframe_title(ui: UiContext, index: int, generation: int | None) -> None:
-    """Draw the button that goes to a keyframe, and the one that removes it."""
+    """Draw the button that goes to a keyframe, and the one that removes it.
+
+    The title shows `generation`, which the shot has reached at this keyframe. It is None if the
+    keyframe sets none, and an error in the script keeps it from being worked out.
+    """
     storyboard = ui.storyboard
     imgui.separator()
     title = f"{index + 1}."
@@ -227,6 +234,7 @@ def _draw_generation_or_speed(
 
 
 def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
+    """Set the generation of keyframe `index` to the number that the user has typed."""
     generation = parse_whole_number(text)
     start = ui.editor.tab.document.timeline.start_generation
     if not start <= generation <= _MAX_GENERATION:

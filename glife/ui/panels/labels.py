@@ -77,7 +77,8 @@ def _draw_text_box(
     """Draw centred lines of text in a rounded box.
 
     `size` is the script's font size in pixels. `pivot` is the point of the box that goes at
-    `position`, from (0, 0) at its top left to (1, 1) at its bottom right.
+    `position`, from (0, 0) at its top left to (1, 1) at its bottom right. `opacity` fades both the
+    text and the box, whose own opacity is `background_opacity` before that.
     """
     font_size = float(round(min(size * _IMGUI_SIZE_PER_SCRIPT_SIZE, _MAX_FONT_SIZE)))
     lines = sanitise(text, _MAX_TEXT_LENGTH).splitlines()[:_MAX_LINES]

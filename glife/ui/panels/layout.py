@@ -204,6 +204,7 @@ class Panels:
         draw_context_menu(ui)
 
     def _draw_editor(self, size: Size) -> None:
+        """Draw the usual screen, with menus, bars and sidebar, in a window of this size."""
         ui = self._ui
         width, height = size
         has_timeline = ui.editor.settings.timeline

@@ -134,6 +134,7 @@ class Overlays:
             self._set_layers("ghost", [])
 
     def _make_ghost_layer(self, ghost: Snapshot) -> None:
+        """Remake the ghost's texture from the part of the ghost that is in view."""
         visible = ghost.clipped(self._visible_cells)
         bounds = visible.bounds
         if not bounds:

@@ -154,6 +154,7 @@ def draw_pointers(ui: UiContext) -> None:
 
 
 def _draw_pointer(ui: UiContext, person: Person, x: float, y: float) -> None:
+    """Draw a person's arrow and name tag, with the tip at (x, y) in the window's pixels."""
     px = ui.px
     draw_list = imgui.get_background_draw_list()
     colour = _person_colour(person)

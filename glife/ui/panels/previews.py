@@ -80,6 +80,7 @@ class ToolPreviews:
         self._draw_list.pop_clip_rect()
 
     def _draw_brush_outline(self, cell: Cell) -> None:
+        """Outline the cells that the current tool would cover if it were centred on `cell`."""
         has_size = self._editor.tools.tool in ("brush", "eraser")
         size = self._editor.settings.brush_size if has_size else 1
         x, y = cell
@@ -153,6 +154,7 @@ class ToolPreviews:
         self._draw_list.add_rect(*outline, ui.colours.accent, thickness=ui.px(1))
 
     def _draw_ellipse(self, rect: Rect, *, filled: bool) -> None:
+        """Draw the ellipse that fits a rectangle of cells."""
         (left, top), (right, bottom) = self._ui.corners_in_window(rect)
         centre = (left + right) / 2, (top + bottom) / 2
         radii = (right - left) / 2, (bottom - top) / 2
