@@ -90,7 +90,10 @@ class Classifier:
 
     @property
     def trend_break_generation(self) -> int:
-        """The generation by which a look-ahead saw the population leave the latest trend."""
+        """The generation by which a look-ahead saw the population leave the latest trend.
+
+        It is the starting generation if no look-ahead has seen that.
+        """
         return self.start.snapshot.generation + self._trend_broken_by
 
     def run(self, total_generations: int) -> Identification | None:
@@ -224,7 +227,8 @@ class Classifier:
     def _holds_far_ahead(self, curve: PopulationCurve) -> bool:
         """Return whether the population keeps to `curve` in a far longer run on HashLife.
 
-        If it does not, set `trend_break_generation`. Where the test is not made, return True.
+        If it does not, set `trend_break_generation`. On a bounded board, or without
+        `checks_far_future`, return True without a test.
         """
         engine = self._engine
         if not self._checks_far_future or engine.topology.bounded:

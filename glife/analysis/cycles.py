@@ -52,10 +52,11 @@ def find_repeat(
 ) -> Repeat | None:
     """Step `universe` to the first generation that equals an earlier one, or `limit` generations.
 
-    `on_generation` is called after each step. A pattern that travels or grows never repeats, so
-    give it a limit. Only a hash is kept of each generation; a match is confirmed by running from
-    the start again and comparing cells. A Pattern, or anything that `glife.load` takes, may be
-    passed in place of a Universe, and is run in a temporary one.
+    Return None if `limit` is reached with no repeat. A pattern that travels or grows never repeats,
+    so give it a limit. `on_generation` is called after each step. Only a hash is kept of each
+    generation; a match is confirmed by running from the start again and comparing cells. A Pattern,
+    or anything that `glife.load` takes, may be passed in place of a Universe, and is run in a
+    temporary one.
 
     Under a History or Super rule only the live cells are compared. The universe keeps its marks.
     """

@@ -138,7 +138,7 @@ def _add_objects(
         return found
     census = take_census(settled, on_progress)
     if _census_looks_unsettled(census, settled):
-        census = take_census(settled, on_progress, max_pass_generations=MAX_PASS_GENERATIONS)
+        census = take_census(settled, on_progress, target_pass_generations=MAX_PASS_GENERATIONS)
     if _census_looks_unsettled(census, settled):
         return found
     return replace(found, objects=tuple(map(as_tally, census.objects)), unsettled=census.unsettled)

@@ -46,7 +46,8 @@ def identify(
     was. The kind is "unknown" if `generations` are not enough to tell: by default it steps
     through 50,000, for 45 seconds at most, and then jumps ahead for 15 seconds more. `on_progress`
     is called now and then with the generations stepped. Under a History or Super rule only the live
-    cells count. `engine` and `memory` are as for a Universe.
+    cells count. `engine` names the engine that steps the cells, and `memory` is its budget, such as
+    "4G", as for a Universe.
     """
     require_callable(on_progress, "on_progress")
 

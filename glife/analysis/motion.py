@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.analysis.stepping import step_in_pieces
+from glife.analysis.stepping import advance_in_short_steps
 from glife.core import Snapshot, Topology, expand, family_of, grid
 from glife.core.blocks import Words
 from glife.core.grid import Ints, Keys, Mask
@@ -66,25 +66,29 @@ def collision_horizon(groups: Sequence[VelocityGroup], topology: Topology) -> in
     if not any(any(group.velocity) for group in groups):
         return 0
     if topology.kind in ("plane", "torus"):
-        times = [_time_to_pass(*pair, topology) for pair in itertools.combinations(groups, 2)]
+        times = [
+            _generations_to_pass(*pair, topology) for pair in itertools.combinations(groups, 2)
+        ]
         if topology.kind == "plane":
-            times += [_time_to_cross_board(group, topology) for group in groups]
+            times += [_generations_to_cross_board(group, topology) for group in groups]
         horizon = math.ceil(max(times, default=0))
         if not (horizon and topology.shift):
             return horizon
     elif topology.kind == "klein" and sum(len(group.radii) for group in groups) == 1:
         return 0  # A cross-surface and a sphere have corners, where a ship can hit itself.
-    return math.lcm(*(_time_to_return(group.velocity, group.period, topology) for group in groups))
+    return math.lcm(
+        *(_generations_to_return(group.velocity, group.period, topology) for group in groups)
+    )
 
 
-def _time_to_cross_board(group: VelocityGroup, board: Topology) -> float:
+def _generations_to_cross_board(group: VelocityGroup, board: Topology) -> float:
     """Return the generations in which the group crosses a board with dead edges, or 0 if never."""
     axes = zip((board.width, board.height), group.velocity, strict=True)
     times = [side / abs(speed) + group.period for side, speed in axes if side and speed]
     return float(min(times, default=0))
 
 
-def _time_to_pass(one: VelocityGroup, other: VelocityGroup, topology: Topology) -> float:
+def _generations_to_pass(one: VelocityGroup, other: VelocityGroup, topology: Topology) -> float:
     """Return the generations by which two groups have met or passed, or 0 if they cannot meet."""
     chasers, targets = sorted((one, other), key=lambda group: len(group.radii))
     vx = chasers.velocity[0] - targets.velocity[0]
@@ -104,7 +108,7 @@ def _time_to_pass(one: VelocityGroup, other: VelocityGroup, topology: Topology) 
             rearmost = (sign * chasers.centres[:, axis] - chasers.radii).min()
             distance = float(foremost - rearmost) + 2 * _RADIUS_MARGIN_CELLS
             return max(distance, 0) / float(abs(speed))
-    return _time_to_return((vx, vy), math.lcm(one.period, other.period), topology)
+    return _generations_to_return((vx, vy), math.lcm(one.period, other.period), topology)
 
 
 def _longest_lead(
@@ -156,7 +160,7 @@ def _longest_lead(
     return float((fronts - rearmost[starts[owners] + ranks]).max()) + 2 * _RADIUS_MARGIN_CELLS
 
 
-def _time_to_return(velocity: Velocity, period: int, topology: Topology) -> int:
+def _generations_to_return(velocity: Velocity, period: int, topology: Topology) -> int:
     """Return a multiple of `period` after which anything with this velocity is back in place."""
     width = topology.width
     height = topology.height
@@ -194,7 +198,7 @@ def find_ash_period(engine: Engine, population_period: int, on_progress: OnProgr
     samples = [_mass_and_moments(engine.save())]
     for multiple in range(1, _MAX_PERIOD_MULTIPLE + 1):
         for _ in range(2):
-            step_in_pieces(engine, base_period, on_progress)
+            advance_in_short_steps(engine, base_period, on_progress)
             samples.append(_mass_and_moments(engine.save()))
         first, second, third = samples[::multiple]
         has_same_mass = first[0] == second[0]
@@ -213,7 +217,7 @@ class SteadyMotion:
         self.generation = engine.generation  # Where the measurement began.
         self._period = period
         self._moments = _mass_and_moments(engine.save())
-        step_in_pieces(engine, period, on_progress)
+        advance_in_short_steps(engine, period, on_progress)
         self._change_per_period = _mass_and_moments(engine.save()) - self._moments
 
     def predicts(self, other: Snapshot) -> bool:
@@ -238,7 +242,7 @@ def measure_collision_horizon(engine: Engine, period: int, on_progress: OnProgre
     samples = {}
     periods_run = 0
     for periods in (0, 1, baseline_periods, 2 * baseline_periods + 1):
-        step_in_pieces(engine, (periods - periods_run) * period, on_progress)
+        advance_in_short_steps(engine, (periods - periods_run) * period, on_progress)
         periods_run = periods
         cells = grid.make_keys(*engine.read().cells())
         samples[periods] = np.sort(_wrap_positions(cells, board))

@@ -26,7 +26,7 @@ def restore_after(engine: Engine, saved: Snapshot | None = None) -> Iterator[Sna
         engine.restore(start)
 
 
-def step_in_pieces(engine: Engine, generations: int, on_progress: OnProgress) -> None:
+def advance_in_short_steps(engine: Engine, generations: int, on_progress: OnProgress) -> None:
     """Advance the engine by `generations` in short steps, and report progress after each."""
     for done in range(0, generations, SHORT_STEP_GENERATIONS):
         engine.step(min(SHORT_STEP_GENERATIONS, generations - done))
@@ -36,7 +36,7 @@ def step_in_pieces(engine: Engine, generations: int, on_progress: OnProgress) ->
 def advance_by(engine: Engine, generations: int, on_progress: OnProgress) -> None:
     """Advance the engine by `generations` at full speed, and report progress after each time slice.
 
-    For HashLife this is far less work than `step_in_pieces`.
+    For HashLife this is far less work than `advance_in_short_steps`.
     """
     while generations:
         generations -= engine.advance(generations, STEP_SLICE_SECONDS)

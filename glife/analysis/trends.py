@@ -16,7 +16,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glife.analysis.stepping import SHORT_STEP_GENERATIONS, advance_by, step_in_pieces
+from glife.analysis.stepping import SHORT_STEP_GENERATIONS, advance_by, advance_in_short_steps
 from glife.core import Rect, Snapshot
 from glife.core.grid import Ints
 from glife.engine import STEP_SLICE_SECONDS, Engine, engine_for, memoising_engine_name
@@ -131,7 +131,7 @@ def _index_after_last_nonzero(values: Ints) -> int:
 
 
 def look_ahead_generations(engine: Engine, trend: Trend, elapsed: int, start_bounds: Rect) -> int:
-    """Return how far to run on, so that whatever is flying reaches whatever it might hit.
+    """Return the generations to run on, so that whatever is flying reaches what it might hit.
 
     The pattern began within `start_bounds`, and has been run for `elapsed` generations.
     """
@@ -199,12 +199,12 @@ def find_gun_period(
     while not period or engine.save(start_bounds).cells != cells:
         if period == _MAX_GUN_PERIOD_MULTIPLE * growth_period:
             return growth_period
-        step_in_pieces(engine, growth_period, on_progress)
+        advance_in_short_steps(engine, growth_period, on_progress)
         period += growth_period
     if period > growth_period:
         # A puffer leaves ash there, which is back sooner: its period is no part of the growth.
         for elapsed in range(1, period // 2 + 1):
-            step_in_pieces(engine, 1, on_progress)
+            advance_in_short_steps(engine, 1, on_progress)
             if period % elapsed == 0 and engine.save(start_bounds).cells == cells:
                 return growth_period
     return period
@@ -222,12 +222,12 @@ def find_distant_break(
     """
     bounds = start.bounds
     longest_side = max(bounds.width, bounds.height) if bounds else 0
-    horizon = start.generation + _PLANE_CHASE_GENERATIONS_PER_CELL * longest_side
+    end_generation = start.generation + _PLANE_CHASE_GENERATIONS_PER_CELL * longest_side
     name = memoising_engine_name(start.rule, start.topology)
     with contextlib.closing(engine_for(start, name=name, memory=memory)) as engine:
         try:
             engine.restore(start)
-            stays_on_curve = _jump_along_curve(engine, curve, horizon, on_progress)
+            stays_on_curve = _jump_along_curve(engine, curve, end_generation, on_progress)
             return None if stays_on_curve else engine.generation
         except OutOfRangeError:
             return None  # It kept to the curve for as far as there are coordinates.
@@ -240,9 +240,9 @@ def _is_on_curve(engine: Engine, curve: PopulationCurve) -> bool:
 
 
 def _jump_along_curve(
-    engine: Engine, curve: PopulationCurve, horizon: int, on_progress: OnProgress
+    engine: Engine, curve: PopulationCurve, end_generation: int, on_progress: OnProgress
 ) -> bool:
-    """Jump on to generation `horizon`, and return whether the population kept to `curve`.
+    """Jump on to generation `end_generation`, and return whether the population kept to `curve`.
 
     Jumps double in length, but one that is suddenly slow is undone and tried again shorter. A slow
     jump means a collision, whose debris could take hours to follow, and a short jump into it is
@@ -254,7 +254,7 @@ def _jump_along_curve(
     seconds_spent = 0.0
     may_double = True
     while _is_on_curve(engine, curve):
-        if engine.generation >= horizon:
+        if engine.generation >= end_generation:
             return True
         before = engine.save()
         began = time.monotonic()

@@ -26,11 +26,12 @@ Source = Pattern | str | os.PathLike[str]
 class SoupAndPictureOptions(TypedDict, total=False):
     """The keywords of `glife.load` that only a soup or a picture needs."""
 
-    density: float
-    seed: int | None
+    density: float  # The chance that a soup's cell is alive.
+    seed: int | None  # A soup's random seed. None chooses a new one.
+    # The brightness, from 0 to 1, that divides live pixels from dead. None chooses it.
     threshold: float | None
-    invert: bool
-    scale: bool
+    invert: bool  # Whether a picture's live and dead cells are swapped.
+    scale: bool  # Whether a picture is shrunk to fit the board.
 
 
 class PatternHolder(ABC):
@@ -82,11 +83,13 @@ def load(
 ) -> Pattern:
     """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
 
-    If a file of that name exists, the file is read. `rule`, `edges` and `size` override the
-    source's rule and board. `density` and `seed` are for soups. For a picture, `threshold` is the
-    brightness from 0 to 1 that divides live cells from dead, `invert` swaps the two, and `scale`
-    shrinks the picture to fit `size`. `memory` is the budget for cells, such as "4G". `force`
-    accepts a truncated file, and drops any cells that lie off the board instead of refusing them.
+    If a file of that name exists, the file is read. `rule`, `edges` ("infinite", "dead" or "wrap")
+    and `size` (the board's width and height in cells) override the source's rule and board.
+
+    `density` and `seed` are for soups. For a picture, `threshold` is the brightness from 0 to 1
+    that divides live cells from dead, `invert` swaps the two, and `scale` shrinks the picture to
+    fit `size`. `memory` is the budget for cells, such as "4G". `force` accepts a truncated file,
+    and drops any cells that lie off the board instead of refusing them.
     """
     options = LoadOptions(
         rule=rule,

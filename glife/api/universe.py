@@ -81,12 +81,14 @@ class Universe(PatternHolder):
 
     `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
     the universe is empty.
-    `rule`, `edges` (such as "dead" or "wrap") and `size` override the pattern's own rule and board.
+    `rule`, `edges` ("infinite", "dead" or "wrap") and `size` (the board's width and height in
+    cells) override the pattern's own rule and board.
     `engine` is "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever
     is faster. `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which
     must then be current for every call, the universe uses it and makes none of its own. `force`
     accepts a truncated file, and drops cells that lie off the board. `density` and `seed` are for a
-    soup, and `threshold`, `invert` and `scale` are for a picture, as in `glife.load`.
+    soup, and `threshold`, `invert` and `scale` are for a picture, as in `glife.load`. These five
+    keywords are the `source_options`.
 
     Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
     """
@@ -228,7 +230,7 @@ class Universe(PatternHolder):
 
     def __exit__(
         self,
-        kind: type[BaseException] | None,
+        error_type: type[BaseException] | None,
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
@@ -252,6 +254,7 @@ class Universe(PatternHolder):
         return rebuild, (self.pattern(),), tuple(self._overrides)
 
     def __setstate__(self, overrides: tuple[Rule | None, Topology | None, bool]) -> None:
+        """Restore the `Overrides`, whose fields a pickle stores as a plain tuple."""
         self._overrides = Overrides(*overrides)
 
     def __repr__(self) -> str:

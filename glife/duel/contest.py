@@ -119,7 +119,7 @@ class Contest:
 
     @property
     def next_tick_in(self) -> float:
-        """The seconds until `tick` has something to do."""
+        """The seconds until `tick` should next be called, or infinity if there is no need."""
         return math.inf
 
     def click(self, cell: int) -> None:

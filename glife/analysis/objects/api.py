@@ -48,9 +48,10 @@ def census(
     A Universe is counted as it stands, and is left as it was. A Pattern, or anything that
     `glife.load` takes, is run until it has settled. With `generations`, either is counted after
     exactly that many. `find` is a pattern of one object, and limits the census to that object.
-    `progress(stage, done, total)` is called as the work goes on. Under a History or Super rule the
-    live cells are counted, and the results are patterns of the base rule. `engine` and `memory` are
-    as for a Universe.
+    `progress(stage, done, total)` is called as the work goes on, where `stage` is a label such as
+    "Settling". Under a History or Super rule the live cells are counted, and the results are
+    patterns of the base rule. `engine` names the engine that steps the cells, and `memory` is its
+    budget, such as "4G", as for a Universe.
     """
     require_callable(progress, "progress")
 
@@ -97,17 +98,19 @@ def take_census(
     snapshot: Snapshot,
     on_progress: OnProgress,
     region: Rect | None = None,
-    max_pass_generations: int | None = None,
+    target_pass_generations: int | None = None,
 ) -> Census:
     """Return the census of a snapshot as it stands, or of the objects in one region of it.
 
-    It needs no engine, so it may be called from any thread. It finds objects in *passes*, which run
-    the cells for longer and longer to see which interact and repeat. No further pass follows one
-    that has reached `max_pass_generations`. With None, the census chooses when to stop.
+    It needs no engine, so it may be called from any thread. To find the objects it runs the cells
+    several times, each time for longer, and sees which interact and repeat. Each run is a *pass*,
+    and finds periods up to its own length. The passes end once one is `target_pass_generations`
+    long, or sooner if more would be needless or too costly. With None they go up to 1,200
+    generations, and further only if a spaceship is going to hit something.
     """
     counter = _make_counter(snapshot.rule)
     snapshot = without_marks(snapshot)
-    separation = counter.separate(snapshot, on_progress, max_pass_generations)
+    separation = counter.separate(snapshot, on_progress, target_pass_generations)
     if region:
         separation = separation.within(region, snapshot.topology)
     settled = is_settled(separation, snapshot.topology)

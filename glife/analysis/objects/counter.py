@@ -42,11 +42,16 @@ class ObjectCounter:
         self._cache = ShapeCache(as_two_state(self._rule))
 
     def separate(
-        self, snapshot: Snapshot, on_progress: OnProgress, max_pass_generations: int | None = None
+        self,
+        snapshot: Snapshot,
+        on_progress: OnProgress,
+        target_pass_generations: int | None = None,
     ) -> Separation:
         """Split the snapshot's live cells into objects and leftover cells.
 
-        `max_pass_generations` is how long the cells may be run to see which of them interact.
+        The cells are run several times, each *pass* longer than the last, to see which interact.
+        No pass follows one of `target_pass_generations` or more. None leaves the length to the
+        function `separate`.
         """
         family = family_of(snapshot.rule)
         walls = Walls()
@@ -54,7 +59,7 @@ class ObjectCounter:
             walls = Walls(wall_cells(snapshot).blocks(), family.neighbour_mask)
         live = without_walls(snapshot).cells.blocks()
         topology = snapshot.topology
-        return separate(live, walls, topology, self._cache, on_progress, max_pass_generations)
+        return separate(live, walls, topology, self._cache, on_progress, target_pass_generations)
 
     def make_census(
         self, snapshot: Snapshot, separation: Separation, on_progress: OnProgress, *, settled: bool

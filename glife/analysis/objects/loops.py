@@ -334,7 +334,10 @@ def claim_cells(
 
 @jit_inline
 def _lower_bound(cells: Ints, cell: int, hint: int) -> int:
-    """Return the index of the first of `cells` that is not below `cell`, trying `hint` first."""
+    """Return the index of the first of `cells` that is not below `cell`.
+
+    `hint` is a guess at that index, which is tried before a binary search.
+    """
     if cells[hint] == cell:
         return hint
     if cells[hint + 1] == cell:

@@ -76,7 +76,7 @@ def _read_rule_and_shape_hash(path: Path) -> tuple[Rule, bytes] | None:
 
 
 @functools.cache
-def _read_cached(path: Path, modified_ns: int, size: int) -> tuple[Rule, bytes] | None:
+def _read_cached(path: Path, modified_ns: int, size_bytes: int) -> tuple[Rule, bytes] | None:
     """Return a file's rule and hash. Its mtime and size are passed only to key the cache."""
     with contextlib.suppress(GlifeError):
         options = ReadOptions(memory=_MAX_PARSED_PATTERN_BYTES, warn=lambda _: None)

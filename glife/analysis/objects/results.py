@@ -183,9 +183,10 @@ def shape_at(found: CensusObject, index: int) -> Shape:
 
 
 def predict_boxes(found: CensusObject, elapsed: int) -> NDArray[np.float64]:
-    """Return about where each object is `elapsed` generations after the census.
+    """Return a square round each of `found`'s objects, `elapsed` generations after the census.
 
-    Each row has the x and y of an object's centre, and the length of its longer side.
+    Row i is (centre x, centre y, side) in cells, for the object at `found.places[i]`. The side is
+    the longer side of its bounding box at the census. A spaceship is moved at its mean velocity.
     """
     used_ids, index_of_object = np.unique(found._shape_numbers, return_inverse=True)
     shapes = [found._shapes[shape_id] for shape_id in used_ids]

@@ -9,7 +9,8 @@ A short first pass claims nearly all of any ash. Longer *refinement* passes run 
 the objects near either. A small universe may get still longer *final* passes over every cell.
 
 A *block* here is a square of 64 x 64 cells, and its *key* is its position as a complex number. A
-*batch* is one `Instances` array of objects. `Walls` are the state-6 cells of History and Super.
+*batch* is one `Instances` array of objects. `Walls` are the state-6 cells of History and Super. A
+`cache` holds each *shape* (one phase and orientation of an object) that has been met so far.
 """
 
 import sys
@@ -36,7 +37,7 @@ from glife.analysis.objects.species import (
     Species,
     splitmix64,
 )
-from glife.analysis.objects.trajectories import is_settled, time_to_collide
+from glife.analysis.objects.trajectories import generations_until_collisions, is_settled
 from glife.core import Blocks, Rect, Topology, grid
 from glife.core.blocks import BLOCK, Words
 from glife.core.grid import Ints, Keys, Mask
@@ -172,7 +173,9 @@ class _RefinementPass(NamedTuple):
 
     config: PassConfig
     radius_blocks: int  # The distance from anything uncertain within which objects are run too.
-    budget: float  # The most cell steps (cells times generations) per unit of occupied block area.
+    # The most that the pass may cost, in cell steps (cells times generations), for each of the
+    # 64 x 64 positions of each block that has live cells.
+    budget: float
     progress_range: ProgressRange
 
 
@@ -201,12 +204,12 @@ def separate(
     topology: Topology,
     cache: ShapeCache,
     on_progress: OnProgress,
-    max_pass_generations: int | None = None,
+    target_pass_generations: int | None = None,
 ) -> Separation:
-    """Split the cells into objects and leftover cells, by passes up to `max_pass_generations`.
+    """Split the cells into objects and leftover cells, by longer and longer passes.
 
-    If that is None, it makes the refinement passes, and then final passes only if a spaceship is
-    on a collision course.
+    No pass follows one of `target_pass_generations` or more. If that is None, it makes the
+    refinement passes, and then final passes only if a spaceship is on a collision course.
     """
     separator = _Separator(cells, walls, topology, cache, on_progress)
     for config, radius_blocks, budget, progress_range in _REFINEMENT_PASSES:
@@ -216,7 +219,7 @@ def separate(
         is_affordable = cost <= max(budget * len(cells) * BLOCK**2, _MIN_BUDGET_CELL_STEPS)
         if cost and (is_affordable or separator.would_claim_most_leftovers(cells, config)):
             separator.refine(uncertain, config, progress_range)
-        if max_pass_generations and config.generations >= max_pass_generations:
+        if target_pass_generations and config.generations >= target_pass_generations:
             break
     separation = separator.result()
 
@@ -224,7 +227,7 @@ def separate(
     affordable_generations = _MIN_BUDGET_CELL_STEPS / max(cells.population, 1) / cost_factor
     if affordable_generations <= DEFAULT_MAX_PASS_GENERATIONS:
         return separation
-    wanted_generations = max_pass_generations or _round_trip_generations(separation, topology)
+    wanted_generations = target_pass_generations or _round_trip_generations(separation, topology)
     limit = min(wanted_generations, int(affordable_generations), MAX_PASS_GENERATIONS)
     generations = DEFAULT_MAX_PASS_GENERATIONS
     while generations < limit and not is_settled(separation, topology):
@@ -242,7 +245,11 @@ def _round_trip_generations(separation: Separation, topology: Topology) -> int:
         for species, instances in separation.objects.items()
         if species.kind != "spaceship"
     ]
-    if separation.active or not stationary or not time_to_collide(separation, topology):
+    if (
+        separation.active
+        or not stationary
+        or not generations_until_collisions(separation, topology)
+    ):
         return 0
     width = int(np.ptp(np.concatenate(stationary), axis=0).max())
     return _ROUND_TRIP_GENERATIONS_PER_CELL * width

@@ -2,7 +2,7 @@
 
 *Separating* cells into objects is costly, so the run stops now and then for a *probe*, which
 compares the population with that of a little later. Only a steady population is separated. The
-separation runs the cells to see which interact, for up to `max_pass_generations`. To *count* a
+separation runs the cells in longer and longer *passes*, to see which interact. To *count* a
 generation is to take its census.
 """
 
@@ -15,7 +15,7 @@ from glife.analysis.objects.species import (
     MAX_PASS_GENERATIONS,
     Separation,
 )
-from glife.analysis.objects.trajectories import hash_trajectories, time_to_collide
+from glife.analysis.objects.trajectories import generations_until_collisions, hash_trajectories
 from glife.analysis.stepping import MAX_JUMP_GENERATIONS, advance_by
 from glife.core import Snapshot
 from glife.engine import Engine
@@ -144,7 +144,7 @@ class _SettlingRun:
             return CountedGeneration(snapshot, separation, True, _REPEATS_WARNING)
         if not separation.active:
             memoises = self._engine.info.memoises
-            horizon = 0 if repeats else time_to_collide(separation, snapshot.topology)
+            horizon = 0 if repeats else generations_until_collisions(separation, snapshot.topology)
             followed = min(horizon, MAX_JUMP_GENERATIONS if memoises else MAX_SETTLING_GENERATIONS)
             if not horizon or self._avoids_collisions(snapshot, separation, followed, horizon):
                 snapshot, separation = self._rewind_to_first_settled(snapshot, separation)
@@ -203,8 +203,8 @@ class _SettlingRun:
             return True
 
         bisect_lifespan(self._engine, unsettled, settled.generation, is_settled_here, self._report)
-        max_pass = max(separation.needed_pass_generations, DEFAULT_MAX_PASS_GENERATIONS)
-        return earliest, self._separate(earliest, max_pass)
+        target_generations = max(separation.needed_pass_generations, DEFAULT_MAX_PASS_GENERATIONS)
+        return earliest, self._separate(earliest, target_generations)
 
     def _has_same_trajectories(
         self, snapshot: Snapshot, reference: Snapshot, reference_objects: Separation
@@ -220,9 +220,12 @@ class _SettlingRun:
         expected = hash_trajectories(reference_objects, reference)
         return hash_trajectories(objects, snapshot) == expected
 
-    def _separate(self, snapshot: Snapshot, max_pass_generations: int | None) -> Separation:
-        """Split `snapshot` into objects. With a limit of None, the census chooses when to stop."""
-        return self._counter.separate(snapshot, self._report, max_pass_generations)
+    def _separate(self, snapshot: Snapshot, target_pass_generations: int | None) -> Separation:
+        """Split `snapshot` into objects, with passes that lengthen to `target_pass_generations`.
+
+        With None, the counter chooses how long the passes get.
+        """
+        return self._counter.separate(snapshot, self._report, target_pass_generations)
 
     def _advance(self, generations: int) -> None:
         advance_by(self._engine, generations, self._report)

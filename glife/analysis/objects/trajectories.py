@@ -19,8 +19,12 @@ _LEFTOVER_CELL_RADIUS = 8
 _WALL_RADIUS = 1  # The radius of the disc round a wall: a state-6 cell of a History or Super rule.
 
 
-def time_to_collide(separation: Separation, topology: Topology) -> int:
-    """Return the generations by which each spaceship has hit what is in its way; 0 if none will."""
+def generations_until_collisions(separation: Separation, topology: Topology) -> int:
+    """Return a number of generations from now within which every possible collision will begin.
+
+    It is an upper bound for the last collision, and not the time of the first. Return 0 if no
+    spaceship is on course to hit anything.
+    """
     if all(species.kind != "spaceship" for species in separation.objects):
         return 0
     groups = _group_by_velocity(separation)
@@ -33,7 +37,7 @@ def time_to_collide(separation: Separation, topology: Topology) -> int:
 
 def is_settled(separation: Separation, topology: Topology) -> bool:
     """Return whether every leftover cell repeats, and nothing lies in any spaceship's way."""
-    return not separation.active and not time_to_collide(separation, topology)
+    return not separation.active and not generations_until_collisions(separation, topology)
 
 
 def hash_trajectories(separation: Separation, snapshot: Snapshot) -> dict[str, tuple[int, int]]:
