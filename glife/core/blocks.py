@@ -241,10 +241,12 @@ class Blocks:
 
     @property
     def max_state(self) -> int:
+        """The highest state of any cell: 1, or 0 if there are no cells."""
         return 1 if self else 0
 
     @property
     def nbytes(self) -> int:
+        """The bytes of memory that the cells take."""
         return self.keys.nbytes + self.rows.nbytes
 
     @property
@@ -258,6 +260,7 @@ class Blocks:
         return self
 
     def blocks(self) -> Blocks:
+        """Return this object. Other `Cells` classes convert themselves to `Blocks` here."""
         return self
 
     def planes(self) -> tuple[Blocks, ...]:
@@ -271,10 +274,12 @@ class Blocks:
 
     @cached_property
     def population(self) -> int:
+        """The number of live cells."""
         return sum(int(np.bitwise_count(part.rows).sum()) for part in self.iter_chunks())
 
     @cached_property
     def bounds(self) -> Rect | None:
+        """The smallest rectangle round the cells, or None if there are none."""
         if not self:
             return None
         columns, rows = grid.split_keys(self.keys)
@@ -312,6 +317,7 @@ class Blocks:
         return Blocks.symmetric_difference([self, other])
 
     def clipped(self, rect: Rect) -> Blocks:
+        """Return the cells inside `rect`."""
         if self.bounds is None or rect.contains(self.bounds):
             return self
         area = blocks_covering(rect)
@@ -322,6 +328,7 @@ class Blocks:
         return Blocks.from_unsorted(keys, rows)
 
     def moved(self, dx: int, dy: int) -> Blocks:
+        """Return the cells with each moved from (x, y) to (x + dx, y + dy)."""
         if self.bounds is None or not (dx or dy):
             return self
         target = self.bounds.moved(dx, dy)
@@ -363,6 +370,7 @@ class Blocks:
         return Blocks.from_unsorted(grid.make_keys(columns, -1 - rows), self.rows[:, ::-1].copy())
 
     def transposed(self) -> Blocks:
+        """Return the cells with each moved from (x, y) to (y, x)."""
         columns, rows = grid.split_keys(self.keys)
         return Blocks.from_unsorted(grid.make_keys(rows, columns), transpose_blocks(self.rows))
 

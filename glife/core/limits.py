@@ -52,7 +52,10 @@ def as_whole_number(value: Any, what: str, minimum: int | None = None) -> int:
 
 
 def parse_whole_number(text: str, minimum: int | None = None) -> int:
-    """Read a whole number as people type large ones: 1,000,000, 1_000_000, 1e6 or 2^20."""
+    """Read a whole number as people type large ones: 1,000,000, 1_000_000, 1e6 or 2^20.
+
+    Raise an InputError if `text` is not such a number, or if the number is below `minimum`.
+    """
     typed = text.strip().lower().replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+", typed):
         typed = re.sub("[,_ ]", "", typed)

@@ -70,7 +70,7 @@ def apply_overrides(
 
 
 def with_rule(snapshot: Snapshot, rule: Rule) -> Snapshot:
-    """Return the snapshot with another rule, or raise an error if it lacks a cell's state.
+    """Return the snapshot under `rule`, or raise an error if a cell has a state that `rule` lacks.
 
     A History or Super pattern that is given a two-state rule just loses its marks.
     """

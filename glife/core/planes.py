@@ -52,20 +52,24 @@ class Planes:
 
     @functools.cached_property
     def population(self) -> int:
+        """The number of cells whose state is not 0."""
         return sum(part.blocks().population for part in self.iter_chunks())
 
     @functools.cached_property
     def bounds(self) -> Rect | None:
+        """The smallest rectangle round the cells. It is never None, since there are some."""
         return functools.reduce(
             Rect.union, filter(None, (plane.bounds for plane in self.bit_planes))
         )
 
     @functools.cached_property
     def max_state(self) -> int:
+        """The highest state that any cell has."""
         return max(_find_max_state(part) for part in self.iter_chunks())
 
     @property
     def nbytes(self) -> int:
+        """The bytes of memory that the cells take."""
         return sum(plane.nbytes for plane in self.bit_planes)
 
     @property
@@ -83,6 +87,7 @@ class Planes:
         return Blocks.union(list(self.bit_planes), sys.maxsize)
 
     def planes(self) -> tuple[Blocks, ...]:
+        """Return the bitmap for each bit of the cells' states, the lowest bit first."""
         return self.bit_planes
 
     def iter_chunks(self, size: int = _BLOCKS_PER_CHUNK) -> Iterator[ExpandedCells]:
@@ -103,9 +108,11 @@ class Planes:
         return states
 
     def clipped(self, rect: Rect) -> ExpandedCells:
+        """Return the cells inside `rect`."""
         return self._map_planes(lambda plane: plane.clipped(rect))
 
     def moved(self, dx: int, dy: int) -> ExpandedCells:
+        """Return the cells with each moved from (x, y) to (x + dx, y + dy)."""
         return self._map_planes(lambda plane: plane.moved(dx, dy))
 
     def mirrored_x(self) -> ExpandedCells:
@@ -117,6 +124,7 @@ class Planes:
         return self._map_planes(Blocks.mirrored_y)
 
     def transposed(self) -> ExpandedCells:
+        """Return the cells with each moved from (x, y) to (y, x)."""
         return self._map_planes(Blocks.transposed)
 
     def _map_planes(self, change: Callable[[Blocks], Blocks]) -> ExpandedCells:

@@ -42,7 +42,7 @@ class Rect(NamedTuple):
         return Rect(x, y, self.width + 2 * margin, self.height + 2 * margin)
 
     def union(self, other: "Rect | None") -> "Rect":
-        """Return the smallest rectangle that holds both."""
+        """Return the smallest rectangle that holds both, or this one if `other` is None."""
         if other is None:
             return self
         x = min(self.x, other.x)

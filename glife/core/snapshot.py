@@ -38,7 +38,8 @@ class Snapshot:
     topology: Topology = field(default_factory=Topology)
     generation: int = 0
     # The rectangle that the pattern was given as, such as the size in an RLE header or a selection.
-    # It may have *dead margins*, which are empty rows and columns round the cells.
+    # It may have *dead margins*, which are empty rows and columns round the cells. It is None if
+    # the pattern came with no rectangle.
     extent: Rect | None = None
     # The default is a class attribute, so an old pickle that lacks this field gets it too.
     metadata: Metadata = Metadata()  # noqa: RUF009 - it is a tuple.
@@ -65,7 +66,10 @@ class Snapshot:
 
     @property
     def frame(self) -> Rect | None:
-        """The smallest rectangle that holds both the extent, if there is one, and all the cells."""
+        """The smallest rectangle that holds both the extent, if there is one, and all the cells.
+
+        It is None if there is no extent and there are no cells.
+        """
         return self.extent.union(self.bounds) if self.extent else self.bounds
 
     @property

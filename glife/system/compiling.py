@@ -30,9 +30,9 @@ _JIT_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, **_CALL
 class CacheStatus:
     """The health of the disk cache of compiled code, which the command `glife doctor` reports."""
 
-    folder: str | None = None  # Where the cache is.
+    folder: str | None = None  # Where the cache is, or None if no function has been given one.
     damaged: int = 0  # How many functions were compiled again because their files were unreadable.
-    write_error: str | None = None  # Why the cache could not be saved.
+    write_error: str | None = None  # Why the cache could not be saved, or None if no save failed.
 
 
 cache_status = CacheStatus()
@@ -127,6 +127,9 @@ class _ChecksummedCacheFiles:
     The checksum is needed because damaged machine code would crash the process. The key is needed
     because numba writes its index file first, so after a full disk the index can point to an older
     entry's data file.
+
+    `files` is numba's object that reads and writes those files. An *entry* is one compiled version
+    of a function, and its *key* is what numba looks it up by, which includes the argument types.
     """
 
     def __init__(self, files: Any) -> None:

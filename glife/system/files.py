@@ -189,7 +189,7 @@ def _explain_write_errors(path: FileName) -> Iterator[None]:
 
 
 def _try_copy_permissions(new: Path, old: Path) -> bool:
-    """Give `new` the owner, group and mode of `old`. Return False if the system refuses."""
+    """Give `new` the owner, group and mode of `old`. Return whether the system allowed that."""
     old_status = old.stat()
     new_status = new.stat()
     if (old_status.st_uid, old_status.st_gid) != (new_status.st_uid, new_status.st_gid):

@@ -80,7 +80,10 @@ class RuleTree(NamedTuple):
 
 
 class RuleTreeBuilder:
-    """A builder of a `RuleTree`. Add children before their parents; equal nodes are kept once."""
+    """A builder of a `RuleTree`. Add children before their parents; equal nodes are kept once.
+
+    `states` is how many states the rule has, and `order` is the cells that the tree branches on.
+    """
 
     def __init__(self, states: int, order: tuple[Offset, ...]) -> None:
         self._states = states

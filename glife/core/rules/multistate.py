@@ -141,14 +141,17 @@ class Generations(MultistateFamily):
 
     @property
     def states(self) -> int:
+        """The number of states that a cell can have, counting state 0."""
         return self.state_count
 
     @property
     def live_states(self) -> range:
+        """The states that count as alive, which is only state 1."""
         return range(1, 2)
 
     @property
     def max_soup_state(self) -> int:
+        """The highest state in a random soup, which has only states 0 and 1."""
         return 1
 
     @cached_property
@@ -159,6 +162,7 @@ class Generations(MultistateFamily):
 
     @property
     def symmetries(self) -> list[Orientation]:
+        """The rotations and reflections under which a pattern still behaves the same."""
         return self.base.symmetries
 
     def state_name(self, state: int) -> str:
@@ -166,6 +170,7 @@ class Generations(MultistateFamily):
 
     @cached_property
     def rule_trees(self) -> tuple[RuleTree, ...]:
+        """The decision trees for a cell's next state. One serves every generation."""
         lives = self.base.next_states
 
         def add_neighbour(neighbourhood: int, offset: Offset, state: int) -> int:
@@ -205,6 +210,7 @@ class Coloured(MultistateFamily):
 
     @property
     def states(self) -> int:
+        """The number of states that a cell can have, counting state 0."""
         return self.colour_count + 1
 
     @property
@@ -213,6 +219,7 @@ class Coloured(MultistateFamily):
 
     @property
     def symmetries(self) -> list[Orientation]:
+        """The rotations and reflections under which a pattern still behaves the same."""
         return ORIENTATIONS
 
     def state_name(self, state: int) -> str:
@@ -239,6 +246,7 @@ class Coloured(MultistateFamily):
 
     @cached_property
     def rule_trees(self) -> tuple[RuleTree, ...]:
+        """The decision trees for a cell's next state. One serves every generation."""
         return (build_rule_tree(self.states, _NO_NEIGHBOURS, _add_neighbour_colour, _next_colour),)
 
 
@@ -299,18 +307,22 @@ class HistoryOrSuper(Family):
 
     @property
     def states(self) -> int:
+        """The number of states that a cell can have, counting state 0."""
         return len(self.state_names)
 
     @property
     def live_states(self) -> range:
+        """The states that count as alive, which are the odd ones."""
         return range(1, self.states, 2)
 
     @property
     def max_soup_state(self) -> int:
+        """The highest state in a random soup, which has only states 0 and 1."""
         return 1
 
     @property
     def period(self) -> int:
+        """2 if even and odd generations are stepped differently, as under strobing B0, or 1."""
         return self.base.period
 
     @property
@@ -322,6 +334,7 @@ class HistoryOrSuper(Family):
 
     @property
     def symmetries(self) -> list[Orientation]:
+        """The rotations and reflections under which a pattern still behaves the same."""
         # Walls and labels act on the whole neighbourhood, even where the base ignores some of it.
         shape = TwoState.from_neighbour_mask(self.neighbours)
         return [each for each in self.base.symmetries if each in shape.symmetries]
@@ -332,6 +345,7 @@ class HistoryOrSuper(Family):
         return self.other_neighbours or neighbours_in_notation(self.base.canonical_name)
 
     def narrowed(self, max_state: int) -> "HistoryOrSuper":
+        """Return this rule without the states that cannot arise from states up to `max_state`."""
         for family in (_HistoryWithEnvelopeOnly, _HistoryWithoutWalls, History):
             if max_state < len(family.state_names) < self.states:
                 return family(self.base, self.other_neighbours)

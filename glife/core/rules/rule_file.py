@@ -82,6 +82,7 @@ class FileRule(MultistateFamily):
 
     @property
     def states(self) -> int:
+        """The number of states that a cell can have, counting state 0."""
         return self.tree.states
 
     @property
@@ -90,6 +91,7 @@ class FileRule(MultistateFamily):
 
     @property
     def symmetries(self) -> list[Orientation]:
+        """The rotations and reflections under which a pattern still behaves the same."""
         return ORIENTATIONS if self.isotropic else ORIENTATIONS[:1]
 
     def state_name(self, state: int) -> str:
@@ -97,6 +99,7 @@ class FileRule(MultistateFamily):
 
     @property
     def rule_trees(self) -> tuple[RuleTree, ...]:
+        """The decision trees for a cell's next state. One serves every generation."""
         return (self.tree,)
 
 
@@ -135,7 +138,7 @@ def in_memory_resolver(name: str, text: RuleFileText) -> RuleResolver:
 
 
 def resolve_user_rule(name: str) -> RuleFileText | None:
-    """Find the file of this name in the folders of the environment variable GLIFE_RULES."""
+    """Return the file of this name from a folder listed in $GLIFE_RULES, or None if none has it."""
     for folder in os.environ.get("GLIFE_RULES", "").split(os.pathsep):
         file = folder_resolver(user_path(folder))(name) if folder.strip() else None
         if file:

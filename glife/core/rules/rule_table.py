@@ -70,6 +70,7 @@ _TABLE_ITEM = re.compile(r"[^\s,]+")  # One state or variable name in a list suc
 _TREE_SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
 # A node of a @TREE, such as "2 0 1": its depth, and then an entry for each state.
 _TREE_NODE = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
+# The number of each state, keyed by its decimal text, such as "12".
 _STATES_BY_TEXT = {str(state): state for state in range(MAX_STATES)}
 
 # The set id of each neighbour in a transition, in order round the cell.
@@ -138,7 +139,10 @@ def read_tree_section(section: RuleFileSection) -> RuleTree:
 
 
 def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]) -> RuleTree:
-    """Read the nodes of a @TREE. A node of depth 1 lists states, and others list earlier nodes."""
+    """Read the nodes of a @TREE. A node of depth 1 lists states, and others list earlier nodes.
+
+    `states` is how many states the rule has, and `order` is the cells that the tree branches on.
+    """
     builder = RuleTreeBuilder(states, order)
     indices = np.zeros(len(lines), np.int32)  # Where the builder has put each of the file's nodes.
     depths = np.zeros(len(lines), np.int32)
@@ -352,7 +356,8 @@ class _TableCompiler:
     """A compiler from a table's transitions to a rule tree.
 
     Each node is identified by its depth and a bitmask, a big integer with a bit for each transition
-    that matches the cells on the path to that node.
+    that matches the cells on the path to that node. `order` is the cells that the tree branches on,
+    from the root down.
     """
 
     def __init__(self, transitions: _Transitions, order: tuple[Offset, ...]) -> None:

@@ -138,6 +138,7 @@ def normalise_name(name: str) -> str:
     return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}&_-]", "", name.lower())
 
 
+# The B/S notation of each named rule, keyed by its normalised name, such as "highlife".
 _NOTATIONS_BY_NAME = {
     normalise_name(name): notation for name, notation in (NAMED_RULES | _NICKNAMES).items()
 }
@@ -179,10 +180,12 @@ class TwoState(Family):
 
     @property
     def states(self) -> int:
+        """The number of states, which is 2."""
         return 2
 
     @property
     def period(self) -> int:
+        """2 if even and odd generations use different tables, and otherwise 1."""
         return len(self.phases)
 
     @cached_property
@@ -191,6 +194,7 @@ class TwoState(Family):
 
     @cached_property
     def symmetries(self) -> list[Orientation]:
+        """The rotations and reflections under which a pattern still behaves the same."""
         # With an axis for each of the nine cells, turning a neighbourhood reorders the axes.
         table = self.table.reshape((2,) * 9)
         cells = np.arange(9).reshape(3, 3)

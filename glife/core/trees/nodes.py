@@ -91,7 +91,7 @@ class Root:
 
 
 def root_level_for(bounds: Rect | None) -> int:
-    """Return the level of the smallest root that holds these bounds."""
+    """Return the level of the smallest root that holds `bounds`, which is None for no cells."""
     x, y, width, height = bounds or (0, 0, 1, 1)
     return max(TILE_LEVEL, (max(-x, -y, x + width, y + height) - 1).bit_length() + 1)
 
@@ -154,7 +154,10 @@ class TreeBuilder:
 
 
 class _GrowingArray:
-    """An array that rows are appended to. `used` is its number of rows, and row 0 stays zero."""
+    """An array that rows of shape `row_shape` are appended to.
+
+    `rows` is the storage, of which the first `used` rows are filled. Row 0 stays zero.
+    """
 
     def __init__(self, row_shape: tuple[int, ...], dtype: type[np.generic]) -> None:
         self.rows: NDArray[Any] = np.zeros((64, *row_shape), dtype)

@@ -146,7 +146,7 @@ def occupied_squares_with_coordinates(
 ) -> tuple[SquareIds, Ints, Ints] | None:
     """Return the id, the column and the row of each occupied square of this level.
 
-    Return None if there are more than `limit` such squares.
+    Return None if there are more than `limit` such squares. A `limit` of None allows any number.
     """
     top = max(root.level, level + 1)
     squares = np.array([WHOLE_TREE], np.int32)

@@ -6,6 +6,9 @@ square of 4 x 4 bits that encodes its state, with eight bits set unless the stat
 
 To *expand* cells is to convert them to bitmaps, one *plane* for each bit of the state. Those are
 stored in *blocks* of 64 x 64 cells, and a block's *key* is its position, row + column * 1j.
+
+A `Root` is a tree's top square with the tables that hold the rest. A `store` is the tables that a
+new tree's squares are added to, and `memory` is a budget in bytes, or None for the default budget.
 """
 
 from __future__ import annotations
@@ -66,10 +69,12 @@ class Tree:
 
     @cached_property
     def population(self) -> int:
+        """The number of cells whose state is not 0."""
         return operations.population(self.root) // self.set_bits_per_cell
 
     @cached_property
     def bounds(self) -> Rect | None:
+        """The smallest rectangle round the cells, or None if there are none."""
         box = operations.bounds(self.root)
         if not box:
             return None
@@ -79,10 +84,12 @@ class Tree:
 
     @cached_property
     def max_state(self) -> int:
+        """The highest state of any cell: 1, or 0 if there are no cells."""
         return 1 if self else 0
 
     @property
     def nbytes(self) -> int:
+        """The bytes of memory that the cells take."""
         return self.root.nbytes
 
     @cached_property
@@ -143,6 +150,7 @@ class Tree:
         return self._build(operations.build_copy, self.root).root
 
     def clipped(self, rect: Rect) -> Cells:
+        """Return the cells inside `rect`."""
         area = blocks_covering(rect)
         if area.width * area.height <= _MAX_CHEAP_BLOCKS:
             return self.expand_blocks_at(keys_covering(rect)).clipped(rect)
@@ -152,6 +160,7 @@ class Tree:
         return self._build(operations.build_clipped, self.root, bits, self.memory).detached()
 
     def moved(self, dx: int, dy: int) -> Self:
+        """Return the cells with each moved from (x, y) to (x + dx, y + dy)."""
         if self.bounds is None or not (dx or dy):
             return self
         target = self.bounds.moved(dx, dy)
@@ -175,6 +184,7 @@ class Tree:
         return self._build(operations.build_copy, self.root, (2, 3, 0, 1), self._mirror_leaves_y)
 
     def transposed(self) -> Self:
+        """Return the cells with each moved from (x, y) to (y, x)."""
         return self._build(operations.build_copy, self.root, (0, 2, 1, 3), self._transpose_leaves)
 
     def __or__(self, other: Cells) -> Cells:
@@ -216,6 +226,7 @@ class Tree:
         return np.fliplr(leaves)
 
     def _transpose_leaves(self, leaves: Leaves) -> Leaves:
+        """Return each leaf with its cells flipped about the diagonal."""
         return operations.transpose_leaves(leaves)
 
     @cached_property
@@ -283,6 +294,7 @@ class StateTree(Tree):
 
     @cached_property
     def max_state(self) -> int:
+        """The highest state that any cell has."""
         leaves = self.root.leaves[operations.distinct_leaves(self.root)]
         return int(glyphs.decode_leaves(leaves).max())
 
