@@ -36,7 +36,7 @@ _SELECTION_MARGIN = 128
 # The most cell data that is read for a count that the user has not asked for. Reading more from the
 # engine would stall the window.
 _MAX_AUTOMATIC_READ_BYTES = 2**26
-_CELLS_PER_BYTE = 8
+_CELLS_PER_BYTE = 8  # In a bitmap of the cells.
 _DEBOUNCE_SECONDS = 0.15  # A paused universe is recounted once it has not changed for this long.
 # A running universe is recounted after this many seconds, or after this many times the duration
 # of the last count if that is longer.
@@ -71,7 +71,8 @@ class _CountInProgress(NamedTuple):
 class BackgroundCensus:
     """A tab's census, which is kept up to date on a thread while its panel is open.
 
-    That thread calls `wake` when a count has finished, to ask for a `tick`.
+    That thread calls `wake` when a count has finished, to ask for a `tick`. `jobs` runs the
+    reading of the cells from the engine, when that is slow.
     """
 
     def __init__(self, jobs: Jobs, wake: Callable[[], object]) -> None:
@@ -153,7 +154,7 @@ class BackgroundCensus:
         """Collect a finished count, and start another if one is due.
 
         `running` says that the universe is running. `busy` says that a job or a mouse drag is in
-        progress, during which no count starts.
+        progress, during which no count starts. `selection` is the selected rectangle, if any.
         """
         if not self.panel_open:
             return
@@ -217,7 +218,7 @@ class BackgroundCensus:
         self._in_progress = _CountInProgress(census_input, task, start_time)
 
     def _collect_result(self, count: _CountInProgress, now: float) -> None:
-        """Store the outcome of a finished count, and schedule the next."""
+        """Store a finished count's outcome, and schedule the next. `now` is `time.monotonic()`."""
         self._in_progress = None
         delay = max(_MIN_RECOUNT_DELAY, _RECOUNT_DELAY_FACTOR * (now - count.start_time))
         self._recount_time_if_running = now + delay
@@ -236,6 +237,7 @@ class BackgroundCensus:
         self.counted_input = census_input
 
     def _cancel_count(self) -> None:
+        """Stop the count in progress, if there is one."""
         if self._in_progress:
             self._in_progress.task.cancel()
             self._in_progress = None
@@ -277,6 +279,7 @@ class CensusTour:
     def update(self, census: Census | None, generation: int, topology: Topology) -> None:
         """Update the tour for a new census, or for the distance that spaceships have since moved.
 
+        `generation` and `topology` are the universe's now. `census` is None if there is none.
         After a recount, the tour continues from the object nearest to the one that it was showing.
         """
         elapsed = generation - census.generation if census else 0
@@ -350,7 +353,8 @@ def iter_run_until_settled(
 ) -> Work[None]:
     """Run until no region is active and no spaceship will hit anything, or until a limit.
 
-    Show the outcome in `messages`. `memory` is the memory budget in bytes, or None for the default.
+    Show the outcome in `messages`. `memory` is the most bytes that the search for the settling
+    generation may use, or None for the default.
     """
     engine = document.engine
     first = engine.generation
@@ -389,5 +393,5 @@ def _iter_census(universe: Snapshot) -> Work[Census]:
 
 def _iter_advance(document: Document, generations: int) -> Work[None]:
     """Advance the document by some generations, yielding None for the unknown progress."""
-    for _ in document.iter_go_to(document.engine.generation + generations):
+    for _ in document.iter_go_to_generation(document.engine.generation + generations):
         yield None

@@ -4,6 +4,8 @@ The history is a *timeline*, in which edits form a tree, like commits. A `Change
 that tree, and a `Position` is a generation on one of its branches. An edit made at
 an earlier generation starts a new branch, and so drops the later edits of the old branch.
 
+A `Work` is a generator that does a long task in short pieces, and returns the result.
+
 A document also holds the plan of a *shot*: a video whose camera and generation move through a list
 of keyframes. A *shared board* is a document that several people edit over the network.
 """
@@ -168,7 +170,10 @@ class Document:
     def __init__(
         self, engine: Engine, pattern: Snapshot, submit_edit: SubmitEdit, path: Path | None = None
     ) -> None:
-        """Begin at `pattern`, which `engine` holds already. Save writes to `path`, if given."""
+        """Begin at `pattern`, which `engine` holds already. Save writes to `path`, if given.
+
+        `submit_edit` is called to apply each edit that `paint` makes.
+        """
         self.engine = engine
         self.path = path  # Where Save writes.
         self.save_points = SavePoints()
@@ -199,8 +204,11 @@ class Document:
         return not self.save_points.has_change(branch[-1])
 
     @property
-    def last_change_at_start(self) -> Change:
-        """The last change that was made at the timeline's first generation."""
+    def last_change_in_first_generation(self) -> Change:
+        """The last edit that was made before the pattern was run from its first generation.
+
+        If there was none, this is the empty change at the root of the timeline.
+        """
         start = self.timeline.start_generation
         return [change for change in self.timeline.branch if change.generation == start][-1]
 
@@ -288,15 +296,22 @@ class Document:
             state = self._redo_stack[-1].after
             yield from self._iter_restore_state(state, self._redo_stack, self._undo_stack)
 
-    def iter_go_to(self, generation: int) -> Work[None]:
-        """Go to a generation on the current branch, but no earlier than the timeline's start."""
+    def iter_go_to_generation(self, generation: int) -> Work[None]:
+        """Bring the universe to `generation`, staying on the current branch of edits.
+
+        A generation before the timeline's first is taken to mean the first.
+        """
         timeline = self.timeline
-        return self.iter_seek(
+        return self.iter_go_to_position(
             Position(timeline.branch[-1], max(generation, timeline.start_generation))
         )
 
-    def iter_seek(self, to: Position) -> Work[None]:
-        """Go to a position on any branch of edits, with the document locked."""
+    def iter_go_to_position(self, to: Position) -> Work[None]:
+        """Bring the universe to `to`, which names both a branch of edits and a generation.
+
+        Unlike `iter_go_to_generation`, this can switch branches. Both hold back updates from a
+        shared board until they finish.
+        """
         return self.iter_locked(self.timeline.iter_seek(to))
 
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
@@ -329,7 +344,9 @@ class Document:
         edit = self._new_edit()
         flips = None
         bounds = self.engine.bounds
-        if bounds and (self._could_lose_states(rule) or not topology.rect.contains(bounds)):
+        if bounds and (
+            self._rule_has_states_lost_under(rule) or not topology.rect.contains(bounds)
+        ):
             now = self.engine.save()
             converted = replace(now, cells=convert_states(now.cells, now.rule, rule))
             kept = put_on_board(converted, topology, force=True).cells
@@ -337,17 +354,19 @@ class Document:
             flips = xor_states([now.cells, kept])
         self.timeline.apply_edit(replace(edit, rule=rule, topology=topology), flips)
 
-    def loses_states(self, rule: Rule) -> bool:
-        """Return whether any cell has a state that changing to `rule` would alter."""
+    def has_states_lost_under(self, rule: Rule) -> bool:
+        """Return whether some cell is now in a state that it could not keep under `rule`."""
         engine = self.engine
-        return self._could_lose_states(rule) and alters_states(
+        return self._rule_has_states_lost_under(rule) and alters_states(
             engine.save().cells.max_state, engine.rule, rule
         )
 
     def iter_forget_later_edits(self) -> Work[None]:
         """Discard the edits that lie after the present generation, as one undo step."""
         with self.undo_step("Forget Later Edits"):
-            yield from self.iter_seek(Position(self.timeline.last_applied, self.engine.generation))
+            yield from self.iter_go_to_position(
+                Position(self.timeline.last_applied, self.engine.generation)
+            )
 
     def iter_bring_back_dropped_edits(self) -> Work[None]:
         """Switch to the branch of edits that was last dropped. A second call switches back."""
@@ -356,7 +375,7 @@ class Document:
         assert timeline.dropped is not None
         with self.undo_step("Bring Back Dropped Edits"):
             try:
-                yield from self.iter_seek(timeline.dropped)
+                yield from self.iter_go_to_position(timeline.dropped)
             finally:
                 if timeline.branch[-1] is not here.tip:
                     timeline.dropped = here
@@ -376,7 +395,7 @@ class Document:
     def starting_state(self) -> tuple[Position, Snapshot]:
         """Return the first generation with the edits made to it, as a position and as a pattern."""
         opened = self.timeline.checkpoints.first.snapshot
-        last = self.last_change_at_start
+        last = self.last_change_in_first_generation
         cells = xor_states([opened.cells, *(change.flips for change in last.branch())])
         pattern = Snapshot(
             cells, last.rule, last.topology, opened.generation, metadata=self.metadata
@@ -418,7 +437,7 @@ class Document:
         self._step_start = self._undo_state
         self._edit_id = new_edit_id()
 
-    def _could_lose_states(self, rule: Rule) -> bool:
+    def _rule_has_states_lost_under(self, rule: Rule) -> bool:
         """Return whether the present rule has states that `rule` lacks, whether in use or not."""
         return alters_states(self.engine.rule.states - 1, self.engine.rule, rule)
 
@@ -441,7 +460,7 @@ class Document:
                 state.timeline.resume()
                 self.timeline.suspend(now)
                 self.timeline = state.timeline
-            yield from self.iter_seek(state.position)
+            yield from self.iter_go_to_position(state.position)
         except GlifeError:
             if not self._step_has_changes:
                 source.append(target.pop())

@@ -1,8 +1,10 @@
-"""Cells that float above the universe: a paste under the pointer, or a moved selection.
+"""Cells kept apart from the others: a pattern under the pointer, and a moved selection's layers.
+
+A pattern *floats* while it follows the pointer, as a paste does until a click places it.
 
 A selection that has been moved has two layers: its own cells, and the others beneath them. The
 universe always holds both layers together, as the window shows them. So saving, recovery, running
-and sharing need not know that a selection floats.
+and sharing need not know about the layers.
 
 A pattern's *extent* is its rectangle, which may have empty margins round the live cells. A *mark*
 is a dead state of a History or Super rule, such as the one for a cell that was once alive.
@@ -33,7 +35,7 @@ class FloatingPattern:
     undo_name: str  # The name of the undo step that placing it will make.
     is_selection: bool = False  # True for a selection that is being dragged, False for a paste.
     transforms: tuple[Transform, ...] = ()  # The transforms applied since it began to float.
-    may_lose_states: bool = False  # The user has agreed to lose states that the rule lacks.
+    may_lose_states: bool = False  # Whether the user agreed to lose states that the rule lacks.
 
     @staticmethod
     def centred_on_pointer(pattern: Snapshot, undo_name: str) -> "FloatingPattern":
@@ -49,7 +51,7 @@ class FloatingPattern:
         assert self.pattern.extent is not None
         return self.pattern.extent.moved(cell[0] - self.anchor[0], cell[1] - self.anchor[1])
 
-    def loses_states(self, rule: Rule) -> bool:
+    def has_states_lost_under(self, rule: Rule) -> bool:
         """Return whether `rule` lacks any of the pattern's states, ignoring History marks."""
         own_rule = self.pattern.rule
         max_state = self.pattern.cells.max_state

@@ -49,7 +49,7 @@ class Jobs:
         return self.current.target_generation if self.current else None
 
     def start(self, job: Job) -> None:
-        """Start a job, cancelling any other, and do its first slice of work at once."""
+        """Start a job, cancelling any other, and work on it briefly before returning."""
         self.cancel()
         self.current = job
         self._on_success = None
@@ -88,7 +88,10 @@ class _CancelledError(Exception):
 
 
 class BackgroundTask(Generic[_T]):
-    """A function that runs on a thread, and is stopped at its next progress report if cancelled."""
+    """A function that runs on a thread, and is stopped at its next progress report if cancelled.
+
+    That function is `task`. Its one argument is a callback, to which it reports its progress.
+    """
 
     def __init__(self, task: Callable[[OnProgress], _T]) -> None:
         # How much is done, from 0 to 1, if the task can tell.
@@ -109,7 +112,10 @@ class BackgroundTask(Generic[_T]):
 
 
 def iter_in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
-    """Run a task on a thread, as work that waits for its result. Closing the work cancels it."""
+    """Run a task on a thread, as work that waits for its result. Closing the work cancels it.
+
+    `task` is called with a callback, to which it reports its progress.
+    """
     background_task = BackgroundTask(task)
     try:
         while not background_task.future.done():

@@ -24,9 +24,9 @@ class Message(NamedTuple):
     """One notice or error for the user."""
 
     text: str
-    error: bool
+    error: bool  # Whether it reports a failure.
     time: float  # When it was shown, by `time.monotonic`.
-    topic: str  # The next message replaces this one if it has the same topic.
+    topic: str  # What it is about. The next message replaces this one if its topic is the same.
 
 
 def describe_error(error: Exception) -> str:

@@ -60,7 +60,10 @@ class Participants:
             self._messages.show(announcement)
 
     def exchange_presence(self, view: Viewport, controller: ToolController) -> None:
-        """Move the view to that of the followed person, and send this user's view and pointer."""
+        """Move the view to that of the followed person, and send this user's view and pointer.
+
+        `controller` handles the mouse on the canvas, and so knows where the pointer is.
+        """
         self._follow_camera(view)
         self._send_presence(view, controller.pointer)
 

@@ -105,7 +105,10 @@ class RecoveryContents:
     def __init__(
         self, title: str, start: Snapshot, edits: list[Change], generation: int, shot: ShotPlan
     ) -> None:
-        """Gather the starting pattern `start`, the `edits` since, and the `generation` reached."""
+        """Gather the starting pattern `start`, the `edits` since, and the `generation` reached.
+
+        `title` is the name under which the work will be offered for recovery.
+        """
         rule_files: dict[str, int] = {}  # The index of each distinct rule file, by its text.
         rules = [start.rule, *(edit.rule for edit in edits)]
         indices = [rule_files.setdefault(rule_file_source(rule), len(rule_files)) for rule in rules]
@@ -212,7 +215,10 @@ def _read_rules(header: dict[str, Any]) -> list[ParsedRule]:
 def _read_edits(
     header: dict[str, Any], arrays: Any, rules: list[ParsedRule]
 ) -> list[tuple[int, Cells, ParsedRule]]:
-    """Return each edit's generation and flips, with its rule and board from `rules`."""
+    """Return each edit's generation and flips, with its rule and board from `rules`.
+
+    `header` is the recovery file's JSON header, and `arrays` holds its numpy arrays by name.
+    """
     keys = arrays["edit_keys"]
     rows = arrays["edit_rows"]
     edits = []
@@ -273,9 +279,9 @@ def _open_archive(file: Path) -> Iterator[tuple[dict[str, Any], Any]]:
 
 _MIN_WRITE_INTERVAL = 1.0  # The fewest seconds between two autosaves.
 _WRITE_INTERVAL_FACTOR = 10  # The interval is also at least this multiple of a write's duration.
-_EXTRA_INTERVAL_WITHOUT_EDITS = 30.0  # The seconds added to it if only the generation has changed.
+_EXTRA_INTERVAL_WITHOUT_EDITS = 30.0  # Seconds added to the interval if nothing was edited.
 _STALE_TEMPORARY_SECONDS = 600.0  # A temporary file this old belongs to no running editor.
-_PRIVATE_FOLDER_MODE = 0o700
+_PRIVATE_FOLDER_MODE = 0o700  # Permissions that admit only the folder's owner.
 
 
 class Orphan:

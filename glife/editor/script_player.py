@@ -13,17 +13,20 @@ from glife.recording.viewer_script import ViewerScript, read_viewer_script
 
 
 class ViewerScriptPlayer:
-    """The LifeViewer script of an opened pattern, and its effect on the camera and the run."""
+    """The LifeViewer script of an opened pattern, and its effect on the camera and the run.
 
-    def __init__(self, opened: Snapshot, viewport: Viewport) -> None:
+    `pattern` is the pattern as it was opened, and `viewport` holds the camera to move.
+    """
+
+    def __init__(self, pattern: Snapshot, viewport: Viewport) -> None:
         self._viewport = viewport
-        self._last_generation = opened.generation
+        self._last_generation = pattern.generation
         # A script's coordinates depend on where the pattern lay, so that is kept without its cells.
         self._opened_geometry = Snapshot(
-            topology=opened.topology, generation=opened.generation, extent=opened.frame
+            topology=pattern.topology, generation=pattern.generation, extent=pattern.frame
         )
-        self._metadata = opened.metadata  # What `_parsed_script` was read from.
-        self._parsed_script = read_viewer_script(opened)
+        self._metadata = pattern.metadata  # What `_parsed_script` was read from.
+        self._parsed_script = read_viewer_script(pattern)
         self._empty_script = read_viewer_script(self._opened_geometry)
         self.enabled = True  # Whether the editor obeys the script.
 
@@ -41,7 +44,7 @@ class ViewerScriptPlayer:
         """Start or stop obeying the script."""
         self.enabled = not self.enabled
 
-    def begin(self, pace: SpeedController) -> None:
+    def begin(self, speed_controller: SpeedController) -> None:
         """Set the view and the speed that the script asks for at its start."""
         script = self.script
         viewport = self._viewport
@@ -51,7 +54,7 @@ class ViewerScriptPlayer:
         if script.switches.get("AUTOFIT"):
             viewport.set_auto_fit(True)
         if script.steps_per_second:
-            pace.set_speed(script.steps_per_second * script.step)
+            speed_controller.set_speed(script.steps_per_second * script.step)
 
     def generations_until_stop(self, generation: int) -> int | None:
         """Return how far after `generation` the script's next STOP or LOOP is, if there is one."""

@@ -1,8 +1,10 @@
 """The selected rectangle, and all that can be done with its cells.
 
-Once it has been moved, a selection *floats*, until something else is selected or the generation
-changes. It then has two *layers*: its *own* cells, and the cells beneath that it was moved over. A
-*floating pattern* is a paste, or a selection in mid-drag, that follows the pointer.
+A selection that has been moved has two *layers*: its *own* cells, and the cells *beneath*, which it
+was put down on. They are kept apart, so that the next move leaves the cells beneath behind, until
+something else is selected or the generation changes.
+
+A *floating pattern* is one that follows the pointer: a paste, or a selection in mid-drag.
 
 A *shared board* is a document that several people edit over the network.
 """
@@ -27,7 +29,7 @@ from glife.engine.edits import read_cells_near
 from glife.system import InputError, Work, refuse_loss
 
 _MAX_COUNTED_BYTES = 2**24  # The most cell data that is read to show the selection's population.
-_CELLS_PER_BYTE = 8
+_CELLS_PER_BYTE = 8  # In a bitmap of the cells.
 # How many moves of the selection are remembered on a shared board, whose undo goes back as far.
 _MAX_SHARED_MOVES = 200
 
@@ -59,7 +61,7 @@ class Selection:
         self.document = document
         self._on_overlap = on_overlap
         self._is_shared = is_shared
-        self.selected = SelectionState()
+        self.rect_and_layers = SelectionState()
         # A paste, or the selection while it is dragged.
         self.floating: FloatingPattern | None = None
         self._moves: dict[Change, _Move] = {}  # By the change that each made in the timeline.
@@ -69,7 +71,7 @@ class Selection:
     @property
     def rect(self) -> Rect | None:
         """The selected rectangle, or None if nothing is selected."""
-        return self.selected.rect
+        return self.rect_and_layers.rect
 
     @property
     def population(self) -> int | None:
@@ -94,20 +96,26 @@ class Selection:
 
     @property
     def overlap(self) -> Layers | None:
-        """The layers left by the last move, if the selection still floats over other cells."""
+        """The selection's two layers, if its last move put it down on other cells.
+
+        It is None if no cells are beneath, or if the layers are no longer kept apart.
+        """
         layers = self._last_layers
         return layers if layers and layers.beneath.bounds else None
 
     def select(self, rect: Rect | None) -> None:
-        """Select the part of `rect` that is on the board. Any new rectangle ends the floating."""
+        """Select the part of `rect` that is on the board. None selects nothing.
+
+        If the rectangle changes, the old selection's layers are no longer kept apart.
+        """
         if rect:
             rect = rect.intersection(self.document.engine.topology.rect)
         if rect != self.rect:
-            self.selected = SelectionState(rect)
+            self.rect_and_layers = SelectionState(rect)
 
-    def restore(self, selected: SelectionState) -> None:
-        """Put back a rectangle and layers that were read earlier from the attribute `selected`."""
-        self.selected = selected
+    def restore(self, earlier: SelectionState) -> None:
+        """Put back the rectangle and the layers that the selection had earlier."""
+        self.rect_and_layers = earlier
 
     def set_floating(self, floating: FloatingPattern | None) -> None:
         """Make a pattern follow the pointer until it is put down, or with None discard it."""
@@ -123,7 +131,7 @@ class Selection:
         return Layers(Snapshot(cells, engine.rule, extent=rect), Blocks.empty(), engine.generation)
 
     def pattern(self) -> Snapshot:
-        """Read the selection's own cells, without any that it floats over."""
+        """Read the selection's own cells, without those beneath them."""
         return self.layers().own
 
     def iter_snapshot(self) -> Work[Snapshot]:
@@ -139,7 +147,7 @@ class Selection:
         if bounds := layers.own.bounds:
             own = replace(layers.own, extent=bounds)
             shrunk = replace(layers, own=own, beneath=layers.beneath.clipped(bounds))
-            self.selected = SelectionState(bounds, shrunk)
+            self.rect_and_layers = SelectionState(bounds, shrunk)
 
     # Changing its cells where they are.
 
@@ -264,7 +272,7 @@ class Selection:
         placed = paste.pattern.moved(*paste.rect_at(cell)[:2])
         placed = replace(placed, cells=convert_states(placed.cells, placed.rule, rule), rule=rule)
         self._require_on_board(placed)
-        if paste.loses_states(rule) and not paste.may_lose_states:
+        if paste.has_states_lost_under(rule) and not paste.may_lose_states:
             refuse_loss(
                 f"This pattern is for {paste.pattern.rule}, and has states that {rule} lacks. "
                 "Those that are alive would get state 1, and the rest would be emptied",
@@ -290,9 +298,9 @@ class Selection:
         if generation != self.document.engine.generation:
             return
         if old_change.parent is new_change and old_change in self._moves:
-            self.selected = self._moves[old_change].before
+            self.rect_and_layers = self._moves[old_change].before
         elif new_change.parent is old_change and new_change in self._moves:
-            self.selected = self._moves[new_change].after
+            self.rect_and_layers = self._moves[new_change].after
 
     def follow_shared_undo(self) -> None:
         """Move the rectangle to where an undo or a redo on a shared board has put its cells.
@@ -300,12 +308,12 @@ class Selection:
         Such an undo arrives as an ordinary new edit, so the rectangle is found by comparing the
         universe with the states before and after each recent move.
         """
-        if self._last_layers is None or self._matches_universe(self.selected):
+        if self._last_layers is None or self._matches_universe(self.rect_and_layers):
             return
         for move in reversed(self._shared_moves):
-            for selected in (move.after, move.before):
-                if self._matches_universe(selected):
-                    self.selected = selected
+            for candidate in (move.after, move.before):
+                if self._matches_universe(candidate):
+                    self.rect_and_layers = candidate
                     return
 
     @property
@@ -318,13 +326,13 @@ class Selection:
     @property
     def _last_layers(self) -> Layers | None:
         """The layers left by the last move, or None once the generation has changed."""
-        layers = self.selected.layers
+        layers = self.rect_and_layers.layers
         return layers if layers and layers.generation == self.document.engine.generation else None
 
-    def _matches_universe(self, selected: SelectionState) -> bool:
-        """Return whether the rectangle of `selected` now holds exactly its layers."""
+    def _matches_universe(self, candidate: SelectionState) -> bool:
+        """Return whether the rectangle of `candidate` now holds exactly its layers."""
         engine = self.document.engine
-        rect, layers = selected
+        rect, layers = candidate
         if layers is None or layers.generation != engine.generation:
             return False
         return layers.matches(engine.save(rect).cells)
@@ -347,11 +355,11 @@ class Selection:
         selection.
         """
         document = self.document
-        before = self.selected
+        before = self.rect_and_layers
         last_change = document.timeline.last_applied
         with document.undo_step(name):
             document.paint(drawn, "or", cleared)
-        self.selected = after
+        self.rect_and_layers = after
         if document.timeline.last_applied is not last_change:
             self._moves[document.timeline.last_applied] = _Move(before, after)
         if self._is_shared():

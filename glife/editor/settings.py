@@ -21,7 +21,7 @@ PASTE_MODES: tuple[PasteMode, ...] = ("or", "copy", "xor")
 
 VERSION = 1  # The version of the settings file's format.
 MAX_BRUSH_SIZE = 128  # The widest brush, in cells.
-_MAX_RECENT_FILES = 10
+_MAX_RECENT_FILES = 10  # The length of the list of recently used files.
 
 
 # A window's width or height in pixels, and a cell coordinate, with the ranges that msgspec checks.

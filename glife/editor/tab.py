@@ -68,7 +68,8 @@ class Tab:
 
     `size` is the canvas's size in pixels, `engine_name` names the kind of engine to begin with, and
     `memory` is the memory budget in bytes. Either of those two may be None, for the default. Any
-    thread may call `wake` to ask for a `tick`.
+    thread may call `wake` to ask for a `tick`. `new_engine` makes an *engine*, which holds a
+    universe's cells and computes its generations.
     """
 
     def __init__(
@@ -303,7 +304,7 @@ class Session(abc.ABC):
     Going to a generation and undoing act on the tab's own timeline unless a subclass takes over.
     """
 
-    is_shared = False
+    is_shared = False  # Whether the document is a shared board.
     # Whether someone else hosts the board. Only the host may change the rule or go back in time.
     is_guest = False
     participants: Participants | None = None  # The other people, on a shared board.
@@ -403,7 +404,7 @@ class Session(abc.ABC):
         `relative` matters only to a shared board: see `go_to`.
         """
         self.set_running(False)
-        work = self._tab.document.iter_go_to(generation)
+        work = self._tab.document.iter_go_to_generation(generation)
         name = f"Going to generation {generation:,}"
         self._tab.start_job(Job(name, work, target_generation=generation))
 
@@ -470,7 +471,10 @@ class LocalSession(Session):
             self._running = not (done and tab.engine.generation == script.stop_generation)
             if done and tab.engine.generation == script.loop_generation:
                 tab.jobs.start(
-                    Job("Looping to the start", tab.document.iter_go_to(timeline.start_generation))
+                    Job(
+                        "Looping to the start",
+                        tab.document.iter_go_to_generation(timeline.start_generation),
+                    )
                 )
             elif not self._running:
                 tab.messages.show("the pattern's LifeViewer script stops here")

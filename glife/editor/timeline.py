@@ -27,9 +27,9 @@ from glife.engine.edits import new_edit_id
 from glife.system import CapacityError, GlifeError, Work, log_warning, run_to_end
 
 CHECKPOINT_BUDGET = 256 * 2**20  # Bytes, for all of a timeline's checkpoints but the first.
-_MAX_CHECKPOINTS = 256
+_MAX_CHECKPOINTS = 256  # The most that a timeline keeps, besides the first.
 
-_MAX_POPULATION_SAMPLES = 2048
+_MAX_POPULATION_SAMPLES = 2048  # The most points kept for the plot of population by generation.
 
 SLICE_SECONDS = 0.02  # How long a long operation steps the engine before it yields to the window.
 # A checkpoint is taken after this many seconds of stepping, or after this many times the duration
@@ -214,6 +214,7 @@ class PopulationHistory:
     """A bounded list of (generation, population) samples, for the timeline's plot."""
 
     def __init__(self, generation: int, population: int) -> None:
+        """Begin with one sample: the first generation and its population."""
         self.samples = [(generation, population)]  # In order of generation.
 
     def add_sample(self, generation: int, population: int) -> None:
@@ -304,7 +305,7 @@ class Timeline:
     def apply_edit(self, edit: Edit, flips: Cells | None = None) -> None:
         """Apply and record an edit at the present generation, unless it changes nothing.
 
-        Later edits on the branch are discarded, with a notice. Passing the edit's `flips`, if they
+        Later edits on the branch are discarded, with a warning. Passing the edit's `flips`, if they
         are known, saves reading the cells again.
         """
         before = self._last_applied

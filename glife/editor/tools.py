@@ -70,6 +70,7 @@ class StrokeGesture(Gesture):
     """A freehand stroke `size` cells wide, which is painted as the pointer moves.
 
     Cancelling keeps what has been painted. The whole stroke is one undo step, called `undo_name`.
+    It begins at `cell`, and gives `state` to the cells that it covers.
     """
 
     def __init__(
@@ -103,7 +104,8 @@ class ShapeGesture(Gesture):
     """A drag that draws a line, a rectangle or an ellipse when the button is released.
 
     Until then the document is unchanged, and the window previews the shape. `shape` is the tool's
-    name, and `cell` is where the drag begins.
+    name, and `cell` is where the drag begins. The shape's cells get `state`. Without `filled`, only
+    its outline is drawn.
     """
 
     def __init__(
@@ -149,7 +151,7 @@ class SelectGesture(Gesture):
     def __init__(self, selection: Selection, cell: Cell) -> None:
         self._selection = selection
         self._start = cell
-        self._previous_selection = selection.selected
+        self._previous_selection = selection.rect_and_layers
         selection.select(None)
 
     def drag(self, cell: Cell) -> None:

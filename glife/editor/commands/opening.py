@@ -169,7 +169,7 @@ def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
         document = tab.document
         document.set_shot(recovered.shot)
         with document.undo_step("Recover"):
-            yield from document.iter_seek(recovered.attach_to(document.timeline))
+            yield from document.iter_go_to_position(recovered.attach_to(document.timeline))
         tab.viewport.fit(tab.scene_bounds)
         tab.autosave(now=True)
         orphan.release(discard=tab.recovery.has_saved_work)

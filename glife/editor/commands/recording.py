@@ -142,6 +142,7 @@ class Capture:
 
     @property
     def _theme(self) -> Theme:
+        """The colour theme that the view is drawn in."""
         return self._editor.appearance.theme
 
     def _render_with_labels(self, size: Size, theme: Theme) -> Frame:
@@ -366,9 +367,9 @@ class Storyboard:
             document = self._editor.tab.document
             now = document.engine.generation
             document.begin_step("Go To Generation")
-            yield from document.iter_go_to(first)
+            yield from document.iter_go_to_generation(first)
             pattern = yield from document.iter_snapshot()
-            yield from document.iter_go_to(now)
+            yield from document.iter_go_to_generation(now)
             return pattern
 
         script = replace(
@@ -403,7 +404,7 @@ class Storyboard:
         """Play the shot in the tab's own view, in real time."""
         tab = self._editor.tab
         shot = self._script.build_shot(tab.viewport.size, _PREVIEW_FPS, 0, centred_rect(1, 1))
-        yield from tab.document.iter_go_to(shot.plan_frame(0).generation)
+        yield from tab.document.iter_go_to_generation(shot.plan_frame(0).generation)
         started = time.monotonic()
         frame = 0
         try:

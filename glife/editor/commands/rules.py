@@ -67,7 +67,7 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
             tab.viewport.fit(tab.scene_bounds)
 
     def ask_about_states() -> None:
-        if not tab.document.loses_states(rule):
+        if not tab.document.has_states_lost_under(rule):
             proceed()
             return
         text = (

@@ -214,7 +214,7 @@ def _save_or_offer_first_generation(tab: Tab, path: Path, after_save: AfterSave)
         not after_save
         or document.save_points.recorded_path(path)
         or now == start
-        or document.save_points.is_saved(document.last_change_at_start, start)
+        or document.save_points.is_saved(document.last_change_in_first_generation, start)
     ):
         _start_save_job(tab, path, after_save)
         return
