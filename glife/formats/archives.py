@@ -1,7 +1,7 @@
 """Unpacking gzip and zip files, within the limit on the size of a pattern file.
 
 A *resolver* is a function that takes a rule file's name and returns its text, or None.
-`display_name` is what messages call the file.
+`display_name` is what messages call the file, and `warn` is called with each warning.
 """
 
 import gzip

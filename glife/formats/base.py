@@ -41,12 +41,14 @@ class ReadOptions:
 
     rule: Rule | str | None = None  # Replaces the file's rule, as if the file had said it.
     # The next four apply only to pictures (PNG, GIF and BMP).
-    # The board's width and height. A larger picture is refused, unless `scale` is set.
+    # The bounded grid's width and height in cells, or None for no limit. A larger picture is
+    # refused, unless `scale` is set.
     size: tuple[int, int] | None = None
-    threshold: float | None = None  # The brightness, from 0 to 1, between dark and light.
+    # The brightness, from 0 to 1, between dark and light, or None to choose it from the picture.
+    threshold: float | None = None
     invert: bool = False  # Swap live and dead.
     scale: bool = False  # Shrink the picture to fit `size`.
-    memory: int | None = None  # The budget for the cells, in bytes.
+    memory: int | None = None  # The budget for the cells in bytes, or None for the default.
     # Called with the pattern's size before its cells are allocated. It raises CapacityError if the
     # engine could not hold them.
     capacity_check: CapacityCheck = accept_any_footprint

@@ -92,11 +92,12 @@ def rule_named_in(line: str) -> str | None:
     return rule if len(other_words) < _MAX_WORDS_IN_RULE_NAME else None
 
 
-def _continues_a_sentence(line: re.Match[bytes]) -> bool:
+def _continues_a_sentence(line_match: re.Match[bytes]) -> bool:
     """Return whether "rule" starts this line only because a sentence was word-wrapped there."""
-    if not _RULE_AS_AN_ORDINARY_WORD.match(line[0]):
+    if not _RULE_AS_AN_ORDINARY_WORD.match(line_match[0]):
         return False
-    above = line.string[max(line.start() - _MAX_RULE_LINE_LENGTH, 0) : line.start()].splitlines()
+    start = line_match.start()
+    above = line_match.string[max(start - _MAX_RULE_LINE_LENGTH, 0) : start].splitlines()
     return bool(above and _UNFINISHED_SENTENCE.fullmatch(above[-1]))
 
 
@@ -148,7 +149,7 @@ class PatternBuilder:
     generation: int = 0  # The generation that the file says its cells are at.
     rule: str = ""  # The file's own rule string, not yet parsed.
     rule_location: str = ""  # The location of the line that gave `rule`.
-    extent: Rect | None = None
+    extent: Rect | None = None  # None if the file gives no extent.
 
     def __post_init__(self) -> None:
         self.rule, self.rule_location = self.options.rule_from_comment
@@ -177,7 +178,7 @@ class PatternBuilder:
             self.rule_location = location
 
     def set_generation(self, digits: str, location: str) -> None:
-        """Parse and record the file's generation."""
+        """Record the generation that the file's cells are at, from `digits` such as "1,000"."""
         if not _GENERATION.fullmatch(digits):
             raise InputError(f"{location}: {quote(digits)} is not a generation; write one like 100")
         self.generation = int(digits.replace(",", ""))

@@ -1,7 +1,7 @@
 """Reading Life 1.05, and reading and writing Life 1.06. Both use the extensions .lif and .life.
 
 Life 1.05 has blocks of dots and stars, each under a `#P x y` line that places it. Life 1.06 has a
-line of `x y` for each live cell.
+line of `x y` for each live cell. A `builder` collects the pattern's metadata and rule.
 """
 
 import re

@@ -19,6 +19,8 @@ embedded .rule file, and a `#+` line continues a very long `#@` line.
 In memory, glife holds cells as a `Tree` (a quadtree with leaves of 16 x 16 bits), as a `StateTree`
 (the same for more states, with 4 x 4 bits for each cell), or as `Blocks` (bitmaps of 64 x 64
 cells). A *word* is a uint64 that holds up to 8 x 8 cells, with a byte for each row.
+
+A `builder` collects the pattern's metadata and rule.
 """
 
 import functools
@@ -198,7 +200,10 @@ class _MultistateNodeCollector(_TwoStateNodeCollector):
 
 
 def _iter_levels(levels: Ints) -> Iterator[tuple[int, Ints]]:
-    """Yield each level from 1 to the root's, with the indices of its nodes."""
+    """Yield each level from 1 to the root's, with the indices of its nodes.
+
+    `levels` has each node's level, with the root's last.
+    """
     order = np.argsort(levels, kind="stable")
     starts = np.searchsorted(levels[order], np.arange(levels[-1] + 2))
     for level in range(1, levels[-1] + 1):
@@ -380,7 +385,8 @@ def _check_nodes(
     """Refuse nodes that do not form a valid quadtree. Return whether to read them as multistate.
 
     They are multistate if the rule is and some cell has a state above 1. Otherwise the nodes of
-    level 1 are changed in place to hold words instead of children.
+    level 1 are changed in place to hold words instead of children. `line_numbers` has the line of
+    `text` that each node is on.
     """
     levels, children, words = nodes
 

@@ -19,7 +19,7 @@ from glife.formats.header import PatternBuilder
 from glife.formats.scanning import iter_strips, rect_to_write
 from glife.system import InputError
 
-MAGIC = b"\x93NUMPY"
+MAGIC = b"\x93NUMPY"  # The first bytes of every .npy file.
 
 
 def read(file: InputFile, options: ReadOptions) -> Snapshot:
@@ -56,6 +56,7 @@ def _view_array(data: bytes, display_name: str) -> NDArray[Any]:
     """Return the file's array as a view of `data`.
 
     `np.load` is avoided, since it would allocate whatever size a damaged header claims.
+    `display_name` is what messages call the file.
     """
     stream = io.BytesIO(data)
     try:

@@ -2,6 +2,7 @@
 
 *Ink* is whatever differs from the picture's background, and is read as live cells. `greys` is the
 picture in 8-bit greyscale. The *board* is the bounded grid, in cells, that `options.size` asks for.
+A `builder` holds the file and the options, and collects the pattern's rule.
 """
 
 import io
@@ -169,16 +170,16 @@ def _automatic_threshold(greys: "Image", file: InputFile) -> float:
     return threshold
 
 
-def _is_larger(size: tuple[int, int], board: tuple[int, int]) -> bool:
-    """Return whether a picture of `size` is wider or taller than the board's width and height."""
-    return size[0] > board[0] or size[1] > board[1]
+def _is_larger(picture_size: tuple[int, int], board_size: tuple[int, int]) -> bool:
+    """Return whether the picture is wider or taller than the board. A size is (width, height)."""
+    return picture_size[0] > board_size[0] or picture_size[1] > board_size[1]
 
 
-def _shrink_to_fit(greys: "Image", board: tuple[int, int]) -> "Image":
+def _shrink_to_fit(greys: "Image", board_size: tuple[int, int]) -> "Image":
     """Shrink the picture to fit the board's width and height, keeping its aspect ratio."""
     from PIL import Image
 
-    ratio = min(board[0] / greys.width, board[1] / greys.height)
+    ratio = min(board_size[0] / greys.width, board_size[1] / greys.height)
     width, height = (max(1, round(side * ratio)) for side in greys.size)
     return greys.resize((width, height), Image.Resampling.BOX)
 

@@ -7,6 +7,8 @@
 
 Its forerunner, dblife, is read too. A dblife file may have run counts (`2.O` for `..O`), and a
 *cursor line* of editor commands (`2k3h@!`) that positions the pattern, which glife ignores.
+
+A `builder` collects the pattern's metadata and rule.
 """
 
 import re

@@ -2,6 +2,7 @@
 
 A *tag* is the text that starts a file and names its format, such as `[M2]` or `#Life 1.06`.
 `display_name` is what messages call the input, such as its path or "standard input".
+`warn` is called with each warning about something lost or guessed.
 """
 
 import os

@@ -362,7 +362,10 @@ def _read_hash_lines(text: Text, builder: PatternBuilder) -> tuple[int, int] | N
 
 
 def _read_cxrle_line(line: str, location: str, builder: PatternBuilder) -> tuple[int, int] | None:
-    """Give the builder any generation in `#CXRLE Pos=1,2 Gen=3`, and return any position."""
+    """Give the builder any generation in `#CXRLE Pos=1,2 Gen=3`, and return any position.
+
+    `location` is the file and line for error messages, such as "a.rle, line 3".
+    """
     if generation := _CXRLE_GENERATION.search(line):
         builder.set_generation(generation[1], location)
     if not _CXRLE_POSITION_KEY.search(line):
@@ -590,7 +593,10 @@ def _union_of_planes(planes: Words) -> Words:
 
 
 def _make_two_state_items(counts: Ints, states: Ints) -> tuple[Ints, NDArray[np.uint8]]:
-    """Make three items for each run of live cells: `$`, `b` and `o`."""
+    """Make three items for each run of live cells: `$`, `b` and `o`.
+
+    This is an `_ItemMaker`, whose comment describes the arguments and the result.
+    """
     return counts, np.tile(np.frombuffer(b"$bo", np.uint8), len(counts))
 
 
@@ -598,6 +604,7 @@ def _make_multistate_items(counts: Ints, states: Ints) -> tuple[Ints, NDArray[np
     """Make four items for each run of live cells: `$`, `.`, the state's prefix and its letter.
 
     To write `3pA`, the prefix gets the run's length as its count, and the letter gets a count of 1.
+    This is an `_ItemMaker`, whose comment describes the arguments and the result.
     """
     prefix_numbers, letter_indices = np.divmod(states - 1, len(STATE_LETTERS))
     symbols = np.tile(np.frombuffer(b"$.oA", np.uint8), (len(counts), 1))  # Prefix 1 is o + 1, p.

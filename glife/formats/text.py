@@ -190,7 +190,7 @@ def line_spans(data: bytes) -> tuple[Ints, Ints]:
 def format_numbers(
     numbers: Ints, suffixes: NDArray[np.uint8], *, omit_below: int | None = None
 ) -> bytes:
-    """Write each number in decimal, followed by its one-character suffix.
+    """Write each number in decimal, followed by its suffix, which is one ASCII code.
 
     A number that is less than `omit_below` is left out, but its suffix is still written.
     """

@@ -37,7 +37,7 @@ _LIVE_RGB = np.array([235, 240, 245])
 
 
 def draw_preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
-    """Return a `width` by `height` array of shades, with the pattern fitted and centred in it."""
+    """Return the shades of `width` by `height` pixels, with the pattern fitted and centred."""
     width = as_whole_number(width, "a width", 1)
     height = as_whole_number(height, "a height", 1)
     picture = np.zeros((height, width), np.uint8)
@@ -85,10 +85,12 @@ def preview_png(pattern: Snapshot) -> bytes:
     return png.getvalue()
 
 
-def _enlarge(shades: NDArray[np.uint8], width: int, height: int) -> NDArray[np.uint8]:
-    """Draw each cell as a square of pixels, as large as fits in `width` by `height`."""
+def _enlarge(shades: NDArray[np.uint8], width_pixels: int, height_pixels: int) -> NDArray[np.uint8]:
+    """Draw each cell as a square of pixels, as large as fits. `shades` has one for each cell."""
     rows, columns = shades.shape
-    largest_fit = min(width // (columns + _MARGIN_CELLS), height // (rows + _MARGIN_CELLS))
+    largest_fit = min(
+        width_pixels // (columns + _MARGIN_CELLS), height_pixels // (rows + _MARGIN_CELLS)
+    )
     side = max(1, min(largest_fit, _MAX_CELL_PIXELS))
     cell = np.ones((side, side), np.uint8)
     if side >= _MIN_CELL_PIXELS_FOR_GRID:
@@ -97,17 +99,19 @@ def _enlarge(shades: NDArray[np.uint8], width: int, height: int) -> NDArray[np.u
     return np.kron(shades, cell).astype(np.uint8)
 
 
-def _draw_density(cells: Cells, box: Rect, width: int, height: int) -> NDArray[np.uint8]:
-    """Shrink the cells in `box` to fit `width` by `height` pixels, shading each by its density."""
-    cells_per_pixel = max(box.width / width, box.height / height)
+def _draw_density(
+    cells: Cells, box: Rect, width_pixels: int, height_pixels: int
+) -> NDArray[np.uint8]:
+    """Shrink the cells in `box` to fit, shading each pixel by how many of them it covers."""
+    cells_per_pixel = max(box.width / width_pixels, box.height / height_pixels)
     side, chunks = _count_by_square(cells, cells_per_pixel)
 
     def pixel_indices(corners: Ints, start: int, pixel_count: int) -> Ints:
         centres = corners + side // 2 - start
         return (centres / cells_per_pixel).astype(np.int64).clip(0, pixel_count - 1)
 
-    columns = max(1, min(width, round(box.width / cells_per_pixel)))
-    rows = max(1, min(height, round(box.height / cells_per_pixel)))
+    columns = max(1, min(width_pixels, round(box.width / cells_per_pixel)))
+    rows = max(1, min(height_pixels, round(box.height / cells_per_pixel)))
     populations = np.zeros(rows * columns)
     for xs, ys, counts in chunks:
         pixels = pixel_indices(ys, box.y, rows) * columns + pixel_indices(xs, box.x, columns)

@@ -69,7 +69,10 @@ def check_extension(path: str | os.PathLike[str]) -> None:
 
 
 def keeps_everything(path: str | os.PathLike[str]) -> bool:
-    """Return whether the format of this file name can store all that a pattern can have."""
+    """Return whether the format of this file name can store all that a pattern can have.
+
+    That is its states, position, rule, board, generation, comments and any .rule file.
+    """
     return _FORMATS[_format_extension(path)].keeps_everything
 
 
@@ -222,13 +225,13 @@ def _require_no_loss(
             )
 
 
-def _refuse_oversized_file(pattern: Snapshot, name: str, extension: str, limit: str) -> None:
+def _refuse_oversized_file(pattern: Snapshot, file_name: str, extension: str, limit: str) -> None:
     """Raise the error for a file too large for glife to read back, and suggest another format.
 
     `limit` is the limit that the file exceeds, in words, such as "1 GiB after decompression".
     """
     is_small_as_a_tree = isinstance(pattern.cells, Tree) and extension != ".mc"
     refuse_loss(
-        f"glife could not open {name} again, since it would be over the limit of {limit}",
+        f"glife could not open {file_name} again, since it would be over the limit of {limit}",
         "write .mc" if is_small_as_a_tree else "write plain .rle, which opens at any size",
     )

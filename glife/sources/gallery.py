@@ -362,7 +362,10 @@ def composed_name(apgcode: str) -> str | None:
 
 
 def apgcode_for_name(name: str) -> str | None:
-    """Return the apgcode of the object with this name, ignoring case, spaces, - and _."""
+    """Return the apgcode of the object with this name, or None if no object has it.
+
+    Case, spaces, - and _ do not matter.
+    """
     return _apgcodes_by_name_key().get(name_key(name))
 
 
@@ -374,5 +377,6 @@ def _object_name_tables() -> dict[str, dict[str, str]]:
 
 @cache
 def _apgcodes_by_name_key() -> dict[str, str]:
+    """Return each named object's apgcode, by the `name_key` of its name."""
     tables = _object_name_tables().values()
     return {name_key(name): apgcode for table in tables for apgcode, name in table.items()}

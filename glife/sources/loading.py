@@ -49,13 +49,14 @@ _SOUP_PREFIX = "soup:"
 class LoadOptions:
     """How to load a source: the options of `glife.load`, and the engine that will run it."""
 
-    # These three override the source's own rule and board.
+    # These three override the source's own rule and board, unless they are None.
     rule: Rule | str | None = None
-    edges: Edges | None = None  # "infinite", "dead" or "wrap".
-    size: Sequence[int] | str | None = None  # The board's width and height.
+    edges: Edges | None = None  # "infinite", "dead" (cells outside stay dead) or "wrap" (a torus).
+    size: Sequence[int] | str | None = None  # The board's width and height in cells, or "WxH".
     density: float = 0.5  # The fraction of a soup's cells that are alive.
     seed: int | None = None  # A soup's random seed, or None for a new one.
-    threshold: float | None = None  # The brightness that divides a picture into live and dead.
+    # The brightness, from 0 to 1, that divides a picture into live and dead, or None to choose it.
+    threshold: float | None = None
     invert: bool = False  # Whether to swap a picture's live and dead cells.
     scale: bool = False  # Whether to shrink a picture to fit `size`.
     # The name of the engine that will run the pattern, such as "gpu" or "hashlife", or None to
@@ -129,7 +130,10 @@ def apply_load_options(loaded: ReadResult, options: LoadOptions) -> ReadResult:
 
 
 def refuse_overwriting_input(source: object, outputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Raise an error if any of the paths in `outputs` is the file that `source` is read from."""
+    """Raise an error if any of the paths in `outputs` is the file that `source` is read from.
+
+    A `source` that is not a string or a path, such as a pattern in memory, has no file.
+    """
     existing = [path for path in outputs if user_path(path).exists()]
     if not existing or not isinstance(source, str | os.PathLike):
         return  # Finding a gallery name's file may take a walk through the user's folders.
@@ -192,7 +196,7 @@ def random_soup(
 
 
 def soup_size(source: str) -> tuple[int, int] | None:
-    """Return the width and height if `source` is "soup:WxH" and no file has that name."""
+    """Return (W, H) in cells if `source` is "soup:WxH" and no file has that name, or else None."""
     if not source.lower().startswith(_SOUP_PREFIX) or os.path.lexists(source):
         return None
     return as_size(source[len(_SOUP_PREFIX) :], "a soup's size")
