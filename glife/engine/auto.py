@@ -3,6 +3,9 @@
 An engine's *entry* is its description in the registry. Its *capacity* is the cells that its memory
 budget can hold. In a *trial*, a second engine is timed on a copy of the cells, in short turns. Each
 `iter_` function works in short pieces, and yields its progress between them.
+
+The *pool* makes and keeps one engine of each kind. The *board* is the topology: the infinite plane,
+or a bounded grid.
 """
 
 import contextlib
@@ -41,7 +44,7 @@ from glife.system import (
     run_to_end,
 )
 
-# The time limit of an engine's first call, which gives an early measurement of its speed.
+# The time limit of an `advance` while the engine's speed is unknown, so that it is measured early.
 _FIRST_STEP_SECONDS = 0.05
 
 
@@ -154,11 +157,13 @@ class AutoEngine(Engine):
     def advance(self, generations: int, seconds: float) -> int:
         start = self.generation
         goal = start + generations
-        is_tuning = bool(self._alternatives())
+        has_alternatives = bool(self._alternatives())
         try:
-            seconds_left = self._run_trial(goal, seconds) if is_tuning and generations else seconds
+            seconds_left = (
+                self._run_trial(goal, seconds) if has_alternatives and generations else seconds
+            )
             if seconds_left is not None and self.generation < goal:
-                self._step_active(goal, seconds_left, is_tuning=is_tuning)
+                self._step_active(goal, seconds_left, has_alternatives=has_alternatives)
         except CapacityError as refusal:
             self._copy_attributes()
             self._move_for_capacity(refusal)
@@ -186,7 +191,8 @@ class AutoEngine(Engine):
     def _run_trial(self, goal: int, seconds: float) -> float | None:
         """Spend part of `seconds` on any trial, on the way to generation `goal`.
 
-        Return the seconds for which the active engine should then step, or None if it must wait.
+        Return the seconds for which the active engine should then step. Return None if it
+        should not step now: its cells are being copied, or the trial took most of a long call.
         """
         started = time.perf_counter()
         winner = self._autotuner.run_turn(self.active, goal, seconds)
@@ -198,13 +204,17 @@ class AutoEngine(Engine):
             return None
         return max(seconds_left, seconds / 2)
 
-    def _step_active(self, goal: int, seconds: float, *, is_tuning: bool) -> None:
+    def _step_active(self, goal: int, seconds: float, *, has_alternatives: bool) -> None:
         """Step the active engine towards generation `goal` for about `seconds`, and time it.
 
-        `is_tuning` says that its speed may be compared with another engine's.
+        `has_alternatives` says that the cells are free to move to another engine.
         """
         generations = goal - self.generation
-        if is_tuning and self._autotuner.meter.speed is None and not self.active.info.memoises:
+        if (
+            has_alternatives
+            and self._autotuner.meter.speed is None
+            and not self.active.info.memoises
+        ):
             self.active.precompile(generations)
             seconds = min(seconds, _FIRST_STEP_SECONDS)
         started = time.perf_counter()
@@ -259,7 +269,10 @@ class AutoEngine(Engine):
     def _iter_move_to_any(
         self, snapshot: Snapshot, entries: list[EngineEntry], refusal: CapacityError
     ) -> Work[None]:
-        """Move to the first of these engines that can restore `snapshot`, or raise `refusal`."""
+        """Move to the first of these engines that can restore `snapshot`, or raise `refusal`.
+
+        `refusal` is the error with which an engine has already refused the cells.
+        """
         for entry in entries:
             with contextlib.suppress(GlifeError):
                 yield from self._iter_move(snapshot, self._pool.get(entry.name))

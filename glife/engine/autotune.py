@@ -5,6 +5,8 @@ in short *turns* between the active engine's steps, and takes over if it proves 
 *goal* is the generation that the caller wants. *Work* is the time that the active engine spends
 stepping, and `expected_seconds` is always the forecast of the work that is left before the goal. An
 engine's *entry* is its description in the registry.
+
+The *pool* makes and keeps one engine of each kind. A `deadline` is a value of `time.perf_counter`.
 """
 
 import math
@@ -18,13 +20,13 @@ from glife.engine.registry import EngineEntry
 from glife.system import CapacityError, GlifeError, Work
 
 _MIN_SAMPLE_SECONDS = 0.02  # The shortest time over which a speed is measured.
-_MAX_FLOAT_GENERATIONS = 10**300  # Counts are clamped to this, so that they fit in a float.
+_MAX_FLOAT_GENERATIONS = 10**300  # Generation counts are clamped to this, to fit in a float.
 
 _TRIAL_TIME_FRACTION = 1 / 8  # The seconds of trial time that each second of work earns.
 _MAX_UNSPENT_TRIAL_SECONDS = 4.0  # The most unspent trial time that can build up.
-# Trials may also borrow time: this fraction of the work that is left before the goal.
+# The *loan* is extra trial time, not yet earned: this fraction of the work left before the goal.
 _LOAN_FRACTION = 1 / 16
-_MAX_LOAN_SECONDS = 0.5  # The most time that trials may borrow.
+_MAX_LOAN_SECONDS = 0.5  # The largest loan.
 # The seconds of recorded work that each idle second cancels. So a caller that steps for under a
 # fifth of its time builds up no work.
 _IDLE_WEIGHT = 0.25

@@ -4,7 +4,8 @@ A *selection* is the user's choice: an engine's name, or "auto" to let the cells
 engine is fastest. An engine's *entry* is its description in the registry. A *footprint* is a
 pattern's size in tiles and cells, and a *capacity check* raises CapacityError if a footprint cannot
 fit an engine's memory budget. `memory` is always that budget in bytes, or None for the default.
-`context` is the OpenGL for a GPU engine to use, or None to open a new device.
+`context` is the OpenGL for a GPU engine to use, or None to open a new device. A *tile* is 128 x 128
+cells, and the *board* is the topology: the infinite plane, or a bounded grid.
 """
 
 import contextlib

@@ -305,14 +305,16 @@ def _step_generations(cells: CellArray, family: Generations) -> CellArray:
     return np.where((state <= 1) & (alive_next == 1), 1, aged).astype(np.uint8)
 
 
-def _step_coloured(cells: CellArray, colours: int) -> CellArray:
+def _step_coloured(cells: CellArray, colour_count: int) -> CellArray:
     """Step Life in several colours, as in Immigration and QuadLife.
 
     A newborn cell takes the colour of most of its parents, or if all three differ, the fourth.
     """
     state = _interior(cells)
     neighbours = np.stack([_interior(cells, *offset) for offset in _NEIGHBOUR_OFFSETS])
-    votes = np.stack([(neighbours == colour).sum(0, np.uint8) for colour in range(1, colours + 1)])
+    votes = np.stack(
+        [(neighbours == colour).sum(0, np.uint8) for colour in range(1, colour_count + 1)]
+    )
     count = votes.sum(0, np.uint8)
     newborn = 1 + np.where(votes.max(0) >= 2, votes.argmax(0), votes.argmin(0))
     survivor = np.where((count == 2) | (count == 3), state, 0)

@@ -220,7 +220,10 @@ def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:
 
 
 def memoising_engine_name(rule: Rule, topology: Topology) -> EngineName | None:
-    """Return the name of an engine that memoises, as HashLife does, for this rule and board."""
+    """Return the name of an engine that memoises, as HashLife does, for this rule and board.
+
+    Return None if no such engine supports them.
+    """
     return next((entry.name for entry in automatic_entries(rule, topology) if entry.memoises), None)
 
 

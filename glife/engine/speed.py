@@ -1,8 +1,8 @@
 """The speed of playback: how many generations are due in each frame, and in what step sizes.
 
 The user chooses a speed *level*, which is an index into SPEEDS. A *step* is the generations that
-one frame advances. A *stride* is a number of generations in whose multiples the engines run
-fastest.
+one frame advances. A *stride* is a power of two, from 8 up. Large steps are rounded down to a
+multiple of it, because the engines run such steps fastest.
 """
 
 import math

@@ -159,7 +159,11 @@ def render_shot(
     overlays: TextOverlays,
     on_progress: OnProgress,
 ) -> Recording:
-    """Render every frame of the shot and write it to the destination, advancing the engine."""
+    """Render every frame of the shot and write it to the destination, advancing the engine.
+
+    `device` is the OpenGL context to draw with, and `style` has the colour theme, the grid lines
+    and the brightness. `on_progress` is told how the work is going.
+    """
     with contextlib.ExitStack() as stack:
         renderer = Renderer(device, engine)
         stack.callback(renderer.release)

@@ -16,7 +16,8 @@ from glife.engine import STEP_SLICE_SECONDS, Engine
 from glife.system import InputError
 from glife.system.tasks import OnProgress, Progress
 
-MAX_LOOP_GENERATIONS = 2**15  # The most generations that the search for a cycle runs.
+# The most generations that the search for a cycle runs. A *loop* is a recording of one cycle.
+MAX_LOOP_GENERATIONS = 2**15
 # The most cells in a pattern that is classified just to choose a recording's length or loop.
 MAX_IDENTIFIED_CELLS = 5000
 _MAX_IDENTIFIED_GENERATIONS = 12_000  # The most generations that `Lookahead.identify` runs.

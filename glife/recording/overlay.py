@@ -53,7 +53,7 @@ def draw_labels(frame: Frame, labels: Iterable[PlacedLabel], font: str | None = 
         x = math.floor(exact_x)
         y = math.floor(exact_y)
         sprite = _render_text(text, font_size, _MAX_LABEL_WIDTH_EMS * font_size, font)
-        sprite = _fade(sprite, opacity)
+        sprite = _with_text_opacity(sprite, opacity)
         has_backdrop = opacity > _BACKDROP_OPACITY_THRESHOLD
         if side == (0, 0):
             height, width = sprite.shape
@@ -61,7 +61,9 @@ def draw_labels(frame: Frame, labels: Iterable[PlacedLabel], font: str | None = 
             continue
         thickness = max(1, round(font_size / 14))
         line_shape = (font_size, thickness) if side[1] else (thickness, font_size)
-        line = _fade(np.full(line_shape, TEXT_START + TEXT_SHADES - 1, np.uint8), opacity)
+        line = _with_text_opacity(
+            np.full(line_shape, TEXT_START + TEXT_SHADES - 1, np.uint8), opacity
+        )
         gap = font_size // 4
         _paste(frame, line, *_top_left_beside(line, x, y, side, gap))
         corner = _top_left_beside(sprite, x, y, side, gap + font_size)
@@ -115,8 +117,8 @@ def load_font(size: int, font: str | None = None) -> ImageFont.FreeTypeFont | Im
     return ImageFont.load_default(size)
 
 
-def _fade(sprite: Frame, opacity: float) -> Frame:
-    """Return the sprite blended into the background: wholly at `opacity` 0, and not at 1."""
+def _with_text_opacity(sprite: Frame, opacity: float) -> Frame:
+    """Return a copy of the sprite with fainter text: invisible at `opacity` 0, unchanged at 1."""
     return (TEXT_START + ((sprite - TEXT_START) * opacity).round()).astype(np.uint8)
 
 

@@ -128,8 +128,10 @@ def record(
     `theme` is a colour theme's name or file, and `exposure` is the brightness of a zoomed-out view,
     or "auto". `grid` draws grid lines, and `counter` shows the generation and the population.
 
-    `rule`, `edges` and `size` override the source's rule and board. `engine` names the engine, and
-    `memory` is its budget. `source_options` say how to make a soup or read a picture.
+    `rule` overrides the source's rule. `edges` ("infinite", "dead" or "wrap") and `size` (a width
+    and a height in cells) override its board. `engine` names the engine, and `memory` is its
+    budget, in bytes or as text such as "4G". `source_options` say how to make a soup or read a
+    picture.
 
     A Universe is recorded from its present state and left unchanged. After Ctrl+C or an error the
     frames so far are kept, and the log or the error says where.

@@ -1,7 +1,8 @@
 """Camera scripts: their keyframes and labels, and what those show at each frame.
 
 A script becomes a *shot*: the plan of each frame's generation, camera and caption. A *zoom* is in
-pixels per cell. The names of the dataclasses' fields are also the keys in a script's TOML file.
+pixels per cell, and a `frame_size` is a width and a height in pixels. The names of the dataclasses'
+fields are also the keys in a script's TOML file.
 """
 
 import bisect
@@ -122,7 +123,9 @@ class Script:
         """The length in seconds, to the end of the last keyframe's hold."""
         return self.keyframes[-1].time + self.keyframes[-1].hold
 
-    def build_shot(self, size: Size, fps: float, start_generation: int, initial_view: Rect) -> Shot:
+    def build_shot(
+        self, frame_size: Size, fps: float, start_generation: int, initial_view: Rect
+    ) -> Shot:
         """Return the shot that passes through the keyframes.
 
         It begins at `start_generation` and shows `initial_view`, unless a keyframe says otherwise.
@@ -131,10 +134,10 @@ class Script:
         check_frame_count(frame_count)
         keyframes = self.keyframes
         times = [keyframe.time for keyframe in keyframes]
-        cameras = self._keyframe_cameras(size, initial_view)
+        cameras = self._keyframe_cameras(frame_size, initial_view)
         segments = self._segments(start_generation)
         periods = self._keyframe_periods(segments)
-        captions = self._keyframe_captions(size)
+        captions = self._keyframe_captions(frame_size)
 
         def plan_frame(number: int) -> FramePlan:
             time = min(number / fps, self.seconds) if number < frame_count - 1 else self.seconds
@@ -156,7 +159,7 @@ class Script:
                 generation = segments[index].strided_generation_at(elapsed, fps)
             return FramePlan(generation, camera, captions[index])
 
-        return Shot(size, frame_count, plan_frame)
+        return Shot(frame_size, frame_count, plan_frame)
 
     def keyframe_generations(self, start_generation: int = 0) -> list[int]:
         """Return the generation at each keyframe, or raise a KeyframeError if one goes back.
@@ -167,30 +170,32 @@ class Script:
             return []
         return [segment.start_generation for segment in self._segments(start_generation)]
 
-    def scale_for(self, size: Size) -> float:
-        """Return the factor by which zooms and font sizes scale from `self.frame` to `size`."""
-        return min(size[0] / self.frame[0], size[1] / self.frame[1]) if self.frame else 1
+    def scale_for(self, frame_size: Size) -> float:
+        """Return the factor that scales zooms and font sizes from `self.frame` to `frame_size`."""
+        return (
+            min(frame_size[0] / self.frame[0], frame_size[1] / self.frame[1]) if self.frame else 1
+        )
 
-    def _keyframe_captions(self, size: Size) -> list[Caption]:
-        """Return the caption that shows from each keyframe on, in a frame of `size`."""
+    def _keyframe_captions(self, frame_size: Size) -> list[Caption]:
+        """Return the caption that shows from each keyframe on, in a frame of `frame_size`."""
         font_size = None
         place = Caption().place
         captions = []
         for keyframe in self.keyframes:
             if keyframe.caption_size:
-                font_size = max(keyframe.caption_size * self.scale_for(size), 1)
+                font_size = max(keyframe.caption_size * self.scale_for(frame_size), 1)
             place = keyframe.caption_place or place
             captions.append(Caption(keyframe.caption, font_size, place))
         return captions
 
-    def _keyframe_cameras(self, size: Size, initial_view: Rect) -> list[Camera]:
-        """Return the camera at each keyframe, for a frame of `size`."""
-        camera = Camera.fit_to(initial_view, size)
-        scale = self.scale_for(size)
+    def _keyframe_cameras(self, frame_size: Size, initial_view: Rect) -> list[Camera]:
+        """Return the camera at each keyframe, for a frame of `frame_size`."""
+        camera = Camera.fit_to(initial_view, frame_size)
+        scale = self.scale_for(frame_size)
         cameras = []
         for keyframe in self.keyframes:
             if keyframe.region:
-                camera = Camera.fit_to(keyframe.region, size)
+                camera = Camera.fit_to(keyframe.region, frame_size)
             x, y = keyframe.centre or (camera.x, camera.y)
             camera = Camera(x, y, keyframe.zoom * scale if keyframe.zoom else camera.zoom)
             cameras.append(camera)
@@ -279,7 +284,7 @@ class _Segment:
 def iter_placed_labels(
     labels: Iterable[CellLabel],
     camera: Camera,
-    size: Size,
+    frame_size: Size,
     generation: int,
     seconds: float | None = None,
     scale: float = 1.0,
@@ -289,7 +294,7 @@ def iter_placed_labels(
     `seconds` is the frame's time, or None to ignore the labels' times. `scale` is the size of this
     frame relative to the frame for which the labels' font sizes were given.
     """
-    width, height = size
+    width, height = frame_size
     default_font_size = max(11, min(height // 28, width // 40))
     for label in labels:
         first, last = label.generations or (generation, generation)
@@ -304,7 +309,7 @@ def iter_placed_labels(
         elapsed = min(generation - label.since, _MAX_LABEL_TRAVEL_GENERATIONS)
         cell_x = label.at[0] + 0.5 + label.velocity[0] * elapsed
         cell_y = label.at[1] + 0.5 + label.velocity[1] * elapsed
-        x, y = camera.pixel_at(cell_x, cell_y, size)
+        x, y = camera.pixel_at(cell_x, cell_y, frame_size)
         if -width < x < 2 * width and -height < y < 2 * height:
             font_size = min(font_size, FONT_SIZE_RANGE[1])
             yield PlacedLabel(label.text, x, y, font_size, LABEL_SIDES[label.side], opacity)

@@ -1,8 +1,8 @@
 """Read and write camera scripts as TOML. docs/recording.md describes the format.
 
 A *camera script* directs a recording: keyframes set the camera, speed and caption at given times,
-and labels pin text to cells. In the functions here, `location` is how an error names the file or
-the table, such as "tour.toml, keyframe 2".
+and labels pin text to cells. `error_location` is the text with which an error names the file or the
+table, such as "tour.toml, keyframe 2".
 """
 
 import os
@@ -134,38 +134,40 @@ def read_script(path: str | os.PathLike[str]) -> Script:
     return parse_script(read_small_file(path, "script"), os.fspath(path), user_path(path).parent)
 
 
-def parse_script(data: bytes, location: str = "the script", folder: Path = Path()) -> Script:
+def parse_script(data: bytes, error_location: str = "the script", folder: Path = Path()) -> Script:
     """Parse and check the contents of a script file.
 
     A theme's or a font's file is looked for in `folder` first.
     """
-    document = parse_toml(data, location, "camera script")
-    top = convert_table(document, _ScriptTable, location, _KEY_ALIASES)
-    with errors_at_key(location, "frame"):
+    document = parse_toml(data, error_location, "camera script")
+    top = convert_table(document, _ScriptTable, error_location, _KEY_ALIASES)
+    with errors_at_key(error_location, "frame"):
         frame = None if top.frame is None else as_frame_size(top.frame)
-    with errors_at_key(location, "exposure"):
+    with errors_at_key(error_location, "exposure"):
         exposure = as_exposure(top.exposure)
-    with errors_at_key(location, "theme"):
+    with errors_at_key(error_location, "theme"):
         theme = None if top.theme is None else _resolve_theme(top.theme, folder)
-    with errors_at_key(location, "font"):
+    with errors_at_key(error_location, "font"):
         font = None if top.font is None else _resolve_font(top.font, folder)
 
     keyframes: list[Keyframe] = []
     for number, table in enumerate(top.keyframe, 1):
         previous = keyframes[-1] if keyframes else None
-        keyframes.append(_parse_keyframe(table, f"{location}, keyframe {number}", previous))
+        keyframes.append(_parse_keyframe(table, f"{error_location}, keyframe {number}", previous))
     labels = tuple(
-        _parse_label(table, f"{location}, label {number}")
+        _parse_label(table, f"{error_location}, label {number}")
         for number, table in enumerate(top.label, 1)
     )
     if not (keyframes or labels):
-        raise InputError(f"{location} has no keyframes; start each with [[keyframe]]")
+        raise InputError(f"{error_location} has no keyframes; start each with [[keyframe]]")
 
     script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels)
     try:
         script.keyframe_generations()
     except KeyframeError as error:
-        raise key_error(f"{location}, keyframe {error.number}", "generation", str(error)) from None
+        raise key_error(
+            f"{error_location}, keyframe {error.number}", "generation", str(error)
+        ) from None
     return script
 
 
@@ -195,31 +197,37 @@ def _non_default_fields(item: Script | Keyframe | CellLabel) -> dict[str, Any]:
     }
 
 
-def _parse_keyframe(table: dict[str, Any], location: str, previous: Keyframe | None) -> Keyframe:
+def _parse_keyframe(
+    table: dict[str, Any], error_location: str, previous: Keyframe | None
+) -> Keyframe:
     """Check one [[keyframe]], on its own and against `previous`, which is None for the first."""
     given = convert_table(
-        table, _KeyframeTable, location, _KEY_ALIASES, _ScriptTable.__struct_fields__
+        table, _KeyframeTable, error_location, _KEY_ALIASES, _ScriptTable.__struct_fields__
     )
-    with errors_at_key(location, "region"):
+    with errors_at_key(error_location, "region"):
         region = None if given.region is None else as_rect(given.region)
-    with errors_at_key(location, "easing"):
+    with errors_at_key(error_location, "easing"):
         easing = _parse_easing(given.easing)
-    with errors_at_key(location, "caption_place"):
+    with errors_at_key(error_location, "caption_place"):
         place = given.caption_place
         if place is not None:
             place = _parse_position(place, CAPTION_PLACES)
 
     if region and (given.centre or given.zoom):
-        raise key_error(location, "region", "it sets centre and zoom, so give it or them")
+        raise key_error(error_location, "region", "it sets centre and zoom, so give it or them")
     if previous:
         if given.time is None:
-            raise key_error(location, "time", "it is missing; give the seconds from the start")
+            raise key_error(
+                error_location, "time", "it is missing; give the seconds from the start"
+            )
         if given.generation is not None and given.speed is not None:
-            raise key_error(location, "speed", "give a generation to reach or a speed, not both")
+            raise key_error(
+                error_location, "speed", "give a generation to reach or a speed, not both"
+            )
         earliest = previous.time + previous.hold
         if given.time < earliest + _MIN_KEYFRAME_GAP_SECONDS:
             problem = f"it must be after {earliest:g}, when the keyframe before ends its hold"
-            raise key_error(location, "time", problem)
+            raise key_error(error_location, "time", problem)
     return Keyframe(
         time=given.time or 0.0,
         centre=given.centre,
@@ -236,20 +244,20 @@ def _parse_keyframe(table: dict[str, Any], location: str, previous: Keyframe | N
     )
 
 
-def _parse_label(table: dict[str, Any], location: str) -> CellLabel:
+def _parse_label(table: dict[str, Any], error_location: str) -> CellLabel:
     """Check one [[label]]."""
     given = convert_table(
-        table, _LabelTable, location, _KEY_ALIASES, _ScriptTable.__struct_fields__
+        table, _LabelTable, error_location, _KEY_ALIASES, _ScriptTable.__struct_fields__
     )
-    with errors_at_key(location, "side"):
+    with errors_at_key(error_location, "side"):
         side = _parse_position(given.side, LABEL_SIDES)
     if given.end is not None and given.end <= (given.start or 0):
-        raise key_error(location, "end", "it must be after the label's start")
+        raise key_error(error_location, "end", "it must be after the label's start")
     generations = None
     if given.generations:
         first, last = map(int, given.generations)
         if first > last:
-            raise key_error(location, "generations", "the first must not be after the last")
+            raise key_error(error_location, "generations", "the first must not be after the last")
         generations = first, last
     dx, dy = (float(Fraction(speed)) for speed in given.velocity)
     return CellLabel(

@@ -1,4 +1,8 @@
-"""Encode a GIF or an MP4 through imageio's ffmpeg writer, keeping the frames so far on failure."""
+"""Encode a GIF or an MP4 through imageio's ffmpeg writer, keeping the frames so far on failure.
+
+A video's `size` is its width and height in pixels. Its `palette` has a row of RGBA bytes for each
+colour, and a frame is a [y, x] array of indices into that.
+"""
 
 import contextlib
 import os

@@ -3,6 +3,9 @@
 This module has the writers' interface and the two PNG writers. `video` has the one for GIF and MP4.
 The *command* is whatever is recording, such as the command line or the editor. glife logs which
 command wrote each file, and a command may replace its own earlier output.
+
+`size` is a frame's width and height in pixels, and `palette` has a row of RGBA bytes for each
+colour.
 """
 
 import contextlib

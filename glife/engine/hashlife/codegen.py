@@ -105,7 +105,10 @@ def base_case_for(rule: Rule, phase: int) -> BaseCase:
 
 
 class _Bits:
-    """A vector with one bit for each of 256 cells. Its operators emit LLVM instructions."""
+    """A vector with one bit for each of 256 cells. Its operators emit LLVM instructions.
+
+    A shift moves the bits within each element of the vector, and fills with zeros.
+    """
 
     def __init__(self, builder: Any, vector: Any) -> None:
         self.builder = builder
@@ -309,7 +312,10 @@ def _compile_two_state(family: TwoState) -> _Kernel:
 
 
 def _emit_two_state_kernel(table_by_phase: tuple[NextStateTable, ...], function: Any) -> None:
-    """Fill in an LLVM function with the kernel of a two-state rule."""
+    """Fill in an LLVM function with the kernel of a two-state rule.
+
+    `table_by_phase` has the next state of each 3 x 3 neighbourhood, for each phase.
+    """
     rows, node, out, generations, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
     leaves = _emit_load_leaves(builder, rows, node)
@@ -321,7 +327,10 @@ def _emit_two_state_kernel(table_by_phase: tuple[NextStateTable, ...], function:
 
 
 def _emit_two_state_step(builder: Any, table: NextStateTable, vectors: list[Any]) -> list[Any]:
-    """Emit one generation of a transposed node's 16 vectors."""
+    """Emit one generation of a transposed node's 16 vectors.
+
+    `table` has the next state of each 3 x 3 neighbourhood.
+    """
     before_first = _emit_shuffle(builder, vectors[-1], vectors[-1], [3, 0, 1, 2])
     after_last = _emit_shuffle(builder, vectors[0], vectors[0], [1, 2, 3, 0])
     centres = (_Bits(builder, vector) for vector in (before_first, *vectors, after_last))
@@ -379,7 +388,10 @@ def _compile_history_or_super(family: HistoryOrSuper) -> _Kernel:
 def _emit_multistate_kernel(
     plane_count: int, step_by_phase: Sequence[_PlaneStep], function: Any
 ) -> None:
-    """Fill in an LLVM function with a kernel that steps this many planes."""
+    """Fill in an LLVM function with a kernel that steps this many planes.
+
+    `step_by_phase` has a function that emits one generation for each phase.
+    """
     rows, node, out, steps, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
     start = _emit_planes_from_leaves(builder, _emit_load_leaves(builder, rows, node), plane_count)

@@ -4,7 +4,7 @@ Here n is called the jump's *exponent*, and the *goal* is the generation that th
 *store* is the hash table of nodes and their cached results, with a row for each node or 16 x 16
 leaf. A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0.
 *Playback* is stepping in which the goal changes at every call. The modules that load numba are
-imported only for a step.
+imported only for a step. A `deadline` is a value of `time.perf_counter`.
 """
 
 import time

@@ -199,7 +199,8 @@ def _run_kernel(
 ) -> None:
     """Step each node with the kernel, and set its last four parts to the leaves of its result.
 
-    `call` is the kernel's address, the number of steps, and the kernel's last argument.
+    `call` is the kernel's address, the number of steps, and the kernel's last argument. A
+    generation is one step, or four under a multi-state rule, whose cells are 4 x 4 bits.
     """
     kernel_address, steps, kernel_argument = call
     rows = table.ints

@@ -51,7 +51,7 @@ _INITIAL_SLOTS = 2**16  # The size of a new index.
 # An index of fewer slots than this quadruples when it grows. A larger one doubles, and only after
 # a garbage collection.
 _LARGE_INDEX_SLOTS = 2**20
-_MAX_SLOTS = 2**30
+_MAX_SLOTS = 2**30  # The size of the largest index.
 _GROWTH_LOAD_FACTOR = 0.6  # The index grows when this fraction of its slots are in use.
 _MAX_LOAD_FACTOR = 0.75  # The fraction that may be in use once the budget lets it grow no more.
 
@@ -346,7 +346,7 @@ class Jump:
         return self._worker is not None
 
     def run(self, seconds: float, background_seconds: float) -> Root | None:
-        """Work for up to `seconds`, and return the result, or None if it is not finished.
+        """Work for up to `seconds`, and return the advanced tree, or None if it is not finished.
 
         The thread may go on for `background_seconds` after this returns.
         """
@@ -380,7 +380,10 @@ class Jump:
         return self._store.rows_in_use + 2 * self._spare_rows <= self._store.rows_before_growth
 
     def _run_worker(self) -> Root | None:
-        """Run slices, collecting garbage as needed, until the result or the worker's deadline."""
+        """Run slices, collecting garbage as needed, and return the advanced tree.
+
+        Return None if the worker thread's deadline comes first.
+        """
         while True:
             if not self._has_free_rows:
                 protected_nodes = self._stack.nodes_in_use() if self._stack else None
@@ -393,7 +396,7 @@ class Jump:
                 return result
 
     def _run_slice(self) -> Root | None:
-        """Do a millisecond or two of the recursion, and return the result if that finishes it."""
+        """Work for a millisecond or two, and return the advanced tree, or None if unfinished."""
         started = time.perf_counter()
         store = self._store
         if not self._stack:

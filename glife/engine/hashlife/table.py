@@ -14,6 +14,7 @@ A *slot* of the hash index has a row's number in its low bits, and above that a 
 the hash, and a top bit that is set for a leaf. So a search seldom reads a row that does not match.
 
 numba compiles the functions here. Indices are cast to uint64 to skip its check for negative ones.
+It passes each `_define_` function its own `typing_context`, and the types of the other arguments.
 """
 
 from collections.abc import Callable
@@ -91,7 +92,8 @@ def _define_call_kernel(
     """Define `call_kernel` for numba: call the machine code at `address`, which steps one node.
 
     That code advances row `node` of the table at the address `rows` by `steps`, and writes four
-    leaves at the address `out`. `argument` is passed on to it unchanged.
+    leaves at the address `out`. `argument` is passed on to it unchanged. A generation is one step,
+    or four under a multi-state rule, whose cells are 4 x 4 bits.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
