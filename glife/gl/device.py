@@ -168,6 +168,7 @@ class Device:
     def _cached_program(
         self, program_type: type[_P], files: tuple[str, ...], defines: Defines
     ) -> _P:
+        """Return the program of these files in shaders/, compiling it if it is not cached."""
         key = (*files, *defines.items())
         program = self._shaders.pop(key, None) or program_type(self.context, files, defines)
         self._shaders[key] = program

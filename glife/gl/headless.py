@@ -23,6 +23,7 @@ GL_DRIVER_HINT = (
 
 _SOFTWARE_RENDERER_WORDS = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _MAX_EGL_DEVICES = 8  # How many EGL device indices are tried in the search for a GPU.
+# EGL's own constants, which select the surface that is drawn to and the one that is read from.
 _EGL_DRAW = 0x3059
 _EGL_READ = 0x305A
 

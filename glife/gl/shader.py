@@ -39,7 +39,10 @@ class RenderTarget(Protocol):
 
 
 class ShaderProgram:
-    """A compiled program: a vertex and a fragment stage, or one compute stage."""
+    """A compiled program: a vertex and a fragment stage, or one compute stage.
+
+    `files` names each stage's source file in shaders/, in that order.
+    """
 
     def __init__(self, context: moderngl.Context, files: tuple[str, ...], defines: Defines) -> None:
         self._context = context

@@ -1,4 +1,7 @@
-"""Allocate the textures that shaders draw into and read from, checking every allocation."""
+"""Allocate the textures that shaders draw into and read from, checking every allocation.
+
+Throughout, a `size` is a width and a height in pixels.
+"""
 
 import ctypes
 from typing import Any
@@ -13,7 +16,7 @@ from glife.gl.device import Device
 # The width in pixels of a texture that holds a 1-D list, wrapped into rows, as in list.glsl.
 _LIST_WIDTH = 1024
 _MAX_DRAW_BUFFERS = 8  # OpenGL 3.3 promises that a fragment shader can write this many layers.
-_RGBA32UI_BYTES = 16
+_RGBA32UI_BYTES = 16  # The size of one texel.
 
 # The numpy type for each of moderngl's dtypes. "f1" is a byte that shaders see as 0 to 1.
 _NUMPY_TYPES = {"f1": np.uint8, "f4": np.float32, "i4": np.int32, "u4": np.uint32}
@@ -206,5 +209,6 @@ class LayerTarget:
 
 
 def _bind_framebuffer(device: Device, framebuffer: int, viewport_size: tuple[int, int]) -> None:
+    """Bind the framebuffer that has this GL name, with a viewport at its origin."""
     device.calls.bind_framebuffer(calls.FRAMEBUFFER, framebuffer)
     device.calls.viewport(0, 0, *viewport_size)

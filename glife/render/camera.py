@@ -1,6 +1,7 @@
 """The camera, which converts between cell coordinates and pixels by pure arithmetic.
 
-Pixels count from the top-left corner of the frame. Throughout, `size` is the frame's size.
+Pixels count from the top-left corner of the frame. Throughout, `size` is the frame's width and
+height in pixels.
 """
 
 import math
@@ -17,7 +18,7 @@ Coordinate = float | Fraction
 
 # The least zoom, in pixels per cell. It fits the whole range of coordinates in 128 pixels.
 MIN_ZOOM = 2.0**-44
-MAX_ZOOM = 64.0
+MAX_ZOOM = 64.0  # In pixels per cell.
 _MAX_FLOAT_COORDINATE = 2**32  # Further from the origin, arithmetic is done in Fractions.
 # What is added before `floor` to round to a whole pixel. It is just under 0.5 so that a position of
 # exactly half a pixel always rounds down, whatever its floating-point error.

@@ -3,6 +3,8 @@
 A *square* is a group of cells, about a pixel wide. The *density texture* has one texel for each
 square, which holds its population. A *patch* is 32 x 32 pixels of the frame. Most patterns leave
 most of a frame empty, so only the patches that are near live cells are drawn.
+
+A parameter `size` is a width and a height in pixels, and `zoom` is in pixels per cell.
 """
 
 import math

@@ -6,7 +6,9 @@ offsets from the view, so cell 2^50 is as sharp as cell 0.
 
 The *history* records recent frames. A theme uses it to draw *trails* where cells have died, or to
 highlight *change* when zoomed out. The *exposure* scales a zoomed-out view's brightness. As in a
-camera, it can be *metered* automatically from a sample of the pixels. `zoom` is in pixels per cell.
+camera, it can be *metered* automatically from a sample of the pixels.
+
+`zoom` is in pixels per cell, and `size` is the frame's width and height in pixels.
 """
 
 import math
@@ -78,7 +80,7 @@ class _DensityCacheKey(NamedTuple):
 
     cells_revision: int  # A number that changes whenever the cells do.
     squares: SquareGrid
-    zoomed_out: bool
+    zoomed_out: bool  # Whether the zoom is below 1, which changes how states' colours are blended.
 
 
 class Renderer:

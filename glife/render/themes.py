@@ -1,6 +1,8 @@
 """Colour themes: the built-in ones, the user's own, and the palette that each one makes.
 
-A pixel's *density* is how full of live cells it is. A *shade* is one step of a gradient.
+A pixel's *density* is how full of live cells it is. A *shade* is one step of a gradient. A
+*trail* is the fading colour that a cell leaves when it dies. A cell's *age* is how long it has
+lived.
 """
 
 import os
@@ -287,4 +289,5 @@ def _read_theme(path: str, name: str) -> Theme:
 
 
 def _is_light(colour: str) -> bool:
+    """Return whether the mean of a "#rrggbb" colour's channels is above 128."""
     return bool(hex_to_rgb(colour).mean() > 128)

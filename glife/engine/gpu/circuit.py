@@ -320,6 +320,7 @@ def _smallest_diagram(
 
 
 def _count_gates(body: str) -> int:
+    """Return the number of &, | and ^ operators in a body."""
     return sum(map(body.count, "&|^"))
 
 

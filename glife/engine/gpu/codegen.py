@@ -9,6 +9,7 @@ for rules with more states, which run in shaders/states/. Its terms are:
 - A *pass* is one draw call or dispatch, which advances by up to 8 generations. For each of those
   generations a segment needs one more row above and below it. Those rows are its *halo*.
 - A rule that alternates between even and odd generations has two *phases*. Other rules have one.
+- A *family* is a kind of rule with its parameters, such as a Generations rule or a rule file.
 - A *rule tree* is a decision tree with a level for each neighbour, as in Golly's @TREE.
 """
 

@@ -8,6 +8,7 @@
 - A *dense run* is a series of passes that step every job, awake or not, to save the scheduling.
 - The *margin* is the empty tiles kept round the pattern for it to grow into.
 - A *halo tile* is a copy of a tile at a joined edge, plus the cells from across the join.
+- A tile's *key* is its row + column * 1j.
 - A *shape* is a layout of the step shader's work group, such as its rows for each invocation.
 """
 
@@ -158,7 +159,7 @@ class ComputeDispatcher:
         self._tree_texture.release()
 
     def _reserve_halo_tiles(self, topology: Topology) -> Keys:
-        """Reserve slots for the halo tiles that the board needs, and return their tile keys."""
+        """Reserve slots for the halo tiles that the board needs, and return their keys."""
         store = self._store
         while True:  # Reserving slots frees tiles, and so may change which halo tiles are needed.
             halo_keys = halo_tiles_for(store.table.sorted_keys, topology)

@@ -6,13 +6,15 @@
 - A *batch* is a series of compute dispatches that ends in a report. It is *blocked*, and ends
   early, when a change could spread into a missing tile.
 - The *frontier* is the tiles that have just changed and lack some of their margin.
-- A *dense run* is a faster way to step a busy pattern, which needs a margin of at least one tile.
+- A *dense run* is a series of dispatches that step every stored tile, changing or not, and do not
+  check for growth. So it can start only with a margin of at least one tile.
 
 Only the tiles that block a batch are required. The rest of the margin shrinks to fit the memory
 budget, and is the first thing to be freed.
 """
 
 import contextlib
+import enum
 from collections.abc import Iterator
 
 import numpy as np
@@ -47,20 +49,27 @@ _MAX_NEW_TILES = 2**14
 _MAX_DILATION_TILES = 2**18
 
 
-def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> bool:
+class MarginOutcome(enum.Enum):
+    """What came of an attempt to add tiles to the margin."""
+
+    TILES_ADDED = enum.auto()
+    NOTHING_ADDED = enum.auto()  # No tile was missing, or the missing ones did not fit.
+    IDLE_TILES_FREED = enum.auto()  # Too few slots were free, so idle tiles were freed instead.
+
+
+def widen_margin(store: TileStore, topology: Topology, report: BatchReport) -> MarginOutcome:
     """Add a margin round a batch's frontier, or at least add the tiles that blocked the batch.
 
-    Return True, unless too few slots are free. In that case free the idle tiles, add nothing, and
-    return False. Freeing removes margins elsewhere too, so the caller must run another batch to get
-    the whole frontier, and then call this again.
+    Freeing idle tiles removes margins elsewhere too. So after IDLE_TILES_FREED, the caller must run
+    another batch to get the whole frontier, and then call this again.
     """
     frontier = store.table.keys[report.frontier["slot"]]
     if not report.blocked:
         return _widen_for_dense_runs(store, topology, frontier)
     _, joined = joined_tile_pairs(frontier, topology)
-    added = _add_widest_margin(store, topology, np.concatenate([frontier, joined]))
-    if added is not None:
-        return added
+    outcome = _add_widest_margin(store, topology, np.concatenate([frontier, joined]))
+    if outcome is not MarginOutcome.NOTHING_ADDED:
+        return outcome
 
     # No whole margin fits, so add just the tiles that one pass could carry a change into.
     corners = boxes_of_squares(frontier, TILE)[[0, 1, 0, 1]]
@@ -90,11 +99,10 @@ def has_every_tile(table: TileTable, topology: Topology) -> bool:
     return len(table.slots) >= tile_count and len(table.slots_within(board)) == tile_count
 
 
-def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) -> bool:
+def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) -> MarginOutcome:
     """Add a margin round the frontier of a batch that was not blocked, to allow dense runs.
 
-    The margin is added only if the budget could hold it twice. Return False if idle tiles had to be
-    freed instead, and otherwise True.
+    The margin is added only if the budget could hold it twice.
     """
     _, joined = joined_tile_pairs(frontier, topology, max_dense_run_length(topology))
     margins = _iter_margins(store.table, np.concatenate([frontier, joined]), topology)
@@ -102,20 +110,16 @@ def _widen_for_dense_runs(store: TileStore, topology: Topology, frontier: Keys) 
     if len(new_keys) and store.table.used_slots + 2 * len(new_keys) <= store.capacity.max_tiles:
         with contextlib.suppress(CapacityError):
             return _add_tiles_or_free_idle(store, topology, new_keys)
-    return True
+    return MarginOutcome.NOTHING_ADDED
 
 
-def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> bool | None:
-    """Add the widest margin round these tiles that fits the memory budget.
-
-    Return True if tiles were added, False if idle tiles had to be freed instead, or None if no
-    margin that fits has a tile to add.
-    """
+def _add_widest_margin(store: TileStore, topology: Topology, keys: Keys) -> MarginOutcome:
+    """Add the widest margin round these tiles that fits the memory budget."""
     for new_keys in _iter_margins(store.table, keys, topology):
         if len(new_keys):
             with contextlib.suppress(CapacityError):
                 return _add_tiles_or_free_idle(store, topology, new_keys)
-    return None
+    return MarginOutcome.NOTHING_ADDED
 
 
 def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[Keys]:
@@ -134,8 +138,8 @@ def _iter_margins(table: TileTable, keys: Keys, topology: Topology) -> Iterator[
             yield new_keys
 
 
-def _add_tiles_or_free_idle(store: TileStore, topology: Topology, new_keys: Keys) -> bool:
-    """Add these tiles and return True, or return False if idle tiles had to be freed instead."""
+def _add_tiles_or_free_idle(store: TileStore, topology: Topology, new_keys: Keys) -> MarginOutcome:
+    """Add these tiles, unless too few slots are free and there are idle tiles to free instead."""
     table = store.table
     needed_slots = len(new_keys)
     if topology.kind != "plane":
@@ -144,12 +148,12 @@ def _add_tiles_or_free_idle(store: TileStore, topology: Topology, new_keys: Keys
     if store.has_free_slots(needed_slots) or not len(store.table_with_stats().idle_slots()):
         store.reserve_slots(needed_slots, GROWING_PATTERN)
         store.table.add(new_keys)
-        return True
+        return MarginOutcome.TILES_ADDED
     table.remove(table.idle_slots())
     # Reserve more than is needed, so that the next few margins need no freeing.
     with contextlib.suppress(CapacityError):
         store.reserve_slots(min(4 * needed_slots, _MAX_NEW_TILES), GROWING_PATTERN)
-    return False
+    return MarginOutcome.IDLE_TILES_FREED
 
 
 def _board_rect(topology: Topology, max_coordinate: int) -> Rect:

@@ -73,8 +73,9 @@ class _SlicedComputePass:
 class _BatchSizer:
     """Sizes batches so that they meet a deadline, and waste few passes if the margin runs out.
 
-    The time for a job is at first estimated from `kernel.rate` and the size of `program`, the
-    compiled rule. After that it is measured, separately for each length of pass.
+    The time for a job is at first estimated from `kernel.rate`, the shader's cell updates a second
+    under Life, and from the size of `program`, the compiled rule. After that it is measured,
+    separately for each length of pass.
     """
 
     def __init__(self, kernel: KernelConfig, program: RuleProgram) -> None:
@@ -196,7 +197,8 @@ class ComputeStepper:
         if report:
             if len(report.frontier):
                 margin_is_new = True
-                if not compute_margin.widen_margin(self._store, self._topology, report):
+                outcome = compute_margin.widen_margin(self._store, self._topology, report)
+                if outcome is compute_margin.MarginOutcome.IDLE_TILES_FREED:
                     passes = 1
             else:
                 self._collect_garbage_if_shrunk(report)
@@ -294,6 +296,7 @@ class ComputeStepper:
         return self._kernel.dense_fraction
 
     def _max_dense_run_passes(self, pass_length: int) -> int:
+        """Return the most passes of `pass_length` generations that one dense run may have."""
         if self._dispatcher.has_every_tile:
             return _MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS // pass_length
         return max_dense_run_length(self._topology) // pass_length

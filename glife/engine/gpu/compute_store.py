@@ -60,7 +60,7 @@ class BatchReport(NamedTuple):
 
     # The passes made. A batch stops early if it needs more margin or reaches its limit on jobs.
     passes: int
-    dense_passes: int  # How many of the passes stepped every job without looking for changes.
+    dense_passes: int  # How many of the passes were *dense*: they stepped every job, awake or not.
     stepped_jobs: int  # The jobs stepped, summed over all the passes.
     awake_jobs: int  # The jobs that the next pass must step.
     all_jobs: int  # The jobs that exist, awake or not.
@@ -231,6 +231,7 @@ class ComputePool(TilePool):
         self._destination_list.release()
 
     def _copy_front_tiles(self, target: LayeredTexture, from_slots: Ints, to_slots: Ints) -> None:
+        """Copy the tiles in `from_slots` of the front texture to `to_slots` of `target`."""
         self._work_list.write_list(from_slots)
         self._destination_list.write_list(to_slots)
         self._run_shader(
@@ -245,9 +246,11 @@ class ComputePool(TilePool):
         )
 
     def _copy_blocks_from_staging(self, addresses: Ints, plane: int) -> None:
+        """Copy the staged blocks, in order, to these addresses of the front texture."""
         self._copy_blocks("upload", addresses, plane, self.front, staging=self.staging.texture)
 
     def _copy_blocks_to_staging(self, addresses: Ints, plane: int) -> None:
+        """Stage, in order, the blocks at these addresses of the front texture."""
         self._copy_blocks("download", addresses, plane, self.staging, pool=self.front.texture)
 
     def _copy_blocks(
@@ -276,6 +279,10 @@ class ComputePool(TilePool):
     def _run_stats_shader(
         self, slots: Ints, newer: LayeredTexture, older: LayeredTexture, size: tuple[int, int]
     ) -> None:
+        """Write these tiles' stats in `newer`, with their changes since `older`, one to a pixel.
+
+        `size` is the width and height, in pixels, of the part of the stats texture to fill.
+        """
         self._work_list.write_list(slots)
         self._run_shader(
             self._device.compute_shader("tile_stats", PLANES=self.planes),
@@ -319,6 +326,7 @@ class ComputeStore(TileStore):
         self._gpu_stats_version: tuple[TileTable, int] | None = None
 
     def table_with_stats(self) -> TileTable:
+        """Return the CPU's table, first reading the stats back from the GPU if they are stale."""
         if self._stale_table is self.table:
             with self._device:
                 self._gpu_tables.read_stats(self.table)

@@ -34,7 +34,7 @@ _MIN_LEVEL_FROM_COUNTS = 3  # The lowest level that is summed from the cached co
 # The width in texels of the texture that whole tiles' colour sums are drawn into. One long row
 # would be wasteful, because fragments are shaded in 2-D groups.
 _TILE_SUMS_PER_ROW = 64
-_MAX_TILE_SUMS_PER_DRAW = 2**16
+_MAX_TILE_SUMS_PER_DRAW = 2**16  # The most tiles whose colour sums one draw call computes.
 # The binding point, in counts.comp, of the storage buffer that holds, for each slot, the revision
 # at which its tile was last recounted.
 _RECOUNT_REVISIONS_BINDING = 7
@@ -238,11 +238,15 @@ class TileDensities:
             self._counts.release()
 
     def _mark_all_counts_stale(self) -> None:
+        """Mark every tile as needing to be recounted."""
         # For each slot, the revision at which it was last counted.
         self._counted_at = np.full(self._store.table.slot_count, -1, np.int64)
 
     def _update_page_table(self, tiles: Rect) -> Rect:
-        """Make the page table cover `tiles` and a border for panning. Return what it covers."""
+        """Make the page table cover `tiles` and a border for panning. Return what it covers.
+
+        Both rectangles are measured in tiles.
+        """
         table = self._store.table
         covered = self._paged_tiles
         if (
@@ -334,6 +338,7 @@ class ComputeDensities(TileDensities):
             self._gpu_counted_at.release()
 
     def _mark_all_counts_stale(self) -> None:
+        """Mark every tile as needing to be recounted."""
         if not self._gpu_counted_at:
             self._gpu_counted_at = StorageBuffer(self._device, _RECOUNT_REVISIONS_BINDING)
         self._gpu_counted_at.resize(4 * self._store.table.slot_count)
@@ -355,6 +360,7 @@ class ComputeDensities(TileDensities):
         return True
 
     def _count_whole_tiles(self, target: Surface, level: int, squares: Rect) -> None:
+        """Fill `target` with the populations of squares that are one tile or larger."""
         store = self._store
         may_overflow = min(4**level, store.totals().population) >= 2**32
         if may_overflow:

@@ -110,6 +110,7 @@ class GpuEngine(Engine):
 
     @property
     def nonempty_cell_count(self) -> int:
+        """The number of cells whose state is not 0."""
         return self._store.totals().population
 
     @property
@@ -117,12 +118,15 @@ class GpuEngine(Engine):
         return self._store.totals().bounds
 
     def digest(self) -> int:
+        """Return a hash of the cells and their positions."""
         return self._store.table_with_stats().digest()
 
     def densities(self) -> Densities:
+        """Return the object that counts the cells in view for the renderer."""
         return DelegatingDensities(lambda: self._store, self._create_densities)
 
     def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
+        """Take a snapshot of `region`, or of all the cells, yielding the fraction done."""
         cells = yield from self._store.iter_read(region)
         return Snapshot(cells, self.rule, self.topology, self.generation)
 
@@ -135,6 +139,7 @@ class GpuEngine(Engine):
         return self._store.max_occupied_blocks() * block_bytes <= max_bytes
 
     def iter_restore(self, snapshot: Snapshot) -> Work[None]:
+        """Replace the cells, rule, board and generation, yielding the fraction done."""
         require_states(snapshot.cells, snapshot.rule)
         yield from self._iter_load(snapshot, narrow_rule(snapshot.rule, snapshot.cells.max_state))
 
@@ -142,10 +147,12 @@ class GpuEngine(Engine):
         self._change_rule(rule, narrow_rule(rule, self._narrowed_rule.states - 1), topology)
 
     def precompile(self, generations: int, *, wait: bool = True) -> None:
+        """Compile the shaders for a step of `generations`. This always waits, whatever `wait`."""
         with defer_interrupts(), self.device:
             self._stepper.precompile(self.generation, generations)
 
     def advance(self, generations: int, seconds: float) -> int:
+        """Work towards `generations` more for about `seconds`, and return how many were done."""
         start = self.generation
         goal = start + generations
         deadline = time.perf_counter() + seconds
@@ -164,12 +171,14 @@ class GpuEngine(Engine):
         return self.generation - start
 
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
+        """Return the cells in a rectangle, in the 64 x 64 blocks with these keys, or all cells."""
         if where is None or isinstance(where, Rect):
             return run_to_end(self._store.iter_read(where))
         with self.device:
             return self._store.read_blocks(where)
 
     def flip(self, cells: Cells) -> None:
+        """XOR the states of `cells` into the engine's cells."""
         if cells:
             flips = self._expand_within_capacity(cells, self._store.pool.planes)
             self._widen_rule_for(flips)
@@ -236,6 +245,7 @@ class GpuEngine(Engine):
     def _create_store_and_stepper(
         self, kernel: KernelConfig
     ) -> tuple[TileStore, FragmentStepper | ComputeStepper]:
+        """Return a new, empty store of the kind that `kernel` needs, and a stepper for it."""
         if kernel.name == "compute":
             compute_store = ComputeStore(self.device, self._memory)
             return compute_store, ComputeStepper(self.device, compute_store)

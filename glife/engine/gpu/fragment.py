@@ -40,7 +40,7 @@ _MIN_TILES_FOR_MIDDLE_PASSES = 2048
 # The fewest tiles for which a software renderer unrolls a multi-state shader's loop over
 # generations. On a GPU the loop costs little, so it is never unrolled.
 _MIN_TILES_TO_UNROLL = 256
-_BATCHES_PER_GARBAGE_COLLECTION = 8
+_BATCHES_PER_GARBAGE_COLLECTION = 8  # Garbage collection frees the slots of empty tiles.
 # The fewest tiles in a slice or a timing. With fewer, the draw call's overhead would dominate.
 _MIN_SLICE_TILES = 256
 # The time assumed for a tile's pass until one is measured. It is about a software renderer's.
@@ -205,6 +205,7 @@ class _FragmentDispatcher:
         store.table.unsynced[slots] = False
 
     def _step_shader(self, config: _FragmentPassConfig) -> Shader:
+        """Return the shader that steps tiles through one such pass."""
         program, topology, phase, length = config
         if isinstance(program, MultiStateProgram):
             unroll = (
@@ -296,7 +297,7 @@ class FragmentStepper:
         length = self._choose_pass_length(phase, max_generations)
         table = self._store.table
         if self._last_length_and_phase != (length, phase):
-            table.wake_all()
+            table.mark_live_cells_dirty()
             self._last_length_and_phase = length, phase
         is_busy = (table.dirty_box[:, 0] != EMPTY_BOX_LEFT) | table.unsynced
         busy_tiles = int(np.count_nonzero(is_busy))
@@ -340,6 +341,7 @@ class FragmentStepper:
         return self._max_pass_length if max_generations >= self._max_pass_length else 1
 
     def _pass_config(self, phase: int, length: int) -> _FragmentPassConfig:
+        """Return the config of a pass of `length` generations that starts in this phase."""
         return _FragmentPassConfig(self._program, self._topology, phase, length)
 
     def _wake_tiles(self, pass_length: int, passes: int) -> AwakeTiles:

@@ -24,7 +24,8 @@ from glife.gl import Device
 from glife.system import GlifeError, atomic_write, data_folder
 from glife.system.interrupts import call_on_exit
 
-# The `fault` of a check that has begun and not ended. kernels.json stores this exact text.
+# The `fault` of a check that has begun and not ended. kernels.json stores this exact text, in
+# which "trial" means the check.
 UNFINISHED = "did not finish its trial"
 
 _FORMAT_VERSION = 2
@@ -48,15 +49,16 @@ class KernelResult(NamedTuple):
     # kernel passed.
     fault: str | None = None
     small_soup_rate: int = 0  # The rate on the smallest soup.
-    # The best rate on any soup. A compute kernel is made to step every cell for this measurement.
+    # The best rate on any soup. For this, a compute kernel steps every cell, changing or not.
     rate: int = 0
-    # The rate on the same soup as `rate`, when the kernel also tracks which regions are changing,
-    # so as to schedule only those.
+    # The rate on that same soup with *scheduling*: before each dispatch, the GPU lists the regions
+    # that can change, and then steps only those. For the fragment kernel it equals `rate`.
     scheduled_rate: int = 0
     attempts: int = 1  # How many times in a row the check has been started without finishing.
 
     @property
     def is_unfinished(self) -> bool:
+        """Whether the check began and has not ended."""
         return self.fault == UNFINISHED
 
 
@@ -166,11 +168,13 @@ def cache_for(device: Device) -> KernelCache:
 
 @functools.cache
 def _shaders_digest() -> str:
+    """Return a short hash of all the files in shaders/."""
     files = sorted(path for path in data_folder("shaders").rglob("*") if path.is_file())
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
 def _cache_path() -> Path:
+    """Return the path of kernels.json."""
     folder = os.environ.get("GLIFE_HOME") or platformdirs.user_cache_dir("glife", False)
     return Path(folder, "kernels.json")
 

@@ -78,7 +78,7 @@ _TIMED_GENERATIONS = 128  # The generations in one timing.
 _RELIABLE_TIMING_SECONDS = 0.015
 
 
-def autotune_kernel(
+def check_and_time_kernel(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig
 ) -> KernelResult:
     """Check and time a kernel under Life, on larger and larger soups until a timing is reliable.
@@ -99,9 +99,10 @@ def check_kernel_for_rule(
 
 
 def run_self_check(engine: Engine) -> None:
-    """Check any engine on small soups: on the infinite plane, within dead edges, and on a torus.
+    """Raise WrongCellsError if an engine's cells differ from the reference's on three small soups.
 
-    Raise WrongCellsError if the engine's cells differ from the reference's.
+    The soups run on the infinite plane, within dead edges, and on a torus. This is the test of
+    `glife doctor`, for an engine of any kind. It is separate from a kernel's self-check.
     """
     for rule_string in ("B3/S23", "B3/S23:P150,140", "B36/S23:T150,140"):
         rule, topology = parse_rule(rule_string)
@@ -122,7 +123,7 @@ def _catch_faults(check: Callable[[], KernelResult]) -> KernelResult:
 def _check_and_time(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig
 ) -> KernelResult:
-    """Do the work of `autotune_kernel`, but raise an error if the kernel is faulty."""
+    """Do the work of `check_and_time_kernel`, but raise an error if the kernel is faulty."""
     is_compute = kernel.name == "compute"
     # A torus has no idle margin to blur the rates, but the fragment kernel would compile twice.
     board = Topology("torus", 1, 1) if is_compute else Topology()

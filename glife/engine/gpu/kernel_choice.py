@@ -23,7 +23,11 @@ from glife.core import LIFE, Rule, Topology
 from glife.engine.gpu.circuit import TwoStateCircuit
 from glife.engine.gpu.codegen import MultiStateProgram, compile_rule
 from glife.engine.gpu.kernel_cache import UNFINISHED, KernelResult, cache_for
-from glife.engine.gpu.kernel_checks import EngineFactory, autotune_kernel, check_kernel_for_rule
+from glife.engine.gpu.kernel_checks import (
+    EngineFactory,
+    check_and_time_kernel,
+    check_kernel_for_rule,
+)
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, KernelConfig, KernelName
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, log_warning, quote
@@ -104,7 +108,9 @@ class KernelChooser:
         with self._cache.locked():
             self._cache.keep_only(_AUTOTUNING_KEY)
         for kernel in _supported_kernels(self._device):
-            check = functools.partial(autotune_kernel, self._device, self._make_engine, kernel)
+            check = functools.partial(
+                check_and_time_kernel, self._device, self._make_engine, kernel
+            )
             with self._cache.locked():
                 result = self._cache.run_check(_AUTOTUNING_KEY, str(kernel), check)
             yield kernel, result
@@ -165,7 +171,7 @@ class KernelChooser:
 
     def _autotuning_result(self, kernel: KernelConfig) -> KernelResult:
         """Return the kernel's cached result from autotuning, or else autotune it now."""
-        check = functools.partial(autotune_kernel, self._device, self._make_engine, kernel)
+        check = functools.partial(check_and_time_kernel, self._device, self._make_engine, kernel)
         return self._get_or_run_check(_AUTOTUNING_KEY, kernel, check, fault_suffix="")
 
     def _passes_self_check(
@@ -253,6 +259,7 @@ def with_measured_rates(kernel: KernelConfig, autotuning: KernelResult) -> Kerne
 
 
 def _supported_kernels(device: Device) -> list[KernelConfig]:
+    """Return the fragment kernel, and every compute shape if the device has compute shaders."""
     return [FRAGMENT, *COMPUTE_SHAPES] if device.can_compute else [FRAGMENT]
 
 

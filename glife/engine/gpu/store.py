@@ -260,6 +260,7 @@ class TileStore:
         return slots
 
     def _shrink_if_mostly_unused(self) -> None:
+        """Repack the tiles into a smaller pool if under an eighth of the slots are used."""
         if self.table.slot_count > max(COLUMNS, 8 * self.table.used_slots):
             self._resize(self.table.used_slots)
 

@@ -173,8 +173,8 @@ class TileTable:
         self.hash[slots] = stats["hash"]
         self.changed_at[slots] = revision
 
-    def wake_all(self) -> None:
-        """Mark every live cell dirty, so that the next pass steps every occupied tile.
+    def mark_live_cells_dirty(self) -> None:
+        """Set each dirty box to the live box, so that the next pass steps every occupied tile.
 
         This is needed when the rule or a pass's length changes, since an unchanged tile may then
         change.
