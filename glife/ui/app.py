@@ -46,9 +46,10 @@ class EditorApp:
     """An `Editor` with its panels and canvas, which a back end drives by calling `frame`.
 
     Several apps can live in one process, and share an OpenGL device, if one thread makes all their
-    frames. `size` is a first guess at the frames' size in pixels, and `memory` is the engine's
-    budget in bytes. `clock` returns the time in seconds, which paces runs and animation.
-    `engine_name` names the kind of engine to begin with, and None means "auto".
+    frames. `size` is a first guess at the frames' size in pixels. `clock` returns the time in
+    seconds, which paces runs and animation. `engine_name` names the first *engine*, the algorithm
+    that steps the cells, and None means "auto". `memory` is the engine's budget in bytes, and None
+    means the default.
     """
 
     def __init__(
@@ -228,6 +229,7 @@ class EditorApp:
             self._backend.set_cursor(cursor)
 
     def _choose_cursor(self) -> Cursor:
+        """Return the shape that the mouse pointer should have where it is now."""
         if self.editor.tab.controller.pointer:
             return "move" if self.editor.tools.tool == "pan" else "crosshair"
         return "text" if imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input else "arrow"

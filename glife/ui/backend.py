@@ -138,6 +138,7 @@ class HeadlessBackend(Backend):
         """Do nothing, since the caller reads each frame back from its own framebuffer."""
 
     def request_frame(self) -> None:
+        """Set `frame_requested`, a `threading.Event` that the caller can wait on."""
         self.frame_requested.set()
 
     def get_clipboard_text(self) -> str:

@@ -133,7 +133,10 @@ class Canvas:
         return all(self._get_renderer(name).up_to_date for name in self._drawn_views)
 
     def draw(self, ui: UiContext, minimap_camera: Camera, target: int, window_height: int) -> None:
-        """Draw the cells of the main view and of the minimap in the framebuffer named `target`."""
+        """Draw the cells of the main view and of the minimap in the framebuffer named `target`.
+
+        `window_height` is that framebuffer's height in pixels.
+        """
         tab = self._editor.tab
         appearance = self._editor.appearance
         self._scale = ui.scale
@@ -167,6 +170,7 @@ class Canvas:
             renderer.release()
 
     def _main_view_style(self, theme: Theme) -> RenderStyle:
+        """Return the main view's drawing options: this colour scheme, the grid and brightness."""
         grid = self._editor.settings.grid and not theme.cells_only
         exposure = self._editor.appearance.exposure
         return RenderStyle(

@@ -154,7 +154,10 @@ class UiContext:
     # The frame.
 
     def update_style(self, scale: float) -> None:
-        """Set imgui's style and `self.colours`, if the display's scale or the theme has changed."""
+        """Set imgui's style and `self.colours`, if the display's scale or the theme has changed.
+
+        `scale` is the framebuffer pixels per logical pixel.
+        """
         theme = self.editor.appearance.theme
         if (scale, theme) != (self.scale, self._styled_theme):
             self.scale = scale

@@ -101,7 +101,7 @@ class ImguiRenderer:
 
 
 def _upload_vector(buffer: moderngl.Buffer, vector: Any, item_bytes: int) -> None:
-    """Replace a buffer's contents with those of an ImVector."""
+    """Replace a buffer's contents with those of an ImVector, whose items are `item_bytes` each."""
     size = vector.size() * item_bytes
     if size:
         buffer.orphan(size)

@@ -54,11 +54,12 @@ def view(
 ) -> None:
     """Open the editor on `source`, and return when its window closes.
 
-    `run` starts the pattern running, and `window` is the window's size. `theme` names a colour
-    scheme, and `exposure` sets the brightness when zoomed out. `rule` replaces the pattern's rule,
-    and `size` and `edges` put it on a finite board. `engine` names the algorithm, and `memory` is
-    its budget. `force` accepts a truncated file, or cells that fall off the board. `source_options`
-    control a random soup, or the conversion of an image to cells.
+    `run` starts the pattern running, and `window` is the window's width and height in logical
+    pixels. `theme` names a colour scheme, and `exposure` sets the brightness when zoomed out.
+    `rule` replaces the pattern's rule. `size`, in cells, puts it on a finite board, and `edges`
+    says what lies beyond that board's edges. `engine` names the algorithm, and `memory` is its
+    budget, in bytes if it is a number. `force` accepts a truncated file, or cells that fall off the
+    board. `source_options` control a random soup, or the conversion of an image to cells.
 
     A Universe is shown from its present state and left unchanged. Call this from the main thread.
     """
@@ -99,9 +100,9 @@ def open_editor(
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
-    `source` is the name that the user gave, if any. `on_open` is called with the editor once the
-    pattern is open, to start network sharing or a two-player game. The other arguments are those of
-    `view`.
+    `source` is the file or pattern name that the user gave, if any. `on_open` is called with the
+    editor once the pattern is open, to start network sharing or a two-player game. The other
+    arguments are those of `view`.
     """
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name

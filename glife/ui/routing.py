@@ -71,6 +71,7 @@ class EventRouter:
 
     @property
     def _is_dragging_widget(self) -> bool:
+        """Whether a mouse button is held that went down somewhere other than the canvas."""
         return bool(self._held_buttons - self._canvas_buttons)
 
     @property
@@ -128,6 +129,7 @@ class EventRouter:
         return False
 
     def _handle_scroll(self, notches: float) -> None:
+        """Zoom the canvas, or scroll a panel, by this many notches of the mouse wheel."""
         if not self._canvas_has_pointer:
             imgui.get_io().add_mouse_wheel_event(0, notches)
             return
@@ -148,6 +150,7 @@ class EventRouter:
         return True
 
     def _handle_move(self, position: Point | None) -> None:
+        """Move the pointer to `position` in the window's pixels. None is outside the window."""
         if position is None and self._held_buttons:
             return  # A drag goes on outside the window.
         previous = self._pointer

@@ -397,6 +397,7 @@ def thumbnail_row(
 
 
 def _truncate_to_width(text: str, width: float) -> str:
+    """Shorten text, and end it with "...", if it is more than `width` pixels wide."""
     truncated = text
     while text and imgui.calc_text_size(truncated).x > width:
         text = text[:-1].rstrip()

@@ -61,7 +61,10 @@ class Form(Generic[_D]):
         imgui.set_next_item_width(-imgui.FLT_MIN)
 
     def text_field(self, label: str, text: str, hint: str = "") -> str:
-        """Draw a labelled text field, and return its new text. The first one takes the focus."""
+        """Draw a labelled text field, and return its new text. The first one takes the focus.
+
+        `hint` is the dim text that is shown while the field is empty.
+        """
         self.draw_label(label)
         if self.wants_focus:
             imgui.set_keyboard_focus_here()
@@ -126,7 +129,10 @@ class Form(Generic[_D]):
         self.draw_buttons({label: callback, "Cancel": do_nothing})
 
     def _find_button_pressed_by_key(self, labels: list[str], accepts_enter: bool) -> str | None:
-        """Return the first label if Enter was pressed in this frame, or the last if Esc was."""
+        """Return the first label if Enter was pressed in this frame, or the last if Esc was.
+
+        Enter counts only if `accepts_enter`. Return None if no key has pressed a button.
+        """
         had_popup_open = self._had_popup_open
         self._had_popup_open = imgui.is_popup_open("", imgui.PopupFlags_.any_popup_id)
         if had_popup_open:

@@ -103,6 +103,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         imgui.end_child()
 
     def _draw_entry(self, index: int, entry: _Entry) -> None:
+        """Draw row `index` of the list of files, and act on a click on it."""
         flags = (
             imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
         )

@@ -257,11 +257,13 @@ class ShareForm(Form[Share]):
         self.draw_submit_and_cancel("Share", config, self._share)
 
     def _parse_listen_config(self) -> ListenConfig:
+        """Check the fields, and return the address and port to listen on."""
         validate_name(self._name, "")
         port = parse_whole_number(self._port_text.strip() or "0", minimum=0)
         return ListenConfig(self._listen_choice.address, port)
 
     def _share(self, config: ListenConfig) -> None:
+        """Start hosting the board or the duel, at the address and port in `config`."""
         sharing.share(self.editor, config, self._name, duel=self.dialog.duel)
 
 

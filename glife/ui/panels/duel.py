@@ -2,8 +2,8 @@
 
 A *duel* is a game of two-colour Life between two *sides*, numbered 0 and 1. In a *turn*, one side
 makes a *move*, and then the board steps one generation. A *round* is a turn for each side. A move
-is a tuple of squares: none to pass, one to kill a cell, or three for a birth. Squares are numbered
-row by row.
+is a tuple of squares: none to pass, one to kill a cell, or three for a birth (the empty square, and
+the two cells that are given up for it). Squares are numbered row by row.
 
 A `Game` is one position with its history, and a `Match` is a series of games. A `Contest` is a
 match with its players, who may be at this screen, the computer, or on the network.
@@ -150,6 +150,10 @@ class DuelBoard:
         return self._rect
 
     def _handle_clicks(self, contest: Contest, hovered_square: int | None) -> None:
+        """Act on a click: skip the animation, add a square to the move, or clear the move.
+
+        `hovered_square` is the square under the pointer, or None if there is none to click.
+        """
         left_clicked = imgui.is_item_clicked(imgui.MouseButton_.left)
         right_clicked = imgui.is_item_clicked(imgui.MouseButton_.right)
         if (left_clicked or right_clicked) and self.shown_game.turn != contest.match.game.turn:
@@ -316,6 +320,7 @@ class DuelScreen:
 
 
 def _choose_headline(ui: UiContext, contest: Contest, game: Game) -> _Headline:
+    """Return the headline for `game`: its result, why play has stopped, or whose turn it is."""
     if game.is_over:
         return _describe_result(ui, contest, game)
     if contest.blocked_reason:

@@ -128,6 +128,7 @@ class GalleryPanel:
             self._draw_entry(index, self._matches[index])
 
     def _draw_entry(self, index: int, entry: GalleryEntry) -> None:
+        """Draw row `index` of the search results. A click selects it, and a double click opens."""
         ui = self._ui
         height = ui.px(_ROW_HEIGHT)
         texture = self._thumbnails.get_texture(

@@ -30,7 +30,7 @@ from glife.ui.widgets import FILL_WIDTH
 
 _TIME_LIMITS = 0, 3600.0  # The least and the greatest value of a field for a time, in seconds.
 _SPEED_LIMITS = 0, 1e15  # The least and the greatest speed, in generations a second.
-_MAX_GENERATION = 2**62
+_MAX_GENERATION = 2**62  # The greatest generation that can be typed for a keyframe.
 _DEFAULT_CAPTION_SIZE = 32.0  # The font size, in pixels of the video.
 _DEFAULT_LABEL_SIZE = 25.0  # The font size, in pixels of the video.
 
@@ -53,6 +53,7 @@ class _FieldEditor:
     """The widgets that edit the fields of one keyframe or label, each by the field's name.
 
     When the user changes a field, `set_fields(name=value)` is called after the frame is built.
+    Each method's `value` is the field's present value, and its `width` is in framebuffer pixels.
     """
 
     def __init__(self, ui: UiContext, set_fields: Callable[..., None]) -> None:
@@ -60,7 +61,10 @@ class _FieldEditor:
         self._set_fields = set_fields
 
     def text(self, name: str, value: str, hint: str, width: float = FILL_WIDTH) -> None:
-        """Draw a text field. When editing ends, warn of any characters that the font lacks."""
+        """Draw a text field. When editing ends, warn of any characters that the font lacks.
+
+        `hint` is the dim text that is shown while the field is empty.
+        """
         imgui.set_next_item_width(width)
         changed, typed = imgui.input_text_with_hint(f"##{name}", hint, value)
         if changed:
@@ -243,6 +247,7 @@ def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
 
 
 def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
+    """Draw the fields of `label`, which is at `index` in the script's list of labels."""
     storyboard = ui.storyboard
     fields = _FieldEditor(ui, functools.partial(storyboard.change_label, index))
     imgui.separator()
@@ -268,6 +273,7 @@ def _width_beside_remove_button(ui: UiContext) -> float:
 
 
 def _draw_remove_button(ui: UiContext, remove: Callable[[], object]) -> None:
+    """Draw a button at the end of the line, which calls `remove` when it is clicked."""
     imgui.same_line()
     if widgets.icon_button(ui, "remove", "close", "Remove", side=imgui.get_frame_height()):
         ui.scheduler.defer(remove)

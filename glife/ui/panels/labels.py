@@ -13,7 +13,7 @@ from glife.ui.style import with_opacity
 from glife.ui.text import sanitise
 
 _MAX_TEXT_LENGTH = 600  # The most characters that are drawn of one label or caption.
-_MAX_LINES = 20
+_MAX_LINES = 20  # The most lines that are drawn of one label or caption.
 _LINE_SPACING = 1.1  # The distance between lines, as a multiple of the font size.
 # The factor from a script's font size, which is the em size, to imgui's, which is the line height.
 _IMGUI_SIZE_PER_SCRIPT_SIZE = 1.17

@@ -31,7 +31,10 @@ _EXPOSURE_SLIDER_WIDTH = 190  # Logical pixels.
 def _text_menu_item(
     text: str, widget_id: object, *, checked: bool = False, enabled: bool = True
 ) -> bool:
-    """Draw a menu item for arbitrary text, such as a file name. Return whether it was clicked."""
+    """Draw a menu item for arbitrary text, such as a file name. Return whether it was clicked.
+
+    `widget_id` is its hidden imgui id, which tells it from other items with the same text.
+    """
     clicked, _ = imgui.menu_item(widget_label(text, widget_id), "", checked, enabled)
     return clicked
 

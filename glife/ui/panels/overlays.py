@@ -86,6 +86,7 @@ class Overlays:
 
     @property
     def _shows_neighbour_counts(self) -> bool:
+        """Whether the zoom is high enough to write each cell's number of live neighbours on it."""
         return self._zoom >= self._ui.px(_MIN_NEIGHBOUR_COUNT_ZOOM)
 
     @property

@@ -115,7 +115,10 @@ class TimelinePanel:
         self._scrubbed_generation = generation
 
     def _plot_population(self, x: float, y: float, width: float, height: float, span: int) -> int:
-        """Plot the population in a box of pixels, `span` generations wide. Return the maximum."""
+        """Plot the population in a box of pixels, `span` generations wide.
+
+        (x, y) is the box's top left. Return the highest population that is plotted.
+        """
         ui = self._ui
         populations = ui.editor.tab.document.timeline.populations
         counts = [count for _, count in populations.samples]

@@ -71,6 +71,7 @@ def draw_toolbar(ui: UiContext, rect: Rect) -> None:
 
 
 def _draw_speed_slider(ui: UiContext, width: int) -> None:
+    """Draw the slider for the generations a second, `width` logical pixels wide."""
     pace = ui.editor.tab.pace
     position = pace.level + _SPEED_SLIDER_OFFSET
     limits = _SPEED_SLIDER_OFFSET, FASTEST_LEVEL + _SPEED_SLIDER_OFFSET
@@ -176,7 +177,10 @@ def draw_state_palette(ui: UiContext) -> None:
 
 
 def _draw_swatch(ui: UiContext, colour: int, *, selected: bool) -> None:
-    """Fill the last widget's rectangle with a colour, and outline it."""
+    """Fill the last widget's rectangle with a colour, and outline it.
+
+    `selected` highlights it as the swatch of the drawing state.
+    """
     draw_list = imgui.get_window_draw_list()
     corners = imgui.get_item_rect_min(), imgui.get_item_rect_max()
     rounding = ui.px(_SWATCH_ROUNDING)

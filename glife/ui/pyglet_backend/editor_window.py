@@ -1,7 +1,8 @@
 """The editor in a pyglet window, which makes frames only while something changes.
 
 A *device* is an OpenGL context that glife computes and draws with. *Autotuning* tests and times
-the shaders that step the cells, once for each graphics driver, to choose the fastest.
+the shaders that step the cells, once for each graphics driver, to choose the fastest. A *logical
+pixel* is one pixel at the usual screen density.
 """
 
 import contextlib
@@ -42,7 +43,10 @@ class WindowClosedError(Exception):
 
 
 def autotune_kernels_with_progress(window: Any, device: Device, theme: Theme) -> list[str]:
-    """Autotune the device's kernels if need be, with a progress bar, and return any warnings."""
+    """Autotune the device's kernels if need be, with a progress bar, and return any warnings.
+
+    `window` is the pyglet window that shows the bar, and `theme` is the bar's colour scheme.
+    """
     autotuning = iter_autotune_kernels(device)
     first_fraction = next(autotuning, None)
     if first_fraction is None:
@@ -87,6 +91,10 @@ def autotune_kernels_with_progress(window: Any, device: Device, theme: Theme) ->
 def _build_progress_frame(
     fraction_done: float, size: tuple[int, int], scale: float
 ) -> imgui.ImDrawData:
+    """Build an imgui frame with the progress bar in the middle, and return what to draw.
+
+    `size` is the framebuffer's size in pixels. `scale` is its pixels per logical pixel.
+    """
     imgui.get_io().display_size = imgui.ImVec2(*size)
     imgui.new_frame()
     imgui.set_next_window_pos((size[0] / 2, size[1] / 2), pivot=(0.5, 0.5))
@@ -110,8 +118,10 @@ _MIN_FRAME_SECONDS = 1 / 120  # The least time between frames, in case there is 
 class EditorWindow(Backend):
     """A desktop window with an `EditorApp` in it, and the loop that schedules its frames.
 
-    A `size` or `theme` of None is taken from the user's settings. If `size` is None, resizing the
-    window updates those settings. `memory` is the engine's budget in bytes.
+    `size` is the window's size in logical pixels, and `theme` names a colour scheme. Either, if
+    None, is taken from the user's settings. If `size` is None, resizing the window updates those
+    settings. `engine_name` names the algorithm that steps the cells, and None means "auto".
+    `memory` is that engine's budget in bytes, and None means the default.
     """
 
     def __init__(
@@ -235,7 +245,7 @@ class EditorWindow(Backend):
             pyglet.clock.unschedule(self._on_frame_due)
             pyglet.clock.schedule_once(self._on_frame_due, due - now)
 
-    def _on_frame_due(self, _: float) -> None:
+    def _on_frame_due(self, _elapsed_seconds: float) -> None:
         """Make the frame that was scheduled, and then schedule the next one or quit."""
         self._next_frame_at = math.inf
         delay = self.frame()

@@ -177,6 +177,7 @@ class InputHandler:
     def _add_button_event(
         self, x: float, y: float, button: int, modifiers: int, *, down: bool
     ) -> None:
+        """Add a `PointerMove` to (x, y), and a `MouseButton` for a press if `down` or a release."""
         if button in _BUTTON_NUMBERS:
             self.on_mouse_motion(x, y)
             self._add_event(
