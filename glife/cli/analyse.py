@@ -1,4 +1,8 @@
-"""The commands that analyse a pattern: `glife identify` and `glife census`."""
+"""The commands that analyse a pattern: `glife identify` and `glife census`.
+
+SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup. `options` says how to
+load it.
+"""
 
 import sys
 from dataclasses import asdict

@@ -276,7 +276,7 @@ def bench_command(as_json: bool) -> None:
 
 
 def _time_soup(engine: GpuEngine, side: int) -> float:
-    """Return the median seconds that a square soup takes to run, and verify the result."""
+    """Return the median seconds to run a soup of `side` x `side` cells, and verify the result."""
     soup = random_soup(side, side, seed=1).pattern
     timings: list[float] = []
     while sum(timings) < _BENCH_SECONDS_PER_SOUP and len(timings) < _MAX_BENCH_RUNS_PER_SOUP:

@@ -1,6 +1,7 @@
 """The `glife duel` command, which starts a duel: a two-player game played on a Life board.
 
-The opponent is the computer, or a second person at the same screen.
+The opponent is the computer, or a second person at the same screen. `window_size` is WxH, and
+`theme` is a colour theme's name or file.
 """
 
 import click
@@ -32,7 +33,7 @@ from glife.ui import open_editor
 @window_option
 @theme_option
 def command(
-    against: str, level: Level, seed: int | None, window: str | None, theme: str | None
+    against: str, level: Level, seed: int | None, window_size: str | None, theme: str | None
 ) -> None:
     """Play Life as a contest for two.
 
@@ -41,7 +42,7 @@ def command(
     computer_level = level if against == "computer" else None
     open_editor(
         lambda: ReadResult(Snapshot()),
-        window=window,
+        window=window_size,
         theme=theme,
         on_open=lambda editor: sharing.start_duel(editor, computer_level, seed),
     )

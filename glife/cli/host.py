@@ -2,13 +2,17 @@
 
 A *shared board* is a universe that several people edit and run together. A *duel* is a two-player
 game played on a Life board. The *invitation* is the string that a guest needs in order to connect.
-A *headless* host has no window. `name` is the host's name as the guests see it.
+A *headless* host has no window.
+
+SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup. `options` says how to
+load it. `name` is the host's name as the guests see it, `window_size` is WxH, and `theme` is a
+colour theme's name or file.
 """
 
 import contextlib
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import click
 from click.core import ParameterSource
@@ -100,7 +104,7 @@ def command(
     recover: str | None,
     duel: bool,
     name: str | None,
-    window: str | None,
+    window_size: str | None,
     theme: str | None,
     options: LoadOptions,
 ) -> None:
@@ -110,7 +114,7 @@ def command(
     if duel:
         _refuse_options(LOAD_OPTION_NAMES - {"seed"}, "a duel has a board of its own")
     if headless:
-        _refuse_options({"window", "theme"}, "--headless opens no window")
+        _refuse_options({"window_size", "theme"}, "--headless opens no window")
     if output is not None:
         if duel or not headless:
             raise InputError("-o is for a --headless board; the window has its own Save")
@@ -142,7 +146,7 @@ def command(
             open_editor(
                 read_first_board,
                 source=source,
-                window=window,
+                window=window_size,
                 theme=theme,
                 engine=options.engine,
                 memory=options.memory,
@@ -154,13 +158,14 @@ def command(
             _host_headless_board(server, source, output, recover, options)
 
 
-def _refuse_options(names: Iterable[str], reason: str) -> None:
+def _refuse_options(parameter_names: Collection[str], reason: str) -> None:
     """Raise InputError, giving `reason`, if any of the named options is on the command line."""
     context = click.get_current_context()
     given = sorted(
-        f"--{name.replace('_', '-')}"
-        for name in names
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE
+        option.opts[-1]  # The long spelling, such as --window.
+        for option in context.command.params
+        if option.name in parameter_names
+        and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
     )
     if given:
         raise InputError(f"{reason}, so it takes no {' or '.join(given)}")

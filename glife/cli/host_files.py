@@ -4,6 +4,9 @@ The host starts from SOURCE, from its *-o file* (the `output` that it saves the 
 or from an autosave file. An *orphan* is an autosave file that an earlier glife process left behind,
 and that no process is using now. A *rescue file* is a copy of the board under a new name, which is
 written when the board cannot be saved in the usual place.
+
+SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup. `options` holds the
+command's options for loading it, such as --rule and --force.
 """
 
 import contextlib

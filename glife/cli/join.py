@@ -1,8 +1,11 @@
 """The `glife join` command, which opens a window on what `glife host` shares over the network.
 
 That is a board that several people edit together, or a duel (a two-player game). The *invitation*
-is the string that the host prints, and that a guest needs in order to connect. `name` is the
-guest's name as others see it, and `memory` is the budget for cells, in bytes.
+is the string that the host prints, and that a guest needs in order to connect.
+
+`name` is the guest's name as others see it, `window_size` is WxH, and `theme` is a colour theme's
+name or file. `engine` names the algorithm that steps the cells, and `memory` is its budget in
+bytes.
 """
 
 import contextlib
@@ -32,7 +35,7 @@ _MAX_LINE_LENGTH = 4096  # Standard input is read this many characters at a time
 def command(
     invitation: str | None,
     name: str | None,
-    window: str | None,
+    window_size: str | None,
     theme: str | None,
     engine: EngineName | None,
     memory: int | None,
@@ -47,7 +50,7 @@ def command(
     with contextlib.closing(Client(invitation, name, memory)) as client:
         open_editor(
             lambda: ReadResult(Snapshot()),
-            window=window,
+            window=window_size,
             theme=theme,
             engine=engine,
             memory=memory,

@@ -24,9 +24,12 @@ LOAD_OPTION_NAMES = frozenset(field.name for field in dataclasses.fields(LoadOpt
 
 
 class _Count(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # Generic in newer clicks.
-    """The type of an option that is a whole number, typed as 1000000, 1,000,000, 1e6 or 2^20."""
+    """The type of an option that is a whole number, typed as 1000000, 1,000,000, 1e6 or 2^20.
 
-    name = "N"
+    `minimum` is the smallest number that it accepts.
+    """
+
+    name = "N"  # The placeholder for the value in --help.
 
     def __init__(self, minimum: int) -> None:
         self._minimum = minimum
@@ -111,7 +114,9 @@ exposure_option = click.option(
     help="The brightness of the zoomed-out view, as a multiplier. At 1, the density of a settled "
     "soup shows well; use more for sparser patterns. [default: auto]",
 )
-window_option = click.option("--window", metavar="WxH", help="The size of the window.")
+window_option = click.option(
+    "--window", "window_size", metavar="WxH", help="The size of the window."
+)
 name_option = click.option("--name", help="Your name, as the other users see it.")
 
 

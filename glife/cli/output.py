@@ -111,7 +111,10 @@ class ProgressBar:
         self._display.start()
 
     def show_stage(self, stage: str, done: int, total: int) -> None:
-        """Draw the bar, labelled `stage`. This suits the `progress` callback of the Python API."""
+        """Draw the bar, labelled `stage`, with `done` out of `total` units of work finished.
+
+        This suits the `progress` callback of the Python API.
+        """
         self(Progress(stage, done, total))
 
     def set_time_left(self, seconds: float) -> None:

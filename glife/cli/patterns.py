@@ -1,6 +1,8 @@
 """The commands that list and convert pattern files: `glife patterns` and `glife convert`.
 
 The *gallery* is the library of patterns that come with glife, plus those in the user's folders.
+SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup. `options` says how to
+load it.
 """
 
 import shutil
@@ -52,7 +54,10 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
 
 
 def _format_entry(entry: GalleryEntry, name_width: int) -> str:
-    """Return an entry's line in the listing: its name, kind, period, discoverer and year."""
+    """Return an entry's line in the listing: its name, kind, period, discoverer and year.
+
+    The name is padded to `name_width` characters.
+    """
     period = f"p{entry.period}" if entry.period and entry.period > 1 else ""
     return f"{entry.name:{name_width}}  {entry.kind:12} {period:7} {format_credit(entry)}".rstrip()
 

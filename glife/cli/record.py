@@ -1,7 +1,8 @@
 """The `glife record` command, which saves a video, an animation or pictures of a pattern.
 
 `shot_options` are the options that decide what the recording shows, from --generations to
---counter.
+--counter. SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup. `options`
+says how to load it.
 """
 
 from typing import Any

@@ -1,4 +1,8 @@
-"""The `glife run` command, which advances a pattern without a window."""
+"""The `glife run` command, which advances a pattern without a window.
+
+SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup. `options` says how to
+load it.
+"""
 
 import contextlib
 import time

@@ -1,8 +1,8 @@
 """The `glife view` command, which opens the editor. It is the default command.
 
-Its shared options are `window` (the window's size, as WxH), `theme` (a colour theme's name or
-file), `exposure` (a brightness multiplier for the zoomed-out view, or "auto") and `options` (how to
-load SOURCE).
+Its shared options are `window_size` (as WxH), `theme` (a colour theme's name or file), `exposure`
+(a brightness multiplier for the zoomed-out view, or "auto") and `options` (how to load SOURCE).
+SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup.
 """
 
 import click
@@ -29,7 +29,7 @@ from glife.ui import DEFAULT_SOURCE, open_editor
 def command(
     source: str | None,
     run: bool,
-    window: str | None,
+    window_size: str | None,
     theme: str | None,
     exposure: str | None,
     options: LoadOptions,
@@ -42,7 +42,7 @@ def command(
         lambda: load_source(source or DEFAULT_SOURCE, options),
         source=source,
         run=run or source is None,
-        window=window,
+        window=window_size,
         theme=theme,
         exposure=exposure,
         engine=options.engine,

@@ -66,6 +66,7 @@ def make_peer(
 ) -> Peer:
     """Make a `BoardHost` if the endpoint is a server, or a `BoardGuest` if it is a client.
 
+    `speed_controller` holds the playback speed, and works out how many generations are due.
     `on_refusal` is called with the reason when the host refuses a guest's request, or when an error
     stops the run.
     """
@@ -315,7 +316,10 @@ class _SharedBoard:
             raise
 
     def run(self, speed: float | None = None) -> None:
-        """Set the board running, at the power of two nearest to `speed` generations a second."""
+        """Set the board running, at the power of two nearest to `speed` generations a second.
+
+        If `speed` is None, the speed stays as it is.
+        """
         if speed is not None:
             if not (isinstance(speed, int | float) and speed > 0):
                 raise InputError(f"a speed is a number above 0, not {speed!r:.60}")

@@ -162,6 +162,7 @@ class Client(Endpoint):
         self._call_on_network_thread(self._enqueue, ResendBoard())
 
     def send_presence(self, presence: Presence) -> None:
+        """Show the others this guest's pointer and camera."""
         self._own_presence = presence
         self._call_on_network_thread(self._presence_changed.set)
 
@@ -280,7 +281,7 @@ class Client(Endpoint):
             presence_task.cancel()
 
     def _handle_message(self, message: HostMessage) -> None:
-        """Store a roster or presences, or queue an update, and notify the owner through `wake`."""
+        """Store a roster or presences, or queue an update, and wake the board's thread."""
         match message:
             case Welcome():
                 pass  # Only the first one on a connection counts.
@@ -358,7 +359,10 @@ async def _receive_message(websocket: ClientConnection) -> HostMessage:
 
 
 def _error_for_status(address: str, error: InvalidStatus) -> ResourceError:
-    """Return the error to show the user when a host answers the handshake with an HTTP refusal."""
+    """Return the error to show the user when a host answers the handshake with an HTTP refusal.
+
+    `address` is the host's ADDRESS:PORT, which the error names.
+    """
     status = error.response.status_code
     if status == HTTPStatus.NOT_FOUND:
         return _PermanentError(

@@ -2,7 +2,8 @@
 
 The guest keeps a *replica*, its own copy of the host's board. It sends *requests* to edit or run
 the board, which the host acknowledges, and it applies the host's *updates* in order. A *snapshot*
-is an update that holds the whole board. A *tick* is one short turn of this work.
+is an update that holds the whole board. A *tick* is one short turn of this work, and its
+`deadline` is the `time.monotonic` time at which it should end.
 
 The guest's own edits are *predicted*: the replica shows them at once, before the host has answered.
 Predictions are taken back before any update is applied, and made again afterwards for the edits
@@ -52,6 +53,7 @@ _MIN_ADVANCE_SECONDS = 0.002
 class BoardGuest:
     """A guest's controller, which keeps its replica in step with the host and sends its requests.
 
+    `speed_controller` holds the playback speed, and works out how many generations are due.
     `on_refusal` is called with the reason when the host refuses a request, or when an error stops
     the host's run.
     """

@@ -86,6 +86,7 @@ class UnsentEdit(NamedTuple):
 class BoardHost:
     """The host's controller, which runs the board, applies requests and broadcasts the updates.
 
+    `speed_controller` holds the playback speed, and works out how many generations are due.
     `on_refusal` is called with the reason when an error stops the run. The host's own requests
     raise their errors instead.
     """
@@ -221,7 +222,10 @@ class BoardHost:
             self.endpoint.send([guest.connection], self._ack_for(guest, refusal))
 
     def _ack_for(self, guest: GuestSession, refusal: str = "") -> Ack:
-        """Return the acknowledgement of all of a guest's requests that have been handled."""
+        """Return the acknowledgement of all of a guest's requests that have been handled.
+
+        `refusal` is why the last of them was refused, or "" if it was carried out.
+        """
         return Ack(guest.last_handled_sequence, refusal, *self._undo_stacks[guest.id].next_names)
 
     def _apply_request(self, author: int, request: Request) -> None:

@@ -33,7 +33,8 @@ _Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
 _SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST_LEVEL)]
 _Coordinate = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]  # In cells.
 _Zoom = Annotated[float, Meta(ge=2.0**-50, le=64)]  # Pixels per cell.
-# The indices of a move's squares: none to pass, one to kill a cell, or three for a birth.
+# The indices of a move's squares: none to pass, one to kill a cell, or three for a birth (an empty
+# square comes alive, and two of the player's own cells die).
 _DuelMove = Annotated[tuple[int, ...], Meta(max_length=3)]
 
 
@@ -209,7 +210,7 @@ class Ack(PeerMessage, tag="ack", frozen=True):
     sequence_number: _Count
     refusal: _Text = ""  # Why the last of those requests was refused, or "" if it was not.
     undo_name: _Name = ""  # The name of the edit that this guest's Undo would now take back.
-    redo_name: _Name = ""
+    redo_name: _Name = ""  # The name of the edit that this guest's Redo would now make again.
 
 
 class BoardSnapshot(PeerMessage, tag="board", frozen=True):

@@ -81,14 +81,14 @@ def encode_edit(edit: Edit, undo_name: str, epoch: int | None = None) -> Seriali
     return SerializedEdit(edit.id, undo_name, drawn, erased, cleared, epoch)
 
 
-def decode_edit(message: SerializedEdit, author: int, engine: Engine) -> Edit:
-    """Return the edit in a message, at the engine's generation. `author` is its sender's id."""
+def decode_edit(message: SerializedEdit, sender_id: int, engine: Engine) -> Edit:
+    """Return the edit in a message, at the engine's generation. `sender_id` becomes its author."""
     with _errors_as_malformed():
         _require(message.size <= MAX_EDIT_BYTES, "an edit is too large")
         drawn = _decode_planes(message.drawn_cells)
         erased = _decode_planes(message.erased_cells)
         cleared = message.erased_rect and as_rect(message.erased_rect)
-    return Edit(engine.generation, drawn, erased, cleared, author=str(author), id=message.id)
+    return Edit(engine.generation, drawn, erased, cleared, author=str(sender_id), id=message.id)
 
 
 def encode_snapshot(snapshot: Snapshot, epoch: int) -> BoardSnapshot:

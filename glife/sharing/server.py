@@ -91,16 +91,18 @@ _MAX_OTHER_FIELDS_BYTES = 1024
 class ListenConfig:
     """The settings for a host's listening socket: its address, its port and its certificate."""
 
-    listen: str = LOOPBACK  # The local address to bind to.
+    bind_address: str = LOOPBACK  # The local address that the socket listens on.
     port: int = 0  # 0 is any free port.
-    address: str | None = None  # The address that guests connect to, if that is not `listen`.
+    # The host name or IP address to put in the invitation, such as that of a router that forwards
+    # the port. If it is None, the invitation uses `bind_address`.
+    address: str | None = None
     cert: FilePath | None = None  # The user's own PEM certificate.
     key: FilePath | None = None  # The certificate's private key, if that is in another file.
 
     def __post_init__(self) -> None:
         if as_whole_number(self.port, "a port", minimum=0) > MAX_PORT:
             raise InputError(f"a port is at most {MAX_PORT}, not {self.port}")
-        _require_valid_address(self.listen)
+        _require_valid_address(self.bind_address)
         _require_valid_address(self._invitation_address)
         if self.key and not self.cert:
             raise InputError("a key needs its certificate too (--cert)")
@@ -108,7 +110,7 @@ class ListenConfig:
     @property
     def is_on_network(self) -> bool:
         """Whether guests may come from other computers, directly or through a forwarded port."""
-        addresses = self.listen, self._invitation_address
+        addresses = self.bind_address, self._invitation_address
         return not all(is_loopback(_strip_brackets(address)) for address in addresses)
 
     def prepare_tls(self) -> ServerTLS | None:
@@ -127,7 +129,7 @@ class ListenConfig:
 
     def open_socket(self) -> socket.socket:
         """Return a socket that is listening, or raise ResourceError."""
-        address = _strip_brackets(self.listen)
+        address = _strip_brackets(self.bind_address)
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         try:
             return socket.create_server(
@@ -144,7 +146,7 @@ class ListenConfig:
     @property
     def _invitation_address(self) -> str:
         """The address by which guests are to reach the host."""
-        return self.address or self.listen
+        return self.address or self.bind_address
 
 
 def _strip_brackets(address: str) -> str:
@@ -236,13 +238,14 @@ class Server(Endpoint):
         self._call_on_network_thread(lambda: connection.enqueue(asyncio.wrap_future(encoded)))
 
     def send_presence(self, presence: Presence) -> None:
+        """Show the guests the host's own pointer and camera."""
         self._call_on_network_thread(self._record_presence, HOST_ID, presence)
 
-    def set_read_only(self, person_id: int, watcher: bool) -> None:
-        """Make the guest with this id read-only (a watcher), or let it edit and run again."""
+    def set_read_only(self, person_id: int, read_only: bool) -> None:
+        """Forbid the guest with this id to edit or run the board, or allow it again if False."""
         guest = self._sessions.get(person_id)
         if guest:
-            guest.is_watcher = watcher
+            guest.is_watcher = read_only
             self._call_on_network_thread(self._broadcast_roster)
 
     def remove_and_rotate_invitation(self, person_id: int) -> None:
@@ -394,7 +397,7 @@ class Server(Endpoint):
     def _accept_message(
         self, guest: GuestSession, connection: GuestConnection, data: bytes
     ) -> str | None:
-        """Check a guest's message and act on it, or else return why it violates the protocol."""
+        """Check a guest's message and act on it. Return why it violates the protocol, or None."""
         try:
             message = GUEST_MESSAGE_DECODER.decode(data)
         except DECODE_ERRORS:
