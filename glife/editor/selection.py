@@ -2,7 +2,7 @@
 
 A selection that has been moved has two *layers*: its *own* cells, and the cells *beneath*, which it
 was put down on. They are kept apart, so that the next move leaves the cells beneath behind, until
-something else is selected or the generation changes.
+something else is selected or the generation changes. The manual calls it a floating selection.
 
 A *floating pattern* is one that follows the pointer: a paste, or a selection in mid-drag.
 

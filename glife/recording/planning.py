@@ -465,7 +465,7 @@ def _frame_generations(options: CheckedOptions, lookahead: Lookahead) -> range:
 
 
 def _round_step_up(min_step: float) -> int:
-    """Round a step up to 1, to an even number, or to a multiple of a power of two from 8 up.
+    """Round generations a frame up to 1, 2, 4 or 6, and above 6 to a multiple of 8 or more.
 
     An even step keeps blinkers from flickering, and the engines run those multiples fastest.
     """

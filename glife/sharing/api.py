@@ -62,17 +62,17 @@ def make_peer(
     replica: Replica,
     endpoint: Server | Client,
     speed_controller: SpeedController,
-    on_refusal: Callable[[str], None],
+    on_error: Callable[[str], None],
 ) -> Peer:
     """Make a `BoardHost` if the endpoint is a server, or a `BoardGuest` if it is a client.
 
     `speed_controller` holds the playback speed, and works out how many generations are due.
-    `on_refusal` is called with the reason when the host refuses a guest's request, or when an error
+    `on_error` is called with the reason when the host refuses a guest's request, or when an error
     stops the run.
     """
     if isinstance(endpoint, Server):
-        return BoardHost(replica, endpoint, speed_controller, on_refusal)
-    return BoardGuest(replica, endpoint, speed_controller, on_refusal)
+        return BoardHost(replica, endpoint, speed_controller, on_error)
+    return BoardGuest(replica, endpoint, speed_controller, on_error)
 
 
 class BoardThread:

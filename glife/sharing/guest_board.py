@@ -54,7 +54,7 @@ class BoardGuest:
     """A guest's controller, which keeps its replica in step with the host and sends its requests.
 
     `speed_controller` holds the playback speed, and works out how many generations are due.
-    `on_refusal` is called with the reason when the host refuses a request, or when an error stops
+    `on_error` is called with the reason when the host refuses a request, or when an error stops
     the host's run.
     """
 
@@ -63,7 +63,7 @@ class BoardGuest:
         replica: Replica,
         client: Client,
         speed_controller: SpeedController,
-        on_refusal: Callable[[str], None],
+        on_error: Callable[[str], None],
     ) -> None:
         self.endpoint = client  # This guest's endpoint.
         self.running = False
@@ -72,7 +72,7 @@ class BoardGuest:
         self.awaits_snapshot = True  # Whether a snapshot of the whole board is on its way.
         self._replica = replica
         self._speed_controller = speed_controller
-        self._on_refusal = on_refusal
+        self._on_error = on_error
         self._updates: collections.deque[ReceivedUpdate] = collections.deque()  # Not yet applied.
         self._unacknowledged: dict[int, Edit | Request] = {}  # By sequence number.
         self._unsent_edit: UnsentEdit | None = None
@@ -301,7 +301,7 @@ class BoardGuest:
             case Ack():
                 self._handle_ack(update)
             case RunHalted(reason):
-                self._on_refusal(sanitise_text(reason))
+                self._on_error(sanitise_text(reason))
         self._updates.popleft()
         return True
 
@@ -345,7 +345,7 @@ class BoardGuest:
         }
         self.undo_names = sanitise_text(ack.undo_name), sanitise_text(ack.redo_name)
         if ack.refusal:
-            self._on_refusal(sanitise_text(ack.refusal))
+            self._on_error(sanitise_text(ack.refusal))
 
     def _follow_run_state(self) -> None:
         """Copy the host's speed and whether it runs, unless this guest has asked to change them."""

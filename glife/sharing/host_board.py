@@ -87,7 +87,7 @@ class BoardHost:
     """The host's controller, which runs the board, applies requests and broadcasts the updates.
 
     `speed_controller` holds the playback speed, and works out how many generations are due.
-    `on_refusal` is called with the reason when an error stops the run. The host's own requests
+    `on_error` is called with the reason when an error stops the run. The host's own requests
     raise their errors instead.
     """
 
@@ -96,14 +96,14 @@ class BoardHost:
         replica: Replica,
         server: Server,
         speed_controller: SpeedController,
-        on_refusal: Callable[[str], None],
+        on_error: Callable[[str], None],
     ) -> None:
         self.endpoint = server  # The host's endpoint.
         self.running = False
         self.end_reason = ""  # Why the sharing is over, once it is.
         self._replica = replica
         self._speed_controller = speed_controller
-        self._on_refusal = on_refusal
+        self._on_error = on_error
         self._target_generation = 0  # Where a step ends. It has no effect once it is reached.
         self._undo_stacks: defaultdict[int, UndoStack] = defaultdict(UndoStack)  # By person.
         self._subscribers: set[GuestConnection] = set()
@@ -336,7 +336,7 @@ class BoardHost:
             self.endpoint.send(self._subscribers, RunHalted(_describe_error(error)))
             if isinstance(error, WrongCellsError):  # No later edit could be trusted either.
                 raise
-            self._on_refusal(_describe_error(error))
+            self._on_error(_describe_error(error))
         else:
             if self.running:
                 self._speed_controller.record_advance(generations_run)

@@ -157,15 +157,15 @@ class DuelHost(NetworkContest):
 class DuelGuest(NetworkContest):
     """A guest's end of a duel, as a player or a spectator, which follows the host's state.
 
-    `on_refusal` is called with the reason when the host refuses a request.
+    `on_error` is called with the reason when the host refuses a request.
     """
 
     endpoint: Client
 
-    def __init__(self, client: Client, on_refusal: Callable[[str], None]) -> None:
+    def __init__(self, client: Client, on_error: Callable[[str], None]) -> None:
         self.endpoint = client
         self.match = Match.at_opening(0)  # A placeholder, until the host's state arrives.
-        self._on_refusal = on_refusal
+        self._on_error = on_error
         self._host_state: DuelState | None = None
         self._unacknowledged_move: PlayMove | None = None
         self._move_sequence_number = 0  # The sequence number with which that move was sent.
@@ -208,7 +208,7 @@ class DuelGuest(NetworkContest):
         if self._move_sequence_number <= ack.sequence_number:
             self._unacknowledged_move = None
         if ack.refusal:
-            self._on_refusal(sanitise_text(ack.refusal))
+            self._on_error(sanitise_text(ack.refusal))
 
     def _load_state(self, state: DuelState) -> None:
         """Rebuild the match from the host's list of moves, plus this guest's pending move."""
@@ -220,7 +220,7 @@ class DuelGuest(NetworkContest):
         try:
             self.match = functools.reduce(Match.after_move, moves, start)
         except InputError as error:
-            self._on_refusal(f"the host allowed an illegal move ({error})")
+            self._on_error(f"the host allowed an illegal move ({error})")
             self.close()
         self.players = state.players
         self.wants_rematch = state.wants_rematch

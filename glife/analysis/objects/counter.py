@@ -50,8 +50,8 @@ class ObjectCounter:
         """Split the snapshot's live cells into objects and leftover cells.
 
         The cells are run several times, each *pass* longer than the last, to see which interact.
-        No pass follows one of `target_pass_generations` or more. None leaves the length to the
-        function `separate`.
+        The passes stop after the first one of at least `target_pass_generations`. With None, they
+        stop at the default length.
         """
         family = family_of(snapshot.rule)
         walls = Walls()

@@ -208,7 +208,7 @@ def separate(
 ) -> Separation:
     """Split the cells into objects and leftover cells, by longer and longer passes.
 
-    No pass follows one of `target_pass_generations` or more. If that is None, it makes the
+    Stop after the first pass of at least `target_pass_generations`. If that is None, make the
     refinement passes, and then final passes only if a spaceship is on a collision course.
     """
     separator = _Separator(cells, walls, topology, cache, on_progress)

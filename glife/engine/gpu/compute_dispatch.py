@@ -48,7 +48,7 @@ class BatchLimits(NamedTuple):
     max_jobs: int = 0  # The most jobs to step, summed over all the passes.
     dense_fraction: float = 1.0  # The fraction of the jobs that must be awake for a dense run.
     max_dense_run_passes: int = 1
-    # Whether the margin has just been widened. If it has not, the batch may make no pass and ask
+    # Whether the margin has just been widened. If it has not, the batch may end at once and ask
     # for a wider margin instead.
     margin_is_new: bool = True
 

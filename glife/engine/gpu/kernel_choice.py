@@ -4,8 +4,9 @@ A *kernel* is the shader that steps cells. It is named "fragment" or "compute". 
 comes in several *shapes*, or layouts of its work group, and each shape is a separate candidate. The
 compute kernel's unit of work is a *job* of 256 x 256 cells.
 
-A *check* runs a kernel on soups and compares the result with the reference engine's. A failed check
-has a *fault*, and a check that crashed or hung the driver is *unfinished*. There are two kinds:
+A *check* runs a kernel on soups and compares the result with the reference engine's. A failed
+check's *fault* is the text that says what went wrong. A check that crashed or hung the driver is
+*unfinished*. There are two kinds of check:
 
 - *Autotuning* checks and times each kernel under Life, to rank the kernels.
 - A *self-check* tests the shaders that are compiled for one rule and kind of board, before their
@@ -40,9 +41,9 @@ _MAX_QUICKLY_COMPILED_GATES = 80
 # The most times that an unfinished check is run in all. It is retried only if no other kernel
 # works.
 _MAX_UNFINISHED_ATTEMPTS = 2
-# Small patterns get a shape of their own only if it beats the main shape by this factor on a small
+# Small patterns get a shape of their own only if it beats the chosen one by this factor on a small
 # soup.
-_MIN_SPEEDUP_FOR_FEW_JOBS_SHAPE = 1.05
+_MIN_SPEEDUP_FOR_SMALL_PATTERN_SHAPE = 1.05
 
 _Candidate = tuple[KernelConfig, KernelResult]  # A kernel, and the result of its autotuning.
 
@@ -164,7 +165,7 @@ class KernelChooser:
             each for each in self._iter_ranked_candidates(rule) if each[0].name == kernel.name
         ]
         shape, shape_result = max(shapes, key=lambda candidate: candidate[1].small_soup_rate)
-        rate_to_beat = _MIN_SPEEDUP_FOR_FEW_JOBS_SHAPE * autotuning_result.small_soup_rate
+        rate_to_beat = _MIN_SPEEDUP_FOR_SMALL_PATTERN_SHAPE * autotuning_result.small_soup_rate
         if shape_result.small_soup_rate <= rate_to_beat:
             return None
         return shape if self._passes_self_check(shape, shape_result, rule, topology) else None

@@ -58,7 +58,7 @@ _MAX_LOAD_FACTOR = 0.75  # The fraction that may be in use once the budget lets 
 # A garbage collection keeps cached results until the kept rows fill this fraction of the capacity.
 _RESULT_RETENTION_FRACTION = 0.5
 # A garbage collection has failed if more than this fraction of the capacity is still in use.
-_MAX_LOAD_AFTER_COLLECTION = 0.85
+_MAX_USED_FRACTION_AFTER_COLLECTION = 0.85
 
 _RESIZE_ROWS_PER_LEVEL = 5  # The most rows that padding or trimming a root by one level adds.
 _SQUARES_PER_BATCH = 1024  # How many squares Python adds to the table in one call.
@@ -131,10 +131,10 @@ class Store:
         self.collections += 1
         available = max(self._capacity - rows, 0)
         self.collect_garbage(protected_nodes, int(_RESULT_RETENTION_FRACTION * available))
-        if available and self.rows_in_use > _MAX_LOAD_AFTER_COLLECTION * available:
+        if available and self.rows_in_use > _MAX_USED_FRACTION_AFTER_COLLECTION * available:
             gc.collect()  # An error's traceback may be all that holds a root.
             self.collect_garbage(protected_nodes, 0)
-        return self.rows_in_use <= _MAX_LOAD_AFTER_COLLECTION * available
+        return self.rows_in_use <= _MAX_USED_FRACTION_AFTER_COLLECTION * available
 
     def collect_garbage(
         self, protected_nodes: SquareIds | None, max_rows_kept: int, slots: int | None = None

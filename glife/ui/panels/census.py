@@ -2,7 +2,8 @@
 
 A census separates the pattern into objects (still lifes, oscillators and spaceships) and *active
 regions*, which have not settled yet. A row of the list is one object, and its *instances* are its
-copies in the pattern. The *canvas* is the area that shows the cells.
+copies in the pattern. The *current* instance is the one that the view was last moved to. The
+*canvas* is the area that shows the cells.
 """
 
 import functools
@@ -48,7 +49,7 @@ _ROW_HEIGHT = 44
 _PROGRESS_BAR_WIDTH = 104
 _DOT_SIDE = 3  # The side of the square dot that marks an instance in place of a ring.
 _MIN_RING_RADIUS = 6
-_CURRENT_RING_EXTRA_RADIUS = 4  # Added to the ring of the instance that the user is visiting.
+_CURRENT_RING_EXTRA_RADIUS = 4  # Added to the ring of the current instance.
 
 
 class CensusPanel:
@@ -238,7 +239,7 @@ class CensusPanel:
             widgets.action_text_button(ui, "run-until-settled", "Run Until Settled", width)
 
     def _draw_instance_buttons(self) -> None:
-        """Draw the buttons that visit or mark an object's instances, and that copy or export it."""
+        """Draw the buttons that go to or mark an object's instances, and that copy or export it."""
         ui = self._ui
         tour = ui.editor.tab.tour
         left = ui.px(SIDEBAR_PADDING[0])
@@ -282,7 +283,7 @@ class CensusMarks:
         self._cached_view: object = None
 
     def draw(self) -> None:
-        """Draw a ring round the instance being visited, and mark the rest if "Mark all" is on."""
+        """Draw a ring round the current instance, and mark the rest if "Mark all" is on."""
         ui = self._ui
         tour = ui.editor.tab.tour
         canvas = ui.canvas
@@ -307,7 +308,7 @@ class CensusMarks:
 
     @property
     def _dot_grid_shape(self) -> tuple[int, int]:
-        """The numbers of rows and columns of dots that cover the canvas."""
+        """The canvas's rows and columns, in squares that can each show one dot."""
         canvas = self._ui.canvas
         dot_side = self._ui.px(_DOT_SIDE)
         return math.ceil(canvas.height / dot_side), math.ceil(canvas.width / dot_side)
