@@ -32,6 +32,7 @@ from glife.engine.registry import (
     EngineEntry,
     GLContext,
     memoising_engine_name,
+    needs_only_one_engine,
     parse_engine_name,
 )
 from glife.system import (
@@ -327,7 +328,7 @@ def engine_for(
     device. `switchable` lets `iter_select_engine` move the cells to any other engine later.
     """
     selection = parse_engine_name(name)
-    if selection != AUTO and not ENGINES[selection].limitation and not switchable:
+    if needs_only_one_engine(selection) and not switchable:
         return ENGINES[selection].make(context, memory)
     pool = EnginePool(context, memory)
     if switchable:

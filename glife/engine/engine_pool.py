@@ -22,6 +22,7 @@ from glife.engine.registry import (
     EngineEntry,
     GLContext,
     automatic_entries,
+    needs_only_one_engine,
     parse_engine_name,
 )
 from glife.system import CapacityError, InputError, NoGLError, log_warning
@@ -158,7 +159,7 @@ def default_budget(
 
 def _possible_entries(selection: EngineName) -> list[EngineEntry]:
     """Return the entries whose engines may come to hold the cells under this selection."""
-    if selection != AUTO and not ENGINES[selection].limitation:
+    if needs_only_one_engine(selection):
         return [ENGINES[selection]]
     return [entry for entry in ENGINES.values() if entry.automatic or entry.name == selection]
 

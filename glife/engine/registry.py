@@ -212,6 +212,11 @@ def parse_engine_name(name: EngineName | None) -> EngineName:
     return name
 
 
+def needs_only_one_engine(selection: EngineName) -> bool:
+    """Return whether a user's choice names an engine that runs every rule on every board."""
+    return selection != AUTO and not ENGINES[selection].limitation
+
+
 def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:
     """Return the entries that `auto` may choose for this rule and board, in order."""
     return [
