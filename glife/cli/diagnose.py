@@ -272,7 +272,7 @@ def bench_command(as_json: bool) -> None:
             if not as_json:
                 print(f"{side:>7} x {side:<7}{rate / 1e9:>10,.1f} billion cell updates a second")
         if as_json:
-            print_json({"device": engine.info.device_name, "results": results})
+            print_json({"device": device_name, "results": results})
 
 
 def _time_soup(engine: GpuEngine, side: int) -> float:

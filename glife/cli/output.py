@@ -92,9 +92,10 @@ class ProgressBar:
     def __call__(self, progress: Progress) -> None:
         if self._display is None:
             return
-        if progress.seconds_left is not None:
-            self.set_time_left(progress.seconds_left)
         now = time.monotonic()
+        if progress.seconds_left is not None:
+            # Count down from this, in place of rich's estimate, which assumes a steady speed.
+            self._forecast_end_time = now + progress.seconds_left
         if now < self._next_draw_time:
             return
         self._next_draw_time = now + _BAR_REDRAW_SECONDS
@@ -116,10 +117,6 @@ class ProgressBar:
         This suits the `progress` callback of the Python API.
         """
         self(Progress(stage, done, total))
-
-    def set_time_left(self, seconds: float) -> None:
-        """Count down from `seconds`, in place of rich's estimate, which assumes a steady speed."""
-        self._forecast_end_time = time.monotonic() + seconds
 
 
 def _format_time_left(seconds: float | None) -> str:

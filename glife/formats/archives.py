@@ -12,7 +12,8 @@ from glife.core.limits import MAX_FILE_BYTES
 from glife.core.rules.rule_file import MAX_RULE_FILE_BYTES, RuleFileText, RuleResolver
 from glife.system import InputError, WarningSink, quote
 
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
+
 _ZIP_MAGIC = b"PK\x03\x04"
 # How many times a file is unpacked, since a web server may compress a compressed file again.
 _MAX_NESTING_DEPTH = 3
@@ -38,7 +39,7 @@ def unpack(data: bytes, display_name: str, warn: WarningSink) -> tuple[bytes, Ru
     """
     resolver = None
     for _ in range(_MAX_NESTING_DEPTH):
-        if data.startswith(_GZIP_MAGIC):
+        if data.startswith(GZIP_MAGIC):
             data = _unpack_gzip(data, display_name)
         elif data.startswith(_ZIP_MAGIC):
             data, resolver = _unpack_zip(data, display_name, warn)

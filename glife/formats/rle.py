@@ -494,9 +494,8 @@ def decode_large_file(
     if not head:
         raise too_large_error(display_name)
     stream.seek(head.end())
-    decoders = [
-        RunDecoder(0, 0, Text(b"", display_name, options.warn), options)
-    ]  # One for each plane.
+    source = Text(b"", display_name, options.warn)
+    decoders = [RunDecoder(0, 0, source, options)]  # One for each plane.
     for data in _iter_data_chunks(stream, display_name):
         symbols = find_state_symbols(data, _STATE_PREFIXES)
         while len(decoders) < max(symbols.values(), default=1).bit_length():

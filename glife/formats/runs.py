@@ -16,7 +16,7 @@ from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.base import CellCollector, ReadOptions
-from glife.formats.text import Text
+from glife.formats.text import WHITESPACE, Text
 from glife.system import InputError
 
 DIGITS = b"0123456789"
@@ -223,7 +223,7 @@ def _parse_items(codes: NDArray[np.uint8], source: Text) -> tuple[Ints, NDArray[
 def _out_of_range_error(source: Text) -> InputError:
     """Return an error that points at the first huge count, or else at the start of the data."""
     huge_count = _HUGE_COUNT.search(source.data)
-    offset = huge_count.start() if huge_count else source.find_byte_not_in(b" \t\n") or 0
+    offset = huge_count.start() if huge_count else source.find_byte_not_in(WHITESPACE) or 0
     return source.error_at(
         offset, "a count puts cells past the limit of 2^50 (about 1.1e15) from the origin"
     )

@@ -17,12 +17,12 @@ from functools import cache
 from pathlib import Path
 
 from glife.formats import READ_EXTENSIONS
+from glife.formats.archives import GZIP_MAGIC
 from glife.formats.text import decode_utf8, to_text
 from glife.system import InputError, WarningSink, data_folder, log_warning, quote, user_path
 
 _HEADER_BYTES = 4096  # How much of each file is read for its comments.
 _MAX_DESCRIPTION_LENGTH = 400  # In characters. A longer description is shortened.
-_GZIP_MAGIC = b"\x1f\x8b"
 _BINARY_EXTENSIONS = (".npy", ".png", ".gif", ".bmp", ".zip")  # These have no comments to read.
 _GENERIC_EXTENSIONS = (".txt", ".csv")  # Such a file is listed only if it starts like a pattern.
 
@@ -114,7 +114,7 @@ def _read_entry(path: Path) -> GalleryEntry | None:
 def _read_header_lines(path: Path) -> list[str]:
     """Return the first lines of a file, which may be gzipped, leaving out the blank ones."""
     with path.open("rb") as file:
-        is_gzipped = file.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
+        is_gzipped = file.peek(len(GZIP_MAGIC)).startswith(GZIP_MAGIC)
         stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
         lines = to_text(stream.read(_HEADER_BYTES), str(path)).data.splitlines()
     return [decode_utf8(line.strip()) for line in lines if line.strip()]
