@@ -41,8 +41,9 @@ from glife.sharing.host_board import BoardHost
 from glife.sharing.invitations import LOOPBACK
 from glife.sharing.protocol import HOST_ID, Request, SetRunning, SetSpeed, StepBy, Sync, Undo
 from glife.sharing.replica import HeadlessReplica, Replica
-from glife.sharing.server import FilePath, ListenConfig, Server
+from glife.sharing.server import ListenConfig, Server
 from glife.system import GlifeError, InputError, ResourceError, log_warning, quote
+from glife.system.files import FileName
 from glife.system.tasks import run_in_thread
 
 _T = TypeVar("_T")
@@ -432,8 +433,8 @@ def host(
     port: int = 0,
     listen: str = LOOPBACK,
     address: str | None = None,
-    cert: FilePath | None = None,
-    key: FilePath | None = None,
+    cert: FileName | None = None,
+    key: FileName | None = None,
     name: str | None = None,
     rule: Rule | str | None = None,
     edges: Edges | None = None,

@@ -11,7 +11,6 @@ import contextlib
 import hmac
 import ipaddress
 import itertools
-import os
 import socket
 import time
 import urllib.parse
@@ -68,8 +67,7 @@ from glife.sharing.protocol import (
 )
 from glife.sharing.sessions import GuestConnection, GuestSession
 from glife.system import InputError, ResourceError, log_warning, quote, user_path
-
-FilePath = str | os.PathLike[str]
+from glife.system.files import FileName
 
 # How long a guest has to read its last messages before its connection is aborted.
 _CLOSE_TIMEOUT_SECONDS = 2.0
@@ -96,8 +94,8 @@ class ListenConfig:
     # The host name or IP address to put in the invitation, such as that of a router that forwards
     # the port. If it is None, the invitation uses `bind_address`.
     address: str | None = None
-    cert: FilePath | None = None  # The user's own PEM certificate.
-    key: FilePath | None = None  # The certificate's private key, if that is in another file.
+    cert: FileName | None = None  # The user's own PEM certificate.
+    key: FileName | None = None  # The certificate's private key, if that is in another file.
 
     def __post_init__(self) -> None:
         if as_whole_number(self.port, "a port", minimum=0) > MAX_PORT:
