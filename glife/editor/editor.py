@@ -29,17 +29,16 @@ class DuelScreen:
     """The state of the editor's screen while it shows a duel in place of the tab.
 
     `contest` runs the game and its players. `participants` are the people who are connected over
-    the network, or None for a local game.
+    the network, or None for a local game. `jobs` is the hidden tab's runner, since the tab can
+    start a job during the duel, such as the save before quitting, and is not ticked itself.
     """
 
     title = "Duel"
 
-    def __init__(
-        self, contest: Contest, messages: Messages, participants: Participants | None
-    ) -> None:
+    def __init__(self, contest: Contest, jobs: Jobs, participants: Participants | None) -> None:
         self.contest = contest
         self.participants = participants  # None unless it is being played over the network.
-        self.jobs = Jobs(messages)
+        self.jobs = jobs
 
     @property
     def next_tick_in(self) -> float:
@@ -137,7 +136,7 @@ class Editor:
         self.leave_duel_or_session()
         self.tab.controller.release()
         participants = Participants(endpoint, self.messages, self._wake) if endpoint else None
-        self.duel = DuelScreen(contest, self.messages, participants)
+        self.duel = DuelScreen(contest, self.tab.jobs, participants)
 
     def leave_duel_or_session(self) -> None:
         """End the duel, or leave the shared board. The tab keeps its document, paused."""
