@@ -1,10 +1,12 @@
 """Two tabs in one editor, and two editors in one process, keep out of each other's way."""
 
 import contextlib
+import time
 
 import pytest
 
-from glife import Pattern
+import glife
+from glife import Pattern, formats
 from glife.editor.jobs import Job, iter_in_background
 from glife.system import log_warning
 from tests.editor.driver import EditorDriver
@@ -99,3 +101,21 @@ def test_two_editors_have_messages_of_their_own(tmp_path):
         log_warning("for all")
         assert said(one) == ["On a thread", "For all"]
         assert said(other) == ["In an action", "For all"]
+
+
+def test_quitting_from_a_duel_finishes_a_slow_save_of_the_hidden_tab(driver, tmp_path, monkeypatch):
+    def slow_save(*arguments, save=formats.save_pattern, **options):
+        time.sleep(0.3)  # Longer than the slice of time that a job gets as it starts.
+        return save(*arguments, **options)
+
+    monkeypatch.setattr(formats, "save_pattern", slow_save)
+    editor = driver.editor
+    driver.click(3, 3)
+    driver.do("duel-local", "quit")
+    editor.dialogs.answer(editor.dialogs.current.answers["Save"])
+    editor.dialogs.choose_file(tmp_path / "a.rle")
+    deadline = time.monotonic() + 10
+    while not editor.closing:
+        assert time.monotonic() < deadline, "the save never finished"
+        editor.tick(0.01, 0.01)
+    assert glife.load(tmp_path / "a.rle").population == 1
