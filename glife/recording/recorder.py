@@ -142,10 +142,7 @@ def record(
     """
     require_callable(progress, "progress")
     require_callable(time_left, "time_left")
-    if isinstance(output, Destination):  # The editor's, whose file dialog has confirmed the name.
-        destination = output
-    else:
-        destination = Destination(user_path(output), LIBRARY_WRITER, force)
+    destination = Destination(user_path(output), LIBRARY_WRITER, force)
     shot_options = ShotOptions(
         generations=generations,
         start=start,

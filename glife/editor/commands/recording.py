@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from glife.api import pattern_of
+from glife.api import LoadOptions, pattern_of
 from glife.core import Snapshot, centred_rect
 from glife.editor.commands.saving import ask_for_file_name
 from glife.editor.dialogs import AddLabel
@@ -24,7 +24,7 @@ from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import ShotPreview
 from glife.editor.timeline import SLICE_SECONDS
-from glife.recording import record
+from glife.recording import ShotOptions, record_source
 from glife.recording.destination import Destination, output_format_of
 from glife.recording.overlay import draw_labels, warn_of_missing_glyphs
 from glife.recording.script import DEFAULT_SPEED, CellLabel, Keyframe, KeyframeError, Script
@@ -33,7 +33,6 @@ from glife.render import Camera, Size, Theme, palette_for
 from glife.render.camera import Coordinate
 from glife.render.colours import remap_palette
 from glife.system import InputError, Work, defer_interrupts
-from glife.system.tasks import Progress
 
 # The extensions that a file browser offers for a recording. The first is the default.
 _GIF_FIRST = (".gif", ".mp4")
@@ -180,11 +179,11 @@ def ask_to_record(
     ending: str,
     iter_pattern: Callable[[], Work[Snapshot]],
     base_name: str = "",
-    **record_options: Any,
+    **shot_options: Any,
 ) -> None:
-    """Ask for a file name, and run `glife.record` on a thread, with an engine of its own.
+    """Ask for a file name, and make a recording on a thread, with an engine of its own.
 
-    `iter_pattern` produces the pattern to record, and `record_options` go to `glife.record`. The
+    `iter_pattern` produces the pattern to record, and `shot_options` go to `ShotOptions`. The
     suggested file name is `base_name`, or by default the document's name, followed by `ending`,
     such as "-loop.gif".
     """
@@ -192,17 +191,16 @@ def ask_to_record(
     def iter_record(path: Path) -> Work[None]:
         start = yield from iter_pattern()
         appearance = editor.appearance
-        record_options.update(
-            theme=appearance.theme.name, exposure=appearance.exposure, viewer_script=False
+        options = ShotOptions(
+            theme=appearance.theme.name,
+            exposure=appearance.exposure,
+            viewer_script=False,
+            **shot_options,
         )
         destination = Destination.from_file_dialog(path)
-        run_recorder = functools.partial(
-            record, pattern_of(start), destination, memory=editor.memory, **record_options
-        )
+        load_options = LoadOptions(memory=editor.memory)
         recording = yield from iter_in_background(
-            lambda on_progress: run_recorder(
-                progress=lambda stage, done, total: on_progress(Progress(stage, done, total))
-            )
+            functools.partial(record_source, pattern_of(start), destination, options, load_options)
         )
         editor.messages.show(f"saved {recording.path}: {recording.frames:,} frames")
 
