@@ -32,7 +32,7 @@ class Message(NamedTuple):
 def describe_error(error: Exception) -> str:
     """Return a GlifeError or a MemoryError in words for the user."""
     if isinstance(error, GlifeError):
-        return _capitalise(str(error))
+        return capitalise_first(str(error))
     return "This computer has too little free memory for that"
 
 
@@ -48,11 +48,11 @@ class Messages:
 
     def show(self, text: str, *, topic: str = "") -> None:
         """Show a message, in place of the last one if that had the same words or topic."""
-        self._add(Message(_capitalise(text), False, time.monotonic(), topic or text))
+        self._add(Message(capitalise_first(text), False, time.monotonic(), topic or text))
 
     def show_error(self, text: str) -> None:
         """Show an error, in place of the last message if that had the same words."""
-        self._add(Message(_capitalise(text), True, time.monotonic(), text))
+        self._add(Message(capitalise_first(text), True, time.monotonic(), text))
 
     @contextlib.contextmanager
     def claim_notices(self) -> Iterator[None]:
@@ -91,6 +91,6 @@ class NoticeHandler(logging.Handler):
             self._messages.show(record.getMessage())
 
 
-def _capitalise(text: str) -> str:
+def capitalise_first(text: str) -> str:
     """Make the first letter a capital. Unlike `str.capitalize`, leave the others as they are."""
     return text[:1].upper() + text[1:]

@@ -43,11 +43,6 @@ def format_zoom(zoom: float) -> str:
     return f"{number}:1" if zoom >= 1 else f"1:{number}"
 
 
-def capitalise_first(text: str) -> str:
-    """Make the first letter a capital. Unlike `str.capitalize`, this leaves the rest alone."""
-    return text[:1].upper() + text[1:]
-
-
 def sanitise(text: str, max_length: int = 2000) -> str:
     """Make untrusted text safe for imgui, by truncating it and replacing what is unprintable."""
     if len(text) > max_length:

@@ -10,11 +10,11 @@ from imgui_bundle import imgui
 
 from glife.editor import Dialog
 from glife.editor.dialogs import Callback, do_nothing
+from glife.editor.messages import capitalise_first
 from glife.system import GlifeError
 from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.style import ITEM_GAP
-from glife.ui.text import capitalise_first
 
 # The number of frames that imgui needs to give a text field the keyboard focus.
 FRAMES_TO_FOCUS = 4

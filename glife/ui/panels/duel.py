@@ -33,13 +33,14 @@ from glife.duel.contest import apply_click, click_prompt
 from glife.duel.game import TURNS, apply_move, count_populations, step_board
 from glife.duel.recording import format_outcome
 from glife.editor.dialogs import Callback
+from glife.editor.messages import capitalise_first
 from glife.render import Size
 from glife.render.colours import TEAM_COLOURS
 from glife.ui import widgets
 from glife.ui.context import Point, UiContext, clamp
 from glife.ui.panels.people import draw_people_list
 from glife.ui.style import ROUNDING, pack_colour, with_opacity
-from glife.ui.text import capitalise_first, format_quantity, sanitise
+from glife.ui.text import format_quantity, sanitise
 
 # The duel's board on screen: its squares, the preview of a move, and the animation of turns.
 #
