@@ -4,6 +4,7 @@ A file is read in the format that its content shows, and written in the one that
 """
 
 from glife.formats.base import ReadOptions
+from glife.formats.detection import RuleFileError
 from glife.formats.reading import READ_EXTENSIONS, ReadResult, read_file, read_pattern, read_stream
 from glife.formats.thumbnail import draw_preview, preview_png, shade_cells
 from glife.formats.writing import (
@@ -20,6 +21,7 @@ __all__ = [
     "WRITE_EXTENSIONS",
     "ReadOptions",
     "ReadResult",
+    "RuleFileError",
     "check_extension",
     "check_format",
     "draw_preview",

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from glife.core import Snapshot
+from glife.core.rules.rule_file import RuleFileText
 from glife.formats import apgcode, board, life1x, macrocell, mcell, plaintext, rle
 from glife.formats.base import ReadOptions
 from glife.formats.header import find_rule_line
@@ -41,7 +42,8 @@ _READERS_BY_TAG: dict[bytes, _TextReader] = {
 _PROSE = re.compile(
     rb"""(?ix) (?>
         [ \t]*+ \n                                              # A blank line, or one that
-      | (?! [ \t]*+ (?: [#!] | \[m2 | x[spq][0-9] | x\s*+= | https?: ) )  # starts no format,
+      | (?! [ \t]*+ (?: [#!] | \[m[12] | x[spq][0-9]            # starts no format,
+                      | x\s*+= | https?: ) )
         (?= [^\n]*? [ac-np-w]{2} )                              # has letters that cannot be cells,
         [^\n$]*+ \n                                             # and ends no row of RLE.
     )*+"""
@@ -66,8 +68,26 @@ _LIFE_105_POSITION_LINE = re.compile(rb"(?m)^[ \t]*+#P(?![A-Za-z])")  # Such as 
 _PLAINTEXT_ROWS_THEN_COMMENT = re.compile(rb"[.O*\s]++\n[ \t]*+!")
 
 
+class RuleFileError(InputError):
+    """A file that was given as a pattern is a Golly rule file, and holds no pattern."""
+
+    def __init__(self, rule_name: str, rule_file: RuleFileText) -> None:
+        super().__init__(rule_name, rule_file)
+        self.rule_name = rule_name
+        self.rule_file = rule_file
+
+    def __str__(self) -> str:
+        file = self.rule_file.file_name
+        return (
+            f"{file} is the rule {self.rule_name}, not a pattern; `glife view {file}` opens an "
+            f"empty board under it, and `glife run soup:64x64 --rule {file}` runs a soup"
+        )
+
+
 def read_text(text: Text, options: ReadOptions) -> Snapshot:
     """Strip any markup from a text, and read its pattern in whichever text format it has."""
+    if (name := re.match(rb"\s*+@RULE[ \t]++(\S++)", text.data)) and not has_header_line(text):
+        raise RuleFileError(name[1].decode(), RuleFileText(text.data, text.display_name))
     pattern_part, rule_file = rle.split_off_rule_file(text)
     options = replace(options, rule_from_comment=_find_rule_in_comments(pattern_part))
     if rule_file and strip_markup(pattern_part).data == pattern_part.data:
