@@ -22,7 +22,7 @@ from glife.system.errors import (
 )
 from glife.system.files import atomic_write, data_folder, require_writable, same_file, user_path
 from glife.system.interrupts import defer_interrupts
-from glife.system.tasks import OnProgress, Progress, Work, ignore_progress, run_to_end
+from glife.system.tasks import OnProgress, Progress, Work, ignore_progress, run_to_end, usable_cores
 
 __all__ = [
     "LOG",
@@ -50,5 +50,6 @@ __all__ = [
     "require_writable",
     "run_to_end",
     "same_file",
+    "usable_cores",
     "user_path",
 ]

@@ -53,6 +53,16 @@ def run_to_end(work: Work[_Result]) -> _Result:
         return end.value
 
 
+def usable_cores() -> int:
+    """Return the number of processor cores that this process may use.
+
+    This loads numba, so call it only when compiled code is about to run.
+    """
+    from numba.core import config
+
+    return int(config.NUMBA_DEFAULT_NUM_THREADS)
+
+
 def run_in_thread(
     task: Callable[[], _Result], name: str, *, daemon: bool = False
 ) -> Future[_Result]:

@@ -124,14 +124,16 @@ class _JumpSizer:
 class HashLifeEngine(Engine):
     """The engine called "hashlife". Its quadtree is copied into the store at the first step.
 
-    `memory` is the budget in bytes, or None for the default.
+    `memory` is the budget in bytes, or None for the default. `threads` is the most threads that a
+    jump may use, or None for one on each usable core.
     """
 
-    def __init__(self, memory: int | None = None) -> None:
+    def __init__(self, memory: int | None = None, *, threads: int | None = None) -> None:
         self.rule = LIFE
         self.topology = _PLANE
         self.generation = 0
         self._memory = memory
+        self._threads = threads
         self._tree = as_tree(Blocks.empty(), memory)
         self._revision = 0  # This changes whenever the cells do.
         self._store: Store | None = None  # None until the first step.
