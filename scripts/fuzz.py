@@ -24,8 +24,8 @@ with atheris.instrument_imports(include=["glife"]):
     import glife
     from glife.api import pattern_of
     from glife.core import parse_rule, rule_string
+    from glife.core.rules.aliases import NAMED_RULES
     from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
-    from glife.core.rules.two_state import NAMED_RULES
     from glife.formats import ReadOptions, read_pattern
     from glife.recording.script_file import parse_script, script_to_toml
 

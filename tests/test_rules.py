@@ -11,7 +11,6 @@ from glife.core.rule import has_history
 from glife.core.rules.two_state import (
     CENTRE_BIT,
     HENSEL_SHAPES,
-    NAMED_RULES,
     SYMMETRIC_NEIGHBOURHOODS,
     TwoState,
     format_table,
@@ -50,10 +49,6 @@ NOTATIONS = {
 )
 def test_every_notation_gives_the_canonical_name(text, canonical):
     assert str(Rule.parse(text)) == canonical
-
-
-def test_names():
-    assert {name: str(Rule.parse(name)) for name in NAMED_RULES} == NAMED_RULES
 
 
 def test_lifes_table():

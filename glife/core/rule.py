@@ -6,11 +6,11 @@ which is a bounded grid. A `Rule` wraps a `Family` object, which implements one 
 its name. GLIFE_RULES is an environment variable that lists folders of such files.
 """
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from glife.core.rules.aliases import expand_alias
 from glife.core.rules.family import Family, RuleTree
 from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import (
@@ -23,6 +23,7 @@ from glife.core.rules.rule_file import (
     resolve_user_rule,
 )
 from glife.core.rules.two_state import NextStateTable, TwoState
+from glife.core.rules.unsupported import describe_unsupported_family
 from glife.core.topology import Topology
 from glife.system import InputError, quote
 
@@ -36,16 +37,9 @@ _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
     Coloured.parse,
     parse_wireworld,
 )
+# The aliases that Golly has built in, in lower case. No rule file takes precedence over them.
+_RESERVED_ALIASES = "life", "lifehistory", "lifesuper"
 _MAX_RULE_STRING_LENGTH = 400
-# A description of each kind of rule that glife cannot run, keyed by a regular expression for its
-# lower-case names, such as "r5,c0,m1,s34..58,b34..45,nm", "w110", "b2o/s2m34h" and "jvn29".
-_UNSUPPORTED_KINDS = {
-    r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
-    r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": "a Larger than Life rule, which looks past eight neighbours",
-    r"w[0-9]+": "a one-dimensional Wolfram rule",
-    r"[bs0-9/-]*[omp][bs0-9/omp-]*h": "a non-totalistic hexagonal rule",
-    r"jvn-?29|(nobili|hutton)-?32": "von Neumann's rule of 29 states, or one built on it",
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -233,32 +227,40 @@ def _split_rule_string(text: str) -> tuple[str, str]:
 
 def _parse_built_in(name: str) -> Family | None:
     """Return the built-in rule of this name, or None if no family knows it."""
+    notation = expand_alias(name)
     for parse in _FAMILY_PARSERS:
-        if family := parse(name):
+        if family := parse(notation):
             return family
     return None
+
+
+def _yields_to_rule_file(name: str, built_in: Family) -> bool:
+    """Return whether a rule file called `name` takes the place of the built-in rule so called."""
+    if name.lower() in _RESERVED_ALIASES:
+        return False
+    return isinstance(built_in, Coloured | FileRule) or expand_alias(name) != name
 
 
 def _resolve_family(name: str, resolvers: Sequence[RuleResolver]) -> Family:
     """Return the rule of this name, built in or from a rule file, or raise an InputError.
 
-    A rule file overrides a built-in rule such as WireWorld. It never overrides a two-state, History
-    or Super rule, or a built-in rule whose name has digits, such as 345/2/4.
+    A rule file takes precedence over a name such as HighLife or WireWorld, but never over a
+    notation such as 345/2/4, or over Life, LifeHistory or LifeSuper.
     """
+    fault = None
     try:
         family = _parse_built_in(name)
-    except InputError:
-        family = find_rule(name, resolvers)
-        if not family:
-            raise
-    if isinstance(family, TwoState | HistoryOrSuper) or (family and re.search("[0-9]", name)):
+    except InputError as error:
+        family, fault = None, error
+    if family and not _yields_to_rule_file(name, family):
         return family
     family = find_rule(name, resolvers) or family
     if family:
         return family
-    for regex, kind in _UNSUPPORTED_KINDS.items():
-        if re.fullmatch(regex, name.lower()):
-            raise InputError(f"rule {quote(name)} is {kind}; glife does not run those")
+    if description := describe_unsupported_family(name):
+        raise InputError(f"rule {quote(name)} is {description}; glife does not run those")
+    if fault:
+        raise fault
     raise InputError(
         f"rule {quote(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "
         "WireWorld; if it has a .rule file, put that beside the pattern or in a folder of "

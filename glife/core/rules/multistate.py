@@ -14,6 +14,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from glife.core.rules.aliases import normalise_name
 from glife.core.rules.family import (
     MAX_STATES,
     ORIENTATIONS,
@@ -31,30 +32,9 @@ from glife.core.rules.two_state import (
     format_table,
     map_indices,
     neighbours_in_notation,
-    normalise_name,
 )
 from glife.system import InputError, quote
 
-# The well-known Generations rules, each as survivals/births/states.
-NAMED_GENERATIONS = {
-    "Brian's Brain": "/2/3",
-    "Star Wars": "345/2/4",
-    "Banners": "2367/3457/5",
-    "BelZhab": "23/23/8",
-    "Bloomerang": "234/34678/24",
-    "Caterpillars": "124567/378/4",
-    "Faders": "2/2/25",
-    "Fireworks": "2/13/21",
-    "Frogs": "12/34/3",
-    "Lava": "12345/45678/8",
-    "Spirals": "2/234/5",
-    "Sticks": "3456/2/6",
-    "Transers": "345/26/5",
-}
-# The same rules, keyed by the name in lower case without blanks or punctuation.
-_GENERATIONS_BY_NAME = {
-    normalise_name(name): notation for name, notation in NAMED_GENERATIONS.items()
-}
 _STATE_COUNT = r"(?P<count>[0-9]{1,9})"  # The number of states, such as the 4 of "345/2/4".
 # A base given by its births and survivals, such as "345/2", "b2/s345" or "b2s345".
 _BIRTH_AND_SURVIVAL = r"(?!map)(?:[^/_]*[/_][^/_]*|b[^/_]*s[^/_]*|s[^/_]*b[^/_]*)"
@@ -119,8 +99,7 @@ class Generations(MultistateFamily):
 
         A name with only 2 states gives a `TwoState` rule.
         """
-        text = _GENERATIONS_BY_NAME.get(normalise_name(name), name)
-        found = next(filter(None, (form.fullmatch(text) for form in _GENERATIONS_NOTATIONS)), None)
+        found = next(filter(None, (form.fullmatch(name) for form in _GENERATIONS_NOTATIONS)), None)
         if not found:
             return None
         count = int(found["count"])
@@ -290,7 +269,7 @@ class HistoryOrSuper(Family):
 
     @staticmethod
     def parse(name: str) -> "HistoryOrSuper | None":
-        """Return the rule that a name such as LifeHistory or B36/S23Super names, or else None."""
+        """Return the rule that a name such as B3/S23History or B36/S23Super names, or None."""
         parts = re.fullmatch(r"(?i)(.+)(history|super)", name)
         base = TwoState.parse(parts[1]) if parts else None
         if not parts or not base:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glife.core.rules.aliases import normalise_name
 from glife.core.rules.family import ORIENTATIONS, MultistateFamily, Orientation, RuleTree
 from glife.core.rules.rule_table import (
     RuleFileLine,
@@ -21,7 +22,6 @@ from glife.core.rules.rule_table import (
     read_table_section,
     read_tree_section,
 )
-from glife.core.rules.two_state import normalise_name
 from glife.system import InputError, user_path
 from glife.system.text import decode_text, replace_look_alikes
 

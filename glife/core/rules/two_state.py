@@ -1,8 +1,8 @@
 """Two-state rules on a cell and its eight neighbours, and their notations.
 
-The notations are B3/S23, Hensel's letters, MAP, and names such as HighLife. A rule is a *table* of
-the next state for each of the 512 neighbourhoods. A neighbourhood's index is the sum of these bits
-for its live cells, and a *mask* of neighbours uses the same bits:
+The notations are B3/S23, Hensel's letters and MAP. A rule is a *table* of the next state for each
+of the 512 neighbourhoods. A neighbourhood's index is the sum of these bits for its live cells,
+and a *mask* of neighbours uses the same bits:
 
     256 128  64
      32  16   8
@@ -65,40 +65,6 @@ HENSEL_SHAPES |= {
     for count in (3, 2, 1, 0)
 }
 
-
-# The rules that have a well-known name. The editor lists these.
-NAMED_RULES = {
-    "Life": "B3/S23",
-    "HighLife": "B36/S23",
-    "Day & Night": "B3678/S34678",
-    "Seeds": "B2/S",
-    "Life without Death": "B3/S012345678",
-    "Morley": "B368/S245",
-    "2x2": "B36/S125",
-    "34 Life": "B34/S34",
-    "Amoeba": "B357/S1358",
-    "Anneal": "B4678/S35678",
-    "Coral": "B3/S45678",
-    "Diamoeba": "B35678/S5678",
-    "DryLife": "B37/S23",
-    "Gnarl": "B1/S1",
-    "Just Friends": "B2-a/S12",
-    "Maze": "B3/S12345",
-    "Mazectric": "B3/S1234",
-    "Pedestrian Life": "B38/S23",
-    "Replicator": "B1357/S1357",
-    "Serviettes": "B234/S",
-    "tlife": "B3/S2-i34q",
-}
-# Other names that are accepted as input, but never listed.
-_NICKNAMES = {
-    "Conway": "B3/S23",
-    "Conway's Life": "B3/S23",
-    "Conway's Game of Life": "B3/S23",
-    "Game of Life": "B3/S23",
-    "Day and Night": "B3678/S34678",
-    "Move": "B368/S245",
-}
 # The mask of neighbours for each letter that can end a rule's name, as in "B2/S34H".
 _NEIGHBOURS_BY_LETTER = {"": MOORE, "V": _VON_NEUMANN, "H": _HEXAGONAL}
 # The bits of the cells that make up a position in a MAP rule's data, most significant first. The
@@ -131,17 +97,6 @@ _LTL_RANGE_1_NUMBERS = re.compile(r"1,([0-9]),([0-9]),([0-9]),([0-9])")
 _LETTERS_BY_LTL_NEIGHBOURHOOD = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
 # A count or a range of counts, such as "3", "2-4" or "2..4".
 _COUNT_RANGE = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
-
-
-def normalise_name(name: str) -> str:
-    """Return a rule's name in lower case, without blanks or punctuation, for looking it up."""
-    return re.sub(r"[\s'\N{RIGHT SINGLE QUOTATION MARK}&_-]", "", name.lower())
-
-
-# The B/S notation of each named rule, keyed by its normalised name, such as "highlife".
-_NOTATIONS_BY_NAME = {
-    normalise_name(name): notation for name, notation in (NAMED_RULES | _NICKNAMES).items()
-}
 
 
 @dataclass(frozen=True)
@@ -270,13 +225,13 @@ def _strip_state_count(name: str) -> str:
 
 def _split_neighbourhood_letter(name: str) -> tuple[str, str]:
     """Split a name such as "B2/S34H" into "b2/s34" and its letter: "V", "H", or "" for Moore."""
-    text = _convert_ltl_range_1(_NOTATIONS_BY_NAME.get(normalise_name(name), name).lower())
+    text = _convert_ltl_range_1(name.lower())
     letter = text[-1].upper() if text.endswith(("v", "h")) else ""
     return text.removesuffix(letter.lower()), letter
 
 
 def _parse_birth_survival(name: str) -> NextStateTable | None:
-    """Return the table for a name such as B3/S23, 23/3 or HighLife, or None for another."""
+    """Return the table for a name such as B3/S23 or 23/3, or None for another."""
     text, letter = _split_neighbourhood_letter(name)
     if match := _BIRTH_FIRST.fullmatch(text):
         births, survivals = match.groups()

@@ -11,8 +11,7 @@ from imgui_bundle import imgui
 
 from glife.core import Rule, Snapshot, Topology, centred_rect, rule_string
 from glife.core.limits import parse_whole_number
-from glife.core.rules.multistate import NAMED_GENERATIONS
-from glife.core.rules.two_state import NAMED_RULES
+from glife.core.rules.aliases import NAMED_RULES
 from glife.core.soup import random_seed, soup_footprint
 from glife.core.topology import TopologyKind
 from glife.editor import Editor
@@ -32,9 +31,13 @@ _EDGE_CHOICES: dict[str, TopologyKind | None] = {
     "Cross-surface": "cross",
     "Sphere": "sphere",
 }
-_MULTISTATE_PRESETS = "Immigration", "QuadLife", "WireWorld", "LifeHistory", "LifeSuper"
-# The rule string for each name in the Rule dialog's list.
-_RULE_PRESETS = NAMED_RULES | NAMED_GENERATIONS | {name: name for name in _MULTISTATE_PRESETS}
+# The rules that head the Rule dialog's list.
+_BEST_KNOWN_RULES = (
+    *("Life", "HighLife", "Day & Night", "Seeds", "Brian's Brain", "Star Wars"),
+    *("Immigration", "QuadLife", "WireWorld", "LifeHistory", "LifeSuper"),
+)
+# The rule string for each name in that list.
+_RULE_PRESETS = {name: name for name in _BEST_KNOWN_RULES} | NAMED_RULES
 
 _DEFAULT_BOARD_SIDE = 256  # Cells.
 # Cells. The least side that the Board dialog proposes for a pattern on the infinite plane.

@@ -1,0 +1,166 @@
+"""The common names of rules, such as HighLife and Star Wars, and the notation that each stands for.
+
+An *alias* is such a name. A *notation*, such as B36/S23 or 345/2/4, spells a rule out. Golly knows
+only notations, `Life` and rule files, so a rule file takes precedence over an alias.
+"""
+
+import re
+
+# The notation of each rule that has a common name. The editor lists these.
+NAMED_RULES = {
+    # Life-like rules.
+    "Life": "B3/S23",
+    "2x2": "B36/S125",
+    "34 Life": "B34/S34",
+    "Amoeba": "B357/S1358",
+    "Anneal": "B4678/S35678",
+    "AntiLife": "B0123478/S01234678",
+    "Assimilation": "B345/S4567",
+    "Bacteria": "B34/S456",
+    "Blinker Life": "B36/S235",
+    "Coagulations": "B378/S235678",
+    "Coral": "B3/S45678",
+    "Corrosion of Conformity": "B3/S124",
+    "Day & Night": "B3678/S34678",
+    "Diamoeba": "B35678/S5678",
+    "DotLife": "B3/S023",
+    "DrighLife": "B367/S23",
+    "DryFlock": "B37/S12",
+    "DryLife": "B37/S23",
+    "EightFlock": "B3/S128",
+    "EightLife": "B3/S238",
+    "Electrified Maze": "B45/S12345",
+    "Flock": "B3/S12",
+    "Fredkin": "B1357/S02468",
+    "Gems": "B3457/S4568",
+    "Gems Minor": "B34578/S456",
+    "Geology": "B3578/S24678",
+    "Gnarl": "B1/S1",
+    "Grounded Life": "B35/S23",
+    "H-trees": "B1/S012345678",
+    "HighFlock": "B36/S12",
+    "HighLife": "B36/S23",
+    "Holstein": "B35678/S4678",
+    "HoneyFlock": "B38/S128",
+    "HoneyLife": "B38/S238",
+    "Iceballs": "B25678/S5678",
+    "InverseLife": "B0123478/S34678",
+    "Invertamaze": "B028/S0124",
+    "Life without Death": "B3/S012345678",
+    "Live Free or Die": "B2/S0",
+    "LongLife": "B345/S5",
+    "LowDeath": "B368/S238",
+    "LowLife": "B3/S13",
+    "Maze": "B3/S12345",
+    "Maze with Mice": "B37/S12345",
+    "Mazectric": "B3/S1234",
+    "Mazectric with Mice": "B37/S1234",
+    "Morley": "B368/S245",
+    "Pedestrian Flock": "B38/S12",
+    "Pedestrian Life": "B38/S23",
+    "Plow World": "B378/S012345678",
+    "Pseudo Life": "B357/S238",
+    "Replicator": "B1357/S1357",
+    "Seeds": "B2/S",
+    "Serviettes": "B234/S",
+    "Slow Blob": "B367/S125678",
+    "SnowLife": "B3/S1237",
+    "Stains": "B3678/S235678",
+    "Star Trek": "B3/S0248",
+    "Vote": "B5678/S45678",
+    "Walled Cities": "B45678/S2345",
+    # Isotropic non-totalistic rules.
+    "Just Friends": "B2-a/S12",
+    "LeapLife": "B2n3/S23-q",
+    "Salad": "B2i34c/S2-i3",
+    "Snowflakes": "B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e",
+    "tDryLife": "B37/S2-i34q",
+    "tHighLife": "B36/S2-i34q",
+    "tlife": "B3/S2-i34q",
+    # Generations rules, each as survivals/births/states.
+    "Banners": "2367/3457/5",
+    "BelZhab": "23/23/8",
+    "BelZhab Sediment": "145678/23/8",
+    "Bloomerang": "234/34678/24",
+    "Bombers": "345/24/25",
+    "Brain 6": "6/246/3",
+    "Brian's Brain": "/2/3",
+    "Burst": "0235678/3468/9",
+    "Burst II": "235678/3468/9",
+    "Caterpillars": "124567/378/4",
+    "Chenille": "05678/24567/6",
+    "Circuit Genesis": "2345/1234/8",
+    "Cooties": "23/2/8",
+    "Ebb & Flow": "012478/36/18",
+    "Ebb & Flow II": "012468/37/18",
+    "Faders": "2/2/25",
+    "Fireworks": "2/13/21",
+    "Flaming Starbows": "347/23/8",
+    "Frogs": "12/34/3",
+    "Frozen Spirals": "356/23/6",
+    "Glisserati": "035678/245678/7",
+    "Glissergy": "035678/245678/5",
+    "Lava": "12345/45678/8",
+    "Lines": "012345/458/3",
+    "Living on the Edge": "345/3/6",
+    "Meteor Guns": "01245678/3/8",
+    "Nova": "45678/2478/25",
+    "OrthoGo": "3/2/4",
+    "Prairie on Fire": "345/34/6",
+    "RainZha": "2/23/8",
+    "Rake": "3467/2678/6",
+    "SediMental": "45678/25678/4",
+    "SoftFreeze": "13458/38/6",
+    "Spirals": "2/234/5",
+    "Star Wars": "345/2/4",
+    "Sticks": "3456/2/6",
+    "Swirl": "23/34/8",
+    "ThrillGrill": "1234/34/48",
+    "Transers": "345/26/5",
+    "Transers II": "0345/26/6",
+    "Wanderers": "345/34678/5",
+    "Worms": "3467/25/6",
+    "Xtasy": "1456/2356/16",
+}
+# Other names of some of those rules, which are accepted but never listed.
+_NICKNAMES = {
+    "Life": ("Conway", "Conway's Life", "Conway's Game of Life", "Game of Life"),
+    "Anneal": ("Vote 4/5",),
+    "Day & Night": ("Day and Night",),
+    "Ebb & Flow": ("Ebb and Flow",),
+    "Ebb & Flow II": ("Ebb and Flow II",),
+    "EightLife": ("Pulsar Life",),
+    "Fredkin": ("Replicator 2",),
+    "Life without Death": ("Flakes", "Inkspot", "LwoD"),
+    "Morley": ("Move",),
+    "Serviettes": ("Persian Rug", "Persian Rugs"),
+}
+
+# A name that ends in History or Super, such as "HighLifeHistory". The base may be empty.
+HISTORY_OR_SUPER_NAME = re.compile(r"(?i)(?P<base>.*?)[-_+]?(?P<suffix>history|super)")
+# Punctuation at either end is kept, since a name such as "Life+" is likely to mean another rule.
+_INNER_PUNCTUATION = re.compile(r"(?<=[^\W_])[\W_]+(?=[^\W_])")
+
+
+def normalise_name(name: str) -> str:
+    """Return a rule's name in lower case, without blanks or punctuation, for looking it up."""
+    return _INNER_PUNCTUATION.sub("", name.strip().lower())
+
+
+# The notation for every alias, keyed by its normalised name, such as "briansbrain".
+_NOTATIONS_BY_NAME = {
+    normalise_name(alias): notation
+    for name, notation in NAMED_RULES.items()
+    for alias in (name, *_NICKNAMES.get(name, ()))
+}
+
+
+def expand_alias(name: str) -> str:
+    """Return the notation that an alias stands for, or `name` itself if it is no alias.
+
+    History or Super may follow an alias, as in HighLifeHistory. Alone, they mean Life's.
+    """
+    parts = HISTORY_OR_SUPER_NAME.fullmatch(name)
+    base, suffix = (parts["base"] or "Life", parts["suffix"]) if parts else (name, "")
+    notation = _NOTATIONS_BY_NAME.get(normalise_name(base))
+    return notation + suffix if notation else name
