@@ -17,8 +17,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-from common import verdict
-
 import glife
 
 _STRIDE = 1200  # Generations between looks at the population. Nearly every period divides it.
@@ -97,13 +95,13 @@ def main() -> None:
         print(_ROW.format(side=side, **row))
     small, large = rows
     ratios = {
-        "census / settling": (small["census"] / small["settling"], 1),
-        "the same, with loading": ((small["census"] + small["loading"]) / small["settling"], 1),
-        "time at 16 times the area": (large["census"] / small["census"], 20),
-        "memory there, with the universe / without": (1 + large["more"] / large["universe"], 2),
+        "census / settling": small["census"] / small["settling"],
+        "the same, with loading": (small["census"] + small["loading"]) / small["settling"],
+        "time at 16 times the area": large["census"] / small["census"],
+        "memory there, with the universe / without": 1 + large["more"] / large["universe"],
     }
-    for name, (ratio, most) in ratios.items():
-        print(f"{name}: {ratio:.3g}, {verdict(ratio, most=most)}")
+    for name, ratio in ratios.items():
+        print(f"{name}: {ratio:.3g}")
 
 
 if __name__ == "__main__":

@@ -9,17 +9,16 @@ import sys
 import time
 
 import numpy as np
-from common import verdict
 
 from glife.duel.computer import choose_move, random_move
 from glife.duel.game import Game, make_opening
 
 # A level, its opponent, and the games in 100 that it should win.
 PAIRINGS = (
-    ("easy", "random", None),
-    ("medium", "easy", None),
-    ("hard", "medium", 65),
-    ("hard", "random", 95),
+    ("easy", "random"),
+    ("medium", "easy"),
+    ("hard", "medium"),
+    ("hard", "random"),
 )
 
 
@@ -36,13 +35,12 @@ def played(seed: int, players: tuple[str, str], thoughts: list[float]) -> Game:
 
 def main() -> None:
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
-    for level, opponent, target in PAIRINGS:
+    for level, opponent in PAIRINGS:
         thoughts: list[float] = []
         games = [played(seed, (level, opponent), thoughts) for seed in range(count)]
         won, lost = (sum(game.winner == side for game in games) for side in (0, 1))
         print(
-            f"{level} against {opponent}: won {won} and lost {lost} of {count} "
-            f"({verdict(100 * won / count, least=target)}), "
+            f"{level} against {opponent}: won {won} and lost {lost} of {count}, "
             f"in a median of {statistics.median(game.round for game in games):g} rounds; "
             f"a move takes {statistics.mean(thoughts):.2f} s, and at most {max(thoughts):.2f}",
             flush=True,

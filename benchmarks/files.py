@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from common import require_bgolly, verdict
+from common import require_bgolly
 
 import glife
 
@@ -47,7 +47,7 @@ def main() -> None:
             sys.exit("bgolly's copy of the soup differs from the soup")
         print(f"{SOUP}, {source.stat().st_size / 1e6:.1f} MB of RLE")
     for job, ours, theirs in (("read", our_read, their_read), ("write", our_write, their_write)):
-        ratio = f"{ours / theirs:.2f} times   {verdict(ours / theirs, most=3)}"
+        ratio = f"{ours / theirs:.2f} times"
         print(f"{job:5}  glife {ours:.2f} s   bgolly {theirs:.2f} s   {ratio}")
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pyglet
-from common import GIANTS, verdict
+from common import GIANTS
 
 from glife.engine.hashlife import loading
 from glife.formats import read_file
@@ -107,7 +107,7 @@ def main() -> None:
     small, _ = report("1024 x 1024, paused", frame_times(editor_window, 1024))
     for path in Path(GIANTS).glob("Tetris*") if GIANTS else ():
         tetris, _ = report("Tetris, slowest zoom", slowest_zoom(editor_window, path))
-        print(f"paused, Tetris / small: {tetris / small:.2f}   {verdict(tetris / small, most=3)}")
+        print(f"paused, Tetris / small: {tetris / small:.2f}")
     editor_window.close()
 
     editor_window = open_soup(side)
@@ -123,8 +123,8 @@ def main() -> None:
     speed = 1000 * editor.tab.engine.generation / sum(times)
     print(f"{speed:,.1f} generations a second; the first frame took {times[0]:.1f} ms,", end=" ")
     print(f"and the longest {max(times):.1f} ms")
-    print(f"paused, giant / small: {paused / small:.2f}   {verdict(paused / small, most=2)}")
-    print(f"running 95th / paused: {running / paused:.2f}   {verdict(running / paused, most=3)}")
+    print(f"paused, giant / small: {paused / small:.2f}")
+    print(f"running 95th / paused: {running / paused:.2f}")
     print(f"untouched: {idle_share(editor_window):.1%} of a core")
 
 

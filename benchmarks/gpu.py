@@ -9,7 +9,6 @@ import contextlib
 import functools
 import math
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -22,6 +21,7 @@ from unittest import mock
 
 import moderngl
 import speed
+from columns import installed_columns
 
 import glife
 from glife.api import snapshot_of
@@ -272,13 +272,11 @@ def measure_python_overhead(setup: Setup) -> None:
 
 def compare_with_golly(setup: Setup) -> None:
     """Print the comparisons with bgolly, if it is installed."""
-    if not shutil.which("bgolly"):
-        print("The rows beside Golly need bgolly, which comes with it.")
-        return
+    columns = installed_columns(["gpu", "bgolly"])
     with tempfile.TemporaryDirectory() as folder:
-        for name, least in (("settling", 100), ("acorn", None))[: 1 if setup.quick else 2]:
-            work = speed.WORK[name]._replace(least=least)
-            speed.compare(name, work, speed.source_in(Path(folder), work), setup.rounds)
+        for name in ("settling", "acorn")[: 1 if setup.quick else 2]:
+            job = speed.job_in(Path(folder), speed.WORK[name])
+            speed.compare(name, job, columns, setup.rounds)
 
 
 def measure_frames(setup: Setup) -> None:

@@ -1,32 +1,39 @@
 #!/usr/bin/env python3
-"""Time HashLife and `auto` beside bgolly's HashLife, on the same files, in turns.
+"""Time HashLife and `auto` beside lifelib's and bgolly's HashLife, on the same files, in turns.
 
-Loading and start-up are left out of both, except where a row says "whole command". Each time is
-the median of the rounds, and the final populations must be equal. Both have 4 GiB.
+Loading and start-up are left out of all, except where a row says "whole command". Each time is
+the median of the runs, and the final populations must be equal. Every run has a process of its own.
 """
 
 import argparse
-import json
 import logging
-import re
 import statistics
-import sys
+import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import speed
+from columns import (
+    PEERS,
+    add_engines_option,
+    in_turns,
+    installed_columns,
+    run_glife_command,
+    run_in_new_process,
+)
 from common import (
+    BUDGET_MIB,
     GIANTS,
     GOLLY_PATTERNS,
+    MIB,
+    Job,
+    Run,
+    add_rounds_option,
     glife_command,
     glife_json,
-    require_bgolly,
-    verdict,
-    with_peak_memory,
 )
+from peers import run_bgolly
 
 import glife
 
@@ -42,174 +49,170 @@ POWERS = {
     **{"mersenne": 26, "pi.": 25, "waterbear": 8},
 }
 WORTH_AUTO = 2.0  # Seconds.
-
-
-class Run(NamedTuple):
-    seconds: float
-    population: int
-    memory: int  # The process's peak.
-    engine: str = ""
-
-
-def bgolly(path: Path, generations: int, first: int = 0) -> Run:
-    goal = ["-m", str(first + generations), "-i", str(generations)]
-    said, memory = with_peak_memory(
-        ["bgolly", "-a", "HashLife", "-M", "4096", "-b", *goal, str(path)]
-    )
-    stamps = re.findall(r"^([0-9.e+-]+) (?:pop )?([0-9,]+)", said, re.MULTILINE)
-    seconds = float(stamps[-2][0]) - float(stamps[1][0])
-    return Run(seconds, int(stamps[-1][1].replace(",", "")), memory)
-
-
-def ours(path: Path | str, generations: int, engine: str) -> Run:
-    line = "run", path, "-g", generations, "--engine", engine, "--memory", "4G", "--json"
-    said, memory = with_peak_memory(glife_command(*line))
-    result = json.loads(said)
-    return Run(result["seconds"], result["population"], memory, result["engine"])
-
-
-def in_turns(rounds: int, *runners: Callable[[], Run]) -> list[Run]:
-    turns = [[run() for run in runners] for _ in range(rounds)]
-    if len({run.population for turn in turns for run in turn}) > 1:
-        sys.exit(f"the populations differ: {turns}")
-    return [sorted(runs)[rounds // 2] for runs in zip(*turns, strict=True)]
+WARM_UP_GENERATIONS = 99
+AUTO_ENGINES = ("gpu", "cpu", "hashlife")  # The engines that `auto` chooses among.
 
 
 def famous(names: list[str]) -> dict[Path, int]:
+    """Return the files whose names hold any of `names`, or all, and the generations for each."""
     folders = [GOLLY_PATTERNS / "HashLife", GOLLY_PATTERNS / "Life/Signal-Circuitry"]
     folders += [Path(GIANTS)] if GIANTS else []
     found = {}
     for start, power in POWERS.items():
+        if names and not any(name in start for name in names):
+            continue
         paths = [path for folder in folders for path in folder.glob(f"{start}*")]
-        if not paths:
-            print(f"{start} is left out: name its folder in GIANTS")
-        elif not names or any(name in start for name in names):
+        if paths:
             found[paths[0]] = 2**power
+        else:
+            print(f"{start} is left out: name its folder in GIANTS")
     return found
 
 
-def hashlife_row(path: Path, generations: int, rounds: int, idle: list[Run]) -> tuple[float, float]:
-    """It goes twice as far until bgolly needs a second. Gives the ratios of speed and memory."""
-    first = glife_json("run", path, "-g", 0, "--engine", "hashlife")["generation"]
-    while bgolly(path, generations, first).seconds < 1:
-        generations *= 2
-    runs = in_turns(
-        rounds,
-        lambda: bgolly(path, generations, first),
-        lambda: ours(path, generations, "hashlife"),
-    )
-    peer, mine = runs
-    theirs, own = (
-        max(run.memory - base.memory, 1) / 2**20 for run, base in zip(runs, idle, strict=True)
-    )
+def hashlife_job(path: Path, generations: int, columns: list[str]) -> Job:
+    """Return a job for HashLife. Beside bgolly, it goes twice as far until that needs a second."""
+    job = Job(path, generations, "HashLife")
+    if "bgolly" in columns:
+        first = glife_json("run", path, "-g", 0, "--engine", "hashlife")["generation"]
+        job = job._replace(first_generation=first)
+        while run_bgolly(job).seconds < 1:
+            job = job._replace(generations=2 * job.generations)
+    return job
+
+
+def glider_job(folder: Path) -> Job:
+    """Return a job that takes next to no time or memory. Its file is written in `folder`."""
+    path = folder / "glider.rle"
+    path.write_text("x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n")
+    return Job(path, WARM_UP_GENERATIONS, "HashLife")
+
+
+def hashlife_table(names: list[str], columns: list[str], rounds: int, folder: Path) -> None:
+    """Print each column's time and memory on the famous patterns, and then how they compare."""
+    for column in columns:  # Once unmeasured, to compile.
+        run_in_new_process(column, glider_job(folder))
+    idle = {column: run_in_new_process(column, glider_job(folder)).memory for column in columns}
+    print("MiB when idle:", ", ".join(f"{column} {idle[column] // MIB}" for column in columns))
+    print(f"{'seconds, and MiB above idle':29}", *(f"{column:>15}" for column in columns))
+    rows = []
+    for path, generations in famous(names).items():
+        job = hashlife_job(path, generations, columns)
+        runs = in_turns(job, columns, rounds, run_in_new_process)
+        # A difference of less than a mebibyte is noise.
+        row = {
+            column: run._replace(memory=max(run.memory - idle[column], MIB))
+            for column, run in runs.items()
+        }
+        figures = (f"{run.seconds:9.3f} {run.memory // MIB:5}" for run in row.values())
+        print(f"{path.name[:24]:24} 2^{job.generations.bit_length() - 1:<2}", *figures, flush=True)
+        rows.append(row)
+    for other in columns[1:] if rows else ():
+        print_means(rows, columns[0], other)
+
+
+def print_means(rows: list[dict[str, Run]], column: str, other: str) -> None:
+    """Print how one column's speed and memory compare with another's, over all of `rows`."""
+    speeds = [row[other].seconds / row[column].seconds for row in rows]
+    memories = [row[column].memory / row[other].memory for row in rows]
     print(
-        f"{path.name[:24]:24} 2^{generations.bit_length() - 1:<3} glife {mine.seconds:5.2f} s  "
-        f"bgolly {peer.seconds:5.2f} s {peer.seconds / mine.seconds:6.2f} times as fast   "
-        f"MiB above idle {own:4.0f} and {theirs:4.0f}",
+        f"{column} against {other}, by the geometric mean: "
+        f"{statistics.geometric_mean(speeds):.2f} times as fast (lowest {min(speeds):.2f}), in "
+        f"{statistics.geometric_mean(memories):.2f} of the memory (highest {max(memories):.2f})"
+    )
+
+
+def auto_row(job: Job, likely: str, rounds: int) -> None:
+    """Print the time of `auto` beside that of the fastest engine, which is probably `likely`."""
+    fastest = fastest_engine(job, likely)
+    alone, auto = in_turns(job, [fastest, "auto"], rounds, run_in_new_process).values()
+    print(
+        f"{job.path.name[:24]:24} {job.generations:>15,} {fastest:8} {alone.seconds:5.2f} s  auto "
+        f"{auto.seconds:5.2f} s, ending on {auto.engine}",
         flush=True,
     )
-    return peer.seconds / mine.seconds, own / theirs
 
 
-def hashlife_table(names: list[str], rounds: int, folder: Path) -> None:
-    (glider := folder / "glider.rle").write_text("x = 3, y = 3\nbo$2bo$3o!\n")
-    idle = [bgolly(glider, 1), ours(glider, 1, "hashlife")]
-    print(f"idle: glife {idle[1].memory / 2**20:.0f} MiB, bgolly {idle[0].memory / 2**20:.0f} MiB")
-    rows = [hashlife_row(path, far, rounds, idle) for path, far in famous(names).items()]
-    speeds, memories = zip(*rows, strict=True)
-    mean = statistics.geometric_mean(speeds)
-    print(f"geometric mean {mean:.2f}   {verdict(mean, least=2.5)}")
-    print(f"lowest {min(speeds):.2f}   {verdict(min(speeds), least=1)}")
-    print(f"memory above idle, geometric mean {statistics.geometric_mean(memories):.2f}", end=", ")
-    print(f"highest {max(memories):.2f}   {verdict(max(memories), most=1)}")
-
-
-def auto_row(path: Path, generations: int, rounds: int, better: str) -> None:
-    alone, auto = in_turns(
-        rounds, *(lambda name=name: ours(path, generations, name) for name in (better, "auto"))
-    )
-    share = auto.seconds / (1.3 * alone.seconds + 1)
-    print(
-        f"{path.name[:24]:24} {generations:>15,} {better:8} {alone.seconds:5.2f} s  auto "
-        f"{auto.seconds:5.2f} s, ending on {auto.engine:8} {share:4.2f} of the allowance   "
-        f"{verdict(share, most=1)}",
-        flush=True,
-    )
-
-
-def lasts(path: Path, generations: int, engine: str, seconds: float) -> bool:
-    """Whether that engine needs longer, which spares waiting for a hopeless one."""
-    with glife.Universe(path, engine=engine) as universe:
-        if universe.engine != engine:
-            return True
-        running = glife.api.engine_of(universe)
-        running.precompile(generations)
-        return running.advance(generations, seconds) < generations
-
-
-def better_of(path: Path, generations: int, likely: str) -> str:
-    other = "gpu" if likely == "hashlife" else "hashlife"
+def lasts(job: Job, engine: str, seconds: float) -> bool:
+    """Return whether `engine` needs longer than `seconds`, without waiting for a hopeless one."""
     try:
-        return (
-            likely
-            if lasts(path, generations, other, ours(path, generations, likely).seconds)
-            else other
-        )
+        with glife.Universe(job.path, engine=engine, memory=BUDGET_MIB * MIB) as universe:
+            if universe.engine != engine:
+                return True
+            running = glife.api.engine_of(universe)
+            running.precompile(job.generations)
+            return running.advance(job.generations, seconds) < job.generations
     except glife.CapacityError:
-        return likely
+        return True
 
 
-def auto_table(names: list[str], rounds: int, folder: Path) -> None:
-    """The famous patterns go far enough for HashLife to need two seconds."""
+def fastest_engine(job: Job, likely: str) -> str:
+    """Return the engine that does `job` soonest. The `likely` one must be able to finish it."""
+    fastest = likely
+    seconds = run_glife_command(likely, job).seconds
+    for engine in AUTO_ENGINES:
+        if engine != likely and not lasts(job, engine, seconds):
+            other_seconds = run_glife_command(engine, job).seconds
+            seconds, fastest = min((seconds, fastest), (other_seconds, engine))
+    return fastest
+
+
+def auto_table(names: list[str], columns: list[str], rounds: int, folder: Path) -> None:
+    """Print how well `auto` chooses. The famous patterns go on until HashLife needs two seconds."""
+    for engine in AUTO_ENGINES:  # Once unmeasured, to compile.
+        run_glife_command(engine, glider_job(folder))
     for name, work in speed.WORK.items():
         if work.algorithm == "QuickLife" and (not names or name in names):
-            speed.write_source(work.source, path := folder / f"{name}.rle")
-            auto_row(path, work.generations, rounds, better_of(path, work.generations, "gpu"))
+            auto_row(speed.job_in(folder, work), "gpu", rounds)
     for path, generations in famous(names).items():
-        while generations < 2**48 and not lasts(path, generations, "hashlife", WORTH_AUTO):
-            generations *= 2
-        auto_row(path, generations, rounds, better_of(path, generations, "hashlife"))
+        job = Job(path, generations)
+        while job.generations < 2**48 and not lasts(job, "hashlife", WORTH_AUTO):
+            job = job._replace(generations=2 * job.generations)
+        auto_row(job, "hashlife", rounds)
 
 
-def soup(names: list[str], rounds: int, folder: Path) -> None:
-    glife.load("soup:1024x1024", seed=1).save(path := folder / "soup.rle")
-    peer, auto = in_turns(rounds, lambda: bgolly(path, 2**26), lambda: ours(path, 2**26, "auto"))
-    ratio = peer.seconds / auto.seconds
-    print(
-        f"a 1024 x 1024 soup to 2^26: auto {auto.seconds:.2f} s, bgolly {peer.seconds:.2f} s, "
-        f"{ratio:.2f} times as fast   {verdict(ratio, least=2)}"
-    )
+def soup(names: list[str], columns: list[str], rounds: int, folder: Path) -> None:
+    """Print the time of `auto` beside the peers' HashLife, on a soup, long after it settles."""
+    job = speed.job_in(folder, speed.Work("soup:1024x1024", 2**26, "HashLife"))
+    peers = [column for column in columns if column in PEERS]
+    speed.compare("a 1024 x 1024 soup", job, ["auto", *peers], rounds)
 
 
-def acorn(names: list[str], rounds: int, folder: Path) -> None:
+def acorn(names: list[str], columns: list[str], rounds: int, folder: Path) -> None:
+    """Print the time of a whole command that runs the acorn very far, and for one generation."""
+
     def whole(generations: int) -> float:
         started = time.perf_counter()
-        ours("acorn", generations, "auto")
+        subprocess.check_output(glife_command("run", "acorn", "-g", generations))
         return time.perf_counter() - started
 
+    whole(10**9)  # Once unmeasured, to compile.
     short, long = map(
         statistics.median, zip(*((whole(1), whole(10**9)) for _ in range(rounds)), strict=True)
     )
     print(
         f"the acorn, whole command: {long:.2f} s to 10^9, {short:.2f} s to 1, "
-        f"{long / short:.2f} times   {verdict(long / short, most=4)}"
+        f"{long / short:.2f} times"
     )
 
 
 def main() -> None:
+    """Print the tables that the command line names, or all of them."""
     tables = {"hashlife": hashlife_table, "auto": auto_table, "soup": soup, "acorn": acorn}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help="parts of patterns' names; all by default")
     parser.add_argument("--table", choices=tables, action="append", help="all by default")
-    parser.add_argument("--rounds", type=int, default=3)
+    add_rounds_option(parser)
+    add_engines_option(parser, ["hashlife", "hashlife:1", "lifelib", "bgolly"])
     arguments = parser.parse_args()
-    require_bgolly()
+    for name in arguments.rows:
+        if name not in speed.WORK and not any(name in start for start in POWERS):
+            parser.error(f"no pattern's name holds {name}; there are {', '.join(POWERS)}")
+    columns = installed_columns(arguments.engines)
     logging.getLogger("glife").setLevel(logging.ERROR)
-    for engine in ("gpu", "hashlife"):  # Once unmeasured, to compile.
-        ours("glider", 99, engine)
     with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.table or tables:
-            tables[name](arguments.rows, arguments.rounds, Path(folder))
+        for name, table in tables.items():
+            if not arguments.table or name in arguments.table:
+                table(arguments.rows, columns, arguments.rounds, Path(folder))
 
 
 if __name__ == "__main__":

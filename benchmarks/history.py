@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import GOLLY_PATTERNS, glife_command, rows_and_rounds
+from common import GOLLY_PATTERNS, argument_parser, glife_command
 
 import glife
 
@@ -82,9 +82,9 @@ def compare(name: str, work: Work, rounds: int) -> None:
 
 
 def main() -> None:
-    rows, rounds = rows_and_rounds(__doc__, ROWS)
-    for name in rows:
-        compare(name, ROWS[name], rounds)
+    arguments = argument_parser(__doc__, ROWS).parse_args()
+    for name in arguments.rows:
+        compare(name, ROWS[name], arguments.rounds)
 
 
 if __name__ == "__main__":

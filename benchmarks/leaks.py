@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure memory and GL objects over 1000 cycles of open, run and close.
 
-The target is that neither grows. It needs Linux and a display.
+Neither should grow. It needs Linux and a display.
 """
 
 import ctypes

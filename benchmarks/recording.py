@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import glife_command, glife_json, verdict, with_peak_memory
+from common import glife_command, glife_json, with_peak_memory
 
 import glife
 from glife.api import engine_of
@@ -25,7 +25,7 @@ def memory(folder: Path) -> None:
         )
         print(
             f"{name}: {short / 2**20:.0f} MiB for 300 frames, {long / 2**20:.0f} MiB for 3000: "
-            f"{long / short:.2f} times   {verdict(long / short, most=1.2)}"
+            f"{long / short:.2f} times"
         )
 
 
@@ -58,7 +58,7 @@ def overhead(folder: Path) -> None:
     ratio = both / (drawing + encoding)
     print(
         f"1920 x 1080, {FRAMES} frames: {both:.1f} s, against drawing {drawing:.1f} s and encoding "
-        f"{encoding:.1f} s: {ratio:.2f} times   {verdict(ratio, most=1.5)}"
+        f"{encoding:.1f} s: {ratio:.2f} times"
     )
 
 

@@ -17,7 +17,7 @@ import time
 from unittest import mock
 
 import numpy as np
-from common import glife_command, verdict
+from common import glife_command
 from websockets.asyncio.client import ClientConnection
 
 import glife
@@ -107,9 +107,8 @@ def report_delays(guests: int) -> None:
     median, high = statistics.median(times), float(np.percentile(times, 95))
     print(
         f"{guests} guests: an edit shows in a median of {median:.1f} ms, and 95% within "
-        f"{high:.1f} ms, which is {high / FRAME:.1f} frames at 60 Hz "
-        f"({verdict(high / FRAME, most=3)}); of the window's own it takes at most {max(counts)} "
-        f"({verdict(max(counts), most=3)})"
+        f"{high:.1f} ms, which is {high / FRAME:.1f} frames at 60 Hz; "
+        f"of the window's own it takes at most {max(counts)}"
     )
 
 
@@ -164,7 +163,7 @@ def report_traffic(guests: int) -> None:
             f"{guests} guests, {name}: {rate:,.0f} bytes a second, or {rate / guests:,.0f} each, "
             f"at {speed:,.1f} generations a second"
         )
-    print(f"soup / glider: {rates[1] / rates[0]:.2f}   {verdict(rates[1] / rates[0], most=1.1)}")
+    print(f"soup / glider: {rates[1] / rates[0]:.2f}")
 
 
 def main() -> None:

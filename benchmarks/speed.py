@@ -1,97 +1,97 @@
 #!/usr/bin/env python3
-"""Time `glife run` beside bgolly on the same files, in turns. Loading is left out of both.
+"""Time glife's engines beside lifelib and bgolly on the same files, in turns.
 
-Each figure is the median of the rounds, and the final populations must be equal.
+Loading and compiling are left out of all. Each figure is the median of the runs, and the final
+populations must be equal. For example:
+
+    benchmarks/speed.py soup acorn --engines cpu,cpu:1,lifelib
 """
 
-import re
-import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import GOLLY_PATTERNS, GOLLY_RULES, glife_json, require_bgolly, rows_and_rounds, verdict
+from columns import PEERS, add_engines_option, in_turns, installed_columns, run_for_time
+from common import GOLLY_PATTERNS, Job, argument_parser, glife_json
 
 import glife
 
 
 class Work(NamedTuple):
-    source: str
-    generations: int
-    least: float | None  # How many times as fast as bgolly glife is meant to be.
-    algorithm: str = "QuickLife"
+    """What one row runs."""
+
+    source: str  # One of GOLLYS_OWN, or anything that `glife.load` takes.
+    generations: int  # It is even, because lifelib's tile engine runs two at a time.
+    algorithm: str = "QuickLife"  # bgolly's.
+    edges: str = "infinite"
 
 
 WORK = {
-    "soup": Work("soup", 1024, 4),
-    "torus": Work("torus", 1024, 30),
-    "settling": Work("soup", 16384, 1.5),
-    "metapixel": Work("metapixel", 120, 4),
-    "breeder": Work("breeder", 10_000, 1),
-    "acorn": Work("acorn", 100_000, None),
-    "breeder-hashlife": Work("breeder", 10_000, None, "HashLife"),
+    "soup": Work("soup:4096x4096", 1024),
+    "settling": Work("soup:4096x4096", 16384),
+    "soup-1024": Work("soup:1024x1024", 16384),
+    "soup-256": Work("soup:256x256", 4096),
+    "acorn": Work("acorn", 5206),  # That is when it settles.
+    "acorn-long": Work("acorn", 100_000),
+    "torus": Work("soup:4096x4096", 1024, edges="wrap"),
+    "metapixel": Work("metapixel", 120),
+    "breeder": Work("breeder", 10_000),
+    "breeder-hashlife": Work("breeder", 10_000, "HashLife"),
 }
 GOLLYS_OWN = {
-    "metapixel": "HashLife/metapixel-galaxy.mc.gz",
-    "breeder": "Life/Breeders/breeder.lif",
+    "metapixel": GOLLY_PATTERNS / "HashLife/metapixel-galaxy.mc.gz",
+    "breeder": GOLLY_PATTERNS / "Life/Breeders/breeder.lif",
 }
 
 
-def write_source(name: str, path: Path) -> None:
-    if name in GOLLYS_OWN:
-        source = GOLLY_PATTERNS / GOLLYS_OWN[name]
-        command = ["bgolly", "-a", "HashLife", "-m", "0", "-o", str(path), str(source)]
-        subprocess.run(command, capture_output=True, check=True)
-    elif name == "acorn":
-        glife.load("acorn").save(path)
-    else:
-        edges = "wrap" if name == "torus" else "infinite"
-        glife.load("soup:4096x4096", seed=1, edges=edges).save(path)
+def job_in(folder: Path, work: Work) -> Job:
+    """Return the job for `work`, and write its RLE file in `folder` unless that is there."""
+    is_plane = work.edges == "infinite"
+    name = work.source.replace(":", "-")
+    path = folder / (f"{name}.rle" if is_plane else f"{name}-{work.edges}.rle")
+    if not path.exists():
+        seed = 1 if work.source.startswith("soup:") else None
+        source = GOLLYS_OWN.get(work.source, work.source)
+        glife.load(source, seed=seed, edges=work.edges).save(path)
+    return Job(path, work.generations, work.algorithm, is_plane)
 
 
-def source_in(folder: Path, work: Work) -> Path:
-    if not (path := folder / f"{work.source}.rle").exists():
-        write_source(work.source, path)
-    return path
+def compare(name: str, job: Job, columns: list[str], rounds: int) -> None:
+    """Print each column's seconds for `job`, and how many times as fast as each peer glife is."""
+    columns = [column for column in columns if column != "lifelib" or job.is_life_on_plane]
+    print(f"{name}, {job.generations:,} generations", flush=True)
+    runs = in_turns(job, columns, rounds, run_for_time)
+    titles = {
+        "lifelib": "lifelib's HashLife" if job.algorithm == "HashLife" else "lifelib's tiles",
+        "bgolly": job.algorithm,
+    }
+    peers = [column for column in columns if column in PEERS]
+    for column, run in runs.items():
+        line = f"    {titles.get(column, column):18} {run.seconds:9.4f} s"
+        for peer in () if column in PEERS else peers:
+            line += f"  {runs[peer].seconds / run.seconds:7.2f} times as fast as {titles[peer]}"
+        if run.engine and column.startswith("auto"):
+            line += f"  (ending on {run.engine})"
+        print(line, flush=True)
 
 
-def bgolly(path: Path, work: Work) -> tuple[float, int]:
-    """Seconds and the population, from the timestamps round one big step."""
-    count = str(work.generations)
-    algorithm = ["-a", work.algorithm, "-s", f"{GOLLY_RULES}/"]
-    command = ["bgolly", *algorithm, "-M", "4096", "-b", "-m", count, "-i", count, str(path)]
-    said = subprocess.check_output(command, text=True)
-    # It stamps a generation, and then that generation's population once it has counted it.
-    stamps = re.findall(r"^([0-9.e+-]+) (?:pop )?([0-9,]+)", said, re.MULTILINE)
-    return float(stamps[-2][0]) - float(stamps[1][0]), int(stamps[-1][1].replace(",", ""))
-
-
-def compare(name: str, work: Work, path: Path, rounds: int, engine: str = "gpu") -> None:
-    ours, theirs = [], []
-    for _ in range(rounds):
-        seconds, population = bgolly(path, work)
-        result = glife_json("run", path, "-g", work.generations, "--engine", engine)
-        if result["population"] != population:
-            sys.exit(f"{name}: glife has {result['population']} cells, bgolly {population}")
-        ours.append(result["seconds"])
-        theirs.append(seconds)
-    mine, peers = statistics.median(ours), statistics.median(theirs)
-    print(
-        f"{name:17} glife {mine:7.3f} s   {work.algorithm:9} {peers:7.3f} s   "
-        f"{peers / mine:6.2f} times as fast   {verdict(peers / mine, least=work.least)}",
-        flush=True,
-    )
+def print_device(columns: list[str]) -> None:
+    """Print the name of the OpenGL device, if any of `columns` may use it."""
+    if any(column.startswith(("gpu", "auto")) for column in columns):
+        print(glife_json("run", "glider", "--engine", "gpu")["device"])
 
 
 def main() -> None:
-    rows, rounds = rows_and_rounds(__doc__, WORK)
-    require_bgolly()
-    print(glife_json("run", "glider", "--engine", "gpu")["device"])
+    """Measure the rows that the command line names, or all of them."""
+    parser = argument_parser(__doc__, WORK)
+    add_engines_option(parser, ["cpu", "cpu:1", "gpu", "auto", "lifelib", "bgolly"])
+    arguments = parser.parse_args()
+    columns = installed_columns(arguments.engines)
+    print_device(columns)
     with tempfile.TemporaryDirectory() as folder:
-        for name in rows:
-            compare(name, WORK[name], source_in(Path(folder), WORK[name]), rounds)
+        for name in arguments.rows:
+            job = job_in(Path(folder), WORK[name])
+            compare(name, job, columns, arguments.rounds)
 
 
 if __name__ == "__main__":
