@@ -1,4 +1,4 @@
-"""Multi-state rules as Boolean gates, which step many cells at once, for shaders and HashLife.
+"""Multi-state rules as Boolean gates, which step many cells at once, for every engine.
 
 Cells come as bit *planes*: one vector for each bit of the state, the lowest first, with a bit for
 each cell. The functions here work on any such vector whose operators emit code. A function that
@@ -8,8 +8,8 @@ is the same for every cell, it is a plain bool, and costs no gate.
 Most rules are compiled from their Golly rule trees. History and Super rules, such as LifeHistory,
 are written out by hand on top of their two-state *base rule*, such as Life. Beside its own state
 and whether the base rule makes it alive, such a cell needs only a few *flags*, each of which says
-whether any neighbour is in some set of states. HashLife uses the gates for both History and Super,
-and the shaders use those for Super.
+whether any neighbour is in some set of states. HashLife and the CPU engine use the gates for both
+History and Super, and the shaders use those for Super.
 """
 
 import functools
@@ -94,17 +94,26 @@ def emit_rule_tree(tree: RuleTree, plane_at: Callable[[Offset, int], _Bits]) -> 
         for node, cells in cells_by_node.items():
             entries = tree.entries[node : node + tree.states]
             for child in np.unique(entries).tolist():
-                path = _and(cells, match_at(offset, (entries == child).tobytes()))
+                path = and_terms(cells, match_at(offset, (entries == child).tobytes()))
                 paths_by_child.setdefault(child, []).append(path)
-        cells_by_node = {child: _or(paths) for child, paths in paths_by_child.items()}
+        cells_by_node = {child: or_terms(paths) for child, paths in paths_by_child.items()}
     cells_by_next_state = cells_by_node  # The last level's entries are states.
     any_plane = plane_at(tree.order[0], 0)
     next_planes = []
     for plane in range(plane_count):
-        bits = _or([cells for state, cells in cells_by_next_state.items() if state >> plane & 1])
+        bits = or_terms(
+            [cells for state, cells in cells_by_next_state.items() if state >> plane & 1]
+        )
         # Empty space stays empty, so a plane that is constant is all zeros.
         next_planes.append(any_plane & ~any_plane if isinstance(bits, bool) else bits)
     return next_planes
+
+
+def match_states(planes: Sequence[_Bits], state_count: int, *wanted: int) -> _Bits:
+    """Return the cells in any of the `wanted` states, which are some of the first `state_count`."""
+    cells = _match_states(planes, bytes(state in wanted for state in range(state_count)))
+    assert not isinstance(cells, bool)
+    return cells
 
 
 def _match_states(planes: Sequence[_Bits], is_wanted: bytes) -> _Bits | bool:
@@ -130,10 +139,10 @@ def _match_top_plane(
     top_bit = get_plane(top_plane)
     in_lower_half = match_half(lower_half)
     in_upper_half = match_half(upper_half)
-    return _or([_and(~top_bit, in_lower_half), _and(top_bit, in_upper_half)])
+    return or_terms([and_terms(~top_bit, in_lower_half), and_terms(top_bit, in_upper_half)])
 
 
-def _and(one: _Bits | bool, other: _Bits | bool) -> _Bits | bool:
+def and_terms(one: _Bits | bool, other: _Bits | bool) -> _Bits | bool:
     """Return the AND of two terms, with no gate if either is a constant."""
     if isinstance(one, bool):
         return other if one else False
@@ -142,7 +151,7 @@ def _and(one: _Bits | bool, other: _Bits | bool) -> _Bits | bool:
     return one & other
 
 
-def _or(terms: list[_Bits | bool]) -> _Bits | bool:
+def or_terms(terms: list[_Bits | bool]) -> _Bits | bool:
     """Return the OR of any number of terms, with no gate for those that are constants."""
     if any(term is True for term in terms):
         return True
@@ -261,6 +270,4 @@ def next_super_states(
 
 def _in_super_states(planes: Sequence[_Bits], *states: int) -> _Bits:
     """Return the cells of a Super rule that are in any of these states."""
-    cells = _match_states(planes, bytes(state in states for state in range(_SUPER_STATES)))
-    assert not isinstance(cells, bool)
-    return cells
+    return match_states(planes, _SUPER_STATES, *states)
