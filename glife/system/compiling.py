@@ -17,6 +17,8 @@ from numba.core import serialize, sigutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
 
+from glife.system import atomics
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # numba's options for a C callback. `_nrt` turns off numba's runtime and its atomic reference
@@ -86,8 +88,8 @@ def _make_cache(function: Callable[..., Any]) -> Any:
 
 @functools.cache
 def _checksum_sources(folder: Path) -> int:
-    """Return a checksum of this module and of every Python file in `folder`."""
-    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
+    """Return a checksum of this module, the atomic operations and every Python file in `folder`."""
+    sources = [Path(__file__), Path(atomics.__file__), *sorted(folder.glob("*.py"))]
     return zlib.crc32(b"".join(path.read_bytes() for path in sources))
 
 
