@@ -4,7 +4,8 @@
 
 An entry's heading states its period, as "(p3)" or "(c/4 diagonally, p4)". The first diagram under
 it must have that period and speed. Each name that the census takes from the Lexicon must be that of
-an entry with the object in a diagram. The Lexicon comes with Debian's golly package.
+an entry with the object in a diagram, and so must each title in the gallery that cites the Lexicon.
+The Lexicon comes with Debian's golly package.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from typing import NamedTuple
 
 import glife
 from glife.analysis import Identification, identify
+from glife.sources.gallery import name_key, shipped_entries
 
 LEXICON = Path("/usr/share/golly/Help/Lexicon")
 NAMES = Path(__file__).parent.parent / "patterns/names.toml"
@@ -36,6 +38,24 @@ EXPLAINED = {
     "natural Heisenburp": _WITH_GLIDER,
     **{f"p{period} bouncer": _WITH_GLIDER for period in (5, 6, 7)},
     **{f"p{period} bumper": _WITH_GLIDER for period in (4, 6, 7, 11)},
+}
+# The gallery's titles that are not their entry's heading, each with the words by which the entry
+# says the same. The rest differ only in spelling.
+TITLES_FROM_TEXT = {
+    "10-cell infinite growth": "10-cell patterns with infinite growth",
+    "First puffer": "the very first one",
+    "Period-8 backrake": "A p8 example",
+}
+SPELT_OUT = {
+    "AK94 gun": "AK-94",
+    "figure-8": "Figure eight",
+    "HW emulator": "Heavyweight emulator",
+    "HWSS": "Heavyweight spaceship",
+    "LWSS": "Lightweight spaceship",
+    "MWSS": "Middleweight spaceship",
+    "p22 gun": "Period-22 glider gun",
+    "p44 MWSS gun": "Period-44 MWSS gun",
+    "p60 gun": "Period-60 glider gun",
 }
 
 _HEADING = re.compile(
@@ -84,6 +104,23 @@ def wrong_names(folder: Path = LEXICON) -> Iterator[str]:
             yield name
 
 
+def iter_wrong_titles(folder: Path = LEXICON) -> Iterator[str]:
+    """Yield the gallery's titles whose cells or name are not those of the entry that they cite."""
+    lexicon = {name: (text, diagrams) for name, text, diagrams in entries(folder)}
+    for entry in shipped_entries():
+        cited = re.search(r'(?m)^#C Source: Life Lexicon, "(.*)"$', entry.path.read_text("utf-8"))
+        if not cited:
+            continue
+        text, diagrams = lexicon[cited[1]]
+        if entry.title in TITLES_FROM_TEXT:
+            same_name = TITLES_FROM_TEXT[entry.title] in text
+        else:
+            same_name = name_key(entry.title) == name_key(SPELT_OUT.get(cited[1], cited[1]))
+        drawn = (way for diagram in diagrams for way in _iter_orientations(_drawn(diagram)))
+        if not same_name or _at_origin(glife.load(entry.path)) not in drawn:
+            yield entry.title
+
+
 def agrees(claim: Claim, found: Identification) -> bool:
     same_speed = (found.speed or "").startswith(claim.speed or "")
     return (found.kind, found.period) == (claim.kind, claim.period) and same_speed
@@ -91,6 +128,18 @@ def agrees(claim: Claim, found: Identification) -> bool:
 
 def _drawn(diagram: str) -> glife.Pattern:
     return glife.Pattern.from_array([[cell == "O" for cell in row] for row in diagram.split()])
+
+
+def _iter_orientations(pattern: glife.Pattern) -> Iterator[glife.Pattern]:
+    """Yield the pattern in all eight orientations, each with its top-left corner at (0, 0)."""
+    for mirrored in (pattern, pattern.flipped("x")):
+        for degrees in range(0, 360, 90):
+            yield _at_origin(mirrored.rotated(degrees))
+
+
+def _at_origin(pattern: glife.Pattern) -> glife.Pattern:
+    """Return the pattern with its top-left corner at (0, 0)."""
+    return pattern.moved(-pattern.bounds.x, -pattern.bounds.y)
 
 
 def _plain(markup: str) -> str:
@@ -122,7 +171,7 @@ def main() -> int:
         parser.error(f"no Lexicon in {arguments.lexicon}; install golly, or give --lexicon")
     for kind, count in stated.items():
         print(f"{kind}: {agreed[kind]} of {count} agree")
-    wrong = list(wrong_names(arguments.lexicon))
+    wrong = [*wrong_names(arguments.lexicon), *iter_wrong_titles(arguments.lexicon)]
     print(f"names that are not the Lexicon's: {', '.join(wrong) or 'none'}")
     return 1 if unexplained or wrong else 0
 

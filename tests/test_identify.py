@@ -320,6 +320,11 @@ def test_the_names_from_the_lexicon_are_its_own():
     assert list(check_lexicon.wrong_names()) == []
 
 
+@pytest.mark.skipif(not check_lexicon.LEXICON.is_dir(), reason="the Life Lexicon is not installed")
+def test_the_gallerys_patterns_from_the_lexicon_have_its_cells_and_names():
+    assert list(check_lexicon.iter_wrong_titles()) == []
+
+
 def test_two_parts_that_swap_phases_on_a_torus_are_no_spaceship():
     shuttle = glife.load("queen-bee-shuttle")
     pair = shuttle | later(shuttle, 15).moved(0, 12)

@@ -354,11 +354,11 @@ def lexicon_name(apgcode: str) -> str | None:
 
 
 def composed_name(apgcode: str) -> str | None:
-    """Return a name built from the names of an object's parts, if the Life Lexicon has none.
+    """Return LifeWiki's name for an object that the Life Lexicon lacks, if glife has it.
 
-    Only common objects have such a name. Return None for any other.
+    Most such names are composed of the names of the object's parts, as in "cap and table".
     """
-    return _object_name_tables()["composed"].get(apgcode)
+    return _object_name_tables()["lifewiki"].get(apgcode)
 
 
 def apgcode_for_name(name: str) -> str | None:
@@ -371,12 +371,12 @@ def apgcode_for_name(name: str) -> str | None:
 
 @cache
 def _object_name_tables() -> dict[str, dict[str, str]]:
-    """Return the tables "lexicon" and "composed", each of which maps apgcodes to names."""
+    """Return the tables "lexicon" and "lifewiki", each of which maps apgcodes to names."""
     return tomllib.loads((data_folder("patterns") / "names.toml").read_text("utf-8"))
 
 
 @cache
 def _apgcodes_by_name_key() -> dict[str, str]:
     """Return each named object's apgcode, by the `name_key` of its name."""
-    tables = _object_name_tables().values()
+    tables = reversed(_object_name_tables().values())  # So that the Lexicon's meaning wins.
     return {name_key(name): apgcode for table in tables for apgcode, name in table.items()}

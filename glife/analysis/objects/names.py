@@ -1,4 +1,4 @@
-"""Naming objects: by the Life Lexicon, by a file in the gallery, or after their parts.
+"""Naming objects: by the Life Lexicon, by a file in the gallery, or as LifeWiki does.
 
 The *gallery* is the library of pattern files that ship with glife or that the user has added. A
 *species* is one kind of object, such as the glider, in all its phases and orientations.
