@@ -23,7 +23,7 @@ signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_home(tmp_path_factory):
+def _shared_home(tmp_path_factory):
     """The trial of kernels writes there."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GLIFE_HOME", str(tmp_path_factory.mktemp("home")))
@@ -96,6 +96,15 @@ def scratch(tmp_path, monkeypatch):
     """An empty working folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def own_home(tmp_path_factory, monkeypatch):
+    """An empty data folder, for a test that adds rules, and no GLIFE_RULES."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("GLIFE_HOME", str(home))
+    monkeypatch.delenv("GLIFE_RULES", raising=False)
+    return home
 
 
 @pytest.fixture

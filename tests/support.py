@@ -1,10 +1,12 @@
 """What several test files share."""
 
+import io
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import moderngl
@@ -145,3 +147,20 @@ def frames_of(path):
 
 def glife_command(*arguments):
     return [sys.executable, "-m", "glife", *map(str, arguments)]
+
+
+def zipped(members, compression=zipfile.ZIP_DEFLATED):
+    """Return the bytes of a zip that has these contents, by name."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, compression)
+    return file.getvalue()
+
+
+def write_files(folder, contents):
+    """Write these texts or bytes, by their paths below `folder`."""
+    for name, content in contents.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -11,9 +11,10 @@ from dataclasses import replace
 from typing import TypedDict
 
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import LIFE, CapacityCheck, Rule, parse_rule
+from glife.core import LIFE, CapacityCheck, Rule
 from glife.core.limits import accept_any_footprint, parse_memory
 from glife.core.placement import Edges
+from glife.core.rule import parse_user_rule
 from glife.core.soup import soup_footprint
 from glife.engine import GLContext, capacity_check, default_budget
 from glife.formats import ReadResult
@@ -123,6 +124,6 @@ def soup(
     only state 1 under Generations, History and Super. If the rule names a bounded board that is
     smaller than the soup, `force` drops the cells that lie off it. `memory` is as in `load`.
     """
-    parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_rule(rule).rule
+    parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_user_rule(rule).rule
     loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)
     return pattern_of(apply_load_options(loaded, LoadOptions(rule=rule, force=force)).pattern)

@@ -28,13 +28,17 @@ from glife.core import (
     combine,
     from_planes,
     grid,
-    parse_rule,
 )
 from glife.core.limits import as_whole_number
 from glife.core.placement import clip_to_board, require_states, without_marks
 from glife.core.planes import as_states, from_states
 from glife.core.rect import as_rect
-from glife.core.rule import PICKLE_VERSION, has_history, require_known_pickle_version
+from glife.core.rule import (
+    PICKLE_VERSION,
+    has_history,
+    parse_user_rule,
+    require_known_pickle_version,
+)
 from glife.core.trees import Root, StateTree, Tree
 from glife.engine import engine_for
 from glife.old_pickles import upgrade_pattern_fields
@@ -380,7 +384,7 @@ def _as_rule_and_board(rule: Rule | str, board: object) -> tuple[Rule, Topology]
     topology = _as_topology(board)
     if isinstance(rule, Rule):
         return rule, topology
-    parsed = parse_rule(rule)
+    parsed = parse_user_rule(rule)
     return parsed.rule, parsed.topology if parsed.topology.bounded else topology
 
 

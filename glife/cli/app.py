@@ -27,6 +27,7 @@ COMMANDS = {
     "identify": "analyse:identify_command",
     "census": "analyse:census_command",
     "patterns": "patterns:patterns_command",
+    "rules": "rules:command",
     "doctor": "diagnose:doctor_command",
     "bench": "diagnose:bench_command",
     "host": "host:command",
@@ -70,8 +71,9 @@ def _import_command(name: str) -> click.Command | None:
 def glife() -> None:
     """Explore, edit and record the Game of Life on the GPU.
 
-    With no command, `glife [SOURCE]` opens the editor. A SOURCE is a pattern file, - for standard
-    input, a gallery name, an apgcode, or soup:WxH for a random soup.
+    With no command, `glife [SOURCE]` opens the editor. A SOURCE is a pattern file, a zip's member
+    such as pack.zip/a.rle, - for standard input, a gallery name, an apgcode, or soup:WxH for a
+    random soup.
 
     \b
       glife gosper-glider-gun

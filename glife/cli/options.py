@@ -54,8 +54,8 @@ _SOURCE_OPTIONS = [
     click.option(
         "--rule",
         metavar="RULE",
-        help="Use this rule in place of the source's, such as B36/S23, 345/2/4, WireWorld or "
-        "Life:T100,80.",
+        help="Use this rule in place of the source's, such as B36/S23, 345/2/4, WireWorld, "
+        "Life:T100,80 or the file rules/Codd.rule.",
     ),
     click.option(
         "--edges",

@@ -9,6 +9,7 @@ import shutil
 import sys
 import textwrap
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
@@ -18,7 +19,10 @@ from glife.cli.options import check_outputs, json_option, source_options
 from glife.cli.output import print_json, print_to_stderr, sanitise
 from glife.core.limits import accept_any_footprint
 from glife.sources.gallery import GalleryEntry, format_credit, gallery
+from glife.system import user_path
 from glife.system.outputs import remember_output
+from glife.system.text import has_words
+from glife.system.zips import is_zip_file
 
 _MAX_DESCRIBED_MATCHES = 8  # A listing of more patterns than this leaves out their descriptions.
 _MAX_NAME_COLUMNS = 36  # The greatest width that names are padded to, in characters.
@@ -30,13 +34,16 @@ _CONVERT_COMMAND_NAME = "glife convert"
 
 
 @click.command("patterns")
-@click.argument("words", nargs=-1, metavar="[WORD]")
+@click.argument("words", nargs=-1, metavar="[WORD | ZIP]")
 @json_option
 def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
-    """List the gallery, or search it by name, kind or discoverer.
+    """List the gallery, or search it by name, kind or discoverer, or list a zip's patterns.
 
     The gallery includes the folders named in the environment variable GLIFE_PATTERNS.
     """
+    if words and is_zip_file(user_path(words[0])):
+        _list_zip(user_path(words[0]), words[1:], as_json)
+        return
     entries = gallery(" ".join(words))
     if as_json:
         print_json([asdict(entry) | {"path": str(entry.path)} for entry in entries])
@@ -51,6 +58,18 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
         if len(entries) <= _MAX_DESCRIBED_MATCHES and entry.description:
             wrapped = textwrap.fill(sanitise(entry.description), columns - len(_DESCRIPTION_INDENT))
             print(textwrap.indent(wrapped, _DESCRIPTION_INDENT))
+
+
+def _list_zip(path: Path, words: tuple[str, ...], as_json: bool) -> None:
+    """Print the SOURCE of each pattern in a zip whose name has all of `words`, in any case."""
+    names = [name for name in formats.patterns_in_zip(path) if has_words(name, words)]
+    if as_json:
+        print_json([{"name": name, "path": f"{path}/{name}"} for name in names])
+        return
+    if not names:
+        print_to_stderr(f"glife: no pattern in {path} matches")
+    for name in names:
+        print(sanitise(f"{path}/{name}"))
 
 
 def _format_entry(entry: GalleryEntry, name_width: int) -> str:

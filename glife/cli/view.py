@@ -7,7 +7,7 @@ SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup.
 
 import click
 
-from glife.api import LoadOptions, load_source
+from glife.api import LoadOptions
 from glife.cli.options import (
     engine_option,
     exposure_option,
@@ -15,7 +15,7 @@ from glife.cli.options import (
     theme_option,
     window_option,
 )
-from glife.ui import DEFAULT_SOURCE, open_editor
+from glife.ui import view_source
 
 
 @click.command("view")
@@ -36,15 +36,9 @@ def command(
 ) -> None:
     """Open SOURCE in the editor.
 
-    With no SOURCE, the editor opens with a running glider gun.
+    With no SOURCE, the editor opens with a running glider gun. A rule file opens as an empty board
+    under its rule, and a zip as the list of its patterns.
     """
-    open_editor(
-        lambda: load_source(source or DEFAULT_SOURCE, options),
-        source=source,
-        run=run or source is None,
-        window=window_size,
-        theme=theme,
-        exposure=exposure,
-        engine=options.engine,
-        memory=options.memory,
+    view_source(
+        source or None, options, run=run, window=window_size, theme=theme, exposure=exposure
     )

@@ -3,29 +3,35 @@
 A *rule string*, such as "B3/S23:T100,80", is a rule's name and an optional suffix for the *board*,
 which is a bounded grid. A `Rule` wraps a `Family` object, which implements one rule of one
 *family*, such as two-state or Generations. A *resolver* is a function that finds a .rule file by
-its name. GLIFE_RULES is an environment variable that lists folders of such files.
+its name. A rule string that the user gives may have the path of such a file in place of the name.
+One that comes from a file or the network never may.
 """
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from glife.core.rules.aliases import expand_alias
 from glife.core.rules.family import Family, RuleTree
 from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import (
+    RULE_EXTENSIONS,
     FileRule,
     RuleFileText,
     RuleResolver,
+    declared_name,
     find_rule,
     in_memory_resolver,
     parse_wireworld,
-    resolve_user_rule,
 )
+from glife.core.rules.rule_search import DEFAULT_RESOLVERS, folder_resolver, read_rule_text
 from glife.core.rules.two_state import NextStateTable, TwoState
 from glife.core.rules.unsupported import describe_unsupported_family
 from glife.core.topology import Topology
-from glife.system import InputError, quote
+from glife.system import InputError, quote, user_path
 
 PICKLE_VERSION = 3  # The version of the format in which `Rule` and `Pattern` are pickled.
 
@@ -40,6 +46,8 @@ _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
 # The aliases that Golly has built in, in lower case. No rule file takes precedence over them.
 _RESERVED_ALIASES = "life", "lifehistory", "lifesuper"
 _MAX_RULE_STRING_LENGTH = 400
+_MAX_FILE_RULE_NAME_LENGTH = 200  # A longer name in a rule file that is given by path is cut short.
+_RULE_LINE_BYTES = 2**16  # How far into a rule file its @RULE line is looked for.
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,9 +65,10 @@ class Rule:
     def parse(text: str) -> "Rule":
         """Read a rule such as "B3/S23", "HighLife", "B2-a/S12", "345/2/4" or "WireWorld".
 
-        Any other name is that of a rule file in a folder of GLIFE_RULES.
+        Any other name is that of a rule file, in the working folder or among the user's rules. The
+        path of a rule file, such as "rules/Codd.rule", works too.
         """
-        parsed = parse_rule(text)
+        parsed = parse_user_rule(text)
         if parsed.topology.bounded:
             raise InputError(f"{quote(text)} names a bounded grid too; that part is a Topology")
         return parsed.rule
@@ -142,25 +151,76 @@ class ParsedRule(NamedTuple):
     topology: Topology
 
 
-def parse_rule(text: str, resolvers: Sequence[RuleResolver] = (resolve_user_rule,)) -> ParsedRule:
+class MissingRuleError(InputError):
+    """A rule is not built in, and no rule file was found for it. Make one with `for_rule`."""
+
+    rule_name = ""
+
+    @staticmethod
+    def for_rule(name: str, place: str = "in the working folder") -> "MissingRuleError":
+        """Return the error for the rule called `name`, whose file would be found in `place`."""
+        message = (
+            f"rule {quote(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "
+            f"WireWorld; if it has a .rule file, put that {place}, or add the file, its folder or "
+            "its zip once with `glife rules add PATH` or the editor's File > Add Rules"
+        )
+        error = MissingRuleError(message)
+        error.rule_name = name
+        return error
+
+
+def parse_rule(text: str, resolvers: Sequence[RuleResolver] = DEFAULT_RESOLVERS) -> ParsedRule:
     """Read a rule with an optional bounded-grid suffix, such as "B3/S23:T100,80".
 
-    The resolvers are asked in turn for a rule file. By default that means the folders of
-    GLIFE_RULES.
+    The resolvers are asked in turn for a rule file.
     """
     name, _ = _split_rule_string(text)
     return ParsedRule(Rule(_resolve_family(name, resolvers)), parse_board_suffix(text))
 
 
+def parse_user_rule(text: str, resolvers: Sequence[RuleResolver] = DEFAULT_RESOLVERS) -> ParsedRule:
+    """Read a rule string that the user gave, which may have a rule file's path for its name."""
+    path, suffix = _split_rule_path(text)
+    if not path:
+        return parse_rule(text, resolvers)
+    rule = rule_from_file(read_rule_text(path), folder_resolver(path.parent))
+    return ParsedRule(rule, parse_board_suffix(suffix))
+
+
+def parse_user_board_suffix(text: str) -> Topology:
+    """Return the topology in a rule string that the user gave, without looking for its rule."""
+    path, suffix = _split_rule_path(text)
+    return parse_board_suffix(suffix if path else text)
+
+
 def parse_replacement_rule(current: Rule, text: str) -> ParsedRule:
-    """Read a rule string that is to replace the rule `current`.
+    """Read a rule string that the user gave, to replace the rule `current`.
 
     If the string names `current`, that rule is reused, so its rule file need not be found again.
     """
-    name, _ = _split_rule_string(text)
-    if name == str(current):
+    path, _ = _split_rule_path(text)
+    if not path and _split_rule_string(text)[0] == str(current):
         return ParsedRule(current, parse_board_suffix(text))
-    return parse_rule(text)
+    return parse_user_rule(text)
+
+
+def rule_from_file(file: RuleFileText, resolve_others: RuleResolver = lambda _: None) -> Rule:
+    """Read a rule file that was chosen as a file, and not looked up by a rule's name.
+
+    The rule is named by its @RULE line, or else by the file's name. `resolve_others` finds the file
+    that holds its shared colours.
+    """
+    name = declared_name(file.data[:_RULE_LINE_BYTES]) or PurePath(file.file_name).stem
+    name = re.sub(r"[^\w/+.-]", "_", name[:_MAX_FILE_RULE_NAME_LENGTH])
+    if not _is_taken_from_file(name, file):
+        name += "-file"  # Under the built-in name, a saved pattern would open with the wrong rule.
+    resolve_itself = in_memory_resolver(name, file)
+    return parse_rule(name, [lambda stem: resolve_itself(stem) or resolve_others(stem)]).rule
+
+
+def _is_taken_from_file(name: str, file: RuleFileText) -> bool:
+    """Return whether the rule called `name` would be read from this file, rather than built in."""
+    return isinstance(_resolve_family(name, [in_memory_resolver(name, file)]), FileRule)
 
 
 def parse_rule_with_source(text: str, source: str) -> ParsedRule:
@@ -225,6 +285,33 @@ def _split_rule_string(text: str) -> tuple[str, str]:
     return name, suffix
 
 
+def _split_rule_path(text: str) -> tuple[Path | None, str]:
+    """Return the path in a rule string, and the rest of it, which is "" or such as ":T100,80".
+
+    The path is None unless it has a rule file's extension, or is a file and no built-in rule.
+    """
+    if not isinstance(text, str) or "\0" in text:
+        return None, ""
+    before_colon, colon, suffix = text.rpartition(":")
+    for name, rest in ((text, ""), (before_colon, colon + suffix)):
+        path = user_path(name.strip())
+        if path.suffix.lower() in RULE_EXTENSIONS:
+            return path, rest
+        is_file = re.search(r"[./\\]", name) and os.path.isfile(path)  # noqa: PTH113 - never raises
+        if is_file and not is_built_in(name):
+            return path, rest
+    return None, ""
+
+
+def is_built_in(text: str) -> bool:
+    """Return whether glife can run this rule string with no rule file."""
+    try:
+        parse_rule(text, ())
+    except InputError:
+        return False
+    return True
+
+
 def _parse_built_in(name: str) -> Family | None:
     """Return the built-in rule of this name, or None if no family knows it."""
     notation = expand_alias(name)
@@ -261,11 +348,7 @@ def _resolve_family(name: str, resolvers: Sequence[RuleResolver]) -> Family:
         raise InputError(f"rule {quote(name)} is {description}; glife does not run those")
     if fault:
         raise fault
-    raise InputError(
-        f"rule {quote(name)} is not one that glife runs, such as B3/S23, HighLife, 345/2/4 or "
-        "WireWorld; if it has a .rule file, put that beside the pattern or in a folder of "
-        "GLIFE_RULES"
-    )
+    raise MissingRuleError.for_rule(name)
 
 
 LIFE = Rule.parse("B3/S23")  # Conway's Life, the default rule.

@@ -8,6 +8,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from glife.system import user_path
+from glife.system.zips import split_member_path
+
 Callback = Callable[[], object]
 
 
@@ -18,6 +21,7 @@ class OpenFile:
     extensions: tuple[str, ...]  # The file types to list, such as ".rle".
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
     title: str = "Open a pattern"
+    accepts_folder: bool = False  # Whether the folder that is shown can be chosen too.
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,29 @@ class Question:
     text: str
     answers: Mapping[str, Callback]  # The callback of each button, by its label.
     detail: str = ""  # A remark below the text.
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A list from which to choose one item."""
+
+    title: str
+    text: str  # A sentence above the list.
+    items: tuple[str, ...]
+    button: str  # The label of the button that chooses the selected item.
+    on_chosen: Callable[[str], object]  # Called with the chosen item.
+
+
+def zip_choice(
+    source: str | Path, names: tuple[str, ...], button: str, on_chosen: Callable[[Path], None]
+) -> Choice:
+    """Return the list of a zip's patterns, which calls `on_chosen` with the path of one.
+
+    `source` is the zip, or a folder or another zip inside it, and `names` are relative to it.
+    """
+    path = user_path(source)
+    text = f"{path.name} has {len(names):,} patterns."
+    return Choice("Choose a pattern", text, names, button, lambda name: on_chosen(path / name))
 
 
 def loss_question(loss: str, button: str, accept: Callback, detail: str = "") -> Question:
@@ -142,6 +169,7 @@ Dialog = (
     OpenFile
     | SaveFile
     | Question
+    | Choice
     | NewUniverse
     | ChangeRule
     | ChangeBoard
@@ -181,5 +209,5 @@ class Dialogs:
         """Answer the open file browser with `path`, and remember its folder."""
         dialog = self.current
         assert isinstance(dialog, OpenFile | SaveFile)
-        self.folder = path.parent
+        self.folder = split_member_path(path)[0].parent
         self.answer(lambda: dialog.on_chosen(path))

@@ -12,6 +12,7 @@ The window calls `tick` once in each frame.
 import abc
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -182,13 +183,12 @@ class Tab:
         if not self.jobs.current:
             self.controller.press(self.selection, keep_floating=keep)
 
-    def read_source(self, source: str | Path, *, force: bool = False) -> ReadResult:
+    def read_source(self, source: str | Path, options: LoadOptions) -> ReadResult:
         """Read the pattern that a file, a built-in name or an apgcode gives, on any thread.
 
-        Refuse a pattern that the engine cannot hold. With `force`, accept one that can be read only
-        in part.
+        Refuse a pattern that the engine cannot hold. The tab's memory budget replaces the options'.
         """
-        options = LoadOptions(memory=self._memory, force=force)
+        options = replace(options, memory=self._memory)
         return load_source(source, options, self.engine.info.check_capacity)
 
     def new_engine_for(self, pattern: Snapshot) -> Engine:

@@ -3,6 +3,7 @@
 A file is read in the format that its content shows, and written in the one that its name gives.
 """
 
+from glife.formats.archives import SeveralPatternsError, ZipOfRulesError, patterns_in_zip
 from glife.formats.base import ReadOptions
 from glife.formats.detection import RuleFileError
 from glife.formats.reading import READ_EXTENSIONS, ReadResult, read_file, read_pattern, read_stream
@@ -22,11 +23,14 @@ __all__ = [
     "ReadOptions",
     "ReadResult",
     "RuleFileError",
+    "SeveralPatternsError",
+    "ZipOfRulesError",
     "check_extension",
     "check_format",
     "draw_preview",
     "keeps_everything",
     "pattern_text",
+    "patterns_in_zip",
     "preview_png",
     "read_file",
     "read_pattern",

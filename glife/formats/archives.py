@@ -1,49 +1,119 @@
-"""Unpacking gzip and zip files, within the limit on the size of a pattern file.
+"""Unpacking gzip and zip files within the limits on size and nesting, and listing a zip's patterns.
 
-A *resolver* is a function that takes a rule file's name and returns its text, or None.
-`display_name` is what messages call the file, and `warn` is called with each warning.
+A *member* is a file in a zip. Its name is its path there, and leads on through any zip inside the
+zip, as in `old.zip/a.rle`. A member's content decides whether it is a pattern, and never its name.
+A *resolver* is a function that finds a rule file. `display_name` is what messages call the file.
 """
 
+import contextlib
+import enum
 import gzip
 import io
+import re
 import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rules.rule_file import MAX_RULE_FILE_BYTES, RuleFileText, RuleResolver
-from glife.system import InputError, WarningSink, quote
+from glife.core.rule import MissingRuleError
+from glife.core.rules.rule_file import RuleResolver
+from glife.core.rules.rule_search import rule_names_in_zip, zip_resolver
+from glife.formats import npy, picture
+from glife.formats.base import ReadOptions, too_large_error
+from glife.formats.detection import read_text
+from glife.formats.text import to_text
+from glife.system import CapacityError, InputError, WarningRecorder, WarningSink, quote
+from glife.system.zips import MAX_MEMBERS, ZIP_MAGIC, ZipArchive
 
 GZIP_MAGIC = b"\x1f\x8b"
 
-_ZIP_MAGIC = b"PK\x03\x04"
 # How many times a file is unpacked, since a web server may compress a compressed file again.
 _MAX_NESTING_DEPTH = 3
 # A gzip file that unpacks to more than this is decompressed twice: first to check its size without
 # keeping the data, and then into memory.
 _MAX_SINGLE_PASS_BYTES = 2**26
 _CHUNK_BYTES = 2**20  # How much is decompressed at a time while the size is checked.
-# The extensions by which a member of a zip file is taken to be a pattern.
-_PATTERN_EXTENSIONS = (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".npy")
+_HEAD_BYTES = 2**16  # How much of a member is examined to tell whether it is a pattern.
+_GZIP_WINDOW_BITS = 16 + zlib.MAX_WBITS  # What tells zlib to expect gzip's header.
+_TRIAL_MEMORY_BYTES = 2**24  # The memory budget for reading a member's head as a trial.
+_MAX_NAMES_IN_MESSAGE = 10  # How many of a zip's patterns an error lists.
+_MAX_QUOTED_NAME_LENGTH = 200  # In characters.
 
-
-def too_large_error(display_name: str) -> InputError:
-    """Return the error for a file that is over the size limit."""
-    return InputError(
-        f"{display_name} is over the limit of 1 GiB for a pattern file after decompression"
-    )
-
-
-def unpack(data: bytes, display_name: str, warn: WarningSink) -> tuple[bytes, RuleResolver | None]:
-    """Return the bytes of the pattern, and a resolver of any rule files that were zipped with it.
-
-    Data that is not compressed is returned as it is.
+# The start of a file in one of the common formats, which saves reading it as a trial.
+_PATTERN_START = re.compile(
+    rb"""(?x)
+      (?: \s++ | \#.*+ )*+ (?: x \s*+ = \s*+ [0-9]++ \s*+ , \s*+ y \s*+ = | \[M[12]\] )
+    | \s*+ \# (?i: life \s*+ 1\.0 | mcell )
+    | (?: \s*+ !.*+ )++ \s*+ [.O*]++ \s*? (?: \n | \Z )
+    | (?: \s*+ (?: \#[CDNO] .*+ | \#\Z ) ){100,}+ \s*+ \Z  # A head that is all comments.
     """
-    resolver = None
-    for _ in range(_MAX_NESTING_DEPTH):
+)
+
+
+class SeveralPatternsError(InputError):
+    """A zip holds several patterns, and none was chosen."""
+
+    member_names: tuple[str, ...] = ()  # Relative to the zip, or to the chosen folder in it.
+
+
+class ZipOfRulesError(InputError):
+    """A zip that was given as a pattern holds only rule files."""
+
+
+class Unpacked(NamedTuple):
+    """The bytes of a pattern file, once it is out of any gzip and zip files."""
+
+    data: bytes
+    display_name: str  # For a member, such as "pack.zip/a.rle".
+    resolvers: tuple[RuleResolver, ...] = ()  # One for each zip that it was in, innermost first.
+
+
+class _Content(enum.Enum):
+    """What a member of a zip holds."""
+
+    PATTERN = enum.auto()
+    PATTERN_IN_PROSE = enum.auto()  # Such as a forum post, or a README with an example.
+    PICTURE = enum.auto()  # It may be a board, but beside patterns it is an illustration.
+    ZIP = enum.auto()
+    OTHER = enum.auto()
+
+
+def unpack(data: bytes, display_name: str, warn: WarningSink, member: str = "") -> Unpacked:
+    """Take a pattern file out of any gzip and zip files. Other data is returned as it is.
+
+    `member` chooses a member of a zip, or a folder in it. With neither, it must have one pattern.
+    """
+    resolvers: tuple[RuleResolver, ...] = ()
+    for depth in range(_MAX_NESTING_DEPTH):
         if data.startswith(GZIP_MAGIC):
             data = _unpack_gzip(data, display_name)
-        elif data.startswith(_ZIP_MAGIC):
-            data, resolver = _unpack_zip(data, display_name, warn)
-    return data, resolver
+        elif data.startswith(ZIP_MAGIC):
+            archive = ZipArchive(io.BytesIO(data), display_name)
+            if not _split_member(archive, member):
+                member = _only_pattern(archive, member, depth, warn)
+            name, member = _split_member(archive, member) or (member, "")
+            data = _read_whole_member(archive, name)
+            display_name = f"{display_name}/{name}"
+            resolvers = zip_resolver(archive, name), *resolvers
+    if data.startswith((GZIP_MAGIC, *ZIP_MAGIC)):
+        raise _too_deep_error(display_name)
+    if member:
+        raise InputError(f"cannot read {display_name}/{member}: {display_name} is not a zip file")
+    return Unpacked(data, display_name, resolvers)
+
+
+def patterns_in_zip(path: Path) -> list[str]:
+    """Return the names of the patterns in the zip file at `path`."""
+    with path.open("rb") as stream:
+        return list(_find_patterns(ZipArchive(stream, str(path)), "", depth=0))
+
+
+def _too_deep_error(display_name: str) -> InputError:
+    return InputError(
+        f"{display_name} is over the limit of {_MAX_NESTING_DEPTH} zip or gzip files inside one "
+        "another; unpack it first"
+    )
 
 
 def _unpack_gzip(data: bytes, display_name: str) -> bytes:
@@ -65,53 +135,169 @@ def _unpack_gzip(data: bytes, display_name: str) -> bytes:
         ) from error
 
 
-def _unpack_zip(data: bytes, display_name: str, warn: WarningSink) -> tuple[bytes, RuleResolver]:
-    """Return the bytes of the archive's one pattern, and a resolver of its rule files."""
-    import zipfile
+def _split_member(archive: ZipArchive, member: str) -> tuple[str, str] | None:
+    """Split a name into a member of this zip and the rest, which leads into that member.
 
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    except Exception as error:  # zipfile has no common error.
-        raise _damaged_zip_error(display_name) from error
-    patterns = [member for member in archive.infolist() if _is_pattern_name(member.filename)]
-    if not patterns:
-        raise InputError(f"{display_name} is a zip file with no pattern file in it")
-    if len(patterns) > 1:
+    Return None if it starts with no member's name.
+    """
+    parts = member.split("/")
+    for count in range(len(parts), 0, -1):
+        name = "/".join(parts[:count])
+        if name in archive:
+            return name, "/".join(parts[count:])
+    return None
+
+
+def _read_whole_member(archive: ZipArchive, name: str) -> bytes:
+    if archive.size(name) > MAX_FILE_BYTES:
+        raise too_large_error(f"{archive.display_name}/{name}")
+    return archive.read(name, MAX_FILE_BYTES + 1)
+
+
+def _only_pattern(archive: ZipArchive, folder: str, depth: int, warn: WarningSink) -> str:
+    """Return the name of the one pattern in and below a folder of the zip, or raise an error."""
+    zip_name = archive.display_name
+    found = _find_patterns(archive, folder, depth)
+    # A README that has an example does not stop a zip's one pattern file from opening.
+    names = [name for name in found if found[name] is _Content.PATTERN] or list(found)
+    if len(names) == 1:
+        warn(f"{zip_name} is a zip file; its pattern {_quote_name(names[0])} was read")
+        return names[0]
+    if names:
+        prefix = f"{folder}/" if folder else ""
+        relative_names = [name.removeprefix(prefix) for name in found]
+        raise _several_patterns_error(zip_name, prefix, relative_names)
+    if folder:
         raise InputError(
-            f"{display_name} is a zip file with {len(patterns):,} patterns in it; "
-            "unzip it and open one"
+            f"{zip_name} has no pattern called {_quote_name(folder)}; "
+            f"`glife patterns {zip_name}` lists its patterns"
         )
-    (pattern,) = patterns
-    if pattern.file_size > MAX_FILE_BYTES:
-        raise too_large_error(display_name)
+    if rule_names_in_zip(archive):
+        raise ZipOfRulesError(
+            f"{zip_name} is a zip file with rules in it, but no pattern; "
+            f"`glife rules add {zip_name}` lets every pattern use them"
+        )
+    raise InputError(f"{zip_name} is a zip file with no pattern file in it")
 
-    def read_member(member: zipfile.ZipInfo, max_bytes: int) -> bytes:
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise _damaged_zip_error(display_name)  # The other methods unpack with no bound.
+
+def _several_patterns_error(zip_name: str, prefix: str, names: list[str]) -> SeveralPatternsError:
+    """Return the error that lists a zip's patterns. `prefix` is their folder and a /, or ""."""
+    shown = [f"  {zip_name}/{prefix}{name}" for name in names[:_MAX_NAMES_IN_MESSAGE]]
+    if len(names) > len(shown):
+        shown.append(f"  and {len(names) - len(shown):,} more: see `glife patterns {zip_name}`")
+    heading = f"{zip_name} is a zip file with {len(names):,} patterns to choose from:"
+    error = SeveralPatternsError("\n".join([heading, *shown]))
+    error.member_names = tuple(names)
+    return error
+
+
+def _quote_name(name: str) -> str:
+    return quote(name, _MAX_QUOTED_NAME_LENGTH)
+
+
+def _find_patterns(archive: ZipArchive, folder: str, depth: int) -> dict[str, _Content]:
+    """Return the content of each pattern in and below a folder of the zip, by its name.
+
+    `depth` is how many zip or gzip files the zip itself is inside.
+    """
+    prefix = f"{folder}/" if folder else ""
+    scanner = _ZipScanner(archive.display_name)
+    names = [name for name in archive.names if name.startswith(prefix)]
+    contents = dict(scanner.iter_contents(archive, names, depth + 1))
+    for wanted in ((_Content.PATTERN, _Content.PATTERN_IN_PROSE), (_Content.PICTURE,)):
+        if found := {name: content for name, content in contents.items() if content in wanted}:
+            return found
+    if scanner.first_error:
+        raise scanner.first_error
+    return {}
+
+
+class _ZipScanner:
+    """A classifier of the members of a zip and of the zips inside it, which share its limits."""
+
+    def __init__(self, display_name: str) -> None:
+        self._display_name = display_name
+        self._member_count = 0
+        self._inner_zip_bytes = 0
+        self.first_error: InputError | None = None  # Of the members that could not be unpacked.
+
+    def iter_contents(
+        self, archive: ZipArchive, names: list[str], depth: int
+    ) -> Iterator[tuple[str, _Content]]:
+        """Yield the name and content of these members, which are inside `depth` archives."""
+        self._member_count += len(names)
+        if self._member_count > MAX_MEMBERS:
+            raise InputError(
+                f"{self._display_name} is over the limit of {MAX_MEMBERS:,} files in a zip"
+            )
+        for name in names:
+            content = _Content.OTHER
+            with self._skip_errors():
+                content = _classify(archive.read(name, _HEAD_BYTES))
+            if content is _Content.ZIP:
+                yield from self._iter_inner_contents(archive, name, depth)
+            else:
+                yield name, content
+
+    def _iter_inner_contents(
+        self, archive: ZipArchive, name: str, depth: int
+    ) -> Iterator[tuple[str, _Content]]:
+        """Yield the name and content of each member of the zip that is the member `name`."""
+        if depth >= _MAX_NESTING_DEPTH:
+            too_deep = _too_deep_error(f"{archive.display_name}/{name}")
+            self.first_error = self.first_error or too_deep
+            return
+        self._inner_zip_bytes += archive.size(name)
+        if self._inner_zip_bytes > MAX_FILE_BYTES:
+            raise too_large_error(self._display_name)
+        inner = None
+        with self._skip_errors():
+            data = _read_whole_member(archive, name)
+            inner = ZipArchive(io.BytesIO(data), f"{archive.display_name}/{name}")
+        if inner:
+            for inner_name, content in self.iter_contents(inner, inner.names, depth + 1):
+                yield f"{name}/{inner_name}", content
+
+    @contextlib.contextmanager
+    def _skip_errors(self) -> Iterator[None]:
+        """End the block at an InputError, which is kept in case the zip has no other pattern."""
         try:
-            with archive.open(member) as stream:
-                return stream.read(min(member.file_size, max_bytes) + 1)
-        except Exception as error:
-            raise _damaged_zip_error(display_name) from error
-
-    def resolve_rule_file(name: str) -> RuleFileText | None:
-        for member in archive.infolist():
-            if member.filename.rpartition("/")[2] == name:
-                return RuleFileText(
-                    read_member(member, MAX_RULE_FILE_BYTES), f"{name} in {display_name}"
-                )
-        return None
-
-    pattern_data = read_member(pattern, MAX_FILE_BYTES)
-    warn(f"{display_name} is a zip file; its one pattern, {quote(pattern.filename)}, was read")
-    return pattern_data, resolve_rule_file
+            yield
+        except InputError as error:
+            self.first_error = self.first_error or error
 
 
-def _is_pattern_name(name: str) -> bool:
-    """Return whether a zip member's name is that of a pattern file, and not macOS metadata."""
-    has_extension = name.lower().removesuffix(".gz").endswith(_PATTERN_EXTENSIONS)
-    return has_extension and not name.startswith("__MACOSX/")
+def _classify(head: bytes) -> _Content:
+    """Return what a member holds, from its first `_HEAD_BYTES`."""
+    if head.startswith(ZIP_MAGIC):
+        return _Content.ZIP
+    is_whole = len(head) < _HEAD_BYTES
+    for _ in range(_MAX_NESTING_DEPTH):
+        if head.startswith(GZIP_MAGIC):
+            with contextlib.suppress(zlib.error):
+                head = zlib.decompressobj(_GZIP_WINDOW_BITS).decompress(head, _HEAD_BYTES)
+                is_whole = is_whole and len(head) < _HEAD_BYTES
+    if head.startswith(npy.MAGIC) or _PATTERN_START.match(head):
+        return _Content.PATTERN
+    if picture.MAGIC.match(head):
+        return _Content.PICTURE
+    if not is_whole:
+        head = head[: head.rfind(b"\n") + 1] or head
+    return _classify_by_reading(head)
 
 
-def _damaged_zip_error(display_name: str) -> InputError:
-    return InputError(f"{display_name} is a zip file that glife cannot unpack; unzip it first")
+def _classify_by_reading(head: bytes) -> _Content:
+    """Return what a text holds, by trying to read a pattern from it."""
+    notes = WarningRecorder(lambda _: None)
+    options = ReadOptions(memory=_TRIAL_MEMORY_BYTES, warn=notes, force=True, resolvers=())
+    try:
+        pattern = read_text(to_text(head, "", notes), options)
+    except (MissingRuleError, CapacityError):
+        return _Content.PATTERN_IN_PROSE if notes.messages else _Content.PATTERN
+    except InputError:
+        return _Content.OTHER
+    if not pattern.bounds:
+        return _Content.OTHER
+    # One row of digits is more likely to be a number, such as a version, than a board.
+    is_certain = not notes.messages and pattern.bounds.height > 1
+    return _Content.PATTERN if is_certain else _Content.PATTERN_IN_PROSE

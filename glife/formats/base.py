@@ -17,7 +17,8 @@ from glife.core import blocks as bits
 from glife.core.blocks import BLOCK, Words, require_block_memory
 from glife.core.grid import Ints, Keys
 from glife.core.limits import accept_any_footprint, require_coordinates
-from glife.core.rules.rule_file import RuleFileText, RuleResolver, resolve_user_rule
+from glife.core.rules.rule_file import RuleFileText, RuleResolver, file_stem
+from glife.core.rules.rule_search import DEFAULT_RESOLVERS, first_found
 from glife.system import InputError, WarningSink, log_warning
 
 _WORDS_PER_BATCH = 2**18  # About how many words are made from runs of cells at a time.
@@ -54,7 +55,9 @@ class ReadOptions:
     capacity_check: CapacityCheck = accept_any_footprint
     warn: WarningSink = log_warning  # Is called with each warning as it arises.
     force: bool = False  # Accept a file that is cut short.
-    resolvers: tuple[RuleResolver, ...] = (resolve_user_rule,)  # Tried in order.
+    resolvers: tuple[RuleResolver, ...] = DEFAULT_RESOLVERS  # Tried in order.
+    # Where the error for a missing rule file tells the user to put that file.
+    place_for_rule_file: str = "in the working folder"
     # The rule string from a comment or caption such as `!Rule: B36/S23`, and that line's location
     # for messages, such as "a.cells, line 2". It applies if the file's format gives no rule.
     rule_from_comment: tuple[str, str] = ("", "")
@@ -71,15 +74,20 @@ class ReadOptions:
     def without_rule_file(self, rule_name: str) -> "ReadOptions":
         """Return a copy under which no rule file is found for the rule of this name."""
 
-        def resolve_others(file_name: str) -> RuleFileText | None:
-            if file_name.rpartition(".")[0] == rule_name:
-                return None
-            return next(filter(None, (resolve(file_name) for resolve in self.resolvers)), None)
+        def resolve_others(stem: str) -> RuleFileText | None:
+            return None if stem == file_stem(rule_name) else first_found(self.resolvers, stem)
 
         return replace(self, resolvers=(resolve_others,))
 
 
 DEFAULT_OPTIONS = ReadOptions()
+
+
+def too_large_error(display_name: str) -> InputError:
+    """Return the error for a file that is over the size limit."""
+    return InputError(
+        f"{display_name} is over the limit of 1 GiB for a pattern file after decompression"
+    )
 
 
 class CellCollector:

@@ -1,9 +1,9 @@
 """Embedding a Golly .rule file in a pattern file, so that the pattern runs the same anywhere.
 
-`folder` is the folder of the pattern file, or None for text that is not in a file. A rule's name is
-looked up in that folder, in the user's own rule files, and among glife's built-in rules.
+`folder` is the folder of the pattern file, or None for text that is not in a file.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,17 +13,33 @@ from glife.core.rules.multistate import Coloured
 from glife.core.rules.rule_file import (
     WIREWORLD_FILE,
     RuleFileText,
-    folder_resolver,
+    RuleResolver,
     in_memory_resolver,
-    resolve_user_rule,
+)
+from glife.core.rules.rule_search import (
+    DEFAULT_RESOLVERS,
+    nearby_resolver,
+    resolve_in_listed_folders,
+    resolvers_for_folder,
 )
 from glife.formats.base import ReadOptions
 from glife.system import InputError
 
 
 def is_found_by_name(rule: Rule, folder: Path | None) -> bool:
-    """Return whether looking up the rule's name, for a pattern in `folder`, gives this rule."""
-    resolvers = [folder_resolver(folder), resolve_user_rule] if folder else [resolve_user_rule]
+    """Return whether the rule's name gives this rule for a pattern in `folder`, and will later.
+
+    A rule file counts only if it is near the pattern or in GLIFE_RULES. The working folder changes,
+    and added rules are often a download that is later deleted.
+    """
+    if folder:
+        lasting = [nearby_resolver(folder), resolve_in_listed_folders]
+        return _resolves_to(rule, lasting) and _resolves_to(rule, resolvers_for_folder(folder))
+    return _resolves_to(rule, [resolve_in_listed_folders]) and _resolves_to(rule, DEFAULT_RESOLVERS)
+
+
+def _resolves_to(rule: Rule, resolvers: Sequence[RuleResolver]) -> bool:
+    """Return whether these resolvers give this very rule, colours and all, for its name."""
     with suppress(InputError):
         found = parse_rule(str(rule), resolvers).rule
         return found == rule and rule_file_source(found) == rule_file_source(rule)

@@ -23,9 +23,16 @@ from glife.core import (
 )
 from glife.core.placement import clip_to_board
 from glife.core.rect import as_rect
-from glife.core.rule import ParsedRule, parse_board_suffix
+from glife.core.rule import (
+    MissingRuleError,
+    ParsedRule,
+    is_built_in,
+    parse_board_suffix,
+    parse_user_rule,
+)
 from glife.formats.base import InputFile, ReadOptions
 from glife.system import InputError, quote, refuse_loss_unless_forced
+from glife.system.errors import with_prefix
 
 # Recognising comments and captions that name a rule, such as `!Rule: B36/S23` or `Rule = HighLife`.
 #
@@ -80,7 +87,7 @@ def rule_named_in(line: str) -> str | None:
     first_word, *other_words = rule.split()
     if "://" in first_word or rule.isdigit() or rule.lower() in _WORDS_FOR_THE_DEFAULT_RULE:
         return None
-    if _is_built_in(rule):
+    if is_built_in(rule):
         return rule
     # Before other words, bare numbers such as 2/3 are part of a sentence.
     stands_alone = not other_words or (found["sign"] and first_word[0].isalpha())
@@ -99,15 +106,6 @@ def _continues_a_sentence(line_match: re.Match[bytes]) -> bool:
     start = line_match.start()
     above = line_match.string[max(start - _MAX_RULE_LINE_LENGTH, 0) : start].splitlines()
     return bool(above and _UNFINISHED_SENTENCE.fullmatch(above[-1]))
-
-
-def _is_built_in(rule: str) -> bool:
-    """Return whether glife can run this rule string with no rule file."""
-    try:
-        parse_rule(rule, ())
-    except InputError:
-        return False
-    return True
 
 
 # Collecting and writing the header's fields.
@@ -196,9 +194,12 @@ class PatternBuilder:
         if isinstance(override, Rule):
             return ParsedRule(override, self._file_topology())
         if override is not None:
-            return parse_rule(override, self.options.resolvers)
+            return parse_user_rule(override, self.options.resolvers)
         try:
             return parse_rule(self.rule or "Life", self.options.resolvers)
+        except MissingRuleError as error:
+            missing = MissingRuleError.for_rule(error.rule_name, self.options.place_for_rule_file)
+            raise with_prefix(missing, self.rule_location) from None
         except InputError as error:
             raise InputError(f"{self.rule_location}: {error}") from None
 

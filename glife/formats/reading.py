@@ -4,18 +4,20 @@
 `warn` is called with each warning about something lost or guessed.
 """
 
+import functools
 import os
 import stat
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rules.rule_file import folder_resolver
+from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
 from glife.formats import npy, picture, rle
-from glife.formats.archives import too_large_error, unpack
-from glife.formats.base import DEFAULT_OPTIONS, InputFile, ReadOptions
+from glife.formats.archives import unpack
+from glife.formats.base import DEFAULT_OPTIONS, InputFile, ReadOptions, too_large_error
 from glife.formats.detection import read_text
 from glife.formats.text import to_text
 from glife.system import (
@@ -25,6 +27,8 @@ from glife.system import (
     WarningRecorder,
     WarningSink,
 )
+from glife.system.errors import with_prefix
+from glife.system.zips import split_member_path
 
 READ_EXTENSIONS = (  # For file dialogs and searches only: the name never decides the format.
     *(".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".txt", ".csv"),
@@ -53,28 +57,34 @@ def read_pattern(
     if len(data) > MAX_FILE_BYTES:
         raise too_large_error(display_name)
     return _run_reader(
-        lambda warn: _read_any_format(data, display_name, warn, options), display_name, options
+        functools.partial(_read_any_format, data, display_name, "", options), display_name, options
     )
 
 
 def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULT_OPTIONS) -> ReadResult:
-    """Read the pattern in a file. Rule files are looked for beside it first."""
-    display_name = os.fspath(path)
+    """Read the pattern in a file, or in a member of a zip, such as pack.zip/demos/a.rle.
+
+    If `options` has the default resolvers of rule files, those for the file's folder replace them.
+    """
+    file, member = split_member_path(Path(path))
+    display_name = str(file) if member else os.fspath(path)
     try:
-        stream = open(path, "rb")  # noqa: PTH123, SIM115 - so that only opening is in the try
+        stream = file.open("rb")
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise InputError(f"cannot read {display_name}: {cause.lower()}; check the name") from error
+    if options.resolvers == DEFAULT_RESOLVERS:
+        options = replace(options, resolvers=resolvers_for_folder(file.parent))
     with stream:
         status = os.fstat(stream.fileno())
-        options = options.with_resolver(folder_resolver(Path(display_name).parent))
+        if stat.S_ISREG(status.st_mode):
+            options = replace(options, place_for_rule_file=f"beside {display_name}")
         if stat.S_ISREG(status.st_mode) and status.st_size > MAX_FILE_BYTES:
-            return _run_reader(
-                lambda warn: _read_large_rle(stream, display_name, warn, options),
-                display_name,
-                options,
-            )
-        return read_stream(stream, display_name, options)
+            read = functools.partial(_read_large_rle, stream, display_name, options)
+        else:
+            data = _read_to_end(stream, display_name)
+            read = functools.partial(_read_any_format, data, display_name, member, options)
+        return _run_reader(read, display_name, options)
 
 
 def read_stream(
@@ -97,7 +107,7 @@ def _run_reader(
     except (InputError, CapacityError) as error:
         if display_name in str(error):
             raise
-        raise type(error)(f"{display_name}: {error}") from None
+        raise with_prefix(error, display_name) from None
 
 
 def _read_to_end(stream: BinaryIO, display_name: str) -> bytes:
@@ -120,7 +130,7 @@ def _read_to_end(stream: BinaryIO, display_name: str) -> bytes:
 
 
 def _read_large_rle(
-    stream: BinaryIO, display_name: str, warn: WarningSink, options: ReadOptions
+    stream: BinaryIO, display_name: str, options: ReadOptions, warn: WarningSink
 ) -> Snapshot:
     """Read a file that is over the size limit for patterns. Only uncompressed RLE is accepted."""
     try:
@@ -131,13 +141,15 @@ def _read_large_rle(
 
 
 def _read_any_format(
-    data: bytes | str, display_name: str, warn: WarningSink, options: ReadOptions
+    data: bytes | str, display_name: str, member: str, options: ReadOptions, warn: WarningSink
 ) -> Snapshot:
-    """Unpack any archive, strip any markup, and read the pattern, whether binary or text."""
+    """Unpack any archive, and read the pattern, whether binary or text.
+
+    `member` is the name of the pattern in a zip, or "" if none was chosen.
+    """
     if not isinstance(data, str):
-        data, zipped_rules = unpack(bytes(data), display_name, warn)
-        if zipped_rules:
-            options = options.with_resolver(zipped_rules)
+        data, display_name, zipped_rules = unpack(bytes(data), display_name, warn, member)
+        options = replace(options, resolvers=(*zipped_rules, *options.resolvers))
         if data.startswith(npy.MAGIC):
             return npy.read(InputFile(data, display_name, warn), options)
         if picture.MAGIC.match(data):

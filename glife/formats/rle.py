@@ -38,8 +38,7 @@ from glife.core.grid import Ints
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rule import rule_file_source
 from glife.core.rules.rule_file import RuleFileText
-from glife.formats.archives import too_large_error
-from glife.formats.base import ReadOptions
+from glife.formats.base import ReadOptions, too_large_error
 from glife.formats.embedded_rules import is_built_in_rule_file, with_embedded_rule
 from glife.formats.header import PatternBuilder, default_corner, format_metadata
 from glife.formats.runs import (

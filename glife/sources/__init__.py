@@ -3,6 +3,7 @@
 from glife.sources.loading import (
     LoadOptions,
     apply_load_options,
+    empty_board,
     random_soup,
     read_source,
     refuse_overwriting_input,
@@ -12,6 +13,7 @@ from glife.sources.loading import (
 __all__ = [
     "LoadOptions",
     "apply_load_options",
+    "empty_board",
     "random_soup",
     "read_source",
     "refuse_overwriting_input",

@@ -22,11 +22,11 @@ from glife.core import (
     Topology,
     centred_rect,
     family_of,
-    parse_rule,
 )
 from glife.core.placement import Edges, apply_overrides
 from glife.core.rect import as_rect, as_size
-from glife.core.rule import parse_board_suffix
+from glife.core.rule import parse_user_board_suffix, parse_user_rule, rule_from_file
+from glife.core.rules.rule_file import RuleFileText
 from glife.core.soup import random_cells, random_seed, soup_footprint
 from glife.formats import ReadResult, apgcode
 from glife.sources.gallery import apgcode_for_name, composed_name, find_pattern, lexicon_name
@@ -34,12 +34,14 @@ from glife.system import (
     InputError,
     WarningRecorder,
     WarningSink,
+    data_folder,
     log_warning,
     quote,
     refuse_loss,
     same_file,
     user_path,
 )
+from glife.system.zips import split_member_path
 
 _STDIN_DESCRIPTOR = 0
 _SOUP_PREFIX = "soup:"
@@ -94,7 +96,7 @@ def read_source(
         read_options.capacity_check(soup_footprint(*size))
         soup_rule = read_options.rule
         if isinstance(soup_rule, str):
-            soup_rule = parse_rule(soup_rule).rule
+            soup_rule = parse_user_rule(soup_rule).rule
         loaded = random_soup(
             *size, options.density, options.seed, options.memory, soup_rule or LIFE
         )
@@ -110,7 +112,9 @@ def _read_file_or_object(name: str, options: formats.ReadOptions) -> ReadResult:
     search_notes = WarningRecorder()
     file = _find_file(name, search_notes)
     if file:
-        pattern, notes = formats.read_file(file, options)
+        is_shipped = file.is_relative_to(data_folder("patterns"))
+        read = _read_shipped_file if is_shipped else formats.read_file
+        pattern, notes = read(file, options)
         return ReadResult(pattern, search_notes.messages + notes)
     code = apgcode_for_name(name)
     if not code:
@@ -118,6 +122,18 @@ def _read_file_or_object(name: str, options: formats.ReadOptions) -> ReadResult:
     pattern, notes = formats.read_pattern(code, "the apgcode", options)
     label = Metadata(lexicon_name(code) or composed_name(code) or "", comments=(code,))
     return ReadResult(replace(pattern, metadata=label), notes)
+
+
+def _read_shipped_file(file: Path, options: formats.ReadOptions) -> ReadResult:
+    """Read a pattern that comes with glife, whose own rule no rule file may replace."""
+    if options.rule is None:
+        options = replace(options, resolvers=())
+    return formats.read_pattern(file.read_bytes(), file.name, options)
+
+
+def empty_board(rule_file: RuleFileText, options: LoadOptions) -> ReadResult:
+    """Return an empty pattern under a rule file's rule, on the board that the options give."""
+    return apply_load_options(ReadResult(Snapshot(rule=rule_from_file(rule_file))), options)
 
 
 def apply_load_options(loaded: ReadResult, options: LoadOptions) -> ReadResult:
@@ -141,6 +157,8 @@ def refuse_overwriting_input(source: object, outputs: Iterable[str | os.PathLike
     if soup_size(name):
         return
     input_file = _STDIN_DESCRIPTOR if name == "-" else _find_file(name)
+    if isinstance(input_file, Path):
+        input_file, _ = split_member_path(input_file)
     for path in existing:
         if input_file is not None and same_file(path, input_file):
             refuse_loss(
@@ -157,7 +175,7 @@ def _clamp_capacity_check_to_board(
     The board is given by `size`, or else by a suffix of `rule` such as `:T100,80`. Cells outside
     the board will be dropped, so they must not count against the engine's capacity.
     """
-    board = parse_board_suffix(rule).rect if isinstance(rule, str) else Topology().rect
+    board = parse_user_board_suffix(rule).rect if isinstance(rule, str) else Topology().rect
     width, height = (board.width, board.height) if size is None else as_size(size)
     full_board = soup_footprint(width, height)
 
@@ -203,12 +221,13 @@ def soup_size(source: str) -> tuple[int, int] | None:
 
 
 def _find_file(name: str, warn: WarningSink = log_warning) -> Path | None:
-    """Return the file that a name means: the user's own, or else one in the gallery.
+    """Return the file that a name means: the user's own, a zip's member, or one in the gallery.
 
     Return None for an apgcode, or for the name of an object that has no file.
     """
     path = user_path(name)
-    if os.path.lexists(path) and not path.is_dir():
+    _, member = split_member_path(path)
+    if member or (os.path.lexists(path) and not path.is_dir()):
         return path
     if apgcode.APGCODE_START.match(name.encode(errors="replace")):
         return None

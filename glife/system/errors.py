@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 LOG = logging.getLogger("glife")  # Warnings for the user go here.
 
 WarningSink = Callable[[str], None]  # A function that takes each warning for the user.
+
+_E = TypeVar("_E", bound="GlifeError")
 
 
 class GlifeError(Exception):
@@ -55,6 +57,12 @@ def refuse_loss(loss: str, remedy: str) -> NoReturn:
     error = LossError(f"{loss}; {remedy}, or accept the loss with --force (force=True in Python)")
     error.loss = loss
     raise error
+
+
+def with_prefix(error: _E, location: str) -> _E:
+    """Put a location before an error's message, and return it with its class and attributes."""
+    error.args = (f"{location}: {error}",)
+    return error
 
 
 def log_warning(message: str) -> None:

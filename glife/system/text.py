@@ -6,6 +6,7 @@ A *look-alike* is a Unicode character that stands in for an ASCII one, such as a
 import io
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import charset_normalizer
@@ -89,6 +90,11 @@ def replace_look_alikes(text: str) -> str:
     table = {ord(found): _ascii_for(found) for found in set(_LOOK_ALIKE.findall(text))}
     parts = _COMMENT_LINE.split(text)  # Other text, a comment's mark and its text, in turn.
     return "".join(part if i % 3 == 2 else part.translate(table) for i, part in enumerate(parts))
+
+
+def has_words(text: str, words: Iterable[str]) -> bool:
+    """Return whether a text matches a search: whether each word is somewhere in it, in any case."""
+    return all(word.casefold() in text.casefold() for word in words)
 
 
 def _ascii_for(look_alike: str) -> str:

@@ -5,6 +5,6 @@ They are built from `widgets`, and share a `context.UiContext`. A `backend` show
 `pyglet_backend` does so in a desktop window, which `launch` opens.
 """
 
-from glife.ui.launch import DEFAULT_SOURCE, open_editor, open_window_device, require_display, view
+from glife.ui.launch import open_editor, open_window_device, require_display, view, view_source
 
-__all__ = ["DEFAULT_SOURCE", "open_editor", "open_window_device", "require_display", "view"]
+__all__ = ["open_editor", "open_window_device", "require_display", "view", "view_source"]

@@ -5,6 +5,7 @@ ships with glife. A *device* is an OpenGL context that glife computes and draws 
 """
 
 import contextlib
+import functools
 import importlib
 import os
 import sys
@@ -12,13 +13,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
-from glife.core import Rule
+from glife.core import Rule, Snapshot
 from glife.core.limits import parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_size
 from glife.engine import EngineName
-from glife.formats import ReadResult
+from glife.formats import ReadResult, RuleFileError, SeveralPatternsError
 from glife.render import as_exposure, find_theme
+from glife.sources import empty_board
 from glife.system import ResourceError, defer_interrupts
 
 if TYPE_CHECKING:
@@ -63,27 +65,56 @@ def view(
 
     A Universe is shown from its present state and left unchanged. Call this from the main thread.
     """
-    budget = parse_memory(memory)
     options = LoadOptions(
         rule=rule,
         edges=edges,
         size=size,
         engine=engine,
-        memory=budget,
+        memory=parse_memory(memory),
         force=force,
         **source_options,
     )
-    first_source = DEFAULT_SOURCE if source is None else source
-    open_editor(
-        lambda: load_source(first_source, options),
-        source=os.fspath(source) if isinstance(source, str | os.PathLike) else None,
-        run=run or source is None,
+    view_source(source, options, run=run, window=window, theme=theme, exposure=exposure)
+
+
+def view_source(
+    source: Source | Universe | None,
+    options: LoadOptions,
+    *,
+    run: bool,
+    window: Sequence[int] | str | None,
+    theme: str | os.PathLike[str] | None,
+    exposure: float | str | None,
+) -> None:
+    """Open the editor on a source, as `view` does, under these options for loading it.
+
+    A rule file opens as an empty board, and a zip of several patterns as the list of them.
+    """
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    open_window = functools.partial(
+        open_editor,
         window=window,
         theme=theme,
         exposure=exposure,
-        engine=engine,
-        memory=budget,
+        engine=options.engine,
+        memory=options.memory,
     )
+    first_source = DEFAULT_SOURCE if source is None else source
+    try:
+        read = functools.partial(load_source, first_source, options)
+        open_window(read, source=name, run=run or source is None)
+        return
+    except RuleFileError as error:
+        empty = empty_board(error.rule_file, options)
+        list_patterns = None
+    except SeveralPatternsError:
+        if name is None or name == "-":  # Standard input cannot be read again.
+            raise
+        from glife.editor.commands.opening import start_opening
+
+        empty = ReadResult(Snapshot())
+        list_patterns = functools.partial(start_opening, source=name, options=options)
+    open_window(lambda: empty, on_open=list_patterns)
 
 
 def open_editor(

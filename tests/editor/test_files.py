@@ -14,6 +14,7 @@ from glife.editor.commands import opening, rules
 from glife.editor.dialogs import SaveFile
 from glife.editor.settings import Bookmark, Settings, SettingsFile
 from glife.render import Camera
+from glife.sources import LoadOptions
 from glife.system import log_warning
 from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved
@@ -120,7 +121,7 @@ def test_only_the_readers_own_notes_stop_a_save_in_place(driver, tmp_path):
 
     def read():
         log_warning("autosave is working again")
-        return driver.editor.tab.read_source(path)
+        return driver.editor.tab.read_source(path, LoadOptions())
 
     opening.open_from_reader(driver.editor, read, str(path))
     driver.wait()

@@ -2,7 +2,6 @@
 
 import io
 import os
-import zipfile
 
 import pytest
 from PIL import Image
@@ -11,12 +10,7 @@ from glife.core.limits import accept_any_footprint
 from glife.formats import ReadOptions, read_pattern
 from glife.sources import LoadOptions, read_source
 from tests.formats.samples import fixture
-
-
-def zipped(data):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr("a.rle", data)
-    return file.getvalue()
+from tests.support import zipped
 
 
 def greys():
@@ -32,7 +26,7 @@ def greys():
         (b"x = 3, y = 1, rule = LifeHistory\nABC!", []),
         (b"x = 9, y = 1, rule = B3/S23:P4,4\n9o!", ["dropped 5 of 9"]),
         (b"x = 1, y = 1\no!\nx = 2, y = 1\n2o!", ["another pattern"]),
-        (zipped(b"x = 3, y = 9\nbo$2bo$o"), ["zip file", "cut short"]),
+        (zipped({"a.rle": "x = 3, y = 9\nbo$2bo$o"}), ["zip file", "cut short"]),
         (greys(), ["several shades"]),
     ],
 )

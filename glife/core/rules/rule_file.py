@@ -1,15 +1,13 @@
-"""Finding Golly's rule files by name, and reading their rule, colours and state names.
+"""Reading a Golly rule file's rule, colours and state names.
 
 A file's @TABLE or @TREE section becomes a *rule tree*, Golly's decision tree for a cell's next
-state. A rule's name is only ever a file name, and never a path. WireWorld is a built-in rule file.
+state. A rule's *stem* is its file's name without the extension. WireWorld is a built-in rule file.
 """
 
 import functools
-import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -22,16 +20,18 @@ from glife.core.rules.rule_table import (
     read_table_section,
     read_tree_section,
 )
-from glife.system import InputError, user_path
+from glife.system import InputError
 from glife.system.text import decode_text, replace_look_alikes
 
 MAX_RULE_FILE_BYTES = 2**24  # The largest rule file that is accepted.
+RULE_EXTENSIONS = ".rule", ".table", ".tree"  # A rule file's extensions, in the order tried.
 
 _MAX_LINES = 2**18  # The most lines that a rule file may have.
 _MAX_COLOUR_LINES = 1024  # How many lines of @COLORS are read. The rest are ignored.
-_EXTENSIONS = ".rule", ".table", ".tree"  # A rule file's extensions, in the order tried.
 _SECTION_READERS = {"TABLE": read_table_section, "TREE": read_tree_section}
 _HEADING = re.compile(r"@\s*([A-Za-z]*)")  # A section's heading, such as "@TABLE".
+# A file's first line after any comments, if it is such as "@RULE Codd". The group is the name.
+_RULE_LINE = re.compile(r"(?i)(?:\s++|#.*+)*+@RULE[ \t]++(\S+)")
 _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f]")  # Any control character except tab and LF.
 # A line of @COLORS. Four numbers, as in "1 255 0 0", are a state and its colour. Six are the two
 # end colours of a gradient over all the states from 1 up.
@@ -111,39 +111,26 @@ class RuleFileText(NamedTuple):
     first_line: int = 1  # The number of its first line, if it is part of a larger file.
 
 
-# A resolver is given a file's name, such as "Codd.rule", and returns that file if it has it.
+# A resolver is given a rule's stem, such as "Codd", and returns its rule file if it has it.
 RuleResolver = Callable[[str], RuleFileText | None]
 
 
-def folder_resolver(folder: Path) -> RuleResolver:
-    """Return a resolver that reads the rule files in one folder."""
-
-    def resolve(name: str) -> RuleFileText | None:
-        path = folder / name
-        if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, this never raises.
-            return None
-        try:
-            with path.open("rb") as file:
-                return RuleFileText(file.read(MAX_RULE_FILE_BYTES + 1), str(path))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-
-    return resolve
+def file_stem(name: str) -> str:
+    """Return the stem of the file for the rule called `name`, which can lead to no other folder."""
+    return re.sub(r"[/\\:\0]", "_", name)
 
 
 def in_memory_resolver(name: str, text: RuleFileText) -> RuleResolver:
     """Return a resolver that has only one file, `text`, for the rule called `name`."""
-    file_name = re.sub(r"[/\\]", "_", name) + ".rule"
-    return lambda wanted: text if wanted == file_name else None
+    return lambda stem: text if stem == file_stem(name) else None
 
 
-def resolve_user_rule(name: str) -> RuleFileText | None:
-    """Return the file of this name from a folder listed in $GLIFE_RULES, or None if none has it."""
-    for folder in os.environ.get("GLIFE_RULES", "").split(os.pathsep):
-        file = folder_resolver(user_path(folder))(name) if folder.strip() else None
-        if file:
-            return file
-    return None
+def declared_name(data: bytes | str) -> str:
+    """Return the name in the @RULE line with which a file starts, or "" if it starts otherwise."""
+    if isinstance(data, bytes) and b"@" not in data:  # This saves decoding most other files.
+        return ""
+    found = _RULE_LINE.match(decode_text(data))
+    return found[1] if found else ""
 
 
 def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
@@ -152,15 +139,15 @@ def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
     As in Golly, a rule with a hyphenated name and no colours, such as Ant-2, takes the colours of
     Ant-shared.rule.
     """
-    stem = re.sub(r"[/\\:\0]", "_", name)
+    stem = file_stem(name)
     for resolve in resolvers:
-        file = next(filter(None, (resolve(stem + extension) for extension in _EXTENSIONS)), None)
+        file = resolve(stem)
         if not file:
             continue
         rule = _read_rule_file(name, file)
         if rule.colours or "-" not in stem:
             return rule
-        shared = resolve(f"{stem.rsplit('-', 1)[0]}-shared.rule")
+        shared = resolve(f"{stem.rsplit('-', 1)[0]}-shared")
         if not shared:
             return rule
         return _read_rule_file(

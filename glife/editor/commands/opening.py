@@ -8,20 +8,26 @@ import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from glife import formats
 from glife.core import Snapshot
-from glife.editor.commands import pasting
+from glife.core.rule import MissingRuleError
+from glife.core.rules.rule_file import RULE_EXTENSIONS
+from glife.core.rules.rule_search import rule_names_in
+from glife.editor.commands import added_rules, pasting
 from glife.editor.commands.saving import confirm_unsaved_work
 from glife.editor.commands.sharing import confirm_leaving
-from glife.editor.dialogs import OpenFile, Question, loss_question
+from glife.editor.dialogs import OpenFile, Question, loss_question, zip_choice
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
-from glife.formats import ReadResult
+from glife.formats import ReadResult, RuleFileError, SeveralPatternsError, ZipOfRulesError
+from glife.sources import LoadOptions, empty_board
 from glife.system import LossError, Work, data_folder, user_path
+from glife.system.zips import split_member_path
 
 
 def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = None) -> Work[None]:
@@ -31,17 +37,18 @@ def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = N
     overwrite that file only if it is an uncompressed RLE file that was read with no warnings.
     """
     pattern = read_result.pattern
-    file = _user_file(source)
+    path = _user_path(source)
+    file = path if path and os.path.isfile(path) else None  # noqa: PTH113 - never raises
     # If the reader noted anything, writing over the file would destroy what only it holds.
     saves_in_place = file and file.suffix.lower() == ".rle" and not read_result.notes
-    if file and not pattern.metadata.name and not saves_in_place:
-        name = Path(file.name.removesuffix(".gz")).stem
+    if path and not pattern.metadata.name and not saves_in_place:
+        name = Path(path.name.removesuffix(".gz")).stem
         pattern = replace(pattern, metadata=pattern.metadata._replace(name=name))
     yield from tab.iter_open(pattern, file if saves_in_place else None)
     tab.document.save_points.record(file, tab.document.timeline.position)
     _apply_viewer_script(tab)
-    if file:
-        tab.settings.note_recent(file)
+    if path:
+        tab.settings.note_recent(path)
 
 
 def open_from_reader(
@@ -61,40 +68,66 @@ def open_from_reader(
 
 
 def open_by_name(editor: Editor, source: str | Path) -> None:
-    """Open a file, a gallery name or an apgcode.
+    """Open a file, a gallery name or an apgcode, after asking about unsaved work.
 
-    Ask first about unsaved work, and ask again if only part of the pattern can be read.
+    For a folder of rules, offer to add it.
+    """
+    path = user_path(source)
+    if os.path.isdir(path) and rule_names_in(path):  # noqa: PTH112 - never raises
+        added_rules.offer_to_add(editor, path)
+    else:
+        confirm_unsaved_work(editor, lambda: start_opening(editor, source, LoadOptions()))
+
+
+def start_opening(editor: Editor, source: str | Path, options: LoadOptions) -> None:
+    """Start the job that opens a source in place of the document, whether or not that is saved.
+
+    If the user can help, it asks: to accept a loss, to choose among a zip's patterns, or to find
+    a rule. A rule file opens as an empty board.
     """
     tab = editor.tab
 
-    def iter_open(*, force: bool) -> Work[None]:
+    def start_again(source: str | Path = source, options: LoadOptions = options) -> None:
+        start_opening(editor, source, options)
+
+    def iter_open() -> Work[None]:
         try:
-            read_result = yield from iter_in_background(
-                lambda _: tab.read_source(source, force=force)
-            )
+            read_result = yield from iter_in_background(lambda _: tab.read_source(source, options))
+        except RuleFileError as error:
+            read_rule = partial(empty_board, error.rule_file, options)
+            empty = yield from iter_in_background(lambda _: read_rule())
+            yield from iter_open_document(tab, empty)
         except LossError as error:
-            editor.dialogs.ask(loss_question(error.loss, "Open Anyway", lambda: start(force=True)))
-            return
-        yield from iter_open_document(tab, read_result, str(source))
+            accept = partial(start_again, options=replace(options, force=True))
+            editor.dialogs.ask(loss_question(error.loss, "Open Anyway", accept))
+        except SeveralPatternsError as error:
+            editor.dialogs.ask(zip_choice(source, error.member_names, "Open", start_again))
+        except ZipOfRulesError:
+            added_rules.offer_to_add(editor, user_path(source))
+        except MissingRuleError as error:
+            added_rules.offer_to_find(editor, error.rule_name, start_again)
+        else:
+            yield from iter_open_document(tab, read_result, str(source))
 
-    def start(*, force: bool) -> None:
-        tab.start_job(Job("Opening", iter_open(force=force)))
-
-    confirm_unsaved_work(editor, lambda: start(force=False))
+    tab.start_job(Job("Opening", iter_open()))
 
 
 def open_clipboard(editor: Editor) -> None:
-    """Open the pattern on the clipboard as a new document."""
+    """Open the pattern on the clipboard as a new document, or a rule there as an empty board."""
 
     def open_pattern(pattern: Snapshot) -> None:
         open_from_reader(editor, lambda: ReadResult(pattern))
 
-    pasting.use_clipboard_pattern(editor, "Open Anyway", open_pattern)
+    try:
+        pasting.use_clipboard_pattern(editor, "Open Anyway", open_pattern)
+    except RuleFileError as error:
+        open_from_reader(editor, partial(empty_board, error.rule_file, LoadOptions()))
 
 
 def ask_to_open(editor: Editor) -> None:
     """Show the file browser, and open the pattern that is chosen."""
-    editor.dialogs.ask(OpenFile(formats.READ_EXTENSIONS, lambda path: open_by_name(editor, path)))
+    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS
+    editor.dialogs.ask(OpenFile(extensions, lambda path: open_by_name(editor, path)))
 
 
 def request_quit(editor: Editor) -> None:
@@ -154,11 +187,12 @@ def _apply_viewer_script(tab: Tab) -> None:
         tab.messages.show(script.skipped_notice)
 
 
-def _user_file(source: str | None) -> Path | None:
-    """Return the file that `source` names, or None if it is no file or belongs to the gallery."""
-    file = user_path(source or "").absolute()
+def _user_path(source: str | None) -> Path | None:
+    """Return the file or the zip's member that `source` names, unless it belongs to the gallery."""
+    path = user_path(source or "").absolute()
+    file, _ = split_member_path(path)
     is_file = os.path.isfile(file)  # noqa: PTH113 - never raises
-    return file if is_file and not file.is_relative_to(data_folder("patterns")) else None
+    return path if is_file and not file.is_relative_to(data_folder("patterns")) else None
 
 
 def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:

@@ -5,19 +5,22 @@ from a file instead of the clipboard. A *tab* holds one open document.
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from glife import formats
 from glife.core import Rule, Snapshot
 from glife.core.placement import alters_states
-from glife.core.rule import rule_file_source
+from glife.core.rule import MissingRuleError, rule_file_source, rule_from_file
 from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
-from glife.editor.commands import rules
-from glife.editor.dialogs import loss_question
+from glife.editor.commands import added_rules, rules
+from glife.editor.dialogs import loss_question, zip_choice
 from glife.editor.editor import Editor
 from glife.editor.floating import FloatingPattern
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
+from glife.sharing.host_board import HOST_ONLY_REFUSAL
+from glife.sources import LoadOptions
 from glife.system import InputError, LossError, Work
 
 
@@ -36,10 +39,15 @@ def cut(editor: Editor) -> None:
 
 
 def paste(editor: Editor) -> None:
-    """Float the clipboard's pattern under the pointer, for a click to place."""
-    use_clipboard_pattern(
-        editor, "Paste Anyway", lambda pattern: _start_floating(editor.tab, pattern, "Paste")
-    )
+    """Float the clipboard's pattern under the pointer, or change to the rule in its rule file."""
+    try:
+        use_clipboard_pattern(
+            editor, "Paste Anyway", lambda pattern: _start_floating(editor.tab, pattern, "Paste")
+        )
+    except formats.RuleFileError as error:
+        if editor.tab.session.is_guest:
+            raise InputError(HOST_ONLY_REFUSAL) from None
+        _change_rule(editor, "Paste Rule", rule_from_file(error.rule_file))
 
 
 def use_clipboard_pattern(
@@ -58,6 +66,9 @@ def use_clipboard_pattern(
         pattern = read_clipboard(editor)
     except LossError as error:
         editor.dialogs.ask(loss_question(error.loss, accept_label, accept))
+    except MissingRuleError as error:
+        try_again = partial(use_clipboard_pattern, editor, accept_label, use)
+        added_rules.offer_to_find(editor, error.rule_name, try_again)
     else:
         use(pattern)
 
@@ -92,11 +103,16 @@ def adoptable_rule(tab: Tab) -> Rule | None:
 
 def adopt_rule(editor: Editor) -> None:
     """Change the document's rule to that of the floating paste."""
+    if rule := adoptable_rule(editor.tab):
+        _change_rule(editor, "Adopt the Rule", rule)
+
+
+def _change_rule(editor: Editor, undo_name: str, rule: Rule) -> None:
+    """Change the document's rule as an undo step called `undo_name`, and say so."""
     tab = editor.tab
-    if rule := adoptable_rule(tab):
-        rules.change_rule_or_board(editor, "Adopt the Rule", rule, tab.engine.topology)
-        if tab.engine.rule == rule:
-            editor.messages.show(f"the rule is now {rule}", topic="rule")
+    rules.change_rule_or_board(editor, undo_name, rule, tab.engine.topology)
+    if tab.engine.rule == rule:
+        editor.messages.show(f"the rule is now {rule}", topic="rule")
 
 
 def stamp(editor: Editor, path: Path) -> None:
@@ -104,8 +120,15 @@ def stamp(editor: Editor, path: Path) -> None:
     tab = editor.tab
 
     def iter_read() -> Work[None]:
-        pattern, _ = yield from iter_in_background(lambda _: tab.read_source(path))
-        _start_floating(tab, pattern, "Stamp")
+        try:
+            pattern, _ = yield from iter_in_background(
+                lambda _: tab.read_source(path, LoadOptions())
+            )
+        except formats.SeveralPatternsError as error:
+            choice = zip_choice(path, error.member_names, "Stamp", partial(stamp, editor))
+            editor.dialogs.ask(choice)
+        else:
+            _start_floating(tab, pattern, "Stamp")
 
     tab.start_job(Job("Reading the pattern", iter_read()), resume_after=True)
 

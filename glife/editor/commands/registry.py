@@ -13,6 +13,7 @@ from collections.abc import Callable
 from glife.core.rule import has_history
 from glife.editor import dialogs
 from glife.editor.commands import (
+    added_rules,
     analysis,
     opening,
     pasting,
@@ -106,6 +107,8 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
         "new": dialog_action(editor, "New...", dialogs.NewUniverse()),
         "open": Action("Open...", lambda: opening.ask_to_open(editor)),
         "open-clipboard": Action("Open Clipboard", lambda: opening.open_clipboard(editor)),
+        "add-rules": Action("Add Rules...", lambda: added_rules.ask_to_add(editor)),
+        "remove-rules": Action("Remove Added Rules...", lambda: added_rules.ask_to_remove(editor)),
         "save": Action("Save", lambda: saving.save(editor)),
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
         "about-pattern": dialog_action(editor, "About This Pattern...", dialogs.AboutPattern()),

@@ -1,16 +1,11 @@
 """Changing the rule or the board, after asking about any cells or states that would be lost."""
 
-from glife.core import Rule, Topology, family_of, parse_rule
+from glife.core import Rule, Topology, family_of
 from glife.core.placement import put_on_board
-from glife.core.rule import ParsedRule, rule_file_source
+from glife.core.rule import ParsedRule, parse_user_rule, rule_file_source
 from glife.core.rules.multistate import History, HistoryOrSuper
-from glife.core.rules.rule_file import (
-    RuleFileText,
-    RuleResolver,
-    folder_resolver,
-    in_memory_resolver,
-    resolve_user_rule,
-)
+from glife.core.rules.rule_file import RuleFileText, RuleResolver, in_memory_resolver
+from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
 from glife.core.rules.two_state import TwoState
 from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
@@ -24,8 +19,8 @@ class RuleParser:
     """A parser for a rule that is typed in a dialog.
 
     It caches its last result, since a Golly .rule file may take seconds to compile. It looks for a
-    rule file among those that the document has used, then beside the document's file, and then
-    among the user's rule files.
+    rule file among those that the document has used, and then where it would for the document's
+    file.
     """
 
     def __init__(self, editor: Editor) -> None:
@@ -37,15 +32,15 @@ class RuleParser:
                 self._resolvers.append(
                     in_memory_resolver(str(rule), RuleFileText(source, f"{rule}.rule"))
                 )
-        if document.path:
-            self._resolvers.append(folder_resolver(document.path.parent))
+        path = document.path
+        self._resolvers += resolvers_for_folder(path.parent) if path else DEFAULT_RESOLVERS
         self._cache: tuple[str, ParsedRule | InputError] | None = None  # A text, and its result.
 
     def parse(self, text: str) -> ParsedRule:
         """Return the rule and board that `text` names, or raise an InputError."""
         if not self._cache or self._cache[0] != text:
             try:
-                self._cache = text, parse_rule(text, [*self._resolvers, resolve_user_rule])
+                self._cache = text, parse_user_rule(text, self._resolvers)
             except InputError as error:
                 self._cache = text, error
         _, result = self._cache

@@ -18,12 +18,18 @@ from glife.ui.style import ITEM_GAP
 
 # The number of frames that imgui needs to give a text field the keyboard focus.
 FRAMES_TO_FOCUS = 4
+# The flags of a row in a list, which can be double-clicked and does not close the dialog.
+LIST_ROW_FLAGS = (
+    imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
+)
 
 # Sizes are in logical pixels, which are scaled for the display.
 LABEL_COLUMN_WIDTH = 112
 _MIN_BUTTON_WIDTH = 88
 _BUTTON_HEIGHT = 30
 _BUTTON_PADDING = 14  # On each side of a button's label.
+_MAX_LIST_HEIGHT = 260
+_HEIGHT_WITHOUT_LIST = 290  # The height to leave in the window for all of a form but its list.
 
 _T = TypeVar("_T")
 _D = TypeVar("_D", bound=Dialog)
@@ -73,6 +79,12 @@ class Form(Generic[_D]):
         _, text = imgui.input_text_with_hint(f"##{label}", hint, text, flags)
         return text
 
+    def begin_list(self, widget_id: str) -> None:
+        """Begin a scrolling list that fits in the window. End it with `imgui.end_child`."""
+        available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LIST)
+        height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
+        imgui.begin_child(widget_id, (0, height), imgui.ChildFlags_.borders)
+
     def validate(
         self, parse: Callable[[], _T], describe: Callable[[_T], str] = lambda _: ""
     ) -> _T | None:
@@ -116,7 +128,7 @@ class Form(Generic[_D]):
             imgui.same_line()
             if callback and (clicked or label == label_pressed_by_key):
                 if closes_dialog:
-                    self._close_and_call_later(callback)
+                    self.close_and_call_later(callback)
                 else:
                     ui.scheduler.defer(callback)
         imgui.new_line()
@@ -144,6 +156,6 @@ class Form(Generic[_D]):
             return labels[0]
         return labels[-1] if imgui.is_key_pressed(imgui.Key.escape) else None
 
-    def _close_and_call_later(self, callback: Callback) -> None:
+    def close_and_call_later(self, callback: Callback) -> None:
         """Close the dialog and call `callback`, once this imgui frame has been built."""
         self.ui.scheduler.defer(lambda: self.editor.dialogs.answer(callback))

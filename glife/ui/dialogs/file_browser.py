@@ -6,20 +6,18 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from glife.editor.dialogs import OpenFile, SaveFile
+from glife.editor.dialogs import Callback, OpenFile, SaveFile
 from glife.system import GlifeError, InputError, require_writable, user_path
+from glife.system.zips import split_member_path
 from glife.ui import widgets
-from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
+from glife.ui.dialogs.base import FRAMES_TO_FOCUS, LIST_ROW_FLAGS, Form
 from glife.ui.style import ICONS
 from glife.ui.text import sanitise, widget_label
 from glife.ui.widgets import iter_visible_rows
 
 _MAX_SHOWN_PATH_LENGTH = 64  # Characters. A longer folder path is shown with its start cut off.
 
-# Sizes are in logical pixels.
-_MAX_LIST_HEIGHT = 260
-_HEIGHT_WITHOUT_LIST = 290  # The height to leave in the window for all but the list of files.
-_ICON_COLUMN_WIDTH = 36
+_ICON_COLUMN_WIDTH = 36  # Logical pixels.
 
 
 class _Entry(NamedTuple):
@@ -67,7 +65,10 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         widgets.paragraph(self.ui, self._error, self.ui.colours.error)
         submit = self._submit_name if self._name.strip() else None
         label = "Save" if self._save_dialog else "Open"
-        buttons = {label: submit, "Cancel": self.editor.dialogs.answer}
+        buttons: dict[str, Callback | None] = {label: submit}
+        if isinstance(self.dialog, OpenFile) and self.dialog.accepts_folder:
+            buttons["Use This Folder"] = lambda: self._choose_file(self._folder)
+        buttons["Cancel"] = self.editor.dialogs.answer
         self.draw_buttons(buttons, closes_dialog=False)
 
     def _draw_overwrite_question(self, path: Path) -> None:
@@ -92,9 +93,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         imgui.text_disabled(path_text)
 
     def _draw_entries(self) -> None:
-        available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LIST)
-        height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
-        imgui.begin_child("files", (0, height), imgui.ChildFlags_.borders)
+        self.begin_list("files")
         entries = self._entries  # A click on a folder replaces that list during the loop.
         if not entries:
             imgui.text_disabled("No folders or matching files here")
@@ -104,13 +103,10 @@ class FileBrowser(Form[OpenFile | SaveFile]):
 
     def _draw_entry(self, index: int, entry: _Entry) -> None:
         """Draw row `index` of the list of files, and act on a click on it."""
-        flags = (
-            imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
-        )
         imgui.text_disabled(ICONS["file" if entry.is_file else "folder"])
         imgui.same_line(self.ui.px(_ICON_COLUMN_WIDTH))
         selected = entry.is_file and sanitise(entry.name) == self._name
-        clicked, _ = imgui.selectable(widget_label(entry.name, index), selected, flags)
+        clicked, _ = imgui.selectable(widget_label(entry.name, index), selected, LIST_ROW_FLAGS)
         if not clicked:
             return
         is_double_click = imgui.is_mouse_double_clicked(imgui.MouseButton_.left)
@@ -175,7 +171,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
                 self._name = self._suggested_name
             elif self._save_dialog:
                 self._submit_save_path(path, self._save_dialog.document_path)
-            elif os.path.lexists(path):
+            elif os.path.lexists(split_member_path(path)[0]):
                 self._choose_file(path)
             else:
                 raise InputError(f"There is no file {path}")

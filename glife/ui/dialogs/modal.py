@@ -10,7 +10,7 @@ from imgui_bundle import imgui
 from glife.editor import Dialog, dialogs
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.dialogs import file_browser, forms, universe
+from glife.ui.dialogs import choice, file_browser, forms, universe
 from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
 
 # The form that draws each kind of dialog.
@@ -18,6 +18,7 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.OpenFile: file_browser.FileBrowser,
     dialogs.SaveFile: file_browser.FileBrowser,
     dialogs.Question: forms.QuestionForm,
+    dialogs.Choice: choice.ChoiceForm,
     dialogs.AboutPattern: forms.AboutPatternForm,
     dialogs.EditTheme: forms.ThemeForm,
     dialogs.AddLabel: forms.LabelForm,

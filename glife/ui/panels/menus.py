@@ -113,6 +113,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
     "File": [
         *("new", "open", ("Open Recent", [_draw_recent_files]), "open-clipboard"),
         *("gallery", DIVIDER),  # The gallery is a panel that lists patterns to open.
+        *("add-rules", "remove-rules", DIVIDER),  # The places in which rule files are looked for.
         *("save", "save-as", "save-selection", DIVIDER, "about-pattern", DIVIDER, "quit"),
     ],
     "Edit": [

@@ -1,0 +1,68 @@
+"""The dialog that chooses one item from a list that can be searched, such as a zip's patterns."""
+
+from imgui_bundle import imgui
+
+from glife.editor.dialogs import Choice
+from glife.system.text import has_words
+from glife.ui import widgets
+from glife.ui.dialogs.base import LIST_ROW_FLAGS, Form
+from glife.ui.text import widget_label
+from glife.ui.widgets import iter_visible_rows
+
+_ARROW_STEPS = {imgui.Key.up_arrow: -1, imgui.Key.down_arrow: 1}  # In rows.
+
+
+class ChoiceForm(Form[Choice]):
+    """A search field and the items that match it. The arrow keys move the selection."""
+
+    width = 600  # Logical pixels.
+
+    def set_up(self) -> None:
+        self._query = ""
+        self._matches = self.dialog.items
+        self._selected_index = 0
+
+    def draw(self) -> None:
+        widgets.paragraph(self.ui, self.dialog.text, self.ui.colours.text)
+        query = self.text_field("Search", self._query)
+        for key in _ARROW_STEPS:
+            imgui.set_item_key_owner(key)  # Or imgui would move the focus out of the field.
+        if query != self._query:
+            self._search(query)
+        self._draw_matches()
+        selected = self._matches[self._selected_index] if self._matches else None
+        self.draw_submit_and_cancel(self.dialog.button, selected, self.dialog.on_chosen)
+
+    def _search(self, query: str) -> None:
+        """List only the items that have every word of `query`, in any case."""
+        self._query = query
+        self._selected_index = 0
+        self._matches = tuple(item for item in self.dialog.items if has_words(item, query.split()))
+
+    def _draw_matches(self) -> None:
+        self.begin_list("items")
+        if not self._matches:
+            imgui.text_disabled("Nothing matches")
+        self._follow_arrow_keys()
+        for index in iter_visible_rows(len(self._matches)):
+            self._draw_item(index, self._matches[index])
+        imgui.end_child()
+
+    def _follow_arrow_keys(self) -> None:
+        """Move the selection if an arrow key was pressed, and scroll it to the list's middle."""
+        for key, step in _ARROW_STEPS.items():
+            index = self._selected_index + step
+            if imgui.is_key_pressed(key) and 0 <= index < len(self._matches):
+                self._selected_index = index
+                row_top = index * imgui.get_text_line_height_with_spacing()
+                imgui.set_scroll_y(max(row_top - imgui.get_window_height() / 2, 0))
+
+    def _draw_item(self, index: int, item: str) -> None:
+        """Draw row `index` of the list. A click selects it, and a double click chooses it."""
+        is_selected = index == self._selected_index
+        clicked, _ = imgui.selectable(widget_label(item, index), is_selected, LIST_ROW_FLAGS)
+        if not clicked:
+            return
+        self._selected_index = index
+        if imgui.is_mouse_double_clicked(imgui.MouseButton_.left):
+            self.close_and_call_later(lambda: self.dialog.on_chosen(item))
