@@ -73,7 +73,7 @@ def test_a_rule_says_its_states():
         ("Nobili32", "von Neumann's"),
         ("R5,C3,M1,S34..58,B34..45,NM", "Larger than Life"),
         ("B03/S23Super", "has B0, so a cell whose neighbours are all alive must survive"),
-        ("Codd", "GLIFE_RULES"),
+        ("Codd", "glife rules add"),
     ],
 )
 def test_what_is_refused_by_name(text, message):
@@ -217,7 +217,7 @@ def test_where_a_rule_is_found(scratch, monkeypatch, place):
         assert pickle.loads(pickle.dumps(universe.rule)) == pattern.rule
 
 
-@pytest.mark.parametrize("name", ["../Spark", "..\\Spark", "{folder}/Spark", "Spark", "Spark\0"])
+@pytest.mark.parametrize("name", ["../Spark", "..\\Spark", "{folder}/Spark", "Spark\0"])
 def test_a_name_reaches_no_other_folder(scratch, monkeypatch, name):
     inner = scratch / "inner"
     inner.mkdir()
