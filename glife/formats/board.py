@@ -105,7 +105,11 @@ def read_rows(text: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
         text = _strip_double_spacing(_strip_layout_spaces(text))
     else:
         text = _tidy_spaces_as_dead_cells(text)
-    stars = text.with_data(text.data.translate(_LIVE_TO_STAR))
+    return read_star_rows(text.with_data(text.data.translate(_LIVE_TO_STAR)), options)
+
+
+def read_star_rows(stars: Text, options: ReadOptions) -> tuple[Blocks, int, int]:
+    """Read rows in which `*` is alive and any other byte is dead, as `read_rows` does."""
     collector = CellCollector(options)
     width = 0
     height = 0

@@ -13,6 +13,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from glife.formats.header import PatternBuilder, rule_named_in
+from glife.formats.skipped_text import check_skipped_text
 from glife.formats.text import Text, decode_utf8, line_spans
 from glife.system import InputError
 
@@ -21,6 +22,7 @@ FIELD_SEPARATOR = re.compile(rb"[,;\t]")  # Between the fields of a spreadsheet'
 _SAMPLE_BYTES = 2000  # How much of each end of the text is searched for captions or coordinates.
 _MAX_JSON_BYTES = 2**25  # A longer JSON object is refused.
 _MAX_PHASES_COMPARED = 1000  # How many consecutive boards are checked for having the same size.
+_MIN_LABELLED_ROW = 3  # Fewer symbols than this in a line of words are punctuation.
 _JSON_RULE_KEYS = ("rule", "rules", "rulestring", "rule_string")
 
 # The first three letters of a word, unless the word is cells, like `oxo`, `true` or `false`.
@@ -35,7 +37,7 @@ _CELL_VALUE = re.compile(rb"(?i:[01](?:\.0+)?|true|false|nan)|#[A-Z/0]+[!?]|#N/A
 # A line of nothing but cell symbols, separators and quotes, such as `0, 1, 0` or `"_*_"`.
 _ROW = re.compile(rb"(?i)(?>[-*#ox@01._,;|\"'\s\x80-\xff]|true|false)*+")
 # A board's size, such as `4 8`, `4x8` or `4,8`, on one line or two.
-_SIZE_LINE = re.compile(
+SIZE_LINE = re.compile(
     rb"\s*+([1-9][0-9]{0,8})(?:[ \t]*+\n\s*+|[ \t,x]++)([1-9][0-9]{0,8})[ \t]*+\n"
 )
 _COORDINATE = rb"(-?(?:0|[1-9][0-9]{0,18}))"  # An integer with no leading zero.
@@ -92,6 +94,8 @@ class _CaptionFinder:
         self._row_layouts = set(map(_field_layout, rows))
         cells = b"".join(rows)
         are_rows_full = len(set(map(len, rows))) == 1 and cells.translate(None, b"# ")
+        self._row_widths = {len(row) for row in rows if _ROW.fullmatch(row)}
+        self._symbols = bytes(set(cells) - set(b" \t,;"))
         self._lone_hash_may_be_a_row = b"#" in cells and not are_rows_full
 
     def leading_captions(self, lines: list[bytes]) -> list[bytes]:
@@ -119,7 +123,22 @@ class _CaptionFinder:
         """Return whether the line has a word in it, and is not a row of the board."""
         if not _LINE_OF_WORDS.fullmatch(line) or _ROW_START.search(line):
             return False
-        return not self._is_row_with_bad_field(line)
+        return not (self._is_row_with_bad_field(line) or self._has_row_of_symbols(line))
+
+    def _has_row_of_symbols(self, line: bytes) -> bool:
+        """Return whether a line with a word in it holds a row, like `#..# top` or `..abc..`."""
+        for word in line.split():
+            if len(word) < _MIN_LABELLED_ROW or len(word) not in self._row_widths:
+                continue
+            others = word.translate(None, self._symbols)
+            is_labelled_row = not others and len(set(word)) > 1  # Unlike the `###` of a heading.
+            if is_labelled_row or (word == line.strip() and self._has_two_marks(word)):
+                return True
+        return False
+
+    def _has_two_marks(self, word: bytes) -> bool:
+        """Return whether the word has two or more of the board's symbols that are not letters."""
+        return sum(code in self._symbols and not chr(code).isalpha() for code in word) > 1
 
     def _is_row_with_bad_field(self, line: bytes) -> bool:
         """Return whether a line with a word in it is a row with a bad field, like `0,1,oops,0`.
@@ -236,7 +255,7 @@ def strip_size_line(text: Text, builder: PatternBuilder) -> tuple[Text, Declared
 
     Any text below the declared number of rows becomes the builder's comments.
     """
-    found = _SIZE_LINE.match(text.data)
+    found = SIZE_LINE.match(text.data)
     if not found:
         return text, None
     size = DeclaredSize(
@@ -257,6 +276,7 @@ def strip_size_line(text: Text, builder: PatternBuilder) -> tuple[Text, Declared
         width = first_row.count(b"0") + first_row.count(b"1")
         if size.sides == [1, 1] or size.sides != sorted((width, height)):
             return text, None
+    check_skipped_text(rest.slice(rows_end), rows_end, force=builder.options.force)
     for line in rest.slice(rows_end).iter_lines():
         builder.add_comment(line)
     return rest.slice(0, rows_end), size

@@ -9,11 +9,14 @@ from dataclasses import replace
 
 from glife.core import Snapshot
 from glife.core.rules.rule_file import RuleFileText
-from glife.formats import apgcode, board, life1x, macrocell, mcell, plaintext, rle
+from glife.formats import apgcode, board, life1x, macrocell, mcell, plaintext, rle, wire_board
 from glife.formats.base import ReadOptions
+from glife.formats.embedded_rules import with_embedded_rule
 from glife.formats.header import find_rule_line
-from glife.formats.markup import strip_markup
-from glife.formats.rle import has_header, has_header_line
+from glife.formats.markup import strip_markup, strip_quoting
+from glife.formats.posted_rules import PostedRule, find_bare_rule, split_off_rules
+from glife.formats.rle_header import has_header, has_header_line
+from glife.formats.skipped_text import check_skipped_text, find_drawings
 from glife.formats.text import HASH_LINE, Text
 from glife.system import (
     InputError,
@@ -32,10 +35,9 @@ _TextReader = Callable[[Text, ReadOptions], Snapshot]
 _COMMENTS_ABOVE = rb"(?i)(?:\s*+#.*+\n)*?\s*+"
 # The reader of each format that has a tag, by a regular expression for the start of its files.
 _READERS_BY_TAG: dict[bytes, _TextReader] = {
-    _COMMENTS_ABOVE + rb"\[m2\]": macrocell.read,
+    _COMMENTS_ABOVE + rb"\[m[12]\]": macrocell.read,
     _COMMENTS_ABOVE + rb"#mcell": mcell.read,
-    _COMMENTS_ABOVE + rb"#\s?life\s*+1\.05": life1x.read_105,
-    _COMMENTS_ABOVE + rb"#\s?life\s*+1\.06": life1x.read_106,
+    _COMMENTS_ABOVE + rb"#\s?life\s*+1\.0[56]": life1x.read,
     rb"\s*+!": plaintext.read,
 }
 # Any lines of ordinary words above a pattern, such as a mail's greeting.
@@ -45,6 +47,7 @@ _PROSE = re.compile(
       | (?! [ \t]*+ (?: [#!] | \[m[12] | x[spq][0-9]            # starts no format,
                       | x\s*+= | https?: ) )
         (?= [^\n]*? [ac-np-w]{2} )                              # has letters that cannot be cells,
+        (?! (?-i: (?> [0-9bo.] | [p-y]?[A-X] ){20,}+ ) \n )     # is no line of multistate data,
         [^\n$]*+ \n                                             # and ends no row of RLE.
     )*+"""
 )
@@ -61,9 +64,12 @@ _HEADERLESS_RLE = re.compile(
         (?= [^!]*? [oxyOA] )                    # and some cell lives.
         (?> [0-9boxyBO$.A-F]++ \s*? \n? )++ (?: ! | \s*+ \Z )"""
 )
+# A sign of a pattern that is not a drawing: a format's first line, RLE data or an apgcode.
+_PATTERN_EVIDENCE = re.compile(
+    rb"(?im)^[ \t]*+(?:#life|#mcell|!name|[^#\n]*?(?:(?-i:[0-9$][boA-X]!)|(?<!\w)x[spq][0-9]++_))"
+)
 # Rows such as `#.#`, which use # for live cells and are not comments.
 _BOARD_DRAWN_IN_HASHES = re.compile(rb"\s*+#[#. ]*+\n.*#")
-_LIFE_105_POSITION_LINE = re.compile(rb"(?m)^[ \t]*+#P(?![A-Za-z])")  # Such as `#P -1 -1`.
 # A .cells file whose first `!` comment comes below its rows.
 _PLAINTEXT_ROWS_THEN_COMMENT = re.compile(rb"[.O*\s]++\n[ \t]*+!")
 
@@ -86,18 +92,65 @@ class RuleFileError(InputError):
 
 def read_text(text: Text, options: ReadOptions) -> Snapshot:
     """Strip any markup from a text, and read its pattern in whichever text format it has."""
-    if (name := re.match(rb"\s*+@RULE[ \t]++(\S++)", text.data)) and not has_header_line(text):
-        raise RuleFileError(name[1].decode(), RuleFileText(text.data, text.display_name))
+    unquoted = strip_quoting(text)
+    rest, rules = split_off_rules(unquoted)
+    if not rules and (bare_rule := find_bare_rule(unquoted)):
+        raise RuleFileError(bare_rule.name, bare_rule.file)
+    if rules and not _holds_a_pattern(rest):
+        rule = next((rule for rule in rules if rule.is_complete), rules[0])
+        raise RuleFileError(rule.name, rule.file)
+
     pattern_part, rule_file = rle.split_off_rule_file(text)
-    options = replace(options, rule_from_comment=_find_rule_in_comments(pattern_part))
-    if rule_file and strip_markup(pattern_part).data == pattern_part.data:
-        return _read_plain_text(
-            text, options
-        )  # What looks like markup is the rule file's own words.
-    stripped = strip_markup(text)
+    is_rle_with_its_rule = (
+        rule_file
+        and (not rules or (len(rules) == 1 and _is_all_rule(rule_file, rules[0])))
+        and _is_free_of_markup(pattern_part)
+    )
+    if is_rle_with_its_rule:  # What looks like markup is the rule file's own words.
+        options = replace(options, rule_from_comment=_find_rule_in_comments(pattern_part))
+        return _read_plain_text(text, options)
+
+    options = replace(options, rule_from_comment=_find_rule_in_comments(rest))
+    stripped = strip_markup(rest, force=options.force)
     if stripped.data != text.data:
         text.warn(OmissionNote("the markup and the text round the pattern"))
-    return _read_plain_text(stripped, options)
+    return _read_plain_text(stripped, _with_posted_rules(options, rules, text))
+
+
+def _holds_a_pattern(text: Text) -> bool:
+    """Return whether there are cells outside the text's # comments."""
+    bare = text.without(HASH_LINE)
+    return bool(has_header(bare) or _PATTERN_EVIDENCE.search(text.data) or find_drawings(bare.data))
+
+
+def _is_all_rule(text: Text, rule: PostedRule) -> bool:
+    """Return whether the text is this rule file, with nothing after it but # comments."""
+    after = text.data.lstrip()[len(rule.file.data) :]
+    return not HASH_LINE.sub(b"", after).strip() and b"[[" not in after
+
+
+def _is_free_of_markup(text: Text) -> bool:
+    """Return whether stripping markup would leave the text as it is."""
+    silent = replace(text, warn=lambda message: None)
+    return strip_markup(strip_quoting(silent), force=True).data == text.data
+
+
+def _with_posted_rules(options: ReadOptions, rules: list[PostedRule], text: Text) -> ReadOptions:
+    """Return options under which the names of the text's rules mean those rules.
+
+    The first is also the rule of a pattern that names none.
+    """
+    files: dict[str, RuleFileText] = {}
+    for name, file, is_complete in rules:
+        if is_complete and files.setdefault(name, file).data.split() != file.data.split():
+            location = text.line_location(file.first_line)
+            text.warn(f"{location}: there is another rule {name} here; only the first was read")
+    for name, file in files.items():
+        options = with_embedded_rule(options, name, file)
+    if files and not options.rule_from_comment[0]:
+        name, file = next(iter(files.items()))
+        options = replace(options, rule_from_comment=(name, text.line_location(file.first_line)))
+    return options
 
 
 def _find_rule_in_comments(text: Text) -> tuple[str, str]:
@@ -123,6 +176,7 @@ def _read_plain_text(text: Text, options: ReadOptions) -> Snapshot:
     reader, part = _detect_format(text, after_prose)
     if part is after_prose and prose and prose[0].strip():
         text.warn(OmissionNote("the text above the pattern"))
+        check_skipped_text(text.slice(0, prose.end()), len(part.data), force=options.force)
     return reader(part, options)
 
 
@@ -144,8 +198,15 @@ def _detect_format(text: Text, after_prose: Text) -> tuple[_TextReader, Text]:
     head = after_prose.data[:_SAMPLE_BYTES]
     if _HEADERLESS_RLE.match(HASH_LINE.sub(b"", head)) and not _BOARD_DRAWN_IN_HASHES.match(head):
         return rle.read, after_prose
-    if _LIFE_105_POSITION_LINE.search(head):
-        return life1x.read_105, after_prose
+    if life1x.UNTAGGED_EVIDENCE.search(head):
+        return life1x.read, after_prose
     if _PLAINTEXT_ROWS_THEN_COMMENT.match(head):
         return plaintext.read, after_prose
-    return board.read, text
+    return _read_board, text
+
+
+def _read_board(text: Text, options: ReadOptions) -> Snapshot:
+    """Read a grid of characters, which is a WireWorld circuit or else a plain board."""
+    if drawing := wire_board.find_drawing(text, options):
+        return wire_board.read(drawing, options)
+    return board.read(text, options)

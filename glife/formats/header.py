@@ -31,6 +31,8 @@ from glife.core.rule import (
     parse_user_rule,
 )
 from glife.formats.base import InputFile, ReadOptions
+from glife.formats.runs import SymbolStates, drop_history_states
+from glife.formats.script_pastes import apply_script
 from glife.system import InputError, quote, refuse_loss_unless_forced
 from glife.system.errors import with_prefix
 
@@ -242,15 +244,24 @@ class PatternBuilder:
             self.options.force, message, "fetch the whole file", self.file.warn
         )
 
-    def build(self, cells: Cells, extent: Rect | None = None) -> Snapshot:
+    def build(
+        self, cells: Cells, extent: Rect | None = None, corner: tuple[int, int] | None = None
+    ) -> Snapshot:
         """Make the pattern from cells that are already at their final coordinates.
 
         `extent` replaces any that was recorded. Cells outside the file's own board are dropped, as
         in Golly. If `options.rule` gives a different board, the caller must fit the cells to it.
+
+        The pastes of a LifeViewer script in the comments are carried out. They count from `corner`,
+        the first cell of the file's data, which by default is the pattern's top-left cell.
         """
         rule, topology = self.resolve_rule()
         metadata = Metadata(self.name, self.author, tuple(self.comments))
         pattern = Snapshot(cells, rule, topology, self.generation, extent or self.extent, metadata)
+        if any("[[" in line for line in (self.name, self.author, *self.comments)):
+            frame = pattern.frame
+            origin = (corner or (frame.x, frame.y)) if frame else (0, 0)
+            pattern = apply_script(pattern, origin, self.file, self.options, self._fit_states)
         with suppress(InputError):  # The caller's rule may replace one that cannot be read.
             if topology == self._file_topology():
                 return clip_to_board(pattern, topology, self.file.warn, force=True)
@@ -261,6 +272,11 @@ class PatternBuilder:
         x, y = default_corner(self.resolve_rule().topology, width, height)
         extent = Rect(x, y, width, height) if width and height else None
         return self.build(cells.moved(x, y), extent)
+
+    def _fit_states(self, symbols: SymbolStates) -> SymbolStates:
+        """Return the state of each symbol in a paste, or refuse one that the rule lacks."""
+        self.check_states(set(symbols.values()), f"{self.file.display_name}, in a PASTE command")
+        return drop_history_states(symbols) if self.drops_history_states else symbols
 
     def _file_topology(self) -> Topology:
         """Return the board in the suffix of the file's own rule string."""

@@ -248,7 +248,7 @@ _MAX_ROW_BYTES = len("********$")  # The longest text of one row of a leaf.
 # The index of the empty text in `_row_texts`, for a leaf's trailing rows that are not written.
 _OMITTED_ROW = 256
 
-_TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m2\].*")
+_TAG_LINE = re.compile(rb"(?im)^[ \t]*+\[m[12]\].*")
 # Part of a comment, a leaf or a node. On the tag's line, it shows that line breaks were lost.
 _COMMENT_OR_NODE = re.compile(rb"[#$]|(?: [0-9]++){5}")
 _POPULATION_IN_TAG = re.compile(rb"\(glife, ([0-9]{1,40}) cells\)")
@@ -262,7 +262,7 @@ _RULE_FILE_LINE_PIECE = re.compile(r"\s*\S(?:.{0,2000}\S)?")
 
 
 def read(text: Text, options: ReadOptions) -> Snapshot:
-    """Read a macrocell file. The text must have an `[M2]` line."""
+    """Read a macrocell file. The text must have an `[M2]` line, or the older `[M1]`."""
     builder = PatternBuilder(text, options)
     text.check_line_limit()
     tag_line = _TAG_LINE.search(text.data)

@@ -28,7 +28,8 @@ _SUPPORTED_GAMES = ("", "life", "generations", "larger than life")
 # in `#MCell 4.20 #RULE 23/3 #L 3A`.
 _LOST_LINE_BREAK = re.compile(rb"(?<=.)(?=#[A-Z])")
 # All that is not cells: the `#L` that starts a line of data, or the whole of any other # line.
-_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?![a-z]{3})|.*)")
+# A word such as `#Length` is not data, but `#LAAA$` is.
+_NOT_DATA = re.compile(rb"(?im)^[ \t]*+#(?:L(?:(?![a-z]{3})|(?-i:(?=[0-9A-X.$]++[ \t]*+$)))|.*)")
 # One of `_STATE_PREFIXES` with no capital after it, like the `a` in `a$`. This is an error.
 _PREFIX_WITHOUT_STATE = re.compile(rb"[a-j](?!\s*+[A-X])")
 # A setting that glife uses, such as `#RULE 23/3`. The groups are its name and its value.

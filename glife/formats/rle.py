@@ -18,19 +18,17 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from string import ascii_lowercase
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import (
-    LIFE,
     ExpandedCells,
     Rect,
     Snapshot,
     expand,
     from_planes,
-    parse_rule,
     rule_string,
 )
 from glife.core.blocks import BLOCK, Words
@@ -41,8 +39,10 @@ from glife.core.rules.rule_file import RuleFileText
 from glife.formats.base import ReadOptions, too_large_error
 from glife.formats.embedded_rules import is_built_in_rule_file, with_embedded_rule
 from glife.formats.header import PatternBuilder, default_corner, format_metadata
+from glife.formats.rle_header import HEADER_SIZE, RleHeader, read_header
 from glife.formats.runs import (
     DIGITS,
+    RLE_STATE_PREFIXES,
     STATE_LETTERS,
     RunDecoder,
     SymbolStates,
@@ -52,189 +52,19 @@ from glife.formats.runs import (
     find_state_symbols,
 )
 from glife.formats.scanning import find_set_bits, iter_words
+from glife.formats.script_tokens import iter_blocks
+from glife.formats.skipped_text import check_skipped_text
 from glife.formats.text import (
     HASH_LINE,
     WHITESPACE,
     Text,
     decode_utf8,
-    find_line_start,
     format_numbers,
 )
-from glife.system import InputError, OmissionNote, quote
+from glife.system import InputError, OmissionNote, quote, refuse_loss_unless_forced
 
-# Finding an RLE's header, `x = 3, y = 3, rule = B3/S23`, even where line breaks were lost.
-
-_MAX_RULE_BYTES = 200  # How much of the text after `rule =` is searched for the rule string.
-_MAX_SIDE_DIGITS = 19  # A width or a height with more digits is ignored.
-
-HEADER_SIZE = re.compile(  # `x = 3, y = 3`, with the two numbers as groups.
-    rb"(?i)x[ \t]*+=[ \t]*+(-?[0-9]++)[ \t]*+[,;]?\s*+y[ \t]*+=[ \t]*+(-?[0-9]++)"
-)
-_HEADER_LINE_START = re.compile(rb"(?im)^[ \t]*+x[ \t]*+=")  # `x =` at the start of a line.
-_RULE_KEY = re.compile(rb"(?i)[ \t]*+[,;]?\s*+rule(?:s|string)?[ \t]*+[=:][ \t]*+")  # `, rule = `
-# Any number of extra header fields, such as `, h = 0, v = 0`, and perhaps a final comma.
-_OTHER_FIELDS = re.compile(
-    rb"(?>[ \t]*+[,;][ \t]*+[A-Za-z]++[ \t]*+=[ \t]*+[^\s,;]*+)*+[ \t]*+[,;]?"
-)
-# What ends the rule string in a header: `, key =` or `#`.
-_NEXT_FIELD_OR_COMMENT = re.compile(rb"[,;][ \t]*[A-Za-z]+[ \t]*=|#")
-# The position before `#C `, `#N `, `#O ` or `#CXRLE`, where a lost line break belongs.
-_BEFORE_COMMENT_PREFIX = re.compile(rb"(?=#[CNO] |#CXRLE)")
-_LINE_THAT_IS_NO_COMMENT = re.compile(rb"(?m)^[ \t]*+[^#\s]")
-# Text that reaches a `$` or `!`, either on the same line or after further lines of only RLE data.
-_DATA_FOLLOWS = re.compile(rb"(?i)[^\n$!]*+(?:\n[0-9bo \t\n]*+)?[$!]")
-# The start of data on the header's own line: ` bo$` in `rule = B3/S23 bo$2bo$3o!`.
-_SPACE_THEN_DATA = re.compile(rb"[ \t](?:[0-9.A-Xbopqxyz]*+[$!]|[0-9]*+[bo][0-9bo]*+(?!\S))")
-# Evidence that data has run into the rule string: a `$`, a `!`, or items such as `2bo` or `obo`.
-_LOOKS_LIKE_DATA = re.compile(rb"[$!]|[0-9]b[0-9]*o|o[0-9]*b[0-9]*o")
-# The name of a rule file, with any suffix such as `:T100,80`. A name such as `Robot` contains
-# `obo`, which must not be taken for data.
-_CUSTOM_RULE_NAME = re.compile(
-    rb"(?i)(?!life(?:history)?[0-9bo]*+$|[bs][0-9]|map)[a-z][-\w]*+(?::[^$!bo]*+)?"
-)
-_ROW_OF_RUNS = re.compile(r"[0-9bo.A-X\s]*")  # One row of data without its `$`, such as `2bo3b`.
-_RUN = re.compile(r"([0-9]*)[bo.A-X]")  # One run of cells, such as `2b`. The group is its count.
-
-
-class RleHeader(NamedTuple):
-    """The fields of an RLE's header, and the header's place in the text."""
-
-    preamble: Text  # The text above the header.
-    data_start: int = 0  # The offset of the data in the text, or 0 if there is no header.
-    width: int = 0  # The declared size, which the data need not keep to, or 0 if none is given.
-    height: int = 0
-    rule: str = ""
-
-
-def has_header(text: Text) -> bool:
-    """Return whether the text has an RLE header, on a line of its own or not."""
-    return _find_header_start(text.data) is not None
-
-
-def has_header_line(text: Text) -> bool:
-    """Return whether some line starts as an RLE header does."""
-    return b"=" in text.data and bool(_HEADER_LINE_START.search(text.data))
-
-
-def read_header(text: Text) -> RleHeader:
-    """Find and parse the header. Return an empty one if the text has none."""
-    data = text.data
-    start = _find_header_start(data)
-    if start is None:
-        return RleHeader(text.with_data(b""))
-    size = HEADER_SIZE.match(data, start)
-    if not size:
-        raise text.error_at(
-            start, f"{text.quote_line(start)} is not an RLE header like x = 3, y = 3, rule = B3/S23"
-        )
-    width, height = map(_parse_side, size.groups())
-    header = RleHeader(_preamble(text, start), size.end(), width, height)
-    if rule_key := _RULE_KEY.match(data, size.end()):
-        return _read_rule_field(text, header, rule_key.end())
-    if data[size.end() : size.end() + 1].lower() in (b"b", b"o", b"$"):
-        raise text.error_at(start, "the height runs into the data; put a line break between them")
-    fields_end = _skip_other_fields(text, size.end())
-    if rule_key := _RULE_KEY.search(data, size.end(), fields_end):
-        return _read_rule_field(text, header, rule_key.end())
-    return header._replace(data_start=fields_end)
-
-
-def _find_header_start(data: bytes) -> int | None:
-    """Return the offset of the header's `x`, or None if there is no header."""
-    if b"=" not in data:
-        return None
-    if line := _HEADER_LINE_START.search(data):
-        return line.end() - len(line[0].lstrip())
-    # A header after other words is one only if data follows it, and not just more words.
-    size = HEADER_SIZE.search(data)
-    if not size or not _DATA_FOLLOWS.match(data, size.end()):
-        return None
-    # Nor is it one if a comment quotes a whole RLE, and the file's own data comes below.
-    next_line = data.find(b"\n", size.end()) + 1 or len(data)
-    words_before = data[find_line_start(data, size.start()) : size.start()]
-    is_quoted = words_before.lstrip().startswith(b"#") and b"!" in data[size.end() : next_line]
-    if is_quoted and _LINE_THAT_IS_NO_COMMENT.search(data, next_line):
-        return None
-    return size.start()
-
-
-def _preamble(text: Text, header_start: int) -> Text:
-    """Return the text before the header. Comments on the header's line get their own lines back."""
-    lines, _, last_line = text.data[:header_start].rpartition(b"\n")
-    return text.with_data(lines + b"\n" + _BEFORE_COMMENT_PREFIX.sub(b"\n", last_line))
-
-
-def _parse_side(digits: bytes) -> int:
-    """Return a width or a height, or 0 for one that no pattern could have."""
-    if len(digits) <= _MAX_SIDE_DIGITS and 0 < int(digits) <= 2 * MAX_COORDINATE:
-        return int(digits)
-    return 0
-
-
-def _skip_other_fields(text: Text, start: int) -> int:
-    """Return the offset after any unknown header fields at `start`, and warn that they are lost."""
-    fields = _OTHER_FIELDS.match(text.data, start)
-    if fields and b"=" in fields[0]:
-        text.warn(OmissionNote("the header's other fields"))
-    return fields.end() if fields else start
-
-
-def _read_rule_field(text: Text, header: RleHeader, start: int) -> RleHeader:
-    """Return the header, completed with the rule whose first character is at `start`."""
-    line = text.data[start : start + _MAX_RULE_BYTES].partition(b"\n")[0]
-    # The rule may hold commas and spaces, so it ends where something else begins.
-    followers = (_NEXT_FIELD_OR_COMMENT.search(line), _SPACE_THEN_DATA.search(line))
-    length = min((follower.start() for follower in followers if follower), default=len(line))
-    rule = line[:length]
-    if _LOOKS_LIKE_DATA.search(rule) and not _CUSTOM_RULE_NAME.fullmatch(rule.strip()):
-        return _split_rule_from_data(text, header, start)
-    data_start = _skip_other_fields(text, start + length)
-    return header._replace(data_start=data_start, rule=decode_utf8(rule).strip(" \t,;\"'"))
-
-
-def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeader:
-    """Return the header, completed with a rule at `start` that runs straight into the data.
-
-    An example is `B3/S2324bo$...`. The split must leave a canonical rule string and a first row
-    that fits the header's width. If several splits do, Life is preferred. Otherwise it is an error.
-    """
-    sample = decode_utf8(text.data[start : start + _MAX_RULE_BYTES])
-    joined = sample.partition("$")[0].partition("!")[0]  # The rule and the first row.
-    candidates = [
-        joined[:cut]
-        for cut in range(1, len(joined) + 1)
-        if _is_canonical_rule_string(joined[:cut]) and _is_row_within(joined[cut:], header.width)
-    ]
-    if len(candidates) > 1:
-        candidates = [rule for rule in candidates if rule.upper() == str(LIFE)]
-    if len(candidates) != 1:
-        raise text.error_at(start, "the rule runs into the data; put a line break between them")
-    (rule,) = candidates
-    text.warn_at(start, f"the rule runs into the data, and was taken to be {rule}")
-    return header._replace(data_start=start + len(rule.encode()), rule=rule)
-
-
-def _is_canonical_rule_string(text: str) -> bool:
-    """Return whether this is a rule as glife writes it, or one of Life's common names."""
-    try:
-        rule, topology = parse_rule(text, ())
-    except InputError:
-        return False
-    return text.upper() in (rule_string(rule, topology).upper(), "LIFE", "LIFEHISTORY", "23/3")
-
-
-def _is_row_within(row: str, width: int) -> bool:
-    """Return whether `row` is RLE data of at most `width` cells."""
-    if not _ROW_OF_RUNS.fullmatch(row):
-        return False
-    return sum(int(count or 1) for count in _RUN.findall(row)) <= width
-
-
-# Reading and writing the whole file.
-
-_STATE_PREFIXES = b"pqrstuvwxy"  # The prefixes of states above 24: `pA` is 25, `qA` is 49.
 _TWO_STATE_DATA = DIGITS + b"bo$"  # The characters that two-state data may hold.
-_MULTISTATE_DATA = _TWO_STATE_DATA + STATE_LETTERS + _STATE_PREFIXES + b"."
+_MULTISTATE_DATA = _TWO_STATE_DATA + STATE_LETTERS + RLE_STATE_PREFIXES + b"."
 _SYNTHESIS_LETTERS = b"xyz"  # Glider syntheses mark live cells with these.
 
 _MAX_LAST_ROW_BYTES = 2**20  # How much of the last row is measured to see if it is complete.
@@ -253,12 +83,15 @@ _OLD_POSITION_LINE = re.compile(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+")
 _CXRLE_GENERATION = re.compile(r"(?i)gen\s*=\s*(\S*)")
 _CXRLE_POSITION_KEY = re.compile(r"(?i)pos\s*=")
 _CXRLE_POSITION = re.compile(r"(?i)pos\s*=\s*([-+]?[0-9]{1,99})\s*,\s*([-+]?[0-9]{1,99})(?!\S)")
-_LIFEVIEWER_SCRIPT = re.compile(rb"\[\[[^][\n]*+\]\]")  # `[[ ... ]]`
-_LAST_ROW_OF_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!")  # The end of a pattern: `$3o!`.
+# More data straight after a `!`, up to the end of a row.
+_DATA_AFTER_END_MARK = re.compile(rb"[ \t]*+\n?(?>[0-9bo.]|[p-y]?[A-X]|(?<!\n)\n)*+\$")
+# The end of a pattern, `$3o!`, unless a sentence quotes it in backticks.
+_LAST_ROW_OF_DATA = re.compile(rb"\$[0-9bo\n]{0,99}o!(?!`)")
 # A lower-case letter that is not `b`, `o` or the prefix of a state.
 _NONSTANDARD_LETTER = re.compile(rb"[ac-nz]|[p-y](?![A-X])")
 # One item, such as `3o` or `2pA`. The group is its count.
 _ITEM = re.compile(rb"([0-9]*)[p-y]?[^0-9]")
+_ROW_END_COUNT = re.compile(rb"(?<![0-9])([0-9]{0,16}+)\$")  # The group is the count of a `$`.
 # One line to write: as many whole items as fit in 70 characters.
 _OUTPUT_LINE = re.compile(rb".{0,69}[bo$!.A-X]")
 # The start of a strictly formed file: any # lines, and then the header's line.
@@ -281,7 +114,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
     builder = PatternBuilder(text, options)
     data_end = _find_data_end(text.data, header.data_start)
     body = text.slice(header.data_start, data_end)
-    position = _read_hash_lines(header.preamble, builder)
+    position = _read_hash_lines(_scripts_as_comments(header.preamble), builder)
     if b"#" in body.data:
         position = _read_hash_lines(body, builder) or position
         body = body.with_data(HASH_LINE.sub(b"", body.data))
@@ -293,10 +126,13 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
         builder.set_rule(header.rule, text.location(header.data_start))
     if data_end is not None:
         _read_trailing_comments(text.slice(data_end + 1), builder)
+        _check_text_after_data(text, header, data_end, options)
     if rule_file:
         _read_rule_file(rule_file, builder)
     if any(header.preamble.without(HASH_LINE).iter_lines()):
         text.warn(OmissionNote("the text above the pattern"))
+        size = max(len(text.data) - len(header.preamble.data), header.width * header.height)
+        check_skipped_text(_strip_comments(header.preamble), size, force=options.force)
 
     topology = builder.resolve_rule().topology
     x, y = position or default_corner(topology, header.width, header.height)
@@ -320,7 +156,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
         )
     if extent and max(extent.right, extent.bottom) > MAX_COORDINATE:
         extent = None
-    return builder.build(cells, extent)
+    return builder.build(cells, extent, (x, y))
 
 
 def split_off_rule_file(text: Text) -> tuple[Text, Text | None]:
@@ -383,9 +219,50 @@ def _read_trailing_comments(text: Text, builder: PatternBuilder) -> None:
         bare.warn_at(
             second_pattern.start(), "there is another pattern here; only the first was read"
         )
-        return
+        # A script directly under the data is the first pattern's.
+        line_count = bare.data.count(b"\n", 0, second_pattern.start())
+        between = b"\n".join(text.data.split(b"\n", line_count)[:line_count])
+        own_lines = _scripts_as_comments(text.with_data(between.partition(b"\n\n")[0])).data
+        if b"[[" not in own_lines:
+            return
+        text = text.with_data(b"\n".join(HASH_LINE.findall(own_lines)))
     for line in text.iter_lines():
         builder.add_hash_line(line)
+
+
+def _check_text_after_data(
+    text: Text, header: RleHeader, data_end: int, options: ReadOptions
+) -> None:
+    """Refuse a `!` that has strayed into the data, and check that what follows the end is prose."""
+    if _DATA_AFTER_END_MARK.match(text.data, data_end + 1):
+        counts = _ROW_END_COUNT.findall(text.data, header.data_start, data_end)
+        row_count = 1 + sum(int(count or 1) for count in counts)
+        if text.data[data_end + 1] != ord("\n") or row_count < header.height:
+            refuse_loss_unless_forced(
+                options.force,
+                f"{text.location(data_end)}: the data goes on after this '!', which ends it",
+                "remove the '!'",
+                text.warn,
+            )
+            return
+    after = _strip_comments(text.slice(data_end + 1))
+    if not (HEADER_SIZE.search(after.data) or _LAST_ROW_OF_DATA.search(after.data)):
+        # Under a header, the format itself says that the rest is comments.
+        check_skipped_text(
+            after, len(text.data) if header.data_start else data_end, force=options.force
+        )
+
+
+def _scripts_as_comments(text: Text) -> Text:
+    """Put `#C` before each line of a LifeViewer script that lacks it."""
+    if b"[[" not in text.data:
+        return text
+    lines = text.data.split(b"\n")
+    for block in iter_blocks([decode_utf8(line) for line in lines]):
+        for index in range(block[0].line, block[-1].line + 1):
+            if not HASH_LINE.match(lines[index]):
+                lines[index] = b"#C " + lines[index]
+    return text.with_data(b"\n".join(lines))
 
 
 def _read_rule_file(text: Text, builder: PatternBuilder) -> None:
@@ -402,7 +279,7 @@ def _read_rule_file(text: Text, builder: PatternBuilder) -> None:
 
 def _strip_comments(text: Text) -> Text:
     """Take out # lines and LifeViewer's scripts, both of which may quote RLE."""
-    return text.without(HASH_LINE).without(_LIFEVIEWER_SCRIPT)
+    return _scripts_as_comments(text).without(HASH_LINE)
 
 
 def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolStates, bytes]:
@@ -426,7 +303,7 @@ def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolS
     if not (drops_marks or builder.is_multistate or others.translate(None, b"BO")):
         return data.lower(), {}, b""  # BO$2BO$3O is Life in capitals, not states 2 and 15.
 
-    symbols = find_state_symbols(data, _STATE_PREFIXES)
+    symbols = find_state_symbols(data, RLE_STATE_PREFIXES)
     state_count = builder.resolve_rule().rule.states
     invalid_offsets = [
         body.data.find(symbol) for symbol, state in symbols.items() if state >= state_count
@@ -496,7 +373,7 @@ def decode_large_file(
     source = Text(b"", display_name, options.warn)
     decoders = [RunDecoder(0, 0, source, options)]  # One for each plane.
     for data in _iter_data_chunks(stream, display_name):
-        symbols = find_state_symbols(data, _STATE_PREFIXES)
+        symbols = find_state_symbols(data, RLE_STATE_PREFIXES)
         while len(decoders) < max(symbols.values(), default=1).bit_length():
             decoders.append(decoders[0].empty_copy())
         for bit, decoder in enumerate(decoders):
@@ -516,7 +393,7 @@ def _iter_data_chunks(stream: BinaryIO, display_name: str) -> Iterator[bytes]:
     while chunk := stream.read(_LARGE_FILE_CHUNK_BYTES):
         chunk, end_mark, after = chunk.partition(b"!")
         data = unfinished_item + chunk.translate(None, b"\r\n")
-        whole_items = data.rstrip(DIGITS + _STATE_PREFIXES)
+        whole_items = data.rstrip(DIGITS + RLE_STATE_PREFIXES)
         if data.translate(None, _MULTISTATE_DATA) or not (whole_items or end_mark):
             raise too_large_error(display_name)
         yield whole_items

@@ -21,6 +21,7 @@ from glife.system import InputError
 
 DIGITS = b"0123456789"
 STATE_LETTERS = b"ABCDEFGHIJKLMNOPQRSTUVWX"  # States 1 to 24.
+RLE_STATE_PREFIXES = b"pqrstuvwxy"  # The prefixes of states above 24: `pA` is 25, `qA` is 49.
 
 _CHUNK_BYTES = 2**17  # About how much of the data is parsed at a time.
 _MAX_COUNT_DIGITS = 16

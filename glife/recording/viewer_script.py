@@ -7,19 +7,15 @@ and reported.
 import collections
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from glife.core import Rect, Snapshot, centred_rect
 from glife.core.limits import MAX_COORDINATE
+from glife.formats.script_tokens import iter_tokens
 from glife.recording.script import CellLabel
 from glife.render import Camera, Size
 from glife.system import quote
 
-# A "[[" that stands alone as a word, as in "#C [[ ZOOM 4 ]]".
-_BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
-# A string in quotes, such as "a glider", or a word, such as ZOOM.
-_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')
 # A decimal number, and its denominator if it is a fraction: "-1.5" or "1/4".
 _NUMBER = re.compile(r"([-+]?(?:[0-9]{1,20}\.?[0-9]{0,20}|\.[0-9]{1,20}))(?:/([0-9]{1,20}))?")
 
@@ -171,7 +167,7 @@ def read_viewer_script(pattern: Snapshot) -> ViewerScript:
     left, top = (rect.x, rect.y) if pattern.topology.bounded else (0, 0)
     origin = left + rect.width // 2, top + rect.height // 2
     script = ViewerScript(rect, origin, pattern.generation)
-    tokens = collections.deque(_iter_tokens(pattern.metadata.comments))
+    tokens = collections.deque(token.text for token in iter_tokens(pattern.metadata.comments))
     in_waypoint = False
     while tokens:
         token = tokens.popleft()
@@ -256,26 +252,6 @@ def _make_label(script: ViewerScript, numbers: list[float], text: str) -> CellLa
         since=start,
         zoom=_to_pixels_per_cell(zoom),
     )
-
-
-def _iter_tokens(comments: tuple[str, ...]) -> Iterator[str]:
-    """Yield the tokens of each [[ ]] block. A block may span lines. An unclosed one is ignored."""
-    block: list[str] | None = None
-    for comment in comments:
-        position = 0
-        if block is None:
-            opening = _BLOCK_OPENING.search(comment)
-            if not opening:
-                continue
-            position = opening.start()
-        for token in _TOKEN.findall(comment, position):
-            if token == "[[":
-                block = []
-            elif token == "]]":
-                yield from block or ()
-                block = None
-            elif block is not None:
-                block.append(token)
 
 
 def _take_numbers(tokens: collections.deque[str]) -> list[float]:

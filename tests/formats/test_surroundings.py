@@ -161,7 +161,7 @@ def test_a_tag_that_is_only_mentioned_is_no_pattern():
 
 
 @pytest.mark.parametrize("mark", ["#C ", ""])
-@pytest.mark.parametrize("script", ["RLE block 2o$2o! PASTE block 9 9", "RLE x = 1, y = 1 o!"])
+@pytest.mark.parametrize("script", ["RLE block 2o$2o! ZOOM 9", "RLE x = 1, y = 1 o!"])
 def test_a_script_that_quotes_rle_is_a_comment(mark, script, caplog):
     pattern = read(f"{RLE.format('Life')}{mark}[[ {script} ]]\n")
     assert (pattern, pattern.comments, caplog.text) == (GLIDER, (f"[[ {script} ]]",), "")

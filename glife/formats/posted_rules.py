@@ -1,0 +1,149 @@
+"""Finding Golly rule files in a text, such as a forum post that gives a rule and then a pattern.
+
+A rule file starts at `@RULE name`, and its *sections* at headings such as `@TABLE`. Nothing marks
+its end, so in a post it ends with its code block, or else with its last line that is not prose.
+"""
+
+import re
+from pathlib import PurePath
+from typing import NamedTuple
+
+from glife.core.rules.rule_file import RuleFileText
+from glife.formats.markup import strip_html
+from glife.formats.rle_header import has_header_line
+from glife.formats.text import HASH_LINE, Text, decode_utf8, find_line_end, find_line_start
+from glife.system import InputError
+
+_MAX_RULES = 1000  # A text with more is refused.
+_MAX_OPENING_BYTES = 400  # How far before a rule file the opening of its code block is looked for.
+_BARE_RULE_SAMPLE_BYTES = 2**18  # How much of a text is searched for a bare table's settings.
+
+_LINE_OR_BLOCK_START = rb"(?:^|[]>`]|(?i:code:|select\ all))[ \t]*+"
+# `@RULE WireWorld`, with the name as a group.
+_RULE_START = re.compile(rb"(?m)%s(?P<line>@RULE[ \t]++(?P<name>[^\s<]++))" % _LINE_OR_BLOCK_START)
+_HEADING = re.compile(rb"(?m)(?:^|>)[ \t]*+@(?!RULE)([A-Z]{3,}+)\b")
+_DEFINING_HEADINGS = b"TABLE", b"TREE"
+_KNOWN_HEADINGS = *_DEFINING_HEADINGS, b"COLORS", b"COLOURS", b"NAMES", b"ICONS"
+# The opening of a code block, with only white space after it.
+_BLOCK_OPENING = re.compile(
+    rb"""(?ix) (?: (?P<fence> `{3,9}+ | ~{3,9}+ ) [\w+-]*+
+                 | \[ (?P<bbcode> code | pre ) [^]\n]*+ \]
+                 | (?: <pre [^<>]*+ > \s*+ )? < (?P<html> code | pre | textarea ) [^<>]*+ >
+               ) \s*+ \Z"""
+)
+# The first line of a pattern, in any format that has a fixed one, or the end of RLE data.
+_PATTERN_START = re.compile(
+    rb"(?im)^[ \t]*+(?:#life|#mcell|[^#\n]*?(?:\[m[12]\]|(?<!\w)x[ \t]*+=[ \t]*+[0-9]|\$\S*!))"
+)
+# A line that belongs to a section, and is neither a comment, prose nor a row of cells.
+_SECTION_LINE = re.compile(
+    rb"""(?mx) ^ [ \t]*+
+    (?: @[A-Z]{3} | var \s [^\n]*? = | num_ | (?: n_states | neighbou?rhood | symmetries ) \s*+ :
+      | (?! [^\#\n]*? [A-Za-z]{2} \ [A-Za-z]{2} )                         # A transition or numbers,
+        (?: (?= [^\#\n]*? [0-9] ) | (?= (?: [^\#\n,]*+ , ){3} ) ) [\w{}, \t]{5,}+ (?: \# | $ )
+    )"""
+)
+# The same for the sections that are only for display: a numbered name, or a line of icons.
+_DISPLAY_LINE = re.compile(
+    rb'(?m)^[ \t]*+(?:@[A-Z]{3}|[0-9]++[ \t,]|"|XPM|(?:circles|diamonds|hexagons|triangles)\b)'
+)
+# Comments that are the rule file's, and not a pattern's, such as `#C` or `#N`.
+_RULE_COMMENTS = re.compile(rb"(?>\s*+#(?![A-Za-z])[^\n]*+)*+")
+_BARE_RULE_SETTING = re.compile(rb"(?m)^[ \t]*+(?:n_states[ \t]*+:|num_nodes[ \t]*+=)[ \t]*+[0-9]")
+
+
+class PostedRule(NamedTuple):
+    """A rule file that was found in a text."""
+
+    name: str
+    file: RuleFileText
+    is_complete: bool  # Whether it has a table or a tree, and not only colours or icons.
+
+
+def split_off_rules(text: Text) -> tuple[Text, list[PostedRule]]:
+    """Return the text with empty lines in place of its rule files, and those rule files."""
+    if b"@RULE" not in text.data:
+        return text, []
+    starts = [
+        start
+        for start in _RULE_START.finditer(text.data)
+        if not HASH_LINE.match(text.data, find_line_start(text.data, start.start()))
+    ]
+    if len(starts) > _MAX_RULES:
+        raise InputError(f"{text.display_name} is over the limit of {_MAX_RULES:,} rules in a file")
+    limits = [*(start.start("line") for start in starts[1:]), len(text.data)]
+    rules = []
+    pieces = []
+    kept_from = 0
+    for start, limit in zip(starts, limits, strict=False):
+        found = _find_rule(text, start, limit, kept_from)
+        if not found:
+            continue
+        rule, block_start, block_stop = found
+        rules.append(rule)
+        pieces.append(text.data[kept_from:block_start])
+        pieces.append(b"\n" * text.data.count(b"\n", block_start, block_stop))
+        kept_from = block_stop
+    return text.with_data(b"".join([*pieces, text.data[kept_from:]])), rules
+
+
+def find_bare_rule(text: Text) -> PostedRule | None:
+    """Return the text as a rule, named after its file, if it is a table or tree with no `@RULE`."""
+    head = text.data[:_BARE_RULE_SAMPLE_BYTES]
+    has_setting = (b"n_states" in head or b"num_nodes" in head) and _BARE_RULE_SETTING.search(head)
+    if not has_setting or has_header_line(text):
+        return None
+    file = RuleFileText(text.data, text.display_name)
+    return PostedRule(PurePath(text.display_name).stem, file, is_complete=True)
+
+
+def _find_rule(
+    text: Text, start: re.Match[bytes], limit: int, earliest: int
+) -> tuple[PostedRule, int, int] | None:
+    """Return the rule at `start` and the offsets of its ends, or None if it has no section.
+
+    The rule ends before the offset `limit`. The offsets that are returned take in its code block,
+    if that holds nothing else and opens after `earliest`.
+    """
+    data = text.data
+    first = start.start("line")
+    opening = _BLOCK_OPENING.search(data, max(earliest, first - _MAX_OPENING_BYTES), first)
+    closing = _closing_of(opening).search(data, first, limit) if opening else None
+    block_end = closing.start() if closing else limit
+    headings = list(_HEADING.finditer(data, first, block_end))
+    if not any(heading[1] in _KNOWN_HEADINGS for heading in headings):
+        return None
+    last_heading = headings[-1]
+    pattern = _PATTERN_START.search(data, last_heading.end(), block_end)
+    if last_heading[1] not in _KNOWN_HEADINGS or (closing and not pattern):
+        stop = block_end  # Golly ignores an unknown section, so it is a comment.
+    else:
+        stop = _find_section_end(data, last_heading, pattern.start() if pattern else block_end)
+    source = text.slice(first, stop)
+    content = strip_html(source.data) if opening and opening["html"] else source.data
+    rule = PostedRule(
+        decode_utf8(start["name"]),
+        RuleFileText(content, text.display_name, source.first_line),
+        any(heading[1] in _DEFINING_HEADINGS for heading in headings),
+    )
+    if opening and closing and stop == block_end:
+        return rule, opening.start(), closing.end()
+    return rule, first, stop
+
+
+def _closing_of(opening: re.Match[bytes]) -> re.Pattern[bytes]:
+    """Return an expression for the end of the code block that `_BLOCK_OPENING` matched."""
+    if opening["fence"]:
+        return re.compile(opening["fence"])
+    if opening["bbcode"]:
+        return re.compile(rb"(?i)\[/%s\]" % opening["bbcode"])
+    return re.compile(rb"(?i)</%s>(?:\s*+</pre>)?" % opening["html"])
+
+
+def _find_section_end(data: bytes, heading: re.Match[bytes], limit: int) -> int:
+    """Return the offset after the section's last line before `limit`, and its final comments."""
+    kind = _SECTION_LINE if heading[1] in _DEFINING_HEADINGS else _DISPLAY_LINE
+    lines = kind.finditer(data, heading.end(), limit)
+    end = find_line_end(data, max((line.start() for line in lines), default=heading.end()))
+    comments = _RULE_COMMENTS.match(data, end, limit)
+    return comments.end() if comments else end

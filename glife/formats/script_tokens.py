@@ -1,0 +1,71 @@
+"""Splitting the LifeViewer script in a pattern's comments into tokens, and removing some of them.
+
+LifeViewer is the pattern viewer of conwaylife.com. Its *script* is the text of every *block*, which
+runs from `[[` to `]]` and may span lines. A *token* is a word or a string in quotes.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+# A "[[" that stands alone as a word, as in "#C [[ ZOOM 4 ]]".
+_BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
+# A string in quotes, such as "a glider", or a word, such as ZOOM.
+_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')
+
+
+class Token(NamedTuple):
+    """A token of a script, and its place in the comments."""
+
+    text: str
+    line: int  # The index of its comment.
+    start: int  # Its offset in that comment.
+
+
+def iter_blocks(comments: Sequence[str]) -> Iterator[list[Token]]:
+    """Yield each block's tokens, from its `[[` to its `]]`. An unclosed block is ignored."""
+    block: list[Token] = []
+    for line, comment in enumerate(comments):
+        position = 0
+        if not block:
+            opening = _BLOCK_OPENING.search(comment)
+            if not opening:
+                continue
+            position = opening.start()
+        for match in _TOKEN.finditer(comment, position):
+            token = Token(match[0], line, match.start())
+            if token.text == "[[":
+                block = [token]
+            elif block:
+                block.append(token)
+                if token.text == "]]":
+                    yield block
+                    block = []
+
+
+def iter_tokens(comments: Sequence[str]) -> Iterator[Token]:
+    """Yield the tokens of the script, without the brackets of its blocks."""
+    for block in iter_blocks(comments):
+        yield from block[1:-1]
+
+
+def remove_tokens(comments: Sequence[str], tokens: Iterable[Token]) -> list[str | None]:
+    """Return each comment without these tokens, or None for one of which they leave nothing.
+
+    A block that loses all its tokens loses its brackets too.
+    """
+    unwanted = set(tokens)
+    for opening, *inside, closing in iter_blocks(comments):
+        if inside and unwanted.issuperset(inside):
+            unwanted |= {opening, closing}
+    unwanted_by_line = defaultdict(list)
+    for token in sorted(unwanted, key=lambda token: token.start):
+        unwanted_by_line[token.line].append(token)
+    remaining: list[str | None] = list(comments)
+    for line, line_tokens in unwanted_by_line.items():
+        starts = [0, *(token.start + len(token.text) for token in line_tokens)]
+        stops = [*(token.start for token in line_tokens), None]
+        pieces = (comments[line][a:b].strip() for a, b in zip(starts, stops, strict=True))
+        remaining[line] = " ".join(filter(None, pieces)) or None
+    return remaining
