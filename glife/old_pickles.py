@@ -155,7 +155,7 @@ def _replacement_classes() -> dict[str, type]:
     def upgrade_rule_file(old: Fields) -> FileRule:
         return FileRule(
             name=old["name"],
-            tree=old["tree"],
+            logic=old["tree"],
             source=old["source"],
             colours=old["colours"],
             state_names=old["names"],

@@ -11,7 +11,7 @@ import pytest
 
 import glife
 from glife import Pattern, Rect, Rule, Topology
-from tests.states.samples import SPARK, TRACK
+from tests.states.samples import SPARK, TRACK, board
 from tests.support import ROOT, blinker_field, evolved
 
 STORED = ROOT / "tests/stored"
@@ -45,6 +45,11 @@ def kinds_in_version_3():
     }
 
 
+def kinds_in_version_4():
+    """Return a pattern of each kind that patterns-4.pickle holds, made afresh."""
+    return kinds_in_version_3() | {"wide table": board("Wide", width=6, height=5)}
+
+
 def through_a_new_process(data):
     """Open a pickle in a process that has imported nothing, and return what that pickles again."""
     program = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer), sys.stdout.buffer)"
@@ -65,7 +70,10 @@ def test_a_pattern_of_version_1_opens_whole():
     assert_same_patterns({"blocks": pattern}, {"blocks": kinds_in_version_2()["blocks"]})
 
 
-@pytest.mark.parametrize(("version", "kinds"), [(2, kinds_in_version_2), (3, kinds_in_version_3)])
+@pytest.mark.parametrize(
+    ("version", "kinds"),
+    [(2, kinds_in_version_2), (3, kinds_in_version_3), (4, kinds_in_version_4)],
+)
 @pytest.mark.parametrize("load", [pickle.loads, through_a_new_process])
 def test_every_kind_of_pattern_opens_whole(version, kinds, load):
     assert_same_patterns(load((STORED / f"patterns-{version}.pickle").read_bytes()), kinds())
@@ -132,7 +140,7 @@ def glife_names_in_a_pickle_of(value):
 
 
 def test_a_new_pickle_of_a_pattern_names_only_public_classes():
-    assert glife_names_in_a_pickle_of(kinds_in_version_3()) == {"glife.Pattern", "glife.Rule"}
+    assert glife_names_in_a_pickle_of(kinds_in_version_4()) == {"glife.Pattern", "glife.Rule"}
 
 
 @pytest.mark.parametrize(
@@ -156,7 +164,7 @@ def test_a_rule_file_of_the_same_name_does_not_change_a_pickled_rule(tmp_path, m
 
 @pytest.mark.parametrize("value", [GLIDER, GLIDER.rule], ids=["pattern", "rule"])
 def test_a_later_version_is_refused(value, monkeypatch):
-    payload = value.__getstate__() | {"pickle_version": 4}
+    payload = value.__getstate__() | {"pickle_version": 5}
     monkeypatch.setattr(type(value), "__getstate__", lambda self: payload)
     with pytest.raises(glife.InputError, match=r"later release.*upgrade glife"):
         pickle.loads(pickle.dumps(value))

@@ -26,6 +26,7 @@ from glife.core.rules.rule_file import (
     find_rule,
     in_memory_resolver,
     parse_wireworld,
+    read_rule_file,
 )
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, folder_resolver, read_rule_text
 from glife.core.rules.two_state import NextStateTable, TwoState
@@ -33,7 +34,7 @@ from glife.core.rules.unsupported import describe_unsupported_family
 from glife.core.topology import Topology
 from glife.system import InputError, quote, user_path
 
-PICKLE_VERSION = 3  # The version of the format in which `Rule` and `Pattern` are pickled.
+PICKLE_VERSION = 4  # The version of the format in which `Rule` and `Pattern` are pickled.
 
 # The parser of each built-in family. Each returns None for a name of another family.
 _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
@@ -95,12 +96,15 @@ class Rule:
         if not isinstance(family, FileRule):
             return {"pickle_version": PICKLE_VERSION, "rule_string": str(self)}
         # A rule file's name may mean something else, or nothing, where the pickle is opened.
+        if not isinstance(family.logic, RuleTree):
+            # A mask table can be thousands of times the size of the text that it is built from.
+            return {"pickle_version": PICKLE_VERSION, "name": family.name, "source": family.source}
         return {
             "pickle_version": PICKLE_VERSION,
             "name": family.name,
-            "states": family.tree.states,
-            "tree_order": family.tree.order,
-            "tree_entries": family.tree.data,
+            "states": family.logic.states,
+            "tree_order": family.logic.order,
+            "tree_entries": family.logic.data,
             "source": family.source,
             "colours": family.colours,
             "state_names": family.state_names,
@@ -134,9 +138,12 @@ def _family_from_payload(payload: dict[str, Any]) -> Family:
         return TwoState(payload["_table"])
     if "rule_string" in payload:
         return _resolve_family(payload["rule_string"], ())
+    if "tree_entries" not in payload:
+        name = payload["name"]
+        return read_rule_file(name, RuleFileText(payload["source"], f"{name}.rule"))
     return FileRule(
         name=payload["name"],
-        tree=RuleTree(payload["states"], payload["tree_order"], payload["tree_entries"]),
+        logic=RuleTree(payload["states"], payload["tree_order"], payload["tree_entries"]),
         source=payload["source"],
         colours=payload["colours"],
         state_names=payload["state_names"],

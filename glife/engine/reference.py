@@ -33,7 +33,7 @@ from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.core.placement import require_states
 from glife.core.planes import States, from_coordinates, to_coordinates
 from glife.core.rule import has_history
-from glife.core.rules.family import Family, neighbour_bit
+from glife.core.rules.family import Family, MaskTable, neighbour_bit
 from glife.core.rules.multistate import Coloured, Generations, History, Super
 from glife.core.rules.rule_file import FileRule
 from glife.core.rules.two_state import NextStateTable, TwoState
@@ -274,10 +274,21 @@ def next_generation(cells: CellArray, family: Family, generation: int) -> CellAr
         case Super():
             return _step_super(cells, family)
     assert isinstance(family, FileRule), f"next_generation has no case for {family.canonical_name}"
-    nodes = np.full(_interior(cells).shape, family.tree.root)
-    for offset in family.tree.order:
-        nodes = family.tree.entries.take(nodes + _interior(cells, *offset))
+    if isinstance(family.logic, MaskTable):
+        return _match_transitions(cells, family.logic)
+    nodes = np.full(_interior(cells).shape, family.logic.root)
+    for offset in family.logic.order:
+        nodes = family.logic.entries.take(nodes + _interior(cells, *offset))
     return nodes.astype(np.uint8)
+
+
+def _match_transitions(cells: CellArray, table: MaskTable) -> CellArray:
+    """Step a rule table that is too wide for a tree. Empty space stays empty."""
+    neighbourhoods = np.stack([_interior(cells, *offset) for offset in table.order])
+    occupied = neighbourhoods.any(axis=0)
+    next_states = np.zeros(occupied.shape, np.uint8)
+    next_states[occupied] = table.next_states(np.ascontiguousarray(neighbourhoods[:, occupied]))
+    return next_states
 
 
 def _interior(cells: NDArray[_Scalar], dx: int = 0, dy: int = 0) -> NDArray[_Scalar]:

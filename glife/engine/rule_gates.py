@@ -80,7 +80,7 @@ def has_gates(family: Family) -> bool:
     if isinstance(family, TwoState | Generations | HistoryOrSuper):
         return True
     assert isinstance(family, MultistateFamily)
-    return max(map(gate_count, family.rule_trees)) <= _MAX_GATES
+    return not family.mask_table and max(map(gate_count, family.rule_trees)) <= _MAX_GATES
 
 
 def emit_generation(

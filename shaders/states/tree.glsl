@@ -1,4 +1,5 @@
 // Steps a rule by its rule tree. A small tree comes as gates, and each cell walks a larger one.
+// A rule table that is too wide for a tree comes as a mask table, which each cell searches.
 
 struct RowView {
     Word west, centre, east;
@@ -27,12 +28,6 @@ Word nextWord(RowView up, RowView row, RowView down, bool odd) {
 
 #else
 
-// A fetch goes down several levels, to the entry that their cells' states add up to. The root is 0.
-#define EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
-// An ALTERNATING rule has a second tree, for odd generations, which follows the first.
-#define ODD_EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
-#define ODD_ROOT 0
-
 uniform isampler2D tree;
 
 int stateAt(Word word, uint cell) {
@@ -41,7 +36,20 @@ int stateAt(Word word, uint cell) {
     return state;
 }
 
-#define MARK_OCCUPIED(neighbour, weight) remaining |= occupied(neighbour);
+#define MARK_OCCUPIED(neighbour, unused) remaining |= occupied(neighbour);
+
+#if FAMILY == MASK_TABLE
+
+#include "states/mask_table.glsl"
+
+#else
+
+// A fetch goes down several levels, to the entry that their cells' states add up to. The root is 0.
+#define EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
+// An ALTERNATING rule has a second tree, for odd generations, which follows the first.
+#define ODD_EACH_CELL(DO, FETCH) DO(row.centre, 1) FETCH
+#define ODD_ROOT 0
+
 #define ADD(neighbour, weight) at += weight * stateAt(neighbour, cell);
 // Walks one tree for each cell of the word. A cell with nothing round it stays empty.
 #define WALK(CELLS, root) \
@@ -67,4 +75,5 @@ Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     return word;
 }
 
+#endif
 #endif

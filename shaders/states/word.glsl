@@ -9,6 +9,7 @@
 #define SUPER 3
 #define TREE_GATES 4
 #define TREE_WALK 5
+#define MASK_TABLE 6
 
 #define FAMILY GENERATIONS
 #define STATES 3

@@ -12,6 +12,7 @@ from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
 FAMILIES = [
     *("345/2/4", "12/2-a/9", "2/13/256", "Immigration", "QuadLife"),
     *("LifeHistory", "B026/S1History", "LifeSuper", "B2/S34HSuper", "WireWorld", "Gated", "Walked"),
+    "Wide",
 ]
 RULE_FILES = Path(__file__).with_name("rules")
 SPARK = (RULE_FILES / "Spark.rule").read_text()
@@ -42,9 +43,10 @@ def random_table(seed, states, neighbourhood="Moore", symmetry="rotate4", lines=
 
 
 def named(rule):
-    """A rule string, which may be one of the two tables here."""
+    """A rule string, which may be one of the tables here: for gates, a walk, or a mask table."""
     name, _, board = rule.partition(":")
     tables = {"Gated": (1, 5, "hexagonal", "rotate2", 8), "Walked": (2, 12, "Moore", "rotate4", 40)}
+    tables["Wide"] = 3, 40, "Moore", "rotate8reflect", 90
     if name in tables:
         return rule_of(random_table(*tables[name]), name), board
     return Rule.parse(name), board

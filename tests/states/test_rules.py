@@ -11,7 +11,6 @@ import pytest
 import glife
 from glife import InputError, Pattern, Rule
 from glife.core import family_of
-from glife.core.rules import rule_table
 from glife.core.rules.rule_table import NEIGHBOURHOODS
 from tests.states.samples import RULE_FILES, SPARK, TRACK, board, random_table, rule_of
 from tests.support import evolved
@@ -157,22 +156,16 @@ def test_the_meaning_of_a_table(text, row, later):
         (TREE.replace("1 0 1", "1 0 2"), "line 5: this node gives state 2"),
         (TREE.replace("5 3 3", "4 2 2"), "line 9: the last node is the root"),
         (
-            TABLE_HEAD.replace(":3", ":200")
-            + f"var a={{{','.join(map(str, range(1, 200)))}}}\n"
+            TABLE_HEAD.replace(":3", ":256")
+            + f"var a={{{','.join(map(str, range(1, 256)))}}}\n"
             + "var b={a}\nvar c={a}\na,a,b,b,c,c",
-            "line 8: the table is too costly",
+            "line 8: the table is too large: its repeated names",
         ),
     ],
 )
 def test_a_broken_rule_names_its_line(text, message):
     with pytest.raises(InputError, match=rf"Made\.rule.*{message}"):
         rule_of(text)
-
-
-def test_the_work_of_compiling_is_capped(monkeypatch):
-    monkeypatch.setattr(rule_table, "_MAX_TOTAL_AND_BYTES", 10**6)
-    with pytest.raises(InputError, match="line 1: this table is too costly"):
-        rule_of(random_table(4, 30, lines=60))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
-"""`Family`, the base class of every rule, and rule trees, which describe a rule as data.
+"""`Family`, the base class of every rule, and the two forms that describe a rule as data.
 
 A *rule tree* is Golly's term for a decision tree that branches on the state of one cell of the
-neighbourhood after another, and ends at the centre cell's next state.
+neighbourhood after another, and ends at the centre cell's next state. A *mask table* is for a rule
+table that is too wide for a tree. It finds the first of the table's transitions that matches.
 """
 
 import functools
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from glife.core.grid import Ints
 
 MAX_STATES = 256  # The most states that a rule can have.
+MASK_BITS = 32  # The bits in a mask of a `MaskTable`, and so the children of one of its nodes.
 
 # An offset is (dx, dy) from the centre cell C, with y growing downwards. The eight neighbours are
 # named by their compass points.
@@ -77,6 +79,70 @@ class RuleTree(NamedTuple):
         for _ in self.order:
             entry = int(self.entries[entry])
         return entry
+
+
+class MaskTable(NamedTuple):
+    """A table's transitions as bit masks, which match a neighbourhood against 32 of them at once.
+
+    A *leaf* stands for 32 transitions in a row. For each cell in `order` it has a list with a mask
+    for each state, whose bits are the transitions that allow that state there. So the AND of a
+    neighbourhood's masks has the transitions that match, and the lowest wins. Some transition
+    always matches.
+
+    So that a search can skip most leaves, they are the last level of a heap of *nodes*. The root is
+    node 0, and the children of node n are 32n + 1 to 32n + 32. A bit of a parent's mask is set if
+    that child's mask is not 0. Bit b of node n has the *position* 32n + b. A search starts at
+    position 0, and looks in that position's node for the first match at or after it:
+
+    - If there is none, it goes on from position n, which follows this node's bit in its parent.
+    - If there is one at position p of a parent, it goes on from the start of node p + 1.
+    - If there is one in a leaf, that transition wins.
+
+    The entries start with the nodes. Each has the index of its list for each cell. Then a leaf has
+    the index of its transitions' 32 new states, and a parent has 0.
+    """
+
+    states: int  # How many states the rule has.
+    order: tuple[Offset, ...]  # The cells that a transition looks at, the centre first.
+    node_count: int
+    data: bytes  # The entries, as bytes so that tables can be compared and hashed.
+
+    @property
+    def entries(self) -> NDArray[np.int32]:
+        """The nodes, and then their lists."""
+        return np.frombuffer(self.data, np.int32)
+
+    @property
+    def nodes(self) -> NDArray[np.int32]:
+        """The nodes' entries, with a row for each node."""
+        return self.entries[: self.node_count * (len(self.order) + 1)].reshape(self.node_count, -1)
+
+    @property
+    def next_state_of_empty_space(self) -> int:
+        """The next state of a cell when it and all its neighbours have state 0."""
+        return int(self.next_states(np.zeros((len(self.order), 1), np.uint8))[0])
+
+    def next_states(self, neighbourhoods: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """Return the next state for each of some neighbourhoods, given as [cell, neighbourhood]."""
+        entries = self.entries
+        *mask_lists, state_lists = self.nodes.T
+        result = np.zeros(neighbourhoods.shape[1], np.uint8)
+        pending = np.arange(len(result))
+        positions = np.zeros(len(result), np.int32)
+        while len(pending):
+            nodes = positions // MASK_BITS
+            matches = np.int32(-1) << positions - MASK_BITS * nodes
+            for lists, states in zip(mask_lists, neighbourhoods, strict=True):
+                matches &= entries.take(lists[nodes] + states)
+            first_bits = np.frexp(matches & -matches)[1] - 1
+            positions = np.where(matches, MASK_BITS * (MASK_BITS * nodes + first_bits + 1), nodes)
+            won = (matches != 0) & (state_lists[nodes] != 0)
+            if won.any():
+                result[pending[won]] = entries[state_lists[nodes[won]] + first_bits[won]]
+                pending = pending[~won]
+                positions = positions[~won]
+                neighbourhoods = neighbourhoods.compress(~won, axis=1)
+        return result
 
 
 class RuleTreeBuilder:
@@ -196,9 +262,20 @@ class Family(ABC):
 
 
 class MultistateFamily(Family):
-    """The base class of the multistate rules that any engine can run from their rule trees."""
+    """The base class of the multistate rules that any engine can run from their rule trees.
+
+    A rule that is too wide for a tree has a mask table instead.
+    """
+
+    @property
+    def mask_table(self) -> MaskTable | None:
+        """The mask table that every generation uses, or None if the rule has rule trees."""
+        return None
 
     @property
     @abstractmethod
     def rule_trees(self) -> tuple[RuleTree, ...]:
-        """The rule trees, `period` of them, that successive generations use in turn."""
+        """The rule trees, `period` of them, that successive generations use in turn.
+
+        There are none if the rule has a `mask_table`.
+        """

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.core.rules.aliases import normalise_name
-from glife.core.rules.family import ORIENTATIONS, MultistateFamily, Orientation, RuleTree
+from glife.core.rules.family import ORIENTATIONS, MaskTable, MultistateFamily, Orientation, RuleTree
 from glife.core.rules.rule_table import (
     RuleFileLine,
     RuleFileSection,
@@ -28,7 +28,10 @@ RULE_EXTENSIONS = ".rule", ".table", ".tree"  # A rule file's extensions, in the
 
 _MAX_LINES = 2**18  # The most lines that a rule file may have.
 _MAX_COLOUR_LINES = 1024  # How many lines of @COLORS are read. The rest are ignored.
-_SECTION_READERS = {"TABLE": read_table_section, "TREE": read_tree_section}
+_SECTION_READERS: dict[str, Callable[[RuleFileSection], RuleTree | MaskTable]] = {
+    "TABLE": read_table_section,
+    "TREE": read_tree_section,
+}
 _HEADING = re.compile(r"@\s*([A-Za-z]*)")  # A section's heading, such as "@TABLE".
 # A file's first line after any comments, if it is such as "@RULE Codd". The group is the name.
 _RULE_LINE = re.compile(r"(?i)(?:\s++|#.*+)*+@RULE[ \t]++(\S+)")
@@ -67,10 +70,11 @@ _Colour = tuple[int, int, int]  # Red, green and blue, from 0 to 255.
 
 @dataclass(frozen=True)
 class FileRule(MultistateFamily):
-    """A rule that a rule file defines. Two are equal if they have the same name and rule tree."""
+    """A rule that a rule file defines. Two are equal if they have the same name and logic."""
 
     name: str
-    tree: RuleTree = field(repr=False)
+    # What gives a cell's next state: a tree, unless the file's table is too wide for one.
+    logic: RuleTree | MaskTable = field(repr=False)
     # The text of the rule file, or "" for a built-in rule.
     source: str = field(default="", compare=False, repr=False)
     # The (state, colour) pairs of the file's @COLORS.
@@ -83,7 +87,7 @@ class FileRule(MultistateFamily):
     @property
     def states(self) -> int:
         """The number of states that a cell can have, counting state 0."""
-        return self.tree.states
+        return self.logic.states
 
     @property
     def canonical_name(self) -> str:
@@ -100,7 +104,11 @@ class FileRule(MultistateFamily):
     @property
     def rule_trees(self) -> tuple[RuleTree, ...]:
         """The decision trees for a cell's next state. One serves every generation."""
-        return (self.tree,)
+        return (self.logic,) if isinstance(self.logic, RuleTree) else ()
+
+    @property
+    def mask_table(self) -> MaskTable | None:
+        return self.logic if isinstance(self.logic, MaskTable) else None
 
 
 class RuleFileText(NamedTuple):
@@ -144,13 +152,13 @@ def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
         file = resolve(stem)
         if not file:
             continue
-        rule = _read_rule_file(name, file)
+        rule = read_rule_file(name, file)
         if rule.colours or "-" not in stem:
             return rule
         shared = resolve(f"{stem.rsplit('-', 1)[0]}-shared")
         if not shared:
             return rule
-        return _read_rule_file(
+        return read_rule_file(
             name, RuleFileText(rule.source + _colour_section(shared), file.file_name)
         )
     return None
@@ -163,19 +171,19 @@ def parse_wireworld(name: str) -> FileRule | None:
 
 @functools.cache
 def _load_wireworld() -> FileRule:
-    rule = _read_rule_file("WireWorld", RuleFileText(WIREWORLD_FILE, "WireWorld"))
+    rule = read_rule_file("WireWorld", RuleFileText(WIREWORLD_FILE, "WireWorld"))
     return replace(rule, source="", isotropic=True)
 
 
 @functools.lru_cache(maxsize=8)
-def _read_rule_file(name: str, file: RuleFileText) -> FileRule:
+def read_rule_file(name: str, file: RuleFileText) -> FileRule:
     """Read a file as the rule called `name`. If it has a @TABLE and a @TREE, use the first."""
     source, sections = _split_sections(file)
     kind = next((kind for kind in sections if kind in _SECTION_READERS), None)
     if not kind:
         raise InputError(f"{file.file_name} has no @TABLE or @TREE section, so it defines no rule")
-    tree = _SECTION_READERS[kind](sections[kind])
-    if born := tree.next_state_of_empty_space:
+    logic = _SECTION_READERS[kind](sections[kind])
+    if born := logic.next_state_of_empty_space:
         raise sections[kind].heading.error(
             f"this rule turns empty space into state {born}, which glife cannot run"
         )
@@ -183,9 +191,9 @@ def _read_rule_file(name: str, file: RuleFileText) -> FileRule:
     matches = (re.fullmatch(r"([0-9]{1,3})\s+(.*)", line.text) for line in name_lines)
     return FileRule(
         name,
-        tree,
+        logic,
         source=source if re.match(r"@RULE\b", source) else f"@RULE {name}\n{source}",
-        colours=tuple(_read_colours(_section_lines(sections, "COLORS"), tree.states).items()),
+        colours=tuple(_read_colours(_section_lines(sections, "COLORS"), logic.states).items()),
         state_names=tuple((int(match[1]), match[2]) for match in matches if match),
     )
 

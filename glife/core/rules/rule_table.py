@@ -1,14 +1,15 @@
-"""Reading the @TABLE or the @TREE section of a Golly rule file into a rule tree.
+"""Reading the @TABLE or the @TREE section of a Golly rule file.
 
 A *rule tree* is a decision tree that branches on the state of one cell of the neighbourhood after
-another, and ends at the next state. A @TREE lists its nodes directly. A @TABLE is compiled to one
-from its *transitions*, of which the first that matches wins. A transition gives a set of states for
-the cell and for each neighbour, and then the new state. A *variable* is a named set of states. Each
-distinct set has an *id*, and transitions are stored as set ids.
+another, and ends at the next state. A @TREE lists its nodes directly. A @TABLE is compiled from its
+*transitions*, of which the first that matches wins. A transition gives a set of states for the cell
+and for each neighbour, and then the new state. A *variable* is a named set of states. Each distinct
+set has an *id*, and transitions are stored as set ids.
+
+A *slip* is a typing mistake that Golly passes over, such as the bracket in `var a={1,2]`. A slip
+means here what it means there. If it may not be what the author meant, it gets a warning.
 """
 
-import functools
-import itertools
 import math
 import re
 from array import array
@@ -16,7 +17,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from glife.core.rules.family import (
     MAX_STATES,
@@ -26,6 +26,7 @@ from glife.core.rules.family import (
     SW,
     C,
     E,
+    MaskTable,
     N,
     Offset,
     RuleTree,
@@ -33,7 +34,14 @@ from glife.core.rules.family import (
     S,
     W,
 )
-from glife.system import InputError, quote
+from glife.core.rules.table_compiler import MAX_TREE_ENTRIES, compile_transitions
+from glife.core.rules.transitions import (
+    TableTooLargeError,
+    Transitions,
+    expand_symmetry,
+    require_transitions_fit,
+)
+from glife.system import InputError, log_warning, quote
 
 # The symmetries that both the von Neumann and the Moore neighbourhoods allow.
 _SQUARE_SYMMETRIES = "rotate4", "rotate4reflect", "reflect_horizontal"
@@ -51,30 +59,26 @@ NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
 # The order in which a @TREE looks at the cells, by its num_neighbors.
 _TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
 
+_STATE_COUNTS = range(2, MAX_STATES + 1)  # How many states a rule may have.
+
 # These limits keep any file from taking more than a few seconds, or much memory.
-_MAX_TREE_ENTRIES = 2**24  # The most entries in a tree, which is its nodes times its states.
-_MAX_TRANSITIONS = 2**17  # The most transitions, after expanding symmetries and bound variables.
 _MAX_STATE_SETS = 2**14  # The most distinct sets of states.
 _MAX_VARIABLE_ITEMS = 2**20  # The most states listed in all the variables' definitions together.
-# A limit on `_TableCompiler`'s time: the total bytes of all the bitmasks that it may AND together.
-_MAX_TOTAL_AND_BYTES = 5 * 2**28
-_AND_OVERHEAD_BYTES = 2**9  # What each AND adds to that total for its fixed cost.
-_MAX_CACHED_MASK_BYTES = 2**28  # The most bytes of bitmasks that `_TableCompiler` may keep.
 
 # A setting of a @TABLE, such as "n_states:4". The groups are its name and its value.
 _TABLE_SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
-# A variable's definition, such as "var a={0,1,2}". The groups are its name and its items.
-_TABLE_VARIABLE = re.compile(r"var\s++([^\s=,{}]++)\s*+=?\s*+\{?([^{}]*+)\}?")
+_TABLE_VARIABLE = re.compile(r"(?i)var\s")  # The start of a definition such as "var a={0,1,2}".
+# The name or an item in such a definition. To Golly, a tab does not end a number's item.
+_VARIABLE_WORD = re.compile(r"[+-]?[0-9][^ =,{}]*|[^\s=,{}]+")
 _TABLE_ITEM = re.compile(r"[^\s,]+")  # One state or variable name in a list such as "0,a,2".
+# A number at the start of a word, such as "02]". The groups are its digits and what follows them.
+_LEADING_NUMBER = re.compile(r"(?:\+|-(?=0++(?![0-9])))?0*([0-9]{1,9})(?![0-9])(.*)")
 # A setting of a @TREE, such as "num_states=4". The groups are "states" and "4".
 _TREE_SETTING = re.compile(r"(?i)num_(states|neighbou?rs|nodes)\s*[=:]\s*(.*)")
-# A node of a @TREE, such as "2 0 1": its depth, and then an entry for each state.
-_TREE_NODE = re.compile(r"[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
+# A node of a @TREE, such as "2 0 1": the digit of its depth, and then an entry for each state.
+_TREE_NODE = re.compile(r"[0-9]\s*+[0-9]{1,9}+(?>\s++[0-9]{1,9}+)*+")
 # The number of each state, keyed by its decimal text, such as "12".
 _STATES_BY_TEXT = {str(state): state for state in range(MAX_STATES)}
-
-# The set id of each neighbour in a transition, in order round the cell.
-_NeighbourSets = tuple[int, ...]
 
 
 class RuleFileLine(NamedTuple):
@@ -84,17 +88,24 @@ class RuleFileLine(NamedTuple):
     file_name: str
     number: int  # The line number.
 
+    def locate(self, message: str) -> str:
+        """Return a message with this line's file and number before it."""
+        return f"{self.file_name}, line {self.number}: {message}"
+
     def error(self, message: str) -> InputError:
         """Return an error, for the caller to raise, that names this line."""
-        return InputError(f"{self.file_name}, line {self.number}: {message}")
+        return InputError(self.locate(message))
 
-    def parse_int(self, word: str, what: str, minimum: int, maximum: int) -> int:
-        """Read a word of this line as a number in a range. An error calls it `what`."""
-        if not re.fullmatch("[0-9]{1,9}", word) or not minimum <= int(word) <= maximum:
+    def parse_int(self, word: str, what: str, allowed: range, slips: "_Slips") -> int:
+        """Read the number at the start of a word of this line. An error calls it `what`."""
+        found = _LEADING_NUMBER.fullmatch(word)
+        if not found or int(found[1]) not in allowed:
             raise self.error(
-                f"{what} is a number from {minimum:,} to {maximum:,}, not {quote(word)}"
+                f"{what} is a number from {allowed[0]:,} to {allowed[-1]:,}, not {quote(word)}"
             )
-        return int(word)
+        if any(map(str.isalnum, found[2])):  # Stray punctuation hides nothing.
+            slips.add(self, f"{quote(word)} is read as {found[1]}")
+        return int(found[1])
 
     def parse_choice(self, word: str, what: str, choices: Collection[str]) -> str:
         """Return the one of `choices` that `word` is, ignoring case. An error calls it `what`."""
@@ -111,6 +122,25 @@ class RuleFileSection(NamedTuple):
     lines: list[RuleFileLine]
 
 
+class _Slips:
+    """The slips in a section that may hide a mistake, collected for one warning about them all."""
+
+    def __init__(self) -> None:
+        self._messages: dict[RuleFileLine, str] = {}  # The first for each line.
+
+    def add(self, line: RuleFileLine, meaning: str) -> None:
+        """Record a slip in this line. `meaning` says how it is read."""
+        self._messages.setdefault(line, meaning)
+
+    def warn(self) -> None:
+        """Log a warning that describes the first slip, and counts the other lines that have one."""
+        if not self._messages:
+            return
+        (line, meaning), *others = self._messages.items()
+        more = f" (the first of {len(others) + 1:,} lines with a slip)" if others else ""
+        log_warning(line.locate(f"{meaning}, as in Golly{more}"))
+
+
 def read_tree_section(section: RuleFileSection) -> RuleTree:
     """Read a @TREE, which has three settings and then a line for each node, children first."""
     settings: dict[str, tuple[RuleFileLine, str]] = {}
@@ -124,18 +154,23 @@ def read_tree_section(section: RuleFileSection) -> RuleTree:
         if name not in settings:
             raise section.heading.error(f"this tree lacks its num_{name}= line")
 
+    slips = _Slips()
     line, word = settings["states"]
-    states = line.parse_int(word, "num_states", 2, MAX_STATES)
+    states = line.parse_int(word, "num_states", _STATE_COUNTS, slips)
     line, word = settings["neighbors"]
-    if word not in _TREE_ORDERS:
+    found = _LEADING_NUMBER.fullmatch(word)
+    if not found or found[1] not in _TREE_ORDERS:
         raise line.error(f"num_neighbors is 4 or 8, not {quote(word)}")
-    order = _TREE_ORDERS[word]
+    order = _TREE_ORDERS[found[1]]
     line, word = settings["nodes"]
-    if line.parse_int(word, "num_nodes", 1, _MAX_TREE_ENTRIES // states) != len(node_lines):
+    nodes = line.parse_int(word, "num_nodes", range(1, MAX_TREE_ENTRIES // states + 1), slips)
+    if nodes != len(node_lines):
         raise line.error(
-            f"num_nodes is {word}, but the tree has {len(node_lines):,}; is it all here?"
+            f"num_nodes is {nodes}, but the tree has {len(node_lines):,}; is it all here?"
         )
-    return _read_tree_nodes(node_lines, states, order)
+    tree = _read_tree_nodes(node_lines, states, order)
+    slips.warn()
+    return tree
 
 
 def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]) -> RuleTree:
@@ -147,11 +182,13 @@ def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset
     indices = np.zeros(len(lines), np.int32)  # Where the builder has put each of the file's nodes.
     depths = np.zeros(len(lines), np.int32)
     for number, line in enumerate(lines):
-        words = line.text.split()
-        if not _TREE_NODE.fullmatch(line.text) or len(words) != states + 1:
+        words = line.text[1:].split()
+        if not _TREE_NODE.fullmatch(line.text) or len(words) != states:
             raise line.error(f"a node is its depth and {states} more numbers")
-        depth = line.parse_int(words[0], "a depth", 1, len(order))
-        entries = [*map(int, words[1:])]
+        depth = int(line.text[0])
+        if not 1 <= depth <= len(order):
+            raise line.error(f"a depth is a number from 1 to {len(order)}, not {depth}")
+        entries = [*map(int, words)]
         if depth == 1 and max(entries) >= states:
             raise line.error(f"this node gives state {max(entries)}, which the rule lacks")
         if depth > 1 and (max(entries) >= number or (depths[entries] != depth - 1).any()):
@@ -165,122 +202,152 @@ def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset
     return tree._replace(data=tree.entries[: indices[-1] + states].tobytes())
 
 
-def read_table_section(section: RuleFileSection) -> RuleTree:
-    """Read a @TABLE, and compile it to a rule tree."""
+def read_table_section(section: RuleFileSection) -> RuleTree | MaskTable:
+    """Read a @TABLE, and compile it to a rule tree or, if it is too wide, to a mask table."""
     parser = _TableParser()
-    for line in section.lines:
-        if setting := _TABLE_SETTING.fullmatch(line.text):
-            parser.add_setting(line, setting[1].lower(), setting[2])
-        elif re.match(r"var\s", line.text):
-            parser.add_variable(line)
-        else:
-            parser.add_transition(line)
-    parser.require_settings(section.heading)
     try:
-        return _TableCompiler(parser.finish(), parser.order).compile()
-    except _TooCostlyError:
-        raise section.heading.error(
-            "this table is too costly to compile; give the rule as a @TREE, or with fewer cases"
+        for line in section.lines:
+            parser.add_line(line)
+        line = section.heading  # What goes wrong from here on is no one line's fault.
+        compiled = compile_transitions(parser.finish(line))
+    except TableTooLargeError as error:
+        raise line.error(
+            f"the table is too large: {error}; give the rule as a @TREE, or with fewer cases"
         ) from None
-
-
-class _Transitions(NamedTuple):
-    """A table's transitions in order, with symmetries and bound variables expanded.
-
-    Every possible neighbourhood matches at least one of them.
-    """
-
-    membership: NDArray[np.bool_]  # [set, state]: whether the state is in the set.
-    cell_sets: NDArray[np.int32]  # [transition, cell]: the id of the set that the cell must be in.
-    outputs: list[int]  # The new state that each transition gives.
+    parser.slips.warn()
+    return compiled
 
 
 class _TableParser:
-    """A reader that takes the lines of a @TABLE in turn, and collects its transitions."""
+    """A reader that takes the lines of a @TABLE in turn, and collects its transitions.
+
+    A setting may be given again. As in Golly, its last value holds for the whole table.
+    """
 
     def __init__(self) -> None:
-        self.order: tuple[Offset, ...] = ()  # The cells of a transition.
+        self.slips = _Slips()
         self._states = 0
+        self._neighbourhood = ""
+        self._order: tuple[Offset, ...] = ()  # The cells of a transition.
         self._symmetry = ""
-        self._allowed_symmetries: tuple[str, ...] = ()
+        self._setting_lines: dict[str, RuleFileLine] = {}  # The last for each setting.
         self._variables: dict[str, tuple[int, ...]] = {}  # The states of each.
         self._variable_items = 0
-        self._set_ids: dict[frozenset[int], int] = {}  # A lone state's id is the state.
+        # A lone state's id is the state.
+        self._set_ids = {frozenset([state]): state for state in range(MAX_STATES)}
         self._variable_set_ids: dict[str, int] = {}
-        self._cell_sets = array("i")  # The sets of each transition, end to end.
-        self._outputs: list[int] = []
+        self._items = array("H")  # The sets and the new state of each transition, end to end.
 
-    def add_setting(self, line: RuleFileLine, name: str, value: str) -> None:
+    def add_line(self, line: RuleFileLine) -> None:
+        """Parse a setting, a variable or a transition."""
+        if setting := _TABLE_SETTING.fullmatch(line.text):
+            self._add_setting(line, setting[1].lower().replace("our", "or"), setting[2])
+            return
+        self._require_settings(line)
+        if _TABLE_VARIABLE.match(line.text):
+            self._add_variable(line)
+        else:
+            self._add_transition(line)
+
+    def finish(self, heading: RuleFileLine) -> Transitions:
+        """Return the transitions, with their symmetry expanded.
+
+        They are followed by defaults that leave an unmatched cell unchanged. `heading` is the
+        table's first line.
+        """
+        self._require_settings(heading)
+        # The neighbourhood may have changed since the symmetry was set.
+        self._parse_symmetry(self._setting_lines["symmetries"], self._symmetry)
+        any_state = self._intern_set(frozenset(range(self._states)))
+        for state in range(self._states):
+            self._items.extend([state, *[any_state] * (len(self._order) - 1), state])
+        items = np.frombuffer(self._items, np.uint16).reshape(-1, len(self._order) + 1).T
+        membership = np.zeros((len(self._set_ids), MAX_STATES), bool)
+        for states, set_id in self._set_ids.items():
+            membership[set_id, list(states)] = True
+        has_missing_state = np.asarray(membership[:, self._states :].any(axis=1))
+        if has_missing_state[items].any():
+            raise self._setting_lines["n_states"].error(
+                f"n_states falls to {self._states} here, but the transitions use higher states"
+            )
+        # Number the sets from the smallest up. Under permute, transitions that are close together
+        # then have their strictest sets in the same places, so a mask table can skip more of them.
+        by_size = membership.sum(axis=1).argsort(kind="stable")
+        cell_sets = by_size.argsort().astype(np.uint16).take(items[:-1])
+        membership = membership[by_size, : self._states]
+        transitions = Transitions(self._order, membership, cell_sets, items[-1])
+        return expand_symmetry(transitions, self._symmetry)
+
+    def _add_setting(self, line: RuleFileLine, name: str, value: str) -> None:
         """Parse a line that sets n_states, neighborhood or symmetries."""
-        if self._outputs or (self._variables and name == "n_states"):
-            raise line.error(f"{name} must come before the variables and transitions")
         if name == "n_states":
-            self._states = line.parse_int(value, name, 2, MAX_STATES)
-            self._set_ids = {frozenset([state]): state for state in range(self._states)}
-        elif name != "symmetries":
-            self.order, symmetries = NEIGHBOURHOODS[line.parse_choice(value, name, NEIGHBOURHOODS)]
-            self._allowed_symmetries = ("none", "permute", *symmetries)
-            self._symmetry = ""
-        elif self.order:
-            self._symmetry = line.parse_choice(value, name, self._allowed_symmetries)
+            self._states = line.parse_int(value, name, _STATE_COUNTS, self.slips)
+        elif name == "neighborhood":
+            neighbourhood = line.parse_choice(value, name, NEIGHBOURHOODS)
+            if self._items and neighbourhood != self._neighbourhood:
+                raise line.error("the neighborhood cannot change after the first transition")
+            self._neighbourhood = neighbourhood
+            self._order, _ = NEIGHBOURHOODS[neighbourhood]
+        elif self._neighbourhood:
+            symmetry = self._parse_symmetry(line, value)
+            if self._items and symmetry != self._symmetry:
+                self.slips.add(line, "the last symmetries: line holds for the whole table")
+            self._symmetry = symmetry
         else:
             raise line.error("symmetries must come after neighborhood")
+        self._setting_lines[name] = line
 
-    def require_settings(self, line: RuleFileLine) -> None:
+    def _parse_symmetry(self, line: RuleFileLine, word: str) -> str:
+        """Return the symmetry that a word of this line names, if the neighbourhood allows it."""
+        _, symmetries = NEIGHBOURHOODS[self._neighbourhood]
+        return line.parse_choice(word, "symmetries", ("none", "permute", *symmetries))
+
+    def _require_settings(self, line: RuleFileLine) -> None:
         """Raise an error at `line` unless all three settings have been given."""
-        given = {"n_states": self._states, "neighborhood": self.order, "symmetries": self._symmetry}
-        for name, value in given.items():
-            if not value:
+        for name in ("n_states", "neighborhood", "symmetries"):
+            if name not in self._setting_lines:
                 raise line.error(f"the table must first have a {name}: line")
 
-    def add_variable(self, line: RuleFileLine) -> None:
-        """Parse a line such as `var a={0,1,2}`, whose items may be earlier variables."""
-        self.require_settings(line)
-        found = _TABLE_VARIABLE.fullmatch(line.text)
-        items = _TABLE_ITEM.findall(found[2]) if found else []
-        if not found or not items:
+    def _add_variable(self, line: RuleFileLine) -> None:
+        """Parse a line such as `var a={0,1,2}`, whose items may be earlier variables.
+
+        Braces, commas and equals signs all merely separate its words.
+        """
+        words = [word.strip() for word in _VARIABLE_WORD.findall(line.text)]
+        if len(words) < 3:
             raise line.error("write a variable like var a={0,1,2}")
+        _, name, *items = words
         self._variable_items += sum(len(self._variables.get(item, (item,))) for item in items)
         if self._variable_items > _MAX_VARIABLE_ITEMS or len(self._set_ids) > _MAX_STATE_SETS:
             raise line.error("the table has too many variables to compile")
         states = (state for item in items for state in self._item_states(line, item))
-        name = found[1]
         self._variables[name] = tuple(dict.fromkeys(states))
         self._variable_set_ids[name] = self._intern_set(frozenset(self._variables[name]))
 
-    def add_transition(self, line: RuleFileLine) -> None:
-        """Parse a transition, and expand it for its symmetries and its bound variables.
+    def _add_transition(self, line: RuleFileLine) -> None:
+        """Parse a transition, and expand it for its bound variables.
 
         A variable that a line uses twice is *bound*: it has the same state in each place.
         """
-        self.require_settings(line)
         items = self._split_transition(line)
         states = {item: self._item_states(line, item) for item in items}
         # The name that is first in the alphabet changes fastest.
-        bound = [name for name in sorted(states, reverse=True) if items.count(name) > 1]
-        if items[-1] not in bound and len(states[items[-1]]) > 1:
+        names = sorted((item for item in states if len(states[item]) > 1), reverse=True)
+        bound = [name for name in names if items.count(name) > 1]
+        if items[-1] in names and items[-1] not in bound:
             raise line.error(f"the new state {quote(items[-1])} is not one of the cells before it")
-        self._require_capacity(line, math.prod(len(states[name]) for name in bound))
-        sets = {item: self._variable_set_ids.get(item, states[item][0]) for item in items}
-        for choice in itertools.product(*(states[name] for name in bound)):
-            sets.update(zip(bound, choice, strict=True))
-            cells = tuple(map(sets.__getitem__, items))
-            orderings = _symmetric_orderings(cells[1:-1], self._symmetry)
-            self._require_capacity(line, len(orderings))
-            for neighbours in orderings:
-                self._cell_sets.extend(cells[:1] + neighbours)
-            self._outputs += cells[-1:] * len(orderings)
-
-    def finish(self) -> _Transitions:
-        """Return the transitions, followed by defaults that leave an unmatched cell unchanged."""
-        any_state = self._intern_set(frozenset(range(self._states)))
-        defaults = np.full((self._states, len(self.order)), any_state)
-        defaults[:, 0] = range(self._states)
-        membership = np.zeros((len(self._set_ids), self._states), bool)
-        for states, set_id in self._set_ids.items():
-            membership[set_id, list(states)] = True
-        sets = np.append(self._cell_sets, defaults).astype(np.int32).reshape(-1, len(self.order))
-        return _Transitions(membership, sets, [*self._outputs, *range(self._states)])
+        sets = [self._variable_set_ids.get(item, states[item][0]) for item in items]
+        if not bound:
+            self._items.extend(sets)
+            return
+        sizes = [len(states[name]) for name in bound]
+        require_transitions_fit(len(self._items) // len(items) + math.prod(sizes))
+        expanded = np.full((*sizes, len(items)), sets, np.uint16)
+        choices = dict(zip(bound, np.ix_(*(states[name] for name in bound)), strict=True))
+        for place, item in enumerate(items):
+            if item in choices:
+                expanded[..., place] = choices[item]
+        self._items.frombytes(expanded.tobytes())
 
     def _intern_set(self, states: frozenset[int]) -> int:
         """Return the id of a set of states, giving it the next one if it is new."""
@@ -289,7 +356,7 @@ class _TableParser:
     def _split_transition(self, line: RuleFileLine) -> list[str]:
         """Return a transition's items: the cell, its neighbours and the new state."""
         items = _TABLE_ITEM.findall(line.text)
-        wanted = len(self.order) + 1
+        wanted = len(self._order) + 1
         if "," not in line.text and not self._variables and self._states <= 10:
             items = list("".join(items))  # Single digits need nothing between them.
         if len(items) < wanted:
@@ -297,6 +364,9 @@ class _TableParser:
                 f"a transition has {wanted} items: the cell, its {wanted - 2} neighbours and the "
                 f"new state; {quote(line.text)} has {len(items)}"
             )
+        # Words after a transition are a remark, but a further state suggests a miscount.
+        if len(items) > wanted and (items[wanted].isdigit() or items[wanted] in self._variables):
+            self.slips.add(line, f"the items after the first {wanted} are ignored")
         return items[:wanted]
 
     def _item_states(self, line: RuleFileLine, item: str) -> tuple[int, ...]:
@@ -306,127 +376,6 @@ class _TableParser:
         state = _STATES_BY_TEXT.get(item, MAX_STATES)
         if state < self._states:
             return (state,)
-        if not item[0].isdigit():
+        if not re.match("[+-]?[0-9]", item):
             raise line.error(f"{quote(item)} is no state, and no variable defined above")
-        return (line.parse_int(item, "a state", 0, self._states - 1),)
-
-    def _require_capacity(self, line: RuleFileLine, new_transitions: int) -> None:
-        """Raise an error at `line` if this many more transitions would exceed the limit."""
-        if len(self._outputs) + new_transitions > _MAX_TRANSITIONS:
-            raise line.error(
-                "the table is too costly to compile: by here its repeated names and symmetries "
-                f"make over {_MAX_TRANSITIONS:,} transitions; give the rule as a @TREE"
-            )
-
-
-def _symmetric_orderings(neighbours: _NeighbourSets, symmetry: str) -> Collection[_NeighbourSets]:
-    """Return each distinct ordering of a transition's neighbours that a symmetry makes."""
-    if symmetry == "none":
-        return (neighbours,)
-    if symmetry in ("permute", "reflect"):  # The second is for two neighbours.
-        return _distinct_permutations(tuple(sorted(neighbours)))
-    turns = int(symmetry[len("rotate")]) if symmetry.startswith("rotate") else 1
-    orderings = {
-        neighbours[start:] + neighbours[:start]
-        for start in range(0, len(neighbours), len(neighbours) // turns)
-    }
-    if "reflect" in symmetry:
-        orderings |= {turned[:1] + turned[:0:-1] for turned in orderings}
-    return orderings
-
-
-@functools.lru_cache(maxsize=256)
-def _distinct_permutations(items: _NeighbourSets) -> list[_NeighbourSets]:
-    """Return each distinct permutation once, without going through all 8! as itertools would."""
-    if not items:
-        return [()]
-    indices = {item: index for index, item in enumerate(items)}
-    return [
-        (item, *rest)
-        for item, index in indices.items()
-        for rest in _distinct_permutations(items[:index] + items[index + 1 :])
-    ]
-
-
-class _TooCostlyError(Exception):
-    """Compiling a table would exceed a limit on time or memory."""
-
-
-class _TableCompiler:
-    """A compiler from a table's transitions to a rule tree.
-
-    Each node is identified by its depth and a bitmask, a big integer with a bit for each transition
-    that matches the cells on the path to that node. `order` is the cells that the tree branches on,
-    from the root down.
-    """
-
-    def __init__(self, transitions: _Transitions, order: tuple[Offset, ...]) -> None:
-        membership, cell_sets, self._outputs = transitions
-        self._builder = RuleTreeBuilder(membership.shape[1], order)
-        self._combined_bytes = 0
-        self._cached_bytes = 0
-        self._nodes_by_mask: list[dict[int, int]] = [{} for _ in order]  # For each depth.
-        self._branches = [_match_masks_by_state(membership, column) for column in cell_sets.T]
-        # For each depth, this is the mask of the transitions that no later cell can fail.
-        takes_any_state = np.asarray(membership.all(axis=1))[cell_sets]
-        self._certain = [
-            _to_mask(takes_any_state[:, depth + 1 :].all(axis=1)) for depth in range(len(order))
-        ]
-
-    def compile(self) -> RuleTree:
-        """Return the tree, or raise `_TooCostlyError`."""
-        self._add_node(0, 2 ** len(self._outputs) - 1)
-        return self._builder.build()
-
-    def _add_node(self, depth: int, matching: int) -> int:
-        """Build the node for the bitmask `matching`, and return its index in the tree.
-
-        `depth` is how many cells have been looked at, so it is 0 at the root. Past the last cell,
-        return the new state of the winning transition instead.
-        """
-        if depth == len(self._branches):
-            return self._outputs[matching.bit_length() - 1]
-        known = self._nodes_by_mask[depth].get(matching)
-        if known is not None:
-            return known
-        masks, branch_of_state = self._branches[depth]
-        mask_bytes = matching.bit_length() // 8
-        self._combined_bytes += len(masks) * (mask_bytes + _AND_OVERHEAD_BYTES)
-        self._cached_bytes += mask_bytes
-        if (
-            self._combined_bytes > _MAX_TOTAL_AND_BYTES
-            or self._cached_bytes > _MAX_CACHED_MASK_BYTES
-            or self._builder.entry_count > _MAX_TREE_ENTRIES
-        ):
-            raise _TooCostlyError
-        children = []
-        for mask in masks:
-            remaining = matching & mask
-            if certain := remaining & self._certain[depth]:
-                remaining &= certain ^ (certain - 1)  # None after the first of those can win.
-            children.append(self._add_node(depth + 1, remaining))
-        node = self._builder.add(depth, np.array(children, np.int32)[branch_of_state])
-        self._nodes_by_mask[depth][matching] = node
-        return node
-
-
-def _match_masks_by_state(
-    membership: NDArray[np.bool_], sets: NDArray[np.int32]
-) -> tuple[list[int], NDArray[np.intp]]:
-    """Work out which transitions each state of one cell of the neighbourhood matches.
-
-    `sets` has that cell's set id in each transition, and `membership` is [set, state]. Return
-    the distinct bitmasks of matching transitions, and for each state the index of its bitmask.
-    """
-    masks: dict[int, int] = {}
-    set_ids = sets.astype(np.intp)
-    branch_of_state = []
-    for is_in_set in membership.T.copy():
-        mask = _to_mask(is_in_set.take(set_ids))
-        branch_of_state.append(masks.setdefault(mask, len(masks)))
-    return list(masks), np.array(branch_of_state, np.intp)
-
-
-def _to_mask(chosen: NDArray[np.bool_] | np.bool_) -> int:
-    """Return the integer whose bit n is `chosen[n]`."""
-    return int.from_bytes(np.packbits(chosen, bitorder="little").tobytes(), "little")
+        return (line.parse_int(item, "a state", range(self._states), self.slips),)

@@ -11,6 +11,7 @@ for rules with more states, which run in shaders/states/. Its terms are:
 - A rule that alternates between even and odd generations has two *phases*. Other rules have one.
 - A *family* is a kind of rule with its parameters, such as a Generations rule or a rule file.
 - A *rule tree* is a decision tree with a level for each neighbour, as in Golly's @TREE.
+- A *mask table* stands in for the tree of a rule table that is too wide for one. See `MaskTable`.
 """
 
 import functools
@@ -21,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core import LIFE, Rule, Topology, as_two_state, family_of
-from glife.core.rules.family import MultistateFamily, Offset, RuleTree
+from glife.core.rules.family import MaskTable, MultistateFamily, Offset, RuleTree
 from glife.core.rules.multistate import Coloured, Generations, History, HistoryOrSuper, Super
 from glife.core.rules.two_state import TwoState
 from glife.engine.gates import (
@@ -83,8 +84,8 @@ class MultiStateProgram(NamedTuple):
     gates: int  # An estimate of the number of gates in the whole rule.
     # The #defines that select the rule's family, such as Generations, and set its parameters.
     family_defines: dict[str, int | str]
-    # The `_TreeWalkTable.entries` of every phase, concatenated, or None if the shader walks no
-    # tree.
+    # The `_TreeWalkTable.entries` of every phase, concatenated, or the entries of a mask table, or
+    # None if the shader needs neither.
     tree_entries: NDArray[np.int32] | None = None
     half_height: bool = False  # Whether segments are half as tall, for a GPU with few registers.
     # Whether only one plane of the halo must be stepped, as under a History rule.
@@ -213,6 +214,8 @@ def compile_rule(rule: Rule) -> RuleProgram:
         gates += _SUPER_GATES
     elif isinstance(family, HistoryOrSuper):
         defines = {"FAMILY": "HISTORY", "NEIGHBOURS": family.neighbours}
+    elif family.mask_table:
+        return _compile_mask_table(family.mask_table, family.plane_count)
     else:
         return _compile_rule_trees(family)
     defines["STATES"] = family.states
@@ -242,6 +245,19 @@ def _compile_rule_trees(family: MultistateFamily) -> MultiStateProgram:
         defines["ODD_ROOT"] = len(entries)
         entries = np.concatenate([entries, odd_table.entries])
     return MultiStateProgram(family.plane_count, bodies, _MAX_TREE_GATES, defines, entries)
+
+
+def _compile_mask_table(table: MaskTable, planes: int) -> MultiStateProgram:
+    """Compile a rule of this many planes to a search of its mask table."""
+    bodies = compile_circuit(as_two_state(LIFE)).bodies  # These must compile, but are never called.
+    cells = (f"DO({_cell_name(offset)}, {place})" for place, offset in enumerate(table.order))
+    defines: dict[str, int | str] = {
+        "FAMILY": "MASK_TABLE",
+        "STATES": table.states,
+        "CELL_COUNT": len(table.order),
+        "EACH_TABLE_CELL": " ".join(cells),
+    }
+    return MultiStateProgram(planes, bodies, _MAX_TREE_GATES, defines, table.entries)
 
 
 def _flatten_tree(tree: RuleTree, root_index: int) -> _TreeWalkTable:

@@ -18,7 +18,7 @@ from dataclasses import dataclass, replace
 from glife.core import Rule, Topology
 from glife.engine.gpu import compute_margin
 from glife.engine.gpu.circuit import LIFE_GATES
-from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, compile_rule
+from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram
 from glife.engine.gpu.compute_dispatch import (
     MAX_GLSL_INT,
     BatchLimits,
@@ -28,6 +28,7 @@ from glife.engine.gpu.compute_dispatch import (
 from glife.engine.gpu.compute_store import BatchReport, ComputeStore
 from glife.engine.gpu.edges import max_dense_run_length, safe_pass_length
 from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH, KernelConfig, fit_to_shape
+from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.table import TILE
 from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
@@ -134,7 +135,7 @@ class ComputeStepper:
     def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
         """Set the rule, the board, and the variant of the compute shader that steps the cells."""
         self.drop_unfinished_pass()
-        self._program = compile_rule(rule)
+        self._program = compile_rule_for(self._device, kernel, rule)
         self._topology = topology
         self._kernel = kernel
         if isinstance(self._program, MultiStateProgram):

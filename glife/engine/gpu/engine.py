@@ -36,6 +36,7 @@ from glife.engine.gpu.densities import ComputeDensities, TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernel_choice import KernelChooser
 from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.pool import MAX_STAGED_BLOCKS
 from glife.engine.gpu.store import TileCapacity, TileStore
 from glife.engine.protocol import Engine, EngineInfo
@@ -240,7 +241,9 @@ class GpuEngine(Engine):
 
     def _choose_kernel(self, rule: Rule, topology: Topology) -> KernelConfig:
         """Return the kernel given to the constructor, or else the fastest correct one."""
-        return self._fixed_kernel or self.kernel_chooser(self.device).choose(rule, topology)
+        kernel = self._fixed_kernel or self.kernel_chooser(self.device).choose(rule, topology)
+        compile_rule_for(self.device, kernel, rule)  # If this refuses, nothing has changed yet.
+        return kernel
 
     def _create_store_and_stepper(
         self, kernel: KernelConfig

@@ -22,9 +22,10 @@ from numpy.typing import NDArray
 from glife.core import Rule, Topology
 from glife.core.grid import Ints
 from glife.engine.gpu.activity import AwakeTiles, obeys_speed_limit, wake_tiles
-from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture, compile_rule
+from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
 from glife.engine.gpu.edges import FragmentHalos, boxes_of_squares, safe_pass_length
 from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import EMPTY_BOX_LEFT, TILE, TILE_STATS
@@ -242,9 +243,9 @@ class FragmentStepper:
         self._sliced_pass: _SlicedFragmentPass | None = None
 
     def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
-        """Set the rule and the board. `kernel` is ignored: only the compute kernel has settings."""
+        """Set the rule and the board. Unlike the compute kernel, this `kernel` has no settings."""
         self.drop_unfinished_pass()
-        self._program = compile_rule(rule)
+        self._program = compile_rule_for(self._device, kernel, rule)
         self._topology = topology
         self._last_length_and_phase: tuple[int, int] | None = None
         self._joined = topology.kind != "plane"

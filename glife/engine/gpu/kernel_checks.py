@@ -39,6 +39,7 @@ from glife.core.planes import States, from_states
 from glife.core.rule import has_history
 from glife.engine.gpu.kernel_cache import KernelResult
 from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.mask_search import rule_for_self_check
 from glife.engine.gpu.table import TILE_SHIFT
 from glife.engine.protocol import Engine, OutOfRangeError, WrongCellsError
 from glife.engine.reference import ReferenceEngine
@@ -159,6 +160,7 @@ def _check_rule(
     device: Device, make_engine: EngineFactory, kernel: KernelConfig, rule: Rule, topology: Topology
 ) -> KernelResult:
     """Do the work of `check_kernel_for_rule`, but raise an error if the kernel is faulty."""
+    rule = rule_for_self_check(rule)
     planes = family_of(rule).plane_count
     affordable_cells = kernel.rate * _MAX_SELF_CHECK_SECONDS / _CHECKED_GENERATIONS
     max_cells = min(_MAX_SOUP_BITS / planes, affordable_cells)

@@ -1,4 +1,4 @@
-"""HashLife's base case for a rule with a large Golly rule tree, which it walks for each cell.
+"""HashLife's base case for a large rule tree or a mask table, in which it looks each cell up.
 
 The *kernel* is the compiled function that steps one node of 64 x 64 bits, or 4 x 4 leaves. Each
 cell's state is encoded as a *glyph* of 4 x 4 bits, so the node has 16 x 16 cells, and a generation
@@ -9,9 +9,10 @@ this module compiles the kernel.
 The kernel works in one array of int32, its *workspace*, which holds in order:
 
     two headers   for the even and the odd generations of a call. Each has the index where its
-                  rule tree starts, the tree's root, its depth, and the offset of each cell it reads
+                  rule tree starts, the tree's root, its depth, and the offset of each cell it
+                  reads. For a mask table, the root is -1
     two boards    arrays of 16 x 16 states, for one generation and the next
-    rule trees    one for each phase of the rule
+    rule trees    one for each phase of the rule, or else its mask table
 """
 
 from typing import Any
@@ -19,9 +20,10 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from glife.core.rules.family import MultistateFamily, RuleTree
+from glife.core.rules.family import MASK_BITS, MaskTable, MultistateFamily, RuleTree
 from glife.core.trees import glyphs
 from glife.system.compiling import jit_callback, jit_inline
 
@@ -32,6 +34,7 @@ _HEADER_SIZE = 16  # The int32s in one header.
 _BOARDS_START = 2 * _HEADER_SIZE  # The index in the workspace of the first board.
 # The index in the workspace of the first rule tree.
 _TREES_START = _BOARDS_START + 2 * _BOARD_SIDE**2
+_NO_ROOT = -1  # The root in the header of a mask table.
 _INT32_POINTER = types.CPointer(numba.int32)
 
 
@@ -40,14 +43,17 @@ def make_workspace(family: MultistateFamily, phase: int) -> NDArray[np.int32]:
 
     Only one thread at a time may use it.
     """
-    trees: list[RuleTree] = [*family.rule_trees[phase:], *family.rule_trees[:phase]]
+    trees: list[RuleTree | MaskTable] = [*family.rule_trees[phase:], *family.rule_trees[:phase]]
+    if family.mask_table:
+        trees = [family.mask_table]
     workspace = np.concatenate(
         [np.zeros(_TREES_START, np.int32), *(tree.entries for tree in trees)]
     )
     for parity, tree in enumerate((trees[0], trees[-1])):
         tree_start = len(workspace) - len(tree.entries) if parity else _TREES_START
         offsets = [dx + _BOARD_SIDE * dy for dx, dy in tree.order]
-        header = [tree_start, tree.root, len(tree.order), *offsets]
+        root = tree.root if isinstance(tree, RuleTree) else _NO_ROOT
+        header = [tree_start, root, len(tree.order), *offsets]
         workspace[parity * _HEADER_SIZE :][: len(header)] = header
     return workspace
 
@@ -71,6 +77,30 @@ def _unpack_node(rows: Any, node: int, workspace: Any) -> None:
 
 
 @jit_inline
+def _match_cell(workspace: Any, header: int, cell: int) -> Any:
+    """Return the next state of the cell at index `cell`, by the search set out in `MaskTable`."""
+    table = workspace[header]
+    cell_count = workspace[header + 2]
+    position = 0
+    while True:
+        node = position // MASK_BITS
+        lists = table + node * (cell_count + 1)
+        matches = -1 << position % MASK_BITS
+        for place in range(cell_count):
+            state = workspace[cell + workspace[header + 3 + place]]
+            matches &= workspace[table + workspace[lists + place] + state]
+            if not matches:
+                break
+        new_states = workspace[lists + cell_count]
+        if not matches:
+            position = node
+        elif not new_states:
+            position = MASK_BITS * (MASK_BITS * node + trailing_zeros(matches) + 1)
+        else:
+            return workspace[table + new_states + trailing_zeros(matches)]
+
+
+@jit_inline
 def _step_board(workspace: Any, header: int, source: int, target: int, margin: int) -> None:
     """Step the board at index `source` into the one at `target`, leaving out a `margin` of cells.
 
@@ -88,6 +118,10 @@ def _step_board(workspace: Any, header: int, source: int, target: int, margin: i
             nearby |= (
                 workspace[cell - _BOARD_SIDE] | workspace[cell] | workspace[cell + _BOARD_SIDE]
             )
+        if nearby and root == _NO_ROOT:
+            for cell in range(first, stop):
+                workspace[target + cell] = _match_cell(workspace, header, source + cell)
+            continue
         for cell in range(first, stop):
             workspace[target + cell] = root if nearby else 0
         for level in range(depth if nearby else 0):
