@@ -274,7 +274,7 @@ def compare_with_golly(setup: Setup) -> None:
     """Print the comparisons with bgolly, if it is installed."""
     columns = installed_columns(["gpu", "bgolly"])
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("settling", "acorn")[: 1 if setup.quick else 2]:
+        for name in ("settling", "acorn-long")[: 1 if setup.quick else 2]:
             job = speed.job_in(Path(folder), speed.WORK[name])
             speed.compare(name, job, columns, setup.rounds)
 
