@@ -63,11 +63,11 @@ def compare(name: str, job: Job, columns: list[str], rounds: int) -> None:
     runs = in_turns(job, columns, rounds, run_for_time)
     titles = {
         "lifelib": "lifelib's HashLife" if job.algorithm == "HashLife" else "lifelib's tiles",
-        "bgolly": job.algorithm,
+        "bgolly": f"Golly's {job.algorithm}",
     }
     peers = [column for column in columns if column in PEERS]
     for column, run in runs.items():
-        line = f"    {titles.get(column, column):18} {run.seconds:9.4f} s"
+        line = f"    {titles.get(column, column):19} {run.seconds:9.4f} s"
         for peer in () if column in PEERS else peers:
             line += f"  {runs[peer].seconds / run.seconds:7.2f} times as fast as {titles[peer]}"
         if run.engine and column.startswith("auto"):
