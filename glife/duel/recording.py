@@ -14,7 +14,7 @@ from glife.duel.game import ROUNDS, Game, Move, apply_move
 from glife.recording.overlay import load_font
 from glife.recording.writers import Frame, open_writer
 from glife.render import Theme
-from glife.render.colours import TEAM_COLOURS
+from glife.render.colours import team_colours
 from glife.render.themes import sample_gradient
 from glife.system.tasks import OnProgress, Progress
 
@@ -84,7 +84,7 @@ class _FrameRenderer:
         self._background = theme.background
         self._names = names
         text_colour = "#22232e" if theme.is_light else "#e6eaf2"
-        self._colours = (*TEAM_COLOURS[theme.is_light][:2], text_colour)
+        self._colours = (*team_colours(theme)[:2], text_colour)
         ramps = [
             sample_gradient((self._background, colour), _SHADES_PER_COLOUR)
             for colour in self._colours

@@ -19,13 +19,14 @@ from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import FileRule
 from glife.core.rules.two_state import TwoState
 from glife.engine.densities import Weights
-from glife.render.themes import CELL_COLOUR_COUNT, Theme, hex_to_rgb, sample_gradient
+from glife.render.contrast import is_hidden, make_visible
+from glife.render.themes import CELL_COLOUR_COUNT, Theme, hex_to_rgb, rgb_to_hex, sample_gradient
 
 Colours = NDArray[np.uint8]  # An array of RGB colours, of shape (count, 3).
 
 # Each of these tables is a pair: colours for a dark background, and colours for a light one.
 # The colours of the competing populations in Immigration, QuadLife and two-player games.
-TEAM_COLOURS = (
+_TEAM_COLOURS = (
     ("#4fb3ff", "#ffa23a", "#4fe08a", "#ff6fb5"),
     ("#1668c9", "#e0700a", "#13915a", "#cf2f83"),
 )
@@ -58,8 +59,6 @@ _LIVE_CELL_WEIGHT = 8
 
 # The RGB background that is assumed for a rule file which gives state 0 no colour.
 _DEFAULT_RULE_FILE_BACKGROUND = 48, 48, 48
-# The least difference from the background, out of 255 in some channel, at which a state is visible.
-_MIN_STATE_CONTRAST = 24
 # The step in hue between states that have no given colour, in turns of the colour wheel. With the
 # golden angle, no hue repeats.
 _GOLDEN_ANGLE_TURNS = 0.381966
@@ -79,6 +78,7 @@ _LOOKUP_TEXTURE_SIDE = 512
 class Colouring(NamedTuple):
     """The colours in which one theme draws one multi-state rule."""
 
+    theme: Theme  # The theme, put on a rule file's own background if that is the one in use.
     state_colours: Colours  # Each state's colour. The first is the background.
     palette: NDArray[np.uint8]  # [256, RGBA]: the theme's, with the cells' entries replaced.
     palette_lookup: NDArray[np.uint8]  # A texture that maps RGB to the nearest palette index.
@@ -102,6 +102,19 @@ def palette_for(theme: Theme, rule: Rule) -> NDArray[np.uint8]:
     return colouring.palette if colouring else theme.palette
 
 
+def theme_for(theme: Theme, rule: Rule) -> Theme:
+    """Return the theme for whatever is drawn over this rule's cells, such as a selection."""
+    colouring = colouring_for(theme, rule)
+    return colouring.theme if colouring else theme
+
+
+@functools.lru_cache(maxsize=16)
+def team_colours(theme: Theme) -> tuple[str, ...]:
+    """Return the "#rrggbb" colours of competing populations, such as the two sides of a duel."""
+    colours = _to_rgb_array(_TEAM_COLOURS[theme.is_light])
+    return tuple(map(rgb_to_hex, make_visible(colours, hex_to_rgb(theme.background))))
+
+
 def remap_palette(
     frame: NDArray[np.uint8], old_palette: NDArray[np.uint8], new_palette: NDArray[np.uint8]
 ) -> NDArray[np.uint8]:
@@ -122,7 +135,8 @@ def _build_colouring(theme: Theme, family: Family, _given_colours: object) -> Co
     """
     from PIL import Image
 
-    state_colours = _state_colours(theme, family).round().astype(np.uint8)
+    theme = theme.on_background(_choose_background(theme, family))
+    state_colours = _visible_state_colours(theme, family).round().astype(np.uint8)
     exact = _quantise(state_colours[1:], _MAX_EXACT_COLOURS)
     blends = _quantise(_sample_blends(state_colours), CELL_COLOUR_COUNT - 1 - len(exact))
     cell_colours = np.concatenate([state_colours[:1], exact, blends])
@@ -141,7 +155,7 @@ def _build_colouring(theme: Theme, family: Family, _given_colours: object) -> Co
     exact_indices = np.arange(len(exact), -1, -1)
     red, green, blue = (cell_colours[exact_indices] // step_size).T
     lookup.reshape(cube.shape[:3])[red, green, blue] = exact_indices
-    return Colouring(state_colours, palette, lookup, *_state_weights(state_colours, family))
+    return Colouring(theme, state_colours, palette, lookup, *_state_weights(state_colours, family))
 
 
 def _state_weights(state_colours: Colours, family: Family) -> tuple[Weights, Weights]:
@@ -155,15 +169,36 @@ def _state_weights(state_colours: Colours, family: Family) -> tuple[Weights, Wei
     return zoomed_in, zoomed_out
 
 
+def _choose_background(theme: Theme, family: Family) -> str:
+    """Return the theme's background, or a rule file's own if that hides fewer of its colours."""
+    given = dict(family.colours) if isinstance(family, FileRule) else {}
+    has_own_background = 0 in given
+    file_background = np.array(given.pop(0, _DEFAULT_RULE_FILE_BACKGROUND), float)
+    colours = np.array(list(given.values()), float).reshape(-1, 3)
+    hidden_by_theme = is_hidden(colours, hex_to_rgb(theme.background)).sum()
+    hidden_by_file = is_hidden(colours, file_background, trust_hue=has_own_background).sum()
+    return rgb_to_hex(file_background) if hidden_by_file < hidden_by_theme else theme.background
+
+
+def _visible_state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
+    """Return the RGB colour of each state, starting with the background, which hides no other."""
+    colours = _state_colours(theme, family)
+    background = colours[0]
+    given = dict(family.colours) if isinstance(family, FileRule) else {}
+    is_files_own_background = given.get(0) == tuple(background)
+    others = make_visible(colours[1:], background, trust_hue=is_files_own_background)
+    return np.vstack([background, others])
+
+
 def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
-    """Return the RGB colour of each state, starting with the background."""
+    """Return the background, and then the RGB colour that each other state would best have."""
     background = hex_to_rgb(theme.background)
     nonzero_states = family.states - 1
     variant = 1 if theme.is_light else 0
     if isinstance(family, Generations):
         colours = sample_gradient(_dying_cell_gradient(theme), family.states)[:-1]
     elif isinstance(family, Coloured):
-        colours = _to_rgb_array(TEAM_COLOURS[variant][:nonzero_states])
+        colours = _to_rgb_array(_TEAM_COLOURS[variant][:nonzero_states])
     elif isinstance(family, HistoryOrSuper):
         envelope = background + _ENVELOPE_OPACITY * (hex_to_rgb(theme.accent) - background)
         others = _to_rgb_array(_HISTORY_COLOURS[variant] + _SUPER_COLOURS[variant])
@@ -197,22 +232,12 @@ def _distinct_hues(theme: Theme, state_count: int) -> NDArray[np.float64]:
 
 
 def _rule_file_colours(theme: Theme, family: FileRule) -> NDArray[np.float64]:
-    """Return each state's colour from a rule file, or a distinct hue where the file gives none.
-
-    The background is the theme's, unless more states are visible against the file's background.
-    """
+    """Return the background, and each other state's colour from a rule file or a distinct hue."""
     colours = _distinct_hues(theme, family.states)
     if family.states == 2:
         colours[1] = hex_to_rgb(theme.shades[-1])
-    given = dict(family.colours)
-    file_background = given.pop(0, _DEFAULT_RULE_FILE_BACKGROUND)
+    given = {state: colour for state, colour in family.colours if state}
     colours[list(given)] = np.reshape(list(given.values()), (-1, 3))
-
-    def count_hidden_states(background: NDArray[np.float64] | tuple[int, ...]) -> int:
-        return int((abs(colours[1:] - background).max(axis=1) < _MIN_STATE_CONTRAST).sum())
-
-    if count_hidden_states(colours[0]) > count_hidden_states(file_background):
-        colours[0] = file_background
     return colours
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.render.contrast import luminance, make_visible, raise_contrast
 from glife.system import InputError, quote, user_path
 from glife.system.files import home_folder
 
@@ -22,6 +23,11 @@ MAX_GRADIENT_STOPS = 8  # The most colours in one gradient of a theme file.
 _MIN_CONTRAST = 8
 # If a theme file gives no grid colour, it is a live cell's colour at this opacity.
 _DEFAULT_GRID_OPACITY = 0.22
+# The least contrast of text, of the accent colour and of grid lines, on a rule file's background.
+_TEXT_CONTRAST = 4.5
+_ACCENT_CONTRAST = 3.0
+_GRID_CONTRAST = 1.8
+_MID_GREY = "#808080"  # A background is light if it is lighter than this.
 
 # The layout of a palette: where each kind of colour starts, and how many entries it has.
 # palette.glsl has the same numbers.
@@ -88,6 +94,29 @@ class Theme:
         """Whether the background is a light colour."""
         return _is_light(self.background)
 
+    @property
+    def live_colour(self) -> str:
+        """The colour in which a live cell is drawn, which shows against the background."""
+        return self._ending_visibly(self.shades)[-1]
+
+    def on_background(self, background: str) -> "Theme":
+        """Return this theme on another background, with colours that show against that."""
+        if background == self.background:
+            return self
+        background_rgb = hex_to_rgb(background)
+
+        def raised(colour: str, minimum: float) -> str:
+            return rgb_to_hex(raise_contrast(hex_to_rgb(colour), background_rgb, minimum))
+
+        return Theme(
+            self.name,
+            self.description,
+            shades=(background, raised(self.live_colour, _TEXT_CONTRAST)),
+            grid=raised(background, _GRID_CONTRAST),
+            accent=raised(self.accent, _ACCENT_CONTRAST),
+            cells_only=self.cells_only,
+        )
+
     @cached_property
     def palette(self) -> NDArray[np.uint8]:
         """The [256, RGBA] palette into which the renderer's frames index.
@@ -96,7 +125,9 @@ class Theme:
         """
         background = hex_to_rgb(self.background)
         colours = np.tile(background, (256, 1))
-        colours[:_DENSITY_SHADES] = sample_gradient(self.shades, _DENSITY_SHADES)
+        colours[:_DENSITY_SHADES] = sample_gradient(
+            self._ending_visibly(self.shades), _DENSITY_SHADES
+        )
         if self.ages:
             colours[_TRAIL_START:_AGE_START] = sample_gradient(
                 (self.background, *self.trail), _TRAIL_SHADES
@@ -110,24 +141,32 @@ class Theme:
         if not self.cells_only:
             colours[_OFF_BOARD_INDEX] = background * (0.9 if self.is_light else 0.45)
             colours[_BORDER_INDEX] = (background + hex_to_rgb(self.accent)) / 2
-        text_colours = np.linspace(background, hex_to_rgb(self.shades[-1]), TEXT_SHADES)
+        text_colours = np.linspace(background, hex_to_rgb(self.live_colour), TEXT_SHADES)
         colours[TEXT_START : TEXT_START + TEXT_SHADES] = text_colours
         alphas = [255] * 255 + [0]
         return np.column_stack([colours.round(), alphas]).astype(np.uint8)
+
+    def _ending_visibly(self, stops: tuple[str, ...]) -> tuple[str, ...]:
+        """Return a gradient with its last stop, a whole cell's colour, changed if it is hidden."""
+        last = make_visible(hex_to_rgb(stops[-1]), hex_to_rgb(self.background), trust_hue=True)
+        return *stops[:-1], rgb_to_hex(last)
 
     def _age_colours(self) -> NDArray[np.float64]:
         """Return the palette's entries for each age, at each level of density."""
         background = hex_to_rgb(self.background)
         coverage = np.arange(1, _SHADES_PER_AGE + 1)[:, None] / _SHADES_PER_AGE
-        by_age = sample_gradient(self.ages, _AGE_LEVELS)[:, None]
+        ages = sample_gradient(self.ages, _AGE_LEVELS)
+        by_age = make_visible(ages, background, trust_hue=True)[:, None]
         # Faint white would be grey, so a faint pixel leans towards the colour of old age.
         hues = by_age[-1] + (by_age - by_age[-1]) * coverage
         return (background + (hues - background) * coverage**0.75).reshape(-1, 3)
 
     def _change_colours(self) -> NDArray[np.float64]:
         """Return the palette's entries for each amount of change, at each level of density."""
-        still = sample_gradient(self.shades, _SHADES_PER_CHANGE_LEVEL)
-        changing = sample_gradient((self.background, *self.changing), _SHADES_PER_CHANGE_LEVEL)
+        still, changing = (
+            sample_gradient(self._ending_visibly(stops), _SHADES_PER_CHANGE_LEVEL)
+            for stops in (self.shades, (self.background, *self.changing))
+        )
         amounts = np.arange(1, _CHANGE_LEVELS + 1)[:, None, None] / _CHANGE_LEVELS
         return (still + (changing - still) * amounts).reshape(-1, 3)
 
@@ -289,5 +328,5 @@ def _read_theme(path: str, name: str) -> Theme:
 
 
 def _is_light(colour: str) -> bool:
-    """Return whether the mean of a "#rrggbb" colour's channels is above 128."""
-    return bool(hex_to_rgb(colour).mean() > 128)
+    """Return whether a "#rrggbb" colour is light, so that dark colours show best against it."""
+    return bool(luminance(hex_to_rgb(colour)) > luminance(hex_to_rgb(_MID_GREY)))

@@ -111,7 +111,9 @@ class Minimap:
         draw_list = imgui.get_window_draw_list()
         draw_list.push_clip_rect_full_screen()
         draw_list.add_rect(*border, ui.colours.border, thickness=ui.px(2))
-        draw_list.add_rect(*outline, with_opacity(ui.colours.accent, 0.8), thickness=ui.px(1))
+        draw_list.add_rect(
+            *outline, with_opacity(ui.canvas_colours.accent, 0.8), thickness=ui.px(1)
+        )
         draw_list.pop_clip_rect()
 
 

@@ -16,6 +16,7 @@ from glife.core import Rect
 from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.messages import Messages
 from glife.render import Theme
+from glife.render.colours import theme_for
 from glife.ui import style
 from glife.ui.imgui_renderer import ImguiRenderer
 
@@ -163,6 +164,12 @@ class UiContext:
             self.scale = scale
             self._styled_theme = theme
             self.colours = style.apply_style(theme, scale)
+
+    @property
+    def canvas_colours(self) -> style.Colours:
+        """The colours for drawing over the cells, whose background may be a rule file's own."""
+        theme = theme_for(self.editor.appearance.theme, self.editor.tab.engine.rule)
+        return style.mix_colours(theme)
 
     def begin_frame(self) -> None:
         """Clear the positions of panels and cards, and the redraw requests, of the last frame."""

@@ -5,6 +5,7 @@ density, and `scale` is the framebuffer pixels per logical pixel. A *packed colo
 32-bit integer.
 """
 
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from imgui_bundle import imgui
 
 from glife.render import Theme
+from glife.render.contrast import raise_contrast
 from glife.render.themes import hex_to_rgb
 
 # Sizes are in logical pixels.
@@ -22,6 +24,8 @@ ROUNDING = 6  # The radius of the corners of popups, message boxes and icon butt
 _ICON_FONT_SIZE = 14
 
 _DISABLED_OPACITY = 0.4
+# The least contrast of a thumbnail's live cells, at which its faintest states still show.
+_THUMBNAIL_CONTRAST = 9.0
 _TOOLTIP_DELAY_SECONDS = 0.35
 
 _FONT_FOLDER = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
@@ -118,6 +122,7 @@ class Colours(NamedTuple):
 
     canvas: int  # The background of the cells.
     live_cell: int
+    thumbnail: int  # A live cell in a thumbnail, whose other states are fainter shades of this.
     panel: int  # The background of the bars and panels.
     popup: int  # The background of menus, dialogs, floating boxes and messages.
     field: int  # The background of buttons and text fields.
@@ -167,7 +172,7 @@ def apply_style(theme: Theme, scale: float) -> Colours:
         imgui.style_colors_light()
     else:
         imgui.style_colors_dark()
-    colours = _mix_colours(theme)
+    colours = mix_colours(theme)
     slider_grab = with_opacity(colours.accent, 0.5)  # Faint, so that the value shows through.
     imgui_colours = {
         "scrollbar_bg": 0,
@@ -182,10 +187,12 @@ def apply_style(theme: Theme, scale: float) -> Colours:
     return colours
 
 
-def _mix_colours(theme: Theme) -> Colours:
+@functools.lru_cache(maxsize=4)
+def mix_colours(theme: Theme) -> Colours:
     """Derive the panels' colours by blending the theme's background with its other colours."""
     background = hex_to_rgb(theme.background)
     accent = hex_to_rgb(theme.accent)
+    live_cell = hex_to_rgb(theme.live_colour)
     text = hex_to_rgb("#22232e" if theme.is_light else "#e6eaf2")
     tinted_text = 0.8 * text + 0.2 * accent
 
@@ -196,7 +203,8 @@ def _mix_colours(theme: Theme) -> Colours:
 
     return Colours(
         canvas=blend(background, 0),
-        live_cell=blend(hex_to_rgb(theme.shades[-1]), 1),
+        live_cell=blend(live_cell, 1),
+        thumbnail=blend(raise_contrast(live_cell, background, _THUMBNAIL_CONTRAST), 1),
         panel=blend(tinted_text, 0.06),
         popup=blend(tinted_text, 0.02 if theme.is_light else 0.09),
         field=blend(tinted_text, 0.12 if theme.is_light else 0.16),

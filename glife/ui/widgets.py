@@ -380,7 +380,7 @@ def thumbnail_row(
     corners = (x + margin, y), (x + margin + height, y + height)
     draw_list.add_rect_filled(*corners, colours.canvas, rounding=ui.px(4))
     if texture:
-        draw_list.add_image(imgui.ImTextureRef(texture), *corners, col=colours.live_cell)
+        draw_list.add_image(imgui.ImTextureRef(texture), *corners, col=colours.thumbnail)
     else:
         ui.scheduler.redraw_in(_THUMBNAIL_POLL_SECONDS)
 

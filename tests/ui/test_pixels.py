@@ -12,6 +12,7 @@ from glife.api import snapshot_of
 from glife.formats import ReadResult
 from glife.render import THEMES, Camera
 from glife.render.themes import hex_to_rgb
+from tests.states.samples import rule_of
 from tests.support import GLIDER, evolved, noise
 
 SOUP = noise(Rect(-190, -70, 330, 170), 1) | GLIDER.moved(-400, 200) | GLIDER.moved(380, -160)
@@ -141,3 +142,14 @@ def test_states_are_drawn_from_the_palette_and_shown_as_they_are_recorded(open_e
     shown, frame = canvas_and_frame(ui, drawn, "midnight")
     above_the_palette = len(frame) * 3 // 4
     assert np.array_equal(shown[:above_the_palette], frame[:above_the_palette])
+
+
+def test_a_selection_shows_on_a_rule_files_background_of_the_accent_colour(open_editor):
+    accent = [82, 199, 232]
+    table = "@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n"
+    rule = rule_of(f"{table}@COLORS\n0 82 199 232\n1 0 0 0\n")
+    ui = open_editor(Pattern.from_states([[1, 0, 0, 0, 2]], rule))
+    x, y = map(int, ui.position_of_cell(2, 0))
+    assert ui.pixels()[y, x].tolist() == accent
+    ui.keys("Ctrl+A")
+    assert abs(ui.pixels()[y, x].astype(int) - accent).max() > 8

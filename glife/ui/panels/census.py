@@ -298,12 +298,14 @@ class CensusMarks:
                 dot_side = ui.px(_DOT_SIDE)
                 bottom_right = canvas.x + columns * dot_side, canvas.y + rows * dot_side
                 texture = imgui.ImTextureRef(self._dots_texture)
-                draw_list.add_image(texture, canvas[:2], bottom_right, col=ui.colours.accent)
+                draw_list.add_image(texture, canvas[:2], bottom_right, col=ui.canvas_colours.accent)
             for x, y, radius in self._rings:
-                self._draw_ring(x, y, radius, ui.colours.accent)
+                self._draw_ring(x, y, radius, ui.canvas_colours.accent)
         current_box = tour.boxes[tour.index : tour.index + 1]
         for x, y, radius in self._find_visible_rings(current_box).tolist():
-            self._draw_ring(x, y, radius + ui.px(_CURRENT_RING_EXTRA_RADIUS), ui.colours.text)
+            self._draw_ring(
+                x, y, radius + ui.px(_CURRENT_RING_EXTRA_RADIUS), ui.canvas_colours.text
+            )
         draw_list.pop_clip_rect()
 
     @property
@@ -321,7 +323,7 @@ class CensusMarks:
         ui = self._ui
         draw_list = imgui.get_background_draw_list()
         centre = ui.canvas.x + x, ui.canvas.y + y
-        outline_colour = with_opacity(ui.colours.canvas, 0.8)
+        outline_colour = with_opacity(ui.canvas_colours.canvas, 0.8)
         draw_list.add_circle(centre, radius, outline_colour, thickness=4 * ui.scale)
         draw_list.add_circle(centre, radius, colour, thickness=2 * ui.scale)
 

@@ -35,7 +35,7 @@ from glife.duel.recording import format_outcome
 from glife.editor.dialogs import Callback
 from glife.editor.messages import capitalise_first
 from glife.render import Size
-from glife.render.colours import TEAM_COLOURS
+from glife.render.colours import team_colours
 from glife.ui import widgets
 from glife.ui.context import Point, UiContext, clamp
 from glife.ui.panels.people import draw_people_list
@@ -69,7 +69,7 @@ _MAX_ANIMATED_TURNS = 2
 
 def _side_colour(ui: UiContext, side: int) -> int:
     """Return the packed colour of side 0 or 1, in the shade that suits the theme."""
-    return pack_colour(TEAM_COLOURS[ui.editor.appearance.theme.is_light][side])
+    return pack_colour(team_colours(ui.editor.appearance.theme)[side])
 
 
 class SquareRenderer:

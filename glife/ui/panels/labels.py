@@ -43,7 +43,7 @@ def _draw_labels(ui: UiContext, draw_list: imgui.ImDrawList) -> None:
         leader_end = x + dx * (gap + size), y + dy * (gap + size)
         background_opacity = _CENTRED_LABEL_BACKGROUND_OPACITY
         if dx or dy:
-            colour = with_opacity(ui.colours.live_cell, opacity)
+            colour = with_opacity(ui.canvas_colours.live_cell, opacity)
             draw_list.add_line(leader_start, leader_end, colour, thickness=size / 14)
             background_opacity = _BACKGROUND_OPACITY
         pivot = (1 - dx) / 2, (1 - dy) / 2
@@ -89,9 +89,9 @@ def _draw_text_box(
     height = line_height * len(lines) + 2 * padding_y
     left = round(position[0] - pivot[0] * width)
     top = round(position[1] - pivot[1] * height)
-    background = with_opacity(ui.colours.canvas, background_opacity * opacity)
+    background = with_opacity(ui.canvas_colours.canvas, background_opacity * opacity)
     draw_list.add_rect_filled((left, top), (left + width, top + height), background, padding_y)
-    colour = with_opacity(ui.colours.live_cell, opacity)
+    colour = with_opacity(ui.canvas_colours.live_cell, opacity)
     first_line_top = top + padding_y + (line_height - font_size) / 2
     for index, (line, line_width) in enumerate(zip(lines, line_widths, strict=True)):
         corner = round(left + (width - line_width) / 2), round(first_line_top + index * line_height)

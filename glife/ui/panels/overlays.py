@@ -191,14 +191,14 @@ class Overlays:
             digit_top = top + (y + 0.5) * self._zoom - font_size / 2
             position = digit_left, digit_top
             if preview.alive[y, x] or preview.born[y, x]:
-                colour = ui.colours.canvas
+                colour = ui.canvas_colours.canvas
             elif is_multistate:  # The cell may be of any colour, so the digit needs a background.
-                colour = ui.colours.text
+                colour = ui.canvas_colours.text
                 bottom_right = digit_left + digit_width, digit_top + font_size
-                background = with_opacity(ui.colours.canvas, 0.6)
+                background = with_opacity(ui.canvas_colours.canvas, 0.6)
                 draw_list.add_rect_filled(position, bottom_right, background, font_size / 4)
             else:
-                colour = with_opacity(ui.colours.dim_text, 0.8)
+                colour = with_opacity(ui.canvas_colours.dim_text, 0.8)
             draw_list.add_text(font, font_size, position, colour, str(preview.neighbours[y, x]))
 
     def _draw_legend(self) -> None:

@@ -69,7 +69,7 @@ class ToolPreviews:
         if overlap:
             self._draw_pattern("beneath", overlap, overlap.visible_beneath, (0, 0))
         if tab.selection.rect:
-            fill = with_opacity(self._ui.colours.accent, _SELECTION_OPACITY)
+            fill = with_opacity(self._ui.canvas_colours.accent, _SELECTION_OPACITY)
             self._draw_box(tab.selection.rect, fill)
         if tab.selection.floating:
             self._draw_floating(tab.selection.floating)
@@ -93,7 +93,7 @@ class ToolPreviews:
     def _draw_floating(self, floating: FloatingPattern) -> None:
         """Draw a floating pattern at the pointer, or mid-view if the pointer is off the canvas."""
         camera = self._editor.tab.viewport.camera
-        colours = self._ui.colours
+        colours = self._ui.canvas_colours
         rect = floating.rect_at(
             self._editor.tab.controller.pointer_cell or (int(camera.x), int(camera.y))
         )
@@ -137,11 +137,11 @@ class ToolPreviews:
             start, end = (
                 ui.cell_to_window(x + 0.5, y + 0.5) for x, y in (gesture.start, gesture.end)
             )
-            self._draw_list.add_line(start, end, ui.colours.accent, ui.scale)
+            self._draw_list.add_line(start, end, ui.canvas_colours.accent, ui.scale)
         elif gesture.shape == "ellipse":
             self._draw_ellipse(rect, filled=gesture.filled)
         elif gesture.filled:
-            self._draw_box(rect, with_opacity(ui.colours.accent, _FILLED_SHAPE_OPACITY))
+            self._draw_box(rect, with_opacity(ui.canvas_colours.accent, _FILLED_SHAPE_OPACITY))
         else:
             self._draw_box(rect, _TRANSPARENT)
 
@@ -151,14 +151,14 @@ class ToolPreviews:
         (left, top), (right, bottom) = ui.corners_in_window(rect)
         self._draw_list.add_rect_filled((left, top), (right, bottom), fill_colour)
         outline = (round(left), round(top)), (round(right) + 1, round(bottom) + 1)
-        self._draw_list.add_rect(*outline, ui.colours.accent, thickness=ui.px(1))
+        self._draw_list.add_rect(*outline, ui.canvas_colours.accent, thickness=ui.px(1))
 
     def _draw_ellipse(self, rect: Rect, *, filled: bool) -> None:
         """Draw the ellipse that fits a rectangle of cells."""
         (left, top), (right, bottom) = self._ui.corners_in_window(rect)
         centre = (left + right) / 2, (top + bottom) / 2
         radii = (right - left) / 2, (bottom - top) / 2
-        colour = self._ui.colours.accent
+        colour = self._ui.canvas_colours.accent
         if filled:
             fill_colour = with_opacity(colour, _FILLED_SHAPE_OPACITY)
             self._draw_list.add_ellipse_filled(centre, radii, fill_colour)
@@ -176,9 +176,9 @@ class ToolPreviews:
             cached = _CachedMask(key, ui.imgui_renderer.add_mask(make_mask()))
             self._masks[layer] = cached
         if layer == "new":
-            colour = with_opacity(ui.colours.accent, _NEW_CELLS_OPACITY)
+            colour = with_opacity(ui.canvas_colours.accent, _NEW_CELLS_OPACITY)
         else:
-            colour = with_opacity(ui.colours.canvas, _BENEATH_OPACITY)
+            colour = with_opacity(ui.canvas_colours.canvas, _BENEATH_OPACITY)
         texture = imgui.ImTextureRef(cached.texture)
         self._draw_list.add_image(texture, *ui.corners_in_window(rect), col=colour)
 
