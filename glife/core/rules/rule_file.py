@@ -1,7 +1,8 @@
 """Reading a Golly rule file's rule, colours and state names.
 
 A file's @TABLE or @TREE section becomes a *rule tree*, Golly's decision tree for a cell's next
-state. A rule's *stem* is its file's name without the extension. WireWorld is a built-in rule file.
+state, or a *mask table* if it is too wide for one. A rule's *stem* is its file's name without the
+extension. WireWorld is a built-in rule file.
 """
 
 import functools
@@ -32,6 +33,7 @@ _SECTION_READERS: dict[str, Callable[[RuleFileSection], RuleTree | MaskTable]] =
     "TABLE": read_table_section,
     "TREE": read_tree_section,
 }
+_EXACT_HEADINGS = "@TABLE", "@TREE"
 _HEADING = re.compile(r"@\s*([A-Za-z]*)")  # A section's heading, such as "@TABLE".
 # A file's first line after any comments, if it is such as "@RULE Codd". The group is the name.
 _RULE_LINE = re.compile(r"(?i)(?:\s++|#.*+)*+@RULE[ \t]++(\S+)")
@@ -202,7 +204,9 @@ def _split_sections(file: RuleFileText) -> tuple[str, dict[str, RuleFileSection]
     """Return a file's decoded text, and its sections keyed by heading, such as "TABLE".
 
     Of sections with the same heading, the first is kept. A file with no headings is taken to be a
-    bare table or tree, and "@TABLE" or "@TREE" is put at the start of its text.
+    bare table or tree, and "@TABLE" or "@TREE" is put at the start of its text. Golly knows
+    those two headings only when they are written exactly so. If one is, any before it that merely
+    look like them, such as "@TABLE_OLD", are dropped.
     """
     source = decode_text(file.data) if len(file.data) <= MAX_RULE_FILE_BYTES else None
     if source is None or source.count("\n") > _MAX_LINES:
@@ -216,8 +220,15 @@ def _split_sections(file: RuleFileText) -> tuple[str, dict[str, RuleFileSection]
         first_line = 0
     sections: dict[str, RuleFileSection] = {}
     lines: list[RuleFileLine] = []
+    has_exact_heading = False
     for number, text in enumerate(replace_look_alikes(source).split("\n"), first_line):
-        line = RuleFileLine(text.partition("#")[0].strip(), file.file_name, max(number, 1))
+        content = text.partition("#")[0].strip()
+        line = RuleFileLine(content, file.file_name, max(number, 1), text.endswith((" ", "\t")))
+        if text in _EXACT_HEADINGS and not has_exact_heading:
+            has_exact_heading = True
+            sections = {
+                kind: each for kind, each in sections.items() if kind not in _SECTION_READERS
+            }
         if heading := _HEADING.match(line.text):
             kind = heading[1].upper().replace("COLOURS", "COLORS")
             lines = []

@@ -14,6 +14,7 @@ import math
 import re
 from array import array
 from collections.abc import Collection
+from string import digits
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,7 @@ NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
 # The order in which a @TREE looks at the cells, by its num_neighbors.
 _TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
 
+_MAX_CELLS = len(NEIGHBOURHOODS["Moore"][0])
 _STATE_COUNTS = range(2, MAX_STATES + 1)  # How many states a rule may have.
 
 # These limits keep any file from taking more than a few seconds, or much memory.
@@ -87,6 +89,7 @@ class RuleFileLine(NamedTuple):
     text: str  # The line, without its comment and surrounding whitespace.
     file_name: str
     number: int  # The line number.
+    ends_in_blank: bool  # Whether it ended in a space or a tab.
 
     def locate(self, message: str) -> str:
         """Return a message with this line's file and number before it."""
@@ -168,12 +171,14 @@ def read_tree_section(section: RuleFileSection) -> RuleTree:
         raise line.error(
             f"num_nodes is {nodes}, but the tree has {len(node_lines):,}; is it all here?"
         )
-    tree = _read_tree_nodes(node_lines, states, order)
+    tree = _read_tree_nodes(node_lines, states, order, slips)
     slips.warn()
     return tree
 
 
-def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset, ...]) -> RuleTree:
+def _read_tree_nodes(
+    lines: list[RuleFileLine], states: int, order: tuple[Offset, ...], slips: _Slips
+) -> RuleTree:
     """Read the nodes of a @TREE. A node of depth 1 lists states, and others list earlier nodes.
 
     `states` is how many states the rule has, and `order` is the cells that the tree branches on.
@@ -183,6 +188,9 @@ def _read_tree_nodes(lines: list[RuleFileLine], states: int, order: tuple[Offset
     depths = np.zeros(len(lines), np.int32)
     for number, line in enumerate(lines):
         words = line.text[1:].split()
+        if len(words) == states - 1 and line.ends_in_blank:
+            slips.add(line, "this node's missing last entry is read as 0")
+            words.append("0")
         if not _TREE_NODE.fullmatch(line.text) or len(words) != states:
             raise line.error(f"a node is its depth and {states} more numbers")
         depth = int(line.text[0])
@@ -236,7 +244,9 @@ class _TableParser:
         # A lone state's id is the state.
         self._set_ids = {frozenset([state]): state for state in range(MAX_STATES)}
         self._variable_set_ids: dict[str, int] = {}
-        self._items = array("H")  # The sets and the new state of each transition, end to end.
+        # For each transition in turn, its sets, padded to `_MAX_CELLS`, and its new state.
+        self._items = array("H")
+        self._transition_sizes: set[int] = set()  # The numbers of cells that transitions have had.
 
     def add_line(self, line: RuleFileLine) -> None:
         """Parse a setting, a variable or a transition."""
@@ -256,12 +266,12 @@ class _TableParser:
         table's first line.
         """
         self._require_settings(heading)
-        # The neighbourhood may have changed since the symmetry was set.
-        self._parse_symmetry(self._setting_lines["symmetries"], self._symmetry)
+        self._check_final_neighbourhood()
         any_state = self._intern_set(frozenset(range(self._states)))
         for state in range(self._states):
-            self._items.extend([state, *[any_state] * (len(self._order) - 1), state])
-        items = np.frombuffer(self._items, np.uint16).reshape(-1, len(self._order) + 1).T
+            self._items.extend([state, *[any_state] * (_MAX_CELLS - 1), state])
+        items = np.frombuffer(self._items, np.uint16).reshape(-1, _MAX_CELLS + 1).T
+        items = items[[*range(len(self._order)), -1]]
         membership = np.zeros((len(self._set_ids), MAX_STATES), bool)
         for states, set_id in self._set_ids.items():
             membership[set_id, list(states)] = True
@@ -278,16 +288,23 @@ class _TableParser:
         transitions = Transitions(self._order, membership, cell_sets, items[-1])
         return expand_symmetry(transitions, self._symmetry)
 
+    def _check_final_neighbourhood(self) -> None:
+        """Check the symmetry and the transitions, in case the neighbourhood changed after them."""
+        self._parse_symmetry(self._setting_lines["symmetries"], self._symmetry)
+        line = self._setting_lines["neighborhood"]
+        cells = len(self._order)
+        if any(size < cells for size in self._transition_sizes):
+            raise line.error("the transitions above this line have too few cells for it")
+        if any(size > cells for size in self._transition_sizes):
+            self.slips.add(line, f"the transitions above keep only their first {cells} cells")
+
     def _add_setting(self, line: RuleFileLine, name: str, value: str) -> None:
         """Parse a line that sets n_states, neighborhood or symmetries."""
         if name == "n_states":
             self._states = line.parse_int(value, name, _STATE_COUNTS, self.slips)
         elif name == "neighborhood":
-            neighbourhood = line.parse_choice(value, name, NEIGHBOURHOODS)
-            if self._items and neighbourhood != self._neighbourhood:
-                raise line.error("the neighborhood cannot change after the first transition")
-            self._neighbourhood = neighbourhood
-            self._order, _ = NEIGHBOURHOODS[neighbourhood]
+            self._neighbourhood = line.parse_choice(value, name, NEIGHBOURHOODS)
+            self._order, _ = NEIGHBOURHOODS[self._neighbourhood]
         elif self._neighbourhood:
             symmetry = self._parse_symmetry(line, value)
             if self._items and symmetry != self._symmetry:
@@ -330,6 +347,9 @@ class _TableParser:
         A variable that a line uses twice is *bound*: it has the same state in each place.
         """
         items = self._split_transition(line)
+        if self._is_in_digits(line) and not set(items[:-1]).isdisjoint(digits[self._states :]):
+            self.slips.add(line, "this transition needs a state that the rule lacks, so is ignored")
+            return
         states = {item: self._item_states(line, item) for item in items}
         # The name that is first in the alphabet changes fastest.
         names = sorted((item for item in states if len(states[item]) > 1), reverse=True)
@@ -337,14 +357,16 @@ class _TableParser:
         if items[-1] in names and items[-1] not in bound:
             raise line.error(f"the new state {quote(items[-1])} is not one of the cells before it")
         sets = [self._variable_set_ids.get(item, states[item][0]) for item in items]
+        sets[-1:-1] = [0] * (_MAX_CELLS - len(self._order))
+        self._transition_sizes.add(len(self._order))
         if not bound:
             self._items.extend(sets)
             return
         sizes = [len(states[name]) for name in bound]
-        require_transitions_fit(len(self._items) // len(items) + math.prod(sizes))
-        expanded = np.full((*sizes, len(items)), sets, np.uint16)
+        require_transitions_fit(len(self._items) // len(sets) + math.prod(sizes))
+        expanded = np.full((*sizes, len(sets)), sets, np.uint16)
         choices = dict(zip(bound, np.ix_(*(states[name] for name in bound)), strict=True))
-        for place, item in enumerate(items):
+        for place, item in zip([*range(len(self._order)), -1], items, strict=True):
             if item in choices:
                 expanded[..., place] = choices[item]
         self._items.frombytes(expanded.tobytes())
@@ -353,12 +375,16 @@ class _TableParser:
         """Return the id of a set of states, giving it the next one if it is new."""
         return self._set_ids.setdefault(states, len(self._set_ids))
 
+    def _is_in_digits(self, line: RuleFileLine) -> bool:
+        """Return whether a transition is single digits, which need nothing between them."""
+        return "," not in line.text and not self._variables and self._states <= 10
+
     def _split_transition(self, line: RuleFileLine) -> list[str]:
         """Return a transition's items: the cell, its neighbours and the new state."""
         items = _TABLE_ITEM.findall(line.text)
         wanted = len(self._order) + 1
-        if "," not in line.text and not self._variables and self._states <= 10:
-            items = list("".join(items))  # Single digits need nothing between them.
+        if self._is_in_digits(line):
+            items = list("".join(items))
         if len(items) < wanted:
             raise line.error(
                 f"a transition has {wanted} items: the cell, its {wanted - 2} neighbours and the "
