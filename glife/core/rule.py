@@ -348,7 +348,7 @@ def _resolve_family(name: str, resolvers: Sequence[RuleResolver]) -> Family:
         family, fault = None, error
     if family and not _yields_to_rule_file(name, family):
         return family
-    family = find_rule(name, resolvers) or family
+    family = find_rule(name, resolvers, family)
     if family:
         return family
     if description := describe_unsupported_family(name):

@@ -129,7 +129,7 @@ _EXTENT_LINE = re.compile(  # `#X x y width height`
 )
 _GENERATION = re.compile(r"[-+]?[0-9][0-9,]{0,999}")  # A number that may have commas.
 # The end of a rule's name such as `LifeHistory` or `B36/S23Super`.
-_HISTORY_OR_SUPER_SUFFIX = re.compile(r"(?i).(history|super)\s*(:|$)")
+_HISTORY_OR_SUPER_SUFFIX = re.compile(r"(?i)(history|super)\s*(:|$)")
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x1f\x7f]")
 

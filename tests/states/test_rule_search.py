@@ -9,6 +9,7 @@ import pytest
 import glife
 from glife import InputError, Pattern, Rule
 from glife.core.rules.added_rules import added_paths
+from glife.core.rules.rule_file import WIREWORLD_FILE
 from tests.states.samples import SPARK, TRACK
 from tests.support import ROOT, evolved, write_files, zipped
 
@@ -213,3 +214,25 @@ def test_the_advice_for_a_missing_rule_can_be_followed(
     monkeypatch.setattr("sys.stdin", io.StringIO(TRACK))
     command(f"convert {source} out.rle")
     assert str(glife.load("out.rle").rule) == "Spark"
+
+
+SEEDS = "@RULE Seeds\n@TABLE\nn_states:2\nneighborhood:Moore\nsymmetries:permute\n0110000001\n"
+SEEDS += "".join(f"1{'1' * count:0<8}0\n" for count in range(9))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "change"),
+    [
+        ("WireWorld", WIREWORLD_FILE, ("3, 1, 1,", "3, 1, 2,")),
+        ("Seeds", SEEDS, ("0110000001", "0111000001")),
+    ],
+)
+def test_a_distant_file_replaces_a_built_in_rule_only_if_it_differs(scratch, name, text, change):
+    built_in = Rule.parse(name)
+    write_files(
+        scratch, {f"Rules/{name}.rule": text, "a/b.rle": f"x = 1, y = 1, rule = {name}\no!"}
+    )
+    assert glife.load("a/b.rle").rule == built_in
+    assert "@RULE" not in glife.load("a/b.rle").to_text()
+    write_files(scratch, {f"Rules/{name}.rule": text.replace(*change)})
+    assert glife.load("a/b.rle").rule != built_in

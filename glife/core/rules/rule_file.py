@@ -14,7 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from glife.core.rules.aliases import normalise_name
-from glife.core.rules.family import ORIENTATIONS, MaskTable, MultistateFamily, Orientation, RuleTree
+from glife.core.rules.equivalence import are_equivalent
+from glife.core.rules.family import (
+    ORIENTATIONS,
+    Family,
+    MaskTable,
+    MultistateFamily,
+    Orientation,
+    RuleTree,
+)
 from glife.core.rules.rule_table import (
     RuleFileLine,
     RuleFileSection,
@@ -119,6 +127,8 @@ class RuleFileText(NamedTuple):
     data: bytes | str
     file_name: str  # What an error calls the file.
     first_line: int = 1  # The number of its first line, if it is part of a larger file.
+    # Whether a search found it away from the pattern, among files that serve many patterns.
+    is_distant: bool = False
 
 
 # A resolver is given a rule's stem, such as "Codd", and returns its rule file if it has it.
@@ -143,8 +153,13 @@ def declared_name(data: bytes | str) -> str:
     return found[1] if found else ""
 
 
-def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
-    """Read the rule of this name from the first resolver that has its file, or return None.
+def find_rule(
+    name: str, resolvers: Iterable[RuleResolver], built_in: Family | None
+) -> Family | None:
+    """Read the rule of this name from the first resolver that has its file, or return `built_in`.
+
+    `built_in` is the built-in rule of this name, if there is one. It has faster engines and needs
+    no file, so it is also returned in place of a distant file that only restates it.
 
     As in Golly, a rule with a hyphenated name and no colours, such as Ant-2, takes the colours of
     Ant-shared.rule.
@@ -155,6 +170,8 @@ def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
         if not file:
             continue
         rule = read_rule_file(name, file)
+        if file.is_distant and built_in and are_equivalent(rule, built_in):
+            return built_in
         if rule.colours or "-" not in stem:
             return rule
         shared = resolve(f"{stem.rsplit('-', 1)[0]}-shared")
@@ -163,7 +180,7 @@ def find_rule(name: str, resolvers: Iterable[RuleResolver]) -> FileRule | None:
         return read_rule_file(
             name, RuleFileText(rule.source + _colour_section(shared), file.file_name)
         )
-    return None
+    return built_in
 
 
 def parse_wireworld(name: str) -> FileRule | None:

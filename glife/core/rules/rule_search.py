@@ -66,7 +66,8 @@ def nearby_resolver(folder: Path) -> RuleResolver:
                 if _RULES_FOLDER_NAME.fullmatch(entry.name) and os.path.isdir(entry):  # noqa: PTH112
                     yield _collection_resolver(Path(entry))
 
-    return lambda stem: first_found(iter_resolvers(), stem)
+    resolve_beside = folder_resolver(folder)
+    return lambda stem: resolve_beside(stem) or _as_distant(first_found(iter_resolvers(), stem))
 
 
 def zip_resolver(archive: ZipArchive, pattern_name: str) -> RuleResolver:
@@ -89,7 +90,7 @@ def zip_resolver(archive: ZipArchive, pattern_name: str) -> RuleResolver:
 
 def resolve_in_working_folder(stem: str) -> RuleFileText | None:
     """Return the rule file with this stem from the working folder, or None."""
-    return folder_resolver(Path())(stem)
+    return _as_distant(folder_resolver(Path())(stem))
 
 
 def resolve_in_listed_folders(stem: str) -> RuleFileText | None:
@@ -99,7 +100,7 @@ def resolve_in_listed_folders(stem: str) -> RuleFileText | None:
 
 def resolve_in_added_rules(stem: str) -> RuleFileText | None:
     """Return the rule file with this stem from a collection that the user has added, or None."""
-    return first_found(map(_collection_resolver, added_paths()), stem)
+    return _as_distant(first_found(map(_collection_resolver, added_paths()), stem))
 
 
 # The resolvers for a rule that comes with no pattern file, such as a soup's, in the order tried.
@@ -174,6 +175,10 @@ def read_rule_text(path: Path) -> RuleFileText:
 def first_found(resolvers: Iterable[RuleResolver], stem: str) -> RuleFileText | None:
     """Return the file from the first resolver that has one for this stem, or None."""
     return next(filter(None, (resolve(stem) for resolve in resolvers)), None)
+
+
+def _as_distant(file: RuleFileText | None) -> RuleFileText | None:
+    return file._replace(is_distant=True) if file else None
 
 
 def _collection_resolver(collection: Path) -> RuleResolver:
