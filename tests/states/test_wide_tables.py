@@ -9,15 +9,18 @@ import pytest
 
 import glife
 from glife import CapacityError, InputError, Pattern
-from glife.api import snapshot_of
+from glife.api import pattern_of, snapshot_of
 from glife.core import Topology, family_of
 from glife.core.rules import table_compiler
 from glife.core.rules.rule_table import NEIGHBOURHOODS
+from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine, kernel_checks, mask_search
 from glife.engine.gpu.codegen import compile_rule
 from glife.engine.gpu.kernels import FRAGMENT
 from glife.engine.hashlife import HashLifeEngine
+from glife.engine.preview import preview_step
 from glife.engine.reference import ReferenceEngine
+from glife.sharing.serialization import decode_snapshot, encode_snapshot
 from tests.states.samples import board, named, random_table, rule_of
 from tests.states.test_engines import holds_to_the_reference
 from tests.states.test_rules import run_in_golly
@@ -95,7 +98,8 @@ def test_a_table_past_a_limit_is_refused(monkeypatch):
         as_mask_table(random_table(77, 6))
 
 
-def test_a_wide_rule_is_compared_pickled_and_saved(tmp_path):
+def test_a_wide_rule_is_compared_pickled_and_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_compiler, "_MAX_BITMASK_BITS", 0)  # Trying for a tree takes time.
     start = board("Wide", width=9, height=9)
     family = family_of(start.rule)
     assert family.mask_table
@@ -107,6 +111,28 @@ def test_a_wide_rule_is_compared_pickled_and_saved(tmp_path):
     for name in ("saved.rle", "saved.mc"):
         start.save(tmp_path / name)
         assert glife.load(tmp_path / name).rule == start.rule
+
+
+def test_a_wide_rule_is_shared_and_its_step_previewed():
+    start = board("Wide")
+    shared = decode_snapshot(encode_snapshot(snapshot_of(start), epoch=1), None)
+    assert shared.rule == start.rule
+    engine = ReferenceEngine()
+    engine.restore(shared)
+    preview = preview_step(engine, start.extent)
+    dying = evolved(start, 1).to_array(start.extent) < start.to_array(start.extent)
+    assert dying.any()
+    assert np.array_equal(preview.dying, dying)
+
+
+def test_auto_leaves_a_software_renderer_that_refuses_a_table(device, monkeypatch):
+    monkeypatch.setattr(device, "is_software", True)
+    monkeypatch.setattr(mask_search, "_MAX_VISITS_PER_TURN", 0)
+    start = board("Wide", width=9, height=9)
+    with contextlib.closing(engine_for(snapshot_of(start), device, switchable=True)) as engine:
+        engine.restore(snapshot_of(start))
+        engine.step(2)
+        assert pattern_of(engine.save()) == evolved(start, 2)
 
 
 def test_a_ship_is_identified_under_a_mask_table():

@@ -37,7 +37,7 @@ def compile_rule_for(device: Device, kernel: KernelConfig, rule: Rule) -> RulePr
     if visits_per_turn > _MAX_VISITS_PER_TURN:
         raise CapacityError(
             f"the table of {rule} has too many transitions for the software renderer "
-            f"{device.name}; leave out --engine, so that the processor runs it directly"
+            f"{device.name}; choose another engine"
         )
     assert isinstance(program, MultiStateProgram)
     each_visit = {"EACH_VISIT": " ".join(["DO"] * visits_per_turn)}
