@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from glife.cli import main
 from glife.engine import autotune
+from glife.engine.cpu.loading import STORE_COMPILER
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
 from glife.engine.hashlife import loading
@@ -31,9 +32,10 @@ def _shared_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _hashlife_compiled():
-    """Until it is, a step with a deadline gives no generations, and tests race the compiler."""
+def _engines_compiled():
+    """Until they are, a step with a deadline gives no generations, and tests race the compiler."""
     loading.load(None)
+    STORE_COMPILER.load(None)
 
 
 @pytest.fixture(scope="session")

@@ -11,14 +11,16 @@ from glife import Pattern, Rect, Universe
 from glife.api import engine_of
 from glife.core import Snapshot
 from glife.engine import engine_for, iter_select_engine, selection_of
+from glife.engine.cpu import CpuEngine
 from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine
+from glife.engine.reference import ReferenceEngine
 from glife.system import run_to_end
 from tests.support import GLIDER, Twins, blinker_field, blocks_of, evolved, hobble, noise
 from tests.test_engine import FAMILIES, SEEDS, random_rule
 from tests.test_hashlife import RECTS
 
-ENGINES = st.sampled_from(["gpu", "hashlife", "auto"])
+ENGINES = st.sampled_from(["gpu", "hashlife", "cpu", "auto"])
 
 
 @pytest.mark.slow
@@ -44,7 +46,7 @@ def test_a_change_of_engine_at_any_moment_changes_no_cell(device, family, seed, 
 def test_the_cells_move_between_engines_with_edits_between(device):
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(-9, -9, 30, 30), 1))
-        for seed, name in enumerate(["hashlife", "gpu", "auto", "hashlife"]):
+        for seed, name in enumerate(["hashlife", "gpu", "cpu", "auto", "hashlife"]):
             run_to_end(iter_select_engine(engine, name))
             assert name in ("auto", engine.info.name)
             twins.step(9)
@@ -52,20 +54,65 @@ def test_the_cells_move_between_engines_with_edits_between(device):
 
 
 @pytest.mark.parametrize("step", [1, 7, 64])
-def test_the_faster_engine_takes_over_in_mid_run_both_ways(device, eager, step):
+def test_the_faster_engine_takes_over_in_mid_run_every_way(device, eager, step, monkeypatch):
+    monkeypatch.setattr("glife.engine.registry._is_software_renderer", lambda engine: False)
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(0, 0, 20, 20), 3))
-        for slow in (GpuEngine, HashLifeEngine, GpuEngine):
-            assert isinstance(engine.active, slow)
+        for fast in (HashLifeEngine, GpuEngine, CpuEngine, HashLifeEngine, CpuEngine, GpuEngine):
             with pytest.MonkeyPatch.context() as patch:
-                hobble(patch, slow)
+                for slow in {GpuEngine, HashLifeEngine, CpuEngine} - {fast}:
+                    hobble(patch, slow)
                 for _ in range(400):
                     twins.reference.step(engine.advance(step, 0.4))
                     twins.check()
-                    if not isinstance(engine.active, slow):
+                    if isinstance(engine.active, fast):
                         break
+            assert isinstance(engine.active, fast)
             twins.flip(GLIDER)
-        assert engine.info.name == "hashlife"
+
+
+def test_a_long_job_leaves_a_software_renderer_for_good_however_large(device, eager, monkeypatch):
+    monkeypatch.setattr(device, "is_software", True)
+    monkeypatch.setattr("glife.engine.autotune._MAX_COPIED_BYTES", 0)
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        twins = Twins(engine, noise(Rect(0, 0, 20, 20), 3), "B3/S23:T40,40")
+        hobble(monkeypatch, GpuEngine)
+        twins.step(100)
+        assert engine.info.name == "cpu"
+        hobble(monkeypatch, CpuEngine)
+        twins.step(8)
+        engine.restore(engine.save())
+        assert engine.info.name == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("source", "generations", "first"),
+    [
+        ("acorn", 5000, "cpu"),
+        ("acorn", 10**9, "hashlife"),
+        (glife.soup(1200, 1200, seed=1), 10**9, "cpu"),
+    ],
+)
+def test_the_likeliest_engine_is_tried_first(eager, monkeypatch, source, generations, first):
+    hobble(monkeypatch, GpuEngine)
+    with Universe(source) as universe:
+        while universe.engine == "gpu":
+            engine_of(universe).advance(generations, 0.4)
+        assert universe.engine == first
+
+
+def test_with_no_opengl_a_board_runs_on_the_processor(eager, monkeypatch):
+    def no_opengl(*arguments):
+        raise glife.NoGLError("there is no OpenGL")
+
+    monkeypatch.setattr("glife.gl.Device.open", no_opengl)
+    hobble(monkeypatch, ReferenceEngine)
+    with Universe(GLIDER, rule="Life:T4000,4000") as large:
+        assert large.engine == "cpu"
+    with Universe(GLIDER, rule="Life:T40,40") as small:
+        assert small.engine == "numpy"
+        small.step(160)
+        assert (small.engine, small.pattern().cells().tolist()) == ("cpu", GLIDER.cells().tolist())
 
 
 def test_a_pinned_engine_is_never_left(eager, monkeypatch):

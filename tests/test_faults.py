@@ -40,12 +40,16 @@ def test_with_no_gl_a_small_job_falls_back_to_numpy(no_gl):
 
 
 @pytest.mark.slow
-def test_with_no_gl_larger_jobs_use_hashlife_or_name_the_cure(no_gl):
+def test_with_no_gl_larger_jobs_use_the_processor_or_name_the_cure(no_gl):
     assert finished("convert glider a.mc", env=no_gl).returncode == 0
-    for line in ("run soup:2100x2100 -g 1", "run acorn -g 1e9"):
-        assert json.loads(finished(f"{line} --json", env=no_gl).stdout)["engine"] == "hashlife"
+    for line, name in {
+        "run soup:2100x2100 -g 1": "cpu",
+        "run soup:4096x4096 --edges wrap": "cpu",
+        "run acorn -g 1e9": "hashlife",
+    }.items():
+        assert json.loads(finished(f"{line} --json", env=no_gl).stdout)["engine"] == name
     assert "c/4" in finished("identify glider --engine hashlife", env=no_gl).stdout
-    for line in ("run soup:4096x4096 --edges wrap", "record glider -o a.gif", "doctor"):
+    for line in ("run glider --engine gpu", "record glider -o a.gif", "doctor"):
         result = finished(line, env=no_gl)
         assert (result.returncode, "apt install libegl1" in result.stderr) == (1, True)
 

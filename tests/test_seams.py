@@ -19,6 +19,7 @@ from glife.core import rule as rules
 from glife.core.rules.family import MultistateFamily, build_rule_tree
 from glife.editor import Document
 from glife.engine import ENGINES, Edit, EngineInfo, engine_for, engine_names
+from glife.engine.cpu import CpuEngine
 from glife.engine.gpu import GpuEngine
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.protocol import Engine
@@ -42,7 +43,7 @@ def engine(request, device):
 def record_on(monkeypatch, new_engine, source, name="a.gif", **options):
     made = []
 
-    def choose(pattern, device, name, memory):
+    def choose(pattern, device, name, memory, threads):
         made.append(new_engine(pattern, device))
         return made[-1]
 
@@ -66,19 +67,19 @@ def record_on(monkeypatch, new_engine, source, name="a.gif", **options):
 )
 def test_every_engine_makes_the_same_recording(scratch, monkeypatch, source, options):
     recordings = {}
-    for name in ("gpu", "numpy", "hashlife"):
+    for name in ("gpu", "numpy", "hashlife", "cpu"):
         new_engine = functools.partial(engine_for, name=name)
         recording, used = record_on(monkeypatch, new_engine, source, frame="160x120", **options)
         recordings[used.info.name] = frames_of(recording)
     assert len(np.unique(recordings["numpy"], axis=0)) > 3
-    assert len(recordings) == (2 if used.topology.bounded else 3)
+    assert len(recordings) == (3 if used.topology.bounded else 4)
     assert all(np.array_equal(recordings["numpy"], recording) for recording in recordings.values())
 
 
 @pytest.mark.parametrize("far", [0, -(2**50) + 10**4])
 def test_every_engine_draws_the_same_at_every_zoom_and_after_an_edit(fragment, compute, far):
     look, pictures = RenderStyle(THEMES["ember"]), []
-    for engine in (fragment, compute, ReferenceEngine(), HashLifeEngine()):
+    for engine in (fragment, compute, ReferenceEngine(), HashLifeEngine(), CpuEngine()):
         renderer, taken = Renderer(fragment.device, start(engine, SCENE.moved(far, -far))), []
         for count in (0, 16, 40):
             engine.step(count)
@@ -133,7 +134,7 @@ class MinimalEngine(Engine):
 class MinimalEntry(EngineEntry):
     name, title, limitation = "minimal", "Minimal", "runs only two states"
 
-    def make(self, context, memory):
+    def make(self, context, memory, threads):
         return MinimalEngine()
 
     def supports(self, rule, topology):
@@ -159,6 +160,7 @@ def test_auto_tries_a_registered_engine_and_moves_to_it(monkeypatch, eager, devi
     monkeypatch.setitem(ENGINES, "minimal", MinimalEntry())
     hobble(monkeypatch, GpuEngine)
     hobble(monkeypatch, HashLifeEngine)
+    hobble(monkeypatch, CpuEngine)
     with contextlib.closing(engine_for(Snapshot(), device)) as engine:
         twins = Twins(engine, noise(Rect(-9, -9, 20, 20), 3), "B3/S23" + board)
         for _ in range(400):
@@ -174,7 +176,7 @@ def test_auto_tries_a_registered_engine_and_moves_to_it(monkeypatch, eager, devi
 def test_every_registered_engine_agrees_with_the_reference(device, name, rule):
     if not ENGINES[name].supports(*rules.parse_rule(rule)):
         pytest.skip(f"{name} {ENGINES[name].limitation}")
-    with contextlib.closing(ENGINES[name].make(device, None)) as engine:
+    with contextlib.closing(ENGINES[name].make(device, None, 2)) as engine:
         assert (engine.info.name, engine.population, engine.generation) == (name, 0, 0)
         twins = Twins(engine, noise(Rect(-20, -15, 40, 30), 1), rule, generation=3)
         twins.step(1, 2, 17)

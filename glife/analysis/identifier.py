@@ -38,6 +38,7 @@ def identify(
     generations: int | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    threads: int | None = None,
     on_progress: Callable[[int], None] | None = None,
 ) -> Identification:
     """Say whether a pattern is a still life, oscillator or spaceship, or settles, or grows.
@@ -46,8 +47,8 @@ def identify(
     was. The kind is "unknown" if `generations` are not enough to tell: by default it steps
     through 50,000, for 45 seconds at most, and then jumps ahead for 15 seconds more. `on_progress`
     is called now and then with the generations stepped. Under a History or Super rule only the live
-    cells count. `engine` names the engine that steps the cells, and `memory` is its budget, such as
-    "4G", as for a Universe.
+    cells count. `engine` names the engine that steps the cells, `memory` is its budget, such as
+    "4G", and `threads` is the most threads that it steps with, as for a Universe.
     """
     require_callable(on_progress, "on_progress")
 
@@ -60,7 +61,7 @@ def identify(
         generations = DEFAULT_GENERATIONS
         seconds = _DEFAULT_WATCH_SECONDS
     max_generations = as_whole_number(generations, "the number of generations", minimum=0)
-    if isinstance(source, Universe) and engine is None and memory is None:
+    if isinstance(source, Universe) and engine is None and memory is None and threads is None:
         # Its own engine has the right context and budget, and a second would double the memory.
         own_engine = engine_of(source)
         with restore_after(own_engine) as start:
@@ -69,9 +70,11 @@ def identify(
             return _Identifier(
                 own_engine, max_generations, seconds, report_watched
             ).identify_fully()
-    budget = parse_memory(memory)
-    start = load_source(source, LoadOptions(engine=engine, memory=budget)).pattern
-    with Universe(pattern_of(without_marks(start)), engine=engine, memory=memory) as universe:
+    options = LoadOptions(engine=engine, memory=parse_memory(memory), threads=threads)
+    start = load_source(source, options).pattern
+    with Universe(
+        pattern_of(without_marks(start)), engine=engine, memory=memory, threads=threads
+    ) as universe:
         del start  # It may be very large, and the engine now has its own copy.
         return _Identifier(
             engine_of(universe), max_generations, seconds, report_watched

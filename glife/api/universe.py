@@ -83,8 +83,10 @@ class Universe(PatternHolder):
     the universe is empty.
     `rule`, `edges` ("infinite", "dead" or "wrap") and `size` (the board's width and height in
     cells) override the pattern's own rule and board.
-    `engine` is "gpu", "hashlife", "numpy", or by default "auto", which moves the cells to whichever
-    is faster. `memory` is the budget for cells, such as "4G". Given a moderngl `context`, which
+    `engine` is "gpu", "cpu", "hashlife", "numpy", or by default "auto", which moves the cells to
+    whichever is fastest. `memory` is the budget for cells, such as "4G". `threads` is the most
+    threads that "cpu" and "hashlife" step with, by default one for each usable core.
+    Given a moderngl `context`, which
     must then be current for every call, the universe uses it and makes none of its own. `force`
     accepts a truncated file, and drops cells that lie off the board. `density` and `seed` are for a
     soup, and `threshold`, `invert` and `scale` are for a picture, as in `glife.load`. These five
@@ -102,6 +104,7 @@ class Universe(PatternHolder):
         size: Sequence[int] | str | None = None,
         engine: EngineName | None = None,
         memory: int | str | None = None,
+        threads: int | None = None,
         context: "moderngl.Context | None" = None,
         force: bool = False,
         **source_options: Unpack[SoupAndPictureOptions],
@@ -113,6 +116,7 @@ class Universe(PatternHolder):
             size=size,
             engine=engine,
             memory=budget,
+            threads=threads,
             force=force,
             **source_options,
         )
@@ -120,9 +124,12 @@ class Universe(PatternHolder):
             Pattern() if source is None else source, options, context=context
         ).pattern
         self._budget = budget
+        self._threads = options.threads
         self._context = context
         self._overrides = Overrides.from_options(start, options)
-        self._open_engine: Engine | None = engine_for(start, context, engine, budget)
+        self._open_engine: Engine | None = engine_for(
+            start, context, engine, budget, threads=self._threads
+        )
         try:
             self._start_from(start)
         except BaseException:
@@ -156,7 +163,7 @@ class Universe(PatternHolder):
 
     @property
     def engine(self) -> str:
-        """The name of the engine that holds the cells now: "gpu", "hashlife" or "numpy"."""
+        """The name of the engine that holds the cells now: "gpu", "cpu", "hashlife" or "numpy"."""
         return self._engine.info.name
 
     @property
@@ -239,7 +246,11 @@ class Universe(PatternHolder):
     def __copy__(self) -> "Universe":
         """Return an independent universe with the same cells, engine and budget."""
         copy = Universe(
-            self, engine=selection_of(self._engine), memory=self._budget, context=self._context
+            self,
+            engine=selection_of(self._engine),
+            memory=self._budget,
+            threads=self._threads,
+            context=self._context,
         )
         copy._overrides = self._overrides
         return copy
@@ -249,7 +260,7 @@ class Universe(PatternHolder):
 
     def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern], object]:
         rebuild = functools.partial(
-            Universe, engine=selection_of(self._engine), memory=self._budget
+            Universe, engine=selection_of(self._engine), memory=self._budget, threads=self._threads
         )
         return rebuild, (self.pattern(),), tuple(self._overrides)
 

@@ -13,7 +13,7 @@ import numpy as np
 from glife.analysis import DEFAULT_GENERATIONS, census, identify
 from glife.analysis.objects.results import census_as_json, format_summary
 from glife.api import LoadOptions, load_source, pattern_of
-from glife.cli.options import COUNT, engine_option, json_option, source_options
+from glife.cli.options import COUNT, engine_options, json_option, source_options
 from glife.cli.output import print_json, print_to_stderr, progress_bar, sanitise
 from glife.system.tasks import Progress
 
@@ -27,7 +27,7 @@ from glife.system.tasks import Progress
     help="The most generations to run. [default: 50,000, or as many as fit in 45 seconds; "
     "then, if there is no answer, up to 15 more seconds of jumps ahead]",
 )
-@engine_option
+@engine_options
 @json_option
 @source_options
 def identify_command(
@@ -41,6 +41,7 @@ def identify_command(
             pattern,
             generations=generations,
             engine=options.engine,
+            threads=options.threads,
             memory=options.memory,
             on_progress=lambda done: bar(Progress("Identifying", done, total)),
         )
@@ -64,7 +65,7 @@ def identify_command(
     metavar="OBJECT",
     help="List the positions of this object, given as a name, an apgcode or a file.",
 )
-@engine_option
+@engine_options
 @json_option
 @source_options
 def census_command(
@@ -86,6 +87,7 @@ def census_command(
             generations=generations,
             find=find,
             engine=options.engine,
+            threads=options.threads,
             memory=options.memory,
             progress=bar.show_stage,
         )

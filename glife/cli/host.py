@@ -22,7 +22,7 @@ from glife.api import LoadOptions
 from glife.cli.host_files import BoardSaver, choose_starting_board, print_unsaved_boards, read_board
 from glife.cli.options import (
     LOAD_OPTION_NAMES,
-    engine_option,
+    engine_options,
     name_option,
     source_options,
     theme_option,
@@ -90,7 +90,7 @@ _POLL_SECONDS = 0.2  # The longest wait between iterations of a headless host's 
 @name_option
 @window_option
 @theme_option
-@engine_option
+@engine_options
 @source_options
 def command(
     source: str | None,
@@ -125,7 +125,7 @@ def command(
             raise InputError("--recover is for a --headless board; `glife` offers it in a window")
         if source:
             raise InputError("--recover brings its own board, so it takes no SOURCE")
-        board_options = LOAD_OPTION_NAMES - {"engine", "memory", "force"}
+        board_options = LOAD_OPTION_NAMES - {"engine", "threads", "memory", "force"}
         _refuse_options(board_options, "--recover brings its own board")
     config = ListenConfig(listen, port, address, cert, key)
 
@@ -149,6 +149,7 @@ def command(
                 window=window_size,
                 theme=theme,
                 engine=options.engine,
+                threads=options.threads,
                 memory=options.memory,
                 on_open=start_sharing,
             )
@@ -223,7 +224,9 @@ def _host_headless_board(
         print_unsaved_boards(others)
         for orphan in others:
             orphan.release(discard=False)
-        host = stack.enter_context(Host(server, board, options.engine, options.memory))
+        host = stack.enter_context(
+            Host(server, board, options.engine, options.memory, threads=options.threads)
+        )
         board_thread = thread_of(host)
         saver = BoardSaver(
             board_thread,

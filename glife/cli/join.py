@@ -13,7 +13,13 @@ import sys
 
 import click
 
-from glife.cli.options import engine_option, memory_option, name_option, theme_option, window_option
+from glife.cli.options import (
+    engine_options,
+    memory_option,
+    name_option,
+    theme_option,
+    window_option,
+)
 from glife.core import Snapshot
 from glife.editor.commands import sharing
 from glife.engine import EngineName
@@ -30,7 +36,7 @@ _MAX_LINE_LENGTH = 4096  # Standard input is read this many characters at a time
 @name_option
 @window_option
 @theme_option
-@engine_option
+@engine_options
 @memory_option
 def command(
     invitation: str | None,
@@ -38,6 +44,7 @@ def command(
     window_size: str | None,
     theme: str | None,
     engine: EngineName | None,
+    threads: int | None,
     memory: int | None,
 ) -> None:
     """Open a board or a duel that someone shares.
@@ -54,6 +61,7 @@ def command(
             theme=theme,
             engine=engine,
             memory=memory,
+            threads=threads,
             on_open=lambda editor: run_to_end(sharing.iter_enter_session(editor, client)),
         )
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from glife.api import LoadOptions
-from glife.core.limits import parse_memory, parse_whole_number
+from glife.core.limits import as_thread_count, parse_memory, parse_whole_number
 from glife.core.placement import EDGES
 from glife.engine.registry import engine_names
 from glife.render import THEMES
@@ -96,11 +96,17 @@ _SOURCE_OPTIONS = [
     ),
 ]
 
-engine_option = click.option(
+_engine_option = click.option(
     "--engine",
     type=click.Choice(engine_names(), case_sensitive=False),
     help="The engine that steps the cells. "
     "[default: auto, which switches to whichever engine is fastest]",
+)
+_threads_option = click.option(
+    "--threads",
+    type=POSITIVE_COUNT,
+    callback=lambda _context, _option, count: as_thread_count(count),
+    help="The most threads that the cpu and hashlife engines use. [default: one for each core]",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 theme_option = click.option(
@@ -120,10 +126,15 @@ window_option = click.option(
 name_option = click.option("--name", help="Your name, as the other users see it.")
 
 
+def engine_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --engine and --threads to a command."""
+    return _engine_option(_threads_option(command))
+
+
 def source_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options for loading a SOURCE, which reach `command` as one `options: LoadOptions`.
 
-    That value includes --engine too, if the command has it.
+    That value includes --engine and --threads too, if the command has them.
     """
 
     @functools.wraps(command)

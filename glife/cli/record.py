@@ -13,7 +13,7 @@ from glife.api import LoadOptions
 from glife.cli.options import (
     COUNT,
     POSITIVE_COUNT,
-    engine_option,
+    engine_options,
     exposure_option,
     source_options,
     theme_option,
@@ -71,7 +71,7 @@ from glife.system import user_path
 @exposure_option
 @click.option("--grid", is_flag=True, help="Draw grid lines, where cells are large enough.")
 @click.option("--counter", is_flag=True, help="Show the generation and the population.")
-@engine_option
+@engine_options
 @source_options
 def command(source: str, output: str, options: LoadOptions, **shot_options: Any) -> None:
     """Record SOURCE as a video, an animation or pictures.

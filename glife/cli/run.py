@@ -21,7 +21,7 @@ from glife.cli.options import (
     COUNT,
     POSITIVE_COUNT,
     check_outputs,
-    engine_option,
+    engine_options,
     json_option,
     source_options,
 )
@@ -239,7 +239,7 @@ _DEFAULT_GENERATIONS_UNTIL_REPEAT = 1_000_000
     default=1,
     help="Generations between rows of --stats. [default: 1]",
 )
-@engine_option
+@engine_options
 @json_option
 @source_options
 def command(
@@ -272,7 +272,9 @@ def command(
         pattern = pattern_of(load_source(source, options).pattern)
         if output is not None and not options.force:
             _check_output_format(snapshot_of(pattern), output, generations)
-        universe = Universe(pattern, engine=options.engine, memory=options.memory)
+        universe = Universe(
+            pattern, engine=options.engine, memory=options.memory, threads=options.threads
+        )
     printed_region = snapshot_of(pattern).frame
     del pattern  # This copy of a very large soup would be a third of the memory in use.
     with universe, RunFiles(universe, output, stats, force=options.force) as files:

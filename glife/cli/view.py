@@ -9,7 +9,7 @@ import click
 
 from glife.api import LoadOptions
 from glife.cli.options import (
-    engine_option,
+    engine_options,
     exposure_option,
     source_options,
     theme_option,
@@ -24,7 +24,7 @@ from glife.ui import view_source
 @window_option
 @theme_option
 @exposure_option
-@engine_option
+@engine_options
 @source_options
 def command(
     source: str | None,

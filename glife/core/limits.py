@@ -12,6 +12,7 @@ MAX_COORDINATE = 2**50  # How far a cell may lie from the origin, along each axi
 MAX_FILE_BYTES = 2**30
 MAX_FRAME_SIDE = 8192  # The largest width or height of a picture or a video frame, in pixels.
 DEFAULT_MEMORY = 4 * 2**30  # The default memory budget for a pattern's cells, in bytes.
+MAX_THREADS = 1024  # The most threads that an engine may be given.
 
 _MAX_DIGITS = 120  # The most decimal digits in the value of a typed power, such as 2^20.
 # A typed exponent is clamped to this to save work, since even 2^400 has too many digits.
@@ -89,6 +90,16 @@ def parse_memory(memory: int | str | None) -> int | None:
     if not size:
         raise InputError(f"{quote(memory)} is not an amount of memory; write it like 512M or 4G")
     return size
+
+
+def as_thread_count(threads: Any) -> int | None:
+    """Check a number of threads, and return it as an int. None is returned unchanged."""
+    if threads is None:
+        return None
+    count = as_whole_number(threads, "the number of threads", minimum=1)
+    if count > MAX_THREADS:
+        raise InputError(f"the number of threads can be at most {MAX_THREADS:,}, not {count:,}")
+    return count
 
 
 def format_bytes(size: int) -> str:

@@ -216,7 +216,7 @@ class AutoEngine(Engine):
             and self._autotuner.meter.speed is None
             and not self.active.info.memoises
         ):
-            self.active.precompile(generations)
+            self.active.precompile(generations, wait=seconds >= STEP_SLICE_SECONDS)
             seconds = min(seconds, _FIRST_STEP_SECONDS)
         started = time.perf_counter()
         done = self.active.advance(generations, seconds)
@@ -319,18 +319,20 @@ def engine_for(
     name: EngineName | None = None,
     memory: int | None = None,
     *,
+    threads: int | None = None,
     switchable: bool = False,
 ) -> Engine:
     """Return an empty engine that suits `pattern`. This is the only way to get one.
 
     `name` is the user's choice of engine, by default "auto", and `memory` is its budget in bytes,
     or None for the default. `context` is the OpenGL for a GPU engine to use, or None to open a new
-    device. `switchable` lets `iter_select_engine` move the cells to any other engine later.
+    device. `threads` is the most threads to step with, or None for one on each usable core.
+    `switchable` lets `iter_select_engine` move the cells to any other engine later.
     """
     selection = parse_engine_name(name)
     if needs_only_one_engine(selection) and not switchable:
-        return ENGINES[selection].make(context, memory)
-    pool = EnginePool(context, memory)
+        return ENGINES[selection].make(context, memory, threads)
+    pool = EnginePool(context, memory, threads)
     if switchable:
         # The first engine uses the window's device, which only this thread may open.
         pool.get(next(iter(ENGINES)))

@@ -9,8 +9,10 @@ engine's *entry* is its description in the registry.
 The *pool* makes and keeps one engine of each kind. A `deadline` is a value of `time.perf_counter`.
 """
 
+import functools
 import math
 import time
+from collections import Counter
 
 from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
@@ -37,6 +39,9 @@ _WINNING_SPEED_RATIO = 1.5  # A candidate must be this many times as fast to tak
 _MIN_WORK_LEFT_TO_COPY_RATIO = 3
 # The work, done or expected, before the first trial. Loading HashLife takes about as long.
 _MIN_WORK_SECONDS = 0.75
+_LOADED_WORK_FRACTION = 1 / 8  # An engine that is loaded already needs only this fraction of that.
+# With more generations than this to go, HashLife is the likeliest winner for anything but a soup.
+_MIN_GENERATIONS_TO_MEMOISE = 2**17
 _SOUP_WORK_FACTOR = 4  # A soup needs this many times as much work before HashLife gets a trial.
 # The fraction of its bounding box that a pattern must fill to count as a soup.
 _MIN_SOUP_DENSITY = 0.025
@@ -44,6 +49,8 @@ _MIN_SOUP_POPULATION = 10**5  # The population that a pattern must exceed to cou
 
 _MIN_TRIAL_SECONDS = 0.5  # The shortest trial, measured in the active engine's work.
 _MAX_TRIAL_SECONDS = 30.0  # The longest trial, measured likewise.
+# A candidate that does not memoise will not speed up, so it has lost if it is slower for this long.
+_MAX_LOSING_SECONDS = 0.1
 _MIN_TURN_SECONDS = 0.02  # The shortest turn that is worth giving a candidate.
 
 _COPIED_BYTES_PER_SECOND = 100e6  # An estimate of how fast cells move between engines.
@@ -105,7 +112,10 @@ class TimeBudget:
 
 
 class Trial:
-    """A candidate engine running a copy of the active engine's cells. `entry` describes it."""
+    """A candidate engine running a copy of the active engine's cells. `entry` describes it.
+
+    If it is sure to be faster, it is not timed, and takes over once it has the copy.
+    """
 
     def __init__(self, active: Engine, candidate: Engine, entry: EngineEntry) -> None:
         self.candidate = candidate
@@ -115,7 +125,13 @@ class Trial:
         self._copy: Work[None] | None = _iter_copy(active, candidate)
         self._copy_seconds = 0.0
         self._last_goal: int | None = None
-        self._has_won = False  # It then takes over as soon as it has a fresh copy.
+        self._losing_seconds = 0.0
+        self._has_won = entry.surely_beats(active)  # It takes over once it has a fresh copy.
+
+    @property
+    def has_lost(self) -> bool:
+        """Whether there is no use in timing the candidate further."""
+        return not self.entry.memoises and self._losing_seconds > _MAX_LOSING_SECONDS
 
     @property
     def is_copying(self) -> bool:
@@ -139,7 +155,8 @@ class Trial:
                 return False
             if self._has_won:
                 return True
-            candidate.precompile(step)
+            candidate.precompile(step, wait=False)
+        started = time.perf_counter()
         try:
             self._step_candidate(goal, None if is_same_goal else step, deadline)
         except CapacityError:
@@ -147,6 +164,8 @@ class Trial:
                 return True
             raise
         is_faster = (self._meter.speed or 0) > _WINNING_SPEED_RATIO * (active_meter.speed or 0)
+        if self._meter.speed and not is_faster:
+            self._losing_seconds += time.perf_counter() - started
         has_caught_up = active.generation <= candidate.generation <= goal
         if has_caught_up and (is_faster or candidate.generation == goal):
             return True
@@ -189,7 +208,7 @@ class Trial:
 class Autotuner:
     """The scheduler of trials, which tries the pool's other engines one after another.
 
-    Each trial lasts half as long as the work that was done before it began.
+    The likeliest winner is first. A trial lasts at most half as long as the work before it.
     """
 
     def __init__(self, pool: EnginePool) -> None:
@@ -197,11 +216,12 @@ class Autotuner:
         self._pool = pool
         self._budget = TimeBudget()
         self._trial: Trial | None = None
-        self._trials_considered = 0
+        self._trials_considered: Counter[EngineName] = Counter()
         self._seconds_to_next_trial = 0.0
         self._seconds_waited_for_loading = 0.0
         self._last_call_ended = math.inf
         self._ever_active: set[EngineName] = set()
+        self._ever_left: set[EngineName] = set()  # The engines that a candidate has beaten.
 
     @property
     def is_copying(self) -> bool:
@@ -219,7 +239,9 @@ class Autotuner:
         """Start measuring afresh, because the cells have moved to this engine."""
         self._trial = None
         self.meter = SpeedMeter()
-        self._seconds_to_next_trial = 2 * _MIN_TRIAL_SECONDS
+        # The first move may have been only the likeliest, so the rest need not wait long.
+        is_first_move = not self._ever_active and not active.info.memoises
+        self._seconds_to_next_trial = _MIN_TRIAL_SECONDS * (1 / 8 if is_first_move else 2)
         self._ever_active.add(active.info.name)
 
     def cancel_trial(self) -> None:
@@ -240,8 +262,8 @@ class Autotuner:
         try:
             if self._seconds_to_next_trial <= 0 and not self.is_copying:
                 self.cancel_trial()
-                self._start_trial_if_due(active, expected_seconds, seconds)
-            return self._continue_trial(goal, seconds, expected_seconds)
+                self._start_trial_if_due(active, goal, seconds)
+            winner = self._continue_trial(goal, seconds, expected_seconds)
         except GlifeError:
             self.cancel_trial()
             self._seconds_to_next_trial = _MAX_TRIAL_SECONDS
@@ -251,37 +273,57 @@ class Autotuner:
             raise
         finally:
             self._last_call_ended = time.perf_counter()
+        if winner:
+            self._ever_left.add(active.info.name)
+        return winner
 
-    def _start_trial_if_due(self, active: Engine, expected_seconds: float, seconds: float) -> None:
+    def _start_trial_if_due(self, active: Engine, goal: int, seconds: float) -> None:
         """Start the next candidate's trial, if there is enough work to make one worthwhile.
 
         `seconds` is the time limit of the caller's present step.
         """
+        expected_seconds = self.meter.seconds_for(goal - active.generation)
         work_seconds = self._budget.worked_seconds
         if not active.info.memoises:  # A memoising engine speeds up, so its forecast is too long.
             work_seconds += expected_seconds
-        if not self.meter.speed or work_seconds < _MIN_WORK_SECONDS:
+        if not self.meter.speed or work_seconds < _LOADED_WORK_FRACTION * _MIN_WORK_SECONDS:
             return
-        entries = self._pool.alternatives(active.info.name, active.rule, active.topology)
-        entry = entries[self._trials_considered % len(entries)]
+        entry = self._next_candidate(active, goal)
+        if work_seconds < _MIN_WORK_SECONDS and not entry.is_loaded():
+            return
         is_early_for_soup = work_seconds < _SOUP_WORK_FACTOR * _MIN_WORK_SECONDS
         if entry.memoises and is_early_for_soup and _looks_like_soup(active):
-            self._schedule_next_trial(_MIN_TRIAL_SECONDS)
+            self._schedule_next_trial(entry, _MIN_TRIAL_SECONDS)
             return
-        if active.snapshot_fits(_MAX_COPIED_BYTES):
-            if not self._load_candidate_code(entry, expected_seconds, seconds):
+        if entry.surely_beats(active) or active.snapshot_fits(_MAX_COPIED_BYTES):
+            if not self._load_candidate_code(entry, active, expected_seconds, seconds):
                 return
             self._start_trial(entry, active, expected_seconds)
         half_the_work = self._budget.worked_seconds / 2
-        self._schedule_next_trial(min(max(half_the_work, _MIN_TRIAL_SECONDS), _MAX_TRIAL_SECONDS))
+        self._schedule_next_trial(
+            entry, min(max(half_the_work, _MIN_TRIAL_SECONDS), _MAX_TRIAL_SECONDS)
+        )
 
-    def _schedule_next_trial(self, seconds: float) -> None:
-        """Move on to the next candidate, after this many seconds of the active engine's work."""
-        self._trials_considered += 1
+    def _next_candidate(self, active: Engine, goal: int) -> EngineEntry:
+        """Return the entry that has been considered least often, and of those the likeliest."""
+        is_long_run = goal - active.generation > _MIN_GENERATIONS_TO_MEMOISE
+        favours_memoising = is_long_run and not _looks_like_soup(active)
+
+        def rank(entry: EngineEntry) -> tuple[int, bool]:
+            # An engine that has been left has lost once already.
+            losses = self._trials_considered[entry.name] + (entry.name in self._ever_left)
+            return losses, entry.memoises != favours_memoising
+
+        entries = self._pool.alternatives(active.info.name, active.rule, active.topology)
+        return min(entries, key=rank)
+
+    def _schedule_next_trial(self, entry: EngineEntry, seconds: float) -> None:
+        """Move on from this candidate, after so many seconds of the active engine's work."""
+        self._trials_considered[entry.name] += 1
         self._seconds_to_next_trial = seconds
 
     def _load_candidate_code(
-        self, entry: EngineEntry, expected_seconds: float, seconds: float
+        self, entry: EngineEntry, active: Engine, expected_seconds: float, seconds: float
     ) -> bool:
         """Start importing and compiling the candidate's code, and return whether it is ready.
 
@@ -291,7 +333,7 @@ class Autotuner:
         is_batch_job = seconds >= STEP_SLICE_SECONDS
         can_wait = is_batch_job and self._seconds_waited_for_loading < expected_seconds / 2
         started = time.perf_counter()
-        is_loaded = entry.warm_up(seconds if can_wait else 0)
+        is_loaded = entry.warm_up(active, seconds if can_wait else 0)
         self._seconds_waited_for_loading += time.perf_counter() - started
         return is_loaded
 
@@ -299,9 +341,13 @@ class Autotuner:
         """Start a trial, if there is time to copy the cells and the candidate might win."""
         started = time.perf_counter()
         available = self._budget.available_seconds(expected_seconds)
+        is_sure = entry.surely_beats(active)
+        if is_sure:  # Then the copy is no gamble, and need only take less than the work.
+            available = max(expected_seconds, self._budget.worked_seconds)
         can_copy = active.snapshot_fits(int(available * _COPIED_BYTES_PER_SECOND))
         speed = self.meter.speed or 0
-        if can_copy and entry.may_be_faster(active, speed, lambda: self._pool.get(entry.name)):
+        get_engine = functools.partial(self._pool.get, entry.name)
+        if can_copy and (is_sure or entry.may_be_faster(active, speed, get_engine)):
             candidate = self._pool.get(entry.name)
             entry.before_trial(candidate, active)
             self._trial = Trial(active, candidate, entry)
@@ -323,7 +369,8 @@ class Autotuner:
             return trial.candidate
         cache_bytes = trial.entry.pause_and_measure_cache(trial.candidate)
         is_unproven = trial.entry.name not in self._ever_active
-        if is_unproven and cache_bytes > _MAX_UNPROVEN_CACHE_BYTES and not trial.is_copying:
+        is_too_large = is_unproven and cache_bytes > _MAX_UNPROVEN_CACHE_BYTES
+        if (is_too_large or trial.has_lost) and not trial.is_copying:
             self.cancel_trial()
         return None
 

@@ -28,7 +28,7 @@ MAX_BOXED_TILES = 2**13
 
 # The level of a tile. Every engine gives one bounding box for each occupied tile, so that all of
 # them clip the fading trails of dead cells in the same places.
-_TILE_LEVEL = 7
+BOX_LEVEL = 7
 # The sides, in cells, of the squares that `Blocks.count_by_square` can count.
 _COUNTABLE_SIDES = (1, 8, BLOCK)
 
@@ -105,13 +105,7 @@ class NumpyDensities:
 
     def live_boxes(self) -> Ints | None:
         positions = np.stack(self._cells.read().cells())  # [axis, cell]
-        keys, box_of_cell = grid.group(*(positions >> _TILE_LEVEL))
-        lows = np.full((2, len(keys)), np.iinfo(np.int64).max)
-        highs = -lows
-        for axis in (0, 1):
-            np.minimum.at(lows[axis], box_of_cell, positions[axis])
-            np.maximum.at(highs[axis], box_of_cell, positions[axis])
-        return np.concatenate([lows, highs])
+        return merge_boxes(positions, positions)
 
     def count(
         self,
@@ -195,6 +189,20 @@ class DelegatingDensities(Generic[_Owner]):
             self._owner = owner
             self._delegate_revision = None
         return self._delegate
+
+
+def merge_boxes(firsts: Ints, lasts: Ints) -> Ints:
+    """Return one box for each tile, round the boxes in it, in the form that `live_boxes` gives.
+
+    `firsts` and `lasts` are the boxes' top left and bottom right cells, as [axis, box].
+    """
+    keys, tile_of_box = grid.group(*(firsts >> BOX_LEVEL))
+    lows = np.full((2, len(keys)), np.iinfo(np.int64).max)
+    highs = -lows
+    for axis in (0, 1):
+        np.minimum.at(lows[axis], tile_of_box, firsts[axis])
+        np.maximum.at(highs[axis], tile_of_box, lasts[axis])
+    return np.concatenate([lows, highs])
 
 
 def sum_by_square(

@@ -16,6 +16,7 @@ from glife.core.limits import DEFAULT_MEMORY
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.registry import (
     AUTO,
+    CPU,
     ENGINES,
     REFERENCE,
     SMALL_PATTERN_TILES,
@@ -25,7 +26,7 @@ from glife.engine.registry import (
     needs_only_one_engine,
     parse_engine_name,
 )
-from glife.system import CapacityError, InputError, NoGLError, log_warning
+from glife.system import CapacityError, NoGLError, log_warning
 
 # The largest pattern or board, in cells, that starts on the slow numpy *reference* engine when
 # there is no OpenGL.
@@ -33,9 +34,13 @@ _MAX_REFERENCE_CELLS = 2**22
 
 
 class EnginePool:
-    """At most one engine of each kind, made when it is first wanted."""
+    """At most one engine of each kind, made when it is first wanted.
 
-    def __init__(self, context: GLContext, memory: int | None) -> None:
+    `threads` is the most threads for an engine to step with, or None for one on each usable core.
+    """
+
+    def __init__(self, context: GLContext, memory: int | None, threads: int | None) -> None:
+        self._threads = threads
         self._context = context
         self._memory = memory
         self._engines: dict[EngineName, Engine] = {}
@@ -56,7 +61,7 @@ class EnginePool:
             raise self._unavailable[name]
         if name not in self._engines:
             try:
-                self._engines[name] = ENGINES[name].make(self._context, self._memory)
+                self._engines[name] = ENGINES[name].make(self._context, self._memory, self._threads)
             except NoGLError as error:
                 self._unavailable[name] = error
                 raise
@@ -81,20 +86,15 @@ class EnginePool:
         if selection != AUTO and ENGINES[selection].supports(pattern.rule, pattern.topology):
             return self.get(selection)
         entries = automatic_entries(pattern.rule, pattern.topology)
-        if not entries:
-            raise InputError(f"only --engine {REFERENCE} can run {pattern.rule} on this board")
         for entry in entries:
             if entry.prefers(pattern, is_active=entry.name == active_name):
                 return self.get(entry.name)
-        first, *others = entries
         try:
-            return self.get(first.name)
+            return self.get(entries[0].name)
         except NoGLError:
             if _is_small_enough_for_reference(pattern):
-                return self._reference_engine(is_temporary=bool(others))
-            if not others:
-                raise
-            return self.get(others[0].name)
+                return self._reference_engine()
+            return self.get(CPU)
 
     def check_capacity(self, selection: EngineName, footprint: Footprint) -> None:
         """Raise CapacityError if no engine that the selection allows could hold the footprint."""
@@ -116,15 +116,11 @@ class EnginePool:
             _, engine = self._engines.popitem()
             engine.close()
 
-    def _reference_engine(self, *, is_temporary: bool) -> Engine:
-        """Return the reference engine in place of the GPU's, with a notice the first time.
-
-        `is_temporary` says that a faster engine may take over later, which the notice reflects.
-        """
+    def _reference_engine(self) -> Engine:
+        """Return the reference engine in place of the GPU's, with a notice the first time."""
         if REFERENCE not in self._engines:
-            verb = "starts" if is_temporary else "runs"
             log_warning(
-                f"no OpenGL here, so the slow numpy engine {verb} this; `glife doctor` says why"
+                "no OpenGL here, so the slow numpy engine starts this; `glife doctor` says why"
             )
         return self.get(REFERENCE)
 
@@ -151,7 +147,7 @@ def default_budget(
         for entry in _possible_entries(parse_engine_name(selection)):
             with (
                 contextlib.suppress(NoGLError),
-                contextlib.closing(entry.make(context, None)) as engine,
+                contextlib.closing(entry.make(context, None, None)) as engine,
             ):
                 budget = max(budget, engine.info.budget)
     return budget

@@ -14,7 +14,7 @@ from glife.core.grid import Keys
 from glife.engine.densities import Densities
 from glife.system import CapacityError, ResourceError, Work, run_to_end
 
-EngineName: TypeAlias = str  # A value of --engine: "auto", "gpu", "hashlife" or "numpy".
+EngineName: TypeAlias = str  # A value of --engine: "auto", "gpu", "hashlife", "cpu" or "numpy".
 
 STEP_SLICE_SECONDS = 0.4  # The seconds that a long run steps for, between checks for Ctrl+C.
 

@@ -14,13 +14,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from glife.core import Blocks, CapacityCheck, ExpandedCells, Footprint, Rule, Snapshot, Topology
+from glife.core import (
+    Blocks,
+    CapacityCheck,
+    ExpandedCells,
+    Footprint,
+    Rule,
+    Snapshot,
+    Topology,
+    family_of,
+)
+from glife.core.rule import narrow_rule
 from glife.core.trees import Tree
 from glife.core.trees.nodes import distinct_rows
+from glife.engine.cpu import CpuEngine
+from glife.engine.cpu.loading import STORE_COMPILER, load_kernels
 from glife.engine.hashlife import HashLifeEngine, loading
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
-from glife.system import InputError, Work
+from glife.system import InputError, Work, usable_cores
 
 if TYPE_CHECKING:
     import moderngl
@@ -33,6 +45,7 @@ if TYPE_CHECKING:
 GLContext: TypeAlias = "Device | moderngl.Context | None"
 
 AUTO: EngineName = "auto"
+CPU: EngineName = "cpu"
 REFERENCE: EngineName = "numpy"  # The slow, simple engine that the others are checked against.
 
 # The most occupied tiles in a pattern that is assumed to fit, with no device opened to check.
@@ -43,6 +56,8 @@ _CELLS_PER_TILE = 128 * 128
 # a second).
 _CARD_SPEED_LIMITS = 2e13, 1e6
 _SOFTWARE_SPEED_LIMITS = 4e10, 1e5  # The same bounds for a software renderer, such as llvmpipe.
+_CORE_SPEED_LIMITS = 2e11, 1e8  # The same bounds for the CPU engine on one core.
+_MAX_KEPT_ON_CPU_BYTES = 2**24  # A larger pattern starts on the GPU, whichever engine is active.
 
 # A large pattern starts on HashLife if a sample of its blocks shows it to be regular or sparse.
 _SAMPLED_BLOCKS = 2**12  # The number of blocks in the sample, roughly.
@@ -63,8 +78,11 @@ class EngineEntry(ABC):
     limitation = ""  # Why `supports` can be false, worded to follow the title, or "" if it cannot.
 
     @abstractmethod
-    def make(self, context: GLContext, memory: int | None) -> Engine:
-        """Return an empty engine with a budget of `memory` bytes, or its default budget."""
+    def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
+        """Return an empty engine with a budget of `memory` bytes, or its default budget.
+
+        `threads` is the most threads for it to step with, or None for one on each usable core.
+        """
 
     def supports(self, rule: Rule, topology: Topology) -> bool:
         """Return whether the engine can run this rule on this board."""
@@ -72,7 +90,7 @@ class EngineEntry(ABC):
 
     def capacity(self, context: GLContext, memory: int | None) -> CapacityCheck:
         """Return a function that raises CapacityError for a pattern too large for the engine."""
-        with contextlib.closing(self.make(context, memory)) as engine:
+        with contextlib.closing(self.make(context, memory, None)) as engine:
             return engine.info.check_capacity
 
     def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
@@ -82,9 +100,20 @@ class EngineEntry(ABC):
         """
         return False
 
-    def warm_up(self, seconds: float) -> bool:
-        """Start any slow import or compilation, and return whether it is done within `seconds`."""
+    def is_loaded(self) -> bool:
+        """Return whether a slow import is already done, so that a short job may try the engine."""
+        return False
+
+    def warm_up(self, active: Engine, seconds: float) -> bool:
+        """Start any slow import or compilation, and return whether it is done within `seconds`.
+
+        It is for the rule and the board of `active`.
+        """
         return True
+
+    def surely_beats(self, active: Engine) -> bool:
+        """Return whether this engine is so sure to be faster than `active` that no trial is due."""
+        return False
 
     def may_be_faster(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
         """Return whether this engine might beat `active`, which does `speed` generations a second.
@@ -108,7 +137,7 @@ class _GpuEntry(EngineEntry):
     name = "gpu"
     title = "GPU"
 
-    def make(self, context: GLContext, memory: int | None) -> Engine:
+    def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
         from glife.engine.gpu import GpuEngine
         from glife.gl import Device
 
@@ -129,11 +158,13 @@ class _GpuEntry(EngineEntry):
         # The cheap tests come first, so that a device is opened only if the best card might win.
         if speed > _top_speed(active.nonempty_cell_count, _CARD_SPEED_LIMITS):
             return False
+        if isinstance(active, CpuEngine) and _is_software_renderer(get_engine()):
+            return False
         cells_in_tiles = active.save().cells.footprint.tiles * _CELLS_PER_TILE
         if speed > _top_speed(cells_in_tiles, _CARD_SPEED_LIMITS):
             return False
-        device = cast("GpuEngine", get_engine()).device
-        return not device.is_software or speed < _top_speed(cells_in_tiles, _SOFTWARE_SPEED_LIMITS)
+        is_software = _is_software_renderer(get_engine())
+        return not is_software or speed < _top_speed(cells_in_tiles, _SOFTWARE_SPEED_LIMITS)
 
 
 class _HashLifeEntry(EngineEntry):
@@ -144,8 +175,8 @@ class _HashLifeEntry(EngineEntry):
     memoises = True
     limitation = "runs only the infinite plane"
 
-    def make(self, context: GLContext, memory: int | None) -> Engine:
-        return HashLifeEngine(memory)
+    def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
+        return HashLifeEngine(memory, threads=threads)
 
     def supports(self, rule: Rule, topology: Topology) -> bool:
         return not topology.bounded
@@ -165,7 +196,7 @@ class _HashLifeEntry(EngineEntry):
         is_sparse = sample.population < _MAX_SPARSE_CELLS_PER_BLOCK * len(sample)
         return is_sparse and len(blocks) > _MIN_SPARSE_BLOCKS
 
-    def warm_up(self, seconds: float) -> bool:
+    def warm_up(self, active: Engine, seconds: float) -> bool:
         return loading.load(seconds)
 
     def before_trial(self, engine: Engine, active: Engine) -> None:
@@ -179,6 +210,37 @@ class _HashLifeEntry(EngineEntry):
         return engine.nbytes
 
 
+class _CpuEntry(EngineEntry):
+    """The tile engine on the processor. Its first step loads numba."""
+
+    name = CPU
+    title = "CPU"
+
+    def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
+        return CpuEngine(memory, threads=threads)
+
+    def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
+        """Keep a pattern that is not large, as when the editor goes back to a checkpoint."""
+        is_expanded = isinstance(pattern.cells, ExpandedCells)
+        return is_active and is_expanded and pattern.cells.nbytes <= _MAX_KEPT_ON_CPU_BYTES
+
+    def is_loaded(self) -> bool:
+        return STORE_COMPILER.is_loaded()
+
+    def warm_up(self, active: Engine, seconds: float) -> bool:
+        family = family_of(narrow_rule(active.rule, 0))  # Most patterns have only these states.
+        return load_kernels(family, active.topology, seconds) is not None
+
+    def surely_beats(self, active: Engine) -> bool:
+        # A software renderer has only the same cores, and uses them far less well.
+        return active.info.name == REFERENCE or _is_software_renderer(active)
+
+    def may_be_faster(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
+        cell_updates, generations = _CORE_SPEED_LIMITS
+        speed_limits = cell_updates * usable_cores(), generations
+        return speed < _top_speed(active.nonempty_cell_count, speed_limits)
+
+
 class _ReferenceEntry(EngineEntry):
     """The numpy reference engine. `auto` uses it only for a small pattern, if there is no GL."""
 
@@ -186,14 +248,14 @@ class _ReferenceEntry(EngineEntry):
     title = "numpy"
     automatic = False
 
-    def make(self, context: GLContext, memory: int | None) -> Engine:
+    def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
         return ReferenceEngine(memory)
 
 
 # The entries by name. A pattern starts on the first entry that `prefers` it, or else on the first
 # `automatic` entry that supports it.
 ENGINES: dict[EngineName, EngineEntry] = {
-    entry.name: entry for entry in (_GpuEntry(), _HashLifeEntry(), _ReferenceEntry())
+    entry.name: entry for entry in (_GpuEntry(), _HashLifeEntry(), _CpuEntry(), _ReferenceEntry())
 }
 
 
@@ -243,10 +305,15 @@ def iter_autotune_kernels(device: "Device") -> Work[None]:
     return GpuEngine.kernel_chooser(device).iter_autotune()
 
 
+def _is_software_renderer(engine: Engine) -> bool:
+    """Return whether an engine is the GPU engine, with its shaders running on the processor."""
+    return engine.info.name == _GpuEntry.name and cast("GpuEngine", engine).device.is_software
+
+
 def _top_speed(cells: int, speed_limits: tuple[float, float]) -> float:
     """Return an upper bound on the generations a second for a pattern of this many cells.
 
-    `speed_limits` is _CARD_SPEED_LIMITS or _SOFTWARE_SPEED_LIMITS.
+    `speed_limits` has the most cell updates and the most generations in a second.
     """
     cell_updates, generations = speed_limits
     return min(generations, cell_updates / max(cells, 1))

@@ -111,6 +111,7 @@ def record(
     size: Sequence[int] | str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    threads: int | None = None,
     force: bool = False,
     progress: Callable[[str, int, int], None] | None = None,
     time_left: Callable[[float], None] | None = None,
@@ -129,9 +130,9 @@ def record(
     or "auto". `grid` draws grid lines, and `counter` shows the generation and the population.
 
     `rule` overrides the source's rule. `edges` ("infinite", "dead" or "wrap") and `size` (a width
-    and a height in cells) override its board. `engine` names the engine, and `memory` is its
-    budget, in bytes or as text such as "4G". `source_options` say how to make a soup or read a
-    picture.
+    and a height in cells) override its board. `engine` names the engine, `memory` is its
+    budget, in bytes or as text such as "4G", and `threads` is the most threads that it steps with.
+    `source_options` say how to make a soup or read a picture.
 
     A Universe is recorded from its present state and left unchanged. After Ctrl+C or an error the
     frames so far are kept, and the log or the error says where.
@@ -167,6 +168,7 @@ def record(
         size=size,
         engine=engine,
         memory=parse_memory(memory),
+        threads=threads,
         force=force,
         **source_options,
     )
@@ -205,7 +207,13 @@ def record_source(
     with (
         contextlib.closing(Device.open()) as device,
         contextlib.closing(
-            engine_for(pattern, device, load_options.engine, load_options.memory)
+            engine_for(
+                pattern,
+                device,
+                load_options.engine,
+                load_options.memory,
+                threads=load_options.threads,
+            )
         ) as engine,
     ):
         engine.restore(pattern)

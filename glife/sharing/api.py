@@ -31,7 +31,7 @@ from glife.api import (
 )
 from glife.api.universe import Overrides
 from glife.core import Rect, Rule, Snapshot, Topology
-from glife.core.limits import as_whole_number, parse_memory
+from glife.core.limits import as_thread_count, as_whole_number, parse_memory
 from glife.core.placement import Edges
 from glife.engine import EngineName
 from glife.engine.speed import SPEEDS, SpeedController
@@ -215,8 +215,8 @@ class BoardThread:
 class _SharedBoard:
     """What a `Host` and a `Guest` have in common: reading, editing and running the board.
 
-    `start` is the initial pattern, `engine` names the algorithm, and `memory` is its budget in
-    bytes.
+    `start` is the initial pattern, `engine` names the algorithm, `memory` is its budget in bytes,
+    and `threads` is the most threads that it steps with.
     """
 
     def __init__(
@@ -225,12 +225,14 @@ class _SharedBoard:
         start: Snapshot,
         engine: EngineName | None,
         memory: int | None,
+        threads: int | None = None,
     ) -> None:
         # The pattern is popped when it is used, so that the thread does not keep a huge one alive.
         start_holder = [pattern_of(start)]
         self._endpoint = endpoint
         self._thread = BoardThread(
-            lambda: Universe(start_holder.pop(), engine=engine, memory=memory), endpoint
+            lambda: Universe(start_holder.pop(), engine=engine, memory=memory, threads=threads),
+            endpoint,
         )
         try:
             self._thread.call_and_wait_for_host(lambda: None)  # A guest waits here for the cells.
@@ -374,8 +376,9 @@ class Host(_SharedBoard):
         engine: EngineName | None,
         memory: int | None,
         overrides: Overrides | None = None,
+        threads: int | None = None,
     ) -> None:
-        super().__init__(server, start, engine, memory)
+        super().__init__(server, start, engine, memory, threads)
         self._memory = memory
         self._overrides = overrides or Overrides()  # The rule and board that outlast a reset.
 
@@ -441,6 +444,7 @@ def host(
     size: Sequence[int] | str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    threads: int | None = None,
     force: bool = False,
     **source_options: Unpack[SoupAndPictureOptions],
 ) -> Host:
@@ -463,11 +467,13 @@ def host(
         size=size,
         engine=engine,
         memory=budget,
+        threads=threads,
         force=force,
         **source_options,
     )
     start = load_source(Pattern() if source is None else source, options).pattern
-    return Host(Server(config, name), start, engine, budget, Overrides.from_options(start, options))
+    overrides = Overrides.from_options(start, options)
+    return Host(Server(config, name), start, engine, budget, overrides, threads)
 
 
 def thread_of(host: Host) -> BoardThread:
@@ -481,14 +487,16 @@ def join(
     name: str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    threads: int | None = None,
 ) -> Guest:
     """Join a shared board by its invitation URL, and return once its cells have arrived.
 
     `name` is shown to the others. The guest's `engine` need not be the same as the host's.
     """
     budget = parse_memory(memory)
+    threads = as_thread_count(threads)
     client = Client(invitation, name, budget)
     if client.is_duel:
         client.close()
         raise InputError("that invitation is to a duel; play it in the window, with `glife join`")
-    return Guest(client, Snapshot(), engine, budget)
+    return Guest(client, Snapshot(), engine, budget, threads)

@@ -23,6 +23,7 @@ from glife.core import (
     centred_rect,
     family_of,
 )
+from glife.core.limits import as_thread_count
 from glife.core.placement import Edges, apply_overrides
 from glife.core.rect import as_rect, as_size
 from glife.core.rule import parse_user_board_suffix, parse_user_rule, rule_from_file
@@ -66,7 +67,11 @@ class LoadOptions:
     # are allocated.
     engine: str | None = None
     memory: int | None = None  # The budget for cells in bytes, or None for the default.
+    threads: int | None = None  # The most threads to step with, or None for each usable core's.
     force: bool = False  # Whether to accept a truncated file, or a board too small for the cells.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "threads", as_thread_count(self.threads))
 
 
 def read_source(

@@ -48,8 +48,8 @@ class EditorApp:
     Several apps can live in one process, and share an OpenGL device, if one thread makes all their
     frames. `size` is a first guess at the frames' size in pixels. `clock` returns the time in
     seconds, which paces runs and animation. `engine_name` names the first *engine*, the algorithm
-    that steps the cells, and None means "auto". `memory` is the engine's budget in bytes, and None
-    means the default.
+    that steps the cells, and None means "auto". `memory` is the engine's budget in bytes, and
+    `threads` the most threads that it steps with. For either, None means the default.
     """
 
     def __init__(
@@ -61,6 +61,7 @@ class EditorApp:
         *,
         memory: int | None = None,
         engine_name: EngineName | None = None,
+        threads: int | None = None,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._device = device
@@ -76,7 +77,9 @@ class EditorApp:
         self._full_screen = False
         with contextlib.ExitStack() as stack:
             self.editor = Editor(
-                lambda pattern, name: engine_for(pattern, device, name, memory, switchable=True),
+                lambda pattern, name: engine_for(
+                    pattern, device, name, memory, threads=threads, switchable=True
+                ),
                 backend,
                 settings_file,
                 size,

@@ -51,6 +51,7 @@ def view(
     size: Sequence[int] | str | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    threads: int | None = None,
     force: bool = False,
     **source_options: Unpack[SoupAndPictureOptions],
 ) -> None:
@@ -59,9 +60,10 @@ def view(
     `run` starts the pattern running, and `window` is the window's width and height in logical
     pixels. `theme` names a colour scheme, and `exposure` sets the brightness when zoomed out.
     `rule` replaces the pattern's rule. `size`, in cells, puts it on a finite board, and `edges`
-    says what lies beyond that board's edges. `engine` names the algorithm, and `memory` is its
-    budget, in bytes if it is a number. `force` accepts a truncated file, or cells that fall off the
-    board. `source_options` control a random soup, or the conversion of an image to cells.
+    says what lies beyond that board's edges. `engine` names the algorithm, `memory` is its
+    budget, in bytes if it is a number, and `threads` is the most threads that it steps with.
+    `force` accepts a truncated file, or cells that fall off the board. `source_options` control a
+    random soup, or the conversion of an image to cells.
 
     A Universe is shown from its present state and left unchanged. Call this from the main thread.
     """
@@ -71,6 +73,7 @@ def view(
         size=size,
         engine=engine,
         memory=parse_memory(memory),
+        threads=threads,
         force=force,
         **source_options,
     )
@@ -98,6 +101,7 @@ def view_source(
         exposure=exposure,
         engine=options.engine,
         memory=options.memory,
+        threads=options.threads,
     )
     first_source = DEFAULT_SOURCE if source is None else source
     try:
@@ -127,6 +131,7 @@ def open_editor(
     exposure: float | str | None = None,
     engine: EngineName | None = None,
     memory: int | None = None,
+    threads: int | None = None,
     on_open: "Callable[[Editor], object] | None" = None,
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
@@ -143,7 +148,7 @@ def open_editor(
     with _explain_import_errors():
         from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
     try:
-        editor_window = EditorWindow(size, theme_name, memory, engine)
+        editor_window = EditorWindow(size, theme_name, memory, engine, threads)
     except WindowClosedError:
         return
     editor_window.app.editor.appearance.set_exposure(fixed_exposure)

@@ -41,6 +41,7 @@ def census(
     find: Source | None = None,
     engine: EngineName | None = None,
     memory: int | str | None = None,
+    threads: int | None = None,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Census:
     """Split a universe into still lifes, oscillators and spaceships, and count and locate them.
@@ -50,8 +51,8 @@ def census(
     exactly that many. `find` is a pattern of one object, and limits the census to that object.
     `progress(stage, done, total)` is called as the work goes on, where `stage` is a label such as
     "Settling". Under a History or Super rule the live cells are counted, and the results are
-    patterns of the base rule. `engine` names the engine that steps the cells, and `memory` is its
-    budget, such as "4G", as for a Universe.
+    patterns of the base rule. `engine` names the engine that steps the cells, `memory` is its
+    budget, such as "4G", and `threads` is the most threads that it steps with, as for a Universe.
     """
     require_callable(progress, "progress")
 
@@ -61,12 +62,12 @@ def census(
 
     if generations is not None:
         generations = as_whole_number(generations, "the number of generations", minimum=0)
-    budget = parse_memory(memory)
+    options = LoadOptions(engine=engine, memory=parse_memory(memory), threads=threads)
     if isinstance(source, Universe):
         generations = generations or 0
         original = engine_of(source).save()
     else:
-        original = load_source(source, LoadOptions(engine=engine, memory=budget)).pattern
+        original = load_source(source, options).pattern
     require_countable(original.rule)
     start = without_marks(original)
     counter = _make_counter(start.rule)
@@ -76,14 +77,14 @@ def census(
 
     if generations == 0:
         counted = _count_snapshot(start, counter, on_progress)
-    elif isinstance(source, Universe) and engine is None and memory is None:
+    elif isinstance(source, Universe) and engine is None and memory is None and threads is None:
         own_engine = engine_of(source)
         with restore_after(own_engine, original):
             if start is not original:
                 own_engine.restore(start)
             counted = _run_and_count(own_engine, generations, counter, on_progress)
     else:
-        with Universe(pattern_of(start), engine=engine, memory=memory) as universe:
+        with Universe(pattern_of(start), engine=engine, memory=memory, threads=threads) as universe:
             del start, original  # They may be very large, and the engine now has its own copy.
             counted = _run_and_count(engine_of(universe), generations, counter, on_progress)
 

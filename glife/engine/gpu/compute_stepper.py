@@ -26,10 +26,11 @@ from glife.engine.gpu.compute_dispatch import (
     ComputePassConfig,
 )
 from glife.engine.gpu.compute_store import BatchReport, ComputeStore
-from glife.engine.gpu.edges import max_dense_run_length, safe_pass_length
+from glife.engine.gpu.edges import max_dense_run_length
 from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH, KernelConfig, fit_to_shape
 from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.table import TILE
+from glife.engine.joins import safe_pass_length
 from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
 from glife.system import CapacityError

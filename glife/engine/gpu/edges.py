@@ -15,7 +15,7 @@ rebuilt before every pass, and the pass reads them in place of the real tiles.
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Rect, Rule, Topology, family_of, grid
+from glife.core import Rect, Topology, grid
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints, Keys, Mask
 from glife.core.topology import BoardImage, board_images
@@ -111,25 +111,12 @@ _MAX_FRAGMENT_PASS_LENGTH = 8
 _MAX_STAGED_TILES = MAX_STAGED_BLOCKS // 4
 # Adding these to the key of a tile's top-left block gives the keys of all four of its blocks.
 _BLOCK_OFFSETS = np.array([0, 1j, 1, 1 + 1j])
-_SYMMETRIES_OF_A_SQUARE = 8  # Four rotations and four reflections.
 
 # Bit flags that tell ghosts.glsl how to orient a block as it copies it into a halo tile. The shader
 # copies *lines*, which are the block's rows, or its columns if it is transposed.
 _TRANSPOSED = 1
 _LINES_BACKWARDS = 2  # Reverse the order of the lines.
 _CELLS_BACKWARDS = 4  # Reverse the cells within each line.
-
-
-def safe_pass_length(rule: Rule, topology: Topology, length: int) -> int:
-    """Return `length`, or 1 if the ghost cells would go wrong in a pass of so many generations."""
-    if topology.kind == "plane":
-        return length
-    # The images make one ring round the board, so nothing may reach past them.
-    too_narrow = any(0 < side < length for side in (topology.width, topology.height))
-    # Mirrored ghost cells evolve as their originals do only if mirroring leaves the rule the same.
-    mirrors = topology.kind != "torus"
-    asymmetric = len(family_of(rule).symmetries) < _SYMMETRIES_OF_A_SQUARE
-    return 1 if too_narrow or (mirrors and asymmetric) else length
 
 
 def max_dense_run_length(topology: Topology) -> int:

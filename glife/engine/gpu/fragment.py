@@ -23,12 +23,13 @@ from glife.core import Rule, Topology
 from glife.core.grid import Ints
 from glife.engine.gpu.activity import AwakeTiles, obeys_speed_limit, wake_tiles
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
-from glife.engine.gpu.edges import FragmentHalos, boxes_of_squares, safe_pass_length
+from glife.engine.gpu.edges import FragmentHalos, boxes_of_squares
 from glife.engine.gpu.kernels import KernelConfig
 from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import EMPTY_BOX_LEFT, TILE, TILE_STATS
+from glife.engine.joins import safe_pass_length
 from glife.gl import Device, Shader
 
 # The most generations in a batch. A long batch wakes tiles needlessly, which is the main cost on a

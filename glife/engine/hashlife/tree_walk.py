@@ -6,13 +6,8 @@ is four of the *steps* that HashLife counts. `rows` is always HashLife's table o
 A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0. Importing
 this module compiles the kernel.
 
-The kernel works in one array of int32, its *workspace*, which holds in order:
-
-    two headers   for the even and the odd generations of a call. Each has the index where its
-                  rule tree starts, the tree's root, its depth, and the offset of each cell it
-                  reads. For a mask table, the root is -1
-    two boards    arrays of 16 x 16 states, for one generation and the next
-    rule trees    one for each phase of the rule, or else its mask table
+The kernel works in one array of int32, its *workspace*. That is the tables of `cell_lookup`, with
+two *boards* after their headers: arrays of 16 x 16 states, for one generation and the next.
 """
 
 from typing import Any
@@ -20,21 +15,19 @@ from typing import Any
 import numba
 import numpy as np
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from glife.core.rules.family import MASK_BITS, MaskTable, MultistateFamily, RuleTree
+from glife.core.rules.family import MultistateFamily
 from glife.core.trees import glyphs
+from glife.engine.cell_lookup import HEADER_SIZE, NO_ROOT, make_tables, match_cell
 from glife.system.compiling import jit_callback, jit_inline
 
 _BOARD_SIDE = 16  # The side of a board, in cells.
 _RESULT_MARGIN = 4  # The result is the board without this many cells on each side.
 _INTS_PER_ROW = 8  # The int32s in one node or leaf of HashLife's table.
-_HEADER_SIZE = 16  # The int32s in one header.
-_BOARDS_START = 2 * _HEADER_SIZE  # The index in the workspace of the first board.
+_BOARDS_START = 2 * HEADER_SIZE  # The index in the workspace of the first board.
 # The index in the workspace of the first rule tree.
 _TREES_START = _BOARDS_START + 2 * _BOARD_SIDE**2
-_NO_ROOT = -1  # The root in the header of a mask table.
 _INT32_POINTER = types.CPointer(numba.int32)
 
 
@@ -43,19 +36,7 @@ def make_workspace(family: MultistateFamily, phase: int) -> NDArray[np.int32]:
 
     Only one thread at a time may use it.
     """
-    trees: list[RuleTree | MaskTable] = [*family.rule_trees[phase:], *family.rule_trees[:phase]]
-    if family.mask_table:
-        trees = [family.mask_table]
-    workspace = np.concatenate(
-        [np.zeros(_TREES_START, np.int32), *(tree.entries for tree in trees)]
-    )
-    for parity, tree in enumerate((trees[0], trees[-1])):
-        tree_start = len(workspace) - len(tree.entries) if parity else _TREES_START
-        offsets = [dx + _BOARD_SIDE * dy for dx, dy in tree.order]
-        root = tree.root if isinstance(tree, RuleTree) else _NO_ROOT
-        header = [tree_start, root, len(tree.order), *offsets]
-        workspace[parity * _HEADER_SIZE :][: len(header)] = header
-    return workspace
+    return make_tables(family, phase, _BOARD_SIDE, _TREES_START)
 
 
 @jit_inline
@@ -77,30 +58,6 @@ def _unpack_node(rows: Any, node: int, workspace: Any) -> None:
 
 
 @jit_inline
-def _match_cell(workspace: Any, header: int, cell: int) -> Any:
-    """Return the next state of the cell at index `cell`, by the search set out in `MaskTable`."""
-    table = workspace[header]
-    cell_count = workspace[header + 2]
-    position = 0
-    while True:
-        node = position // MASK_BITS
-        lists = table + node * (cell_count + 1)
-        matches = -1 << position % MASK_BITS
-        for place in range(cell_count):
-            state = workspace[cell + workspace[header + 3 + place]]
-            matches &= workspace[table + workspace[lists + place] + state]
-            if not matches:
-                break
-        new_states = workspace[lists + cell_count]
-        if not matches:
-            position = node
-        elif not new_states:
-            position = MASK_BITS * (MASK_BITS * node + trailing_zeros(matches) + 1)
-        else:
-            return workspace[table + new_states + trailing_zeros(matches)]
-
-
-@jit_inline
 def _step_board(workspace: Any, header: int, source: int, target: int, margin: int) -> None:
     """Step the board at index `source` into the one at `target`, leaving out a `margin` of cells.
 
@@ -118,9 +75,9 @@ def _step_board(workspace: Any, header: int, source: int, target: int, margin: i
             nearby |= (
                 workspace[cell - _BOARD_SIDE] | workspace[cell] | workspace[cell + _BOARD_SIDE]
             )
-        if nearby and root == _NO_ROOT:
+        if nearby and root == NO_ROOT:
             for cell in range(first, stop):
-                workspace[target + cell] = _match_cell(workspace, header, source + cell)
+                workspace[target + cell] = match_cell(workspace, header, workspace, source + cell)
             continue
         for cell in range(first, stop):
             workspace[target + cell] = root if nearby else 0
@@ -160,6 +117,6 @@ def tree_walk_kernel(rows: Any, node: int, out: Any, steps: int, workspace: Any)
     for done in range(generations):
         # Only the cells that can still affect the result are stepped.
         margin = _RESULT_MARGIN + 1 - generations + done
-        _step_board(workspace, _HEADER_SIZE * (done & 1), source, target, margin)
+        _step_board(workspace, HEADER_SIZE * (done & 1), source, target, margin)
         source, target = target, source
     _pack_result(workspace, source, out)

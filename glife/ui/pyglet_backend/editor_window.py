@@ -121,7 +121,8 @@ class EditorWindow(Backend):
     `size` is the window's size in logical pixels, and `theme` names a colour scheme. Either, if
     None, is taken from the user's settings. If `size` is None, resizing the window updates those
     settings. `engine_name` names the algorithm that steps the cells, and None means "auto".
-    `memory` is that engine's budget in bytes, and None means the default.
+    `memory` is that engine's budget in bytes, and `threads` the most threads that it steps with.
+    For either, None means the default.
     """
 
     def __init__(
@@ -130,6 +131,7 @@ class EditorWindow(Backend):
         theme: str | None,
         memory: int | None,
         engine_name: EngineName | None = None,
+        threads: int | None = None,
     ) -> None:
         self._remembers_size = size is None
         self._last_frame_at = time.perf_counter()
@@ -151,6 +153,7 @@ class EditorWindow(Backend):
                 self.window.get_framebuffer_size(),
                 memory=memory,
                 engine_name=engine_name,
+                threads=threads,
             )
             stack.callback(self.app.close)
             self.app.editor.appearance.choose_theme(theme)

@@ -1,0 +1,292 @@
+"""Running passes over the awake tiles, on one thread or several.
+
+`layout` explains tiles, passes and flags, `table` explains slots, buffers and waking, and `codegen`
+explains kernels. A rule's *phase* is the generation's parity if it strobes (B0), and otherwise 0.
+
+Thread 0 is the *leader*, which opens and closes each pass. The others are *workers*. The slots are
+cut into *chunks*, and each thread has a *queue* of neighbouring chunks, the same in every pass, so
+that its tiles stay in its own cache. It takes chunks from the front of its queue, and then steals
+from the backs of the others. The leader never waits for a worker to arrive, but only for the chunks
+that have been taken, so a worker that has no core costs little.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core.grid import Ints
+from glife.engine.cpu.edges import fill_edge_frames, wake_around
+from glife.engine.cpu.intrinsics import address_of, call_address
+from glife.engine.cpu.layout import (
+    CHANGED,
+    DIRECTIONS,
+    FRAME,
+    VACANT,
+    WORD_BYTES,
+)
+from glife.engine.cpu.table import (
+    FRONT,
+    IS_FULL,
+    REVISION,
+    SLOT_LIMIT,
+    TILE_COUNT,
+    TileTable,
+    aligned_zeros,
+    free_vacant_tiles,
+)
+from glife.system.atomics import fetch_add, load_acquire, spin_pause, store_release
+from glife.system.compiling import jit_cached, jit_inline
+
+# The indices of a schedule's `state`. Python sets these:
+INNER_KERNEL = 0  # The addresses of the kernels.
+EDGE_KERNEL = 1
+PERIOD = 2  # The number of phases.
+MAX_CHUNK_SLOTS = 3
+MIN_TILES_PER_THREAD = 4  # A pass uses no more threads than give each so many awake tiles.
+THREADS = 5  # How many threads there are now, with the leader.
+LENGTH = 6  # The generations in a pass.
+PHASE = 7  # The phase in which the next pass starts.
+# The leader sets these:
+LAST_LENGTH = 8  # The same two for the last pass. Tiles can sleep only through one that is alike.
+_LAST_PHASE = 9
+IS_OPEN = 10  # 1 while a pass is unfinished.
+AWAKE_COUNT = 11  # How many tiles the last pass stepped.
+_CHUNK_SLOTS = 12
+_CHUNK_COUNT = 13
+_QUEUE_COUNT = 14
+_PASSES_SINCE_FREEING = 15
+# Several threads use these, so each pair has cache lines of its own.
+_SHARED_PASSES = 16  # How many passes the workers have been called to.
+MUST_STOP = 17  # 1 when the workers must return.
+_FINISHED = 32  # The chunks that are done in its low half, and their awake tiles in its high half.
+_STATE_SIZE = 48
+
+_HALF_WORD = (
+    32  # A queue is one word, with its first chunk in the low half and its end in the high.
+)
+_LOW_HALF = 2**_HALF_WORD - 1
+_QUEUE_STRIDE = 16  # The words from one queue to the next. Caches fetch lines in pairs.
+_CHUNKS_PER_QUEUE = 16  # Enough for stealing to even out the work.
+_CHUNK_SLOTS_LIMIT = 2048  # The most that `MAX_CHUNK_SLOTS` can be.
+_PASSES_PER_FREEING = 64
+_MAX_SPINS = 2**14  # A thread that has waited so long, under a millisecond, returns to Python.
+
+
+class Schedule(NamedTuple):
+    """The state of the passes over one table, which the threads share."""
+
+    state: Ints
+    queues: Ints
+    listed_slots: Ints  # Each thread's list of the awake slots in a chunk.
+    edge_frames: Ints  # Each thread's room for `fill_edge_frames`.
+
+    @staticmethod
+    def allocate(threads: int, planes: int) -> "Schedule":
+        """Return a schedule for up to so many threads, and tiles of so many planes."""
+        return Schedule(
+            aligned_zeros((_STATE_SIZE,), np.int64),
+            aligned_zeros((threads * _QUEUE_STRIDE,), np.int64),
+            aligned_zeros((threads, _CHUNK_SLOTS_LIMIT), np.int64),
+            aligned_zeros((threads, 1 + planes, FRAME), np.int64),
+        )
+
+    @property
+    def is_all_taken(self) -> bool:
+        """Whether every chunk of the pass has been taken by some thread."""
+        return not (self.queues & _LOW_HALF < self.queues >> _HALF_WORD).any()
+
+    def wake_all(self) -> None:
+        """Drop any unfinished pass, and make the next step every tile. No worker may be busy."""
+        self.queues[:] = 0
+        self.state[IS_OPEN] = 0
+        self.state[LAST_LENGTH] = 0
+
+
+@jit_inline
+def _list_awake_slots(awake: NDArray[np.uint8], start: int, stop: int, out: Ints) -> int:
+    """Move the flags of a range of slots to the list `out`, and return its length."""
+    words = awake.view(np.int64)
+    count = 0
+    for place in range(start // WORD_BYTES, min(stop // WORD_BYTES, len(words))):
+        word = words[place]
+        if word:
+            words[place] = 0
+            for byte in range(WORD_BYTES):
+                out[count] = place * WORD_BYTES + byte
+                count += word >> 8 * byte & 1
+    return count
+
+
+@jit_cached
+def _step_chunk(table: TileTable, schedule: Schedule, thread: int, chunk: int) -> int:
+    """Step a chunk's awake tiles and wake those that they reach. Return how many were stepped."""
+    state = schedule.state
+    front = table.counters[FRONT]
+    back = 1 - front
+    revision = table.counters[REVISION] + 1
+    slots = schedule.listed_slots[thread]
+    frames = schedule.edge_frames[thread]
+    start = chunk * state[_CHUNK_SLOTS]
+    count = _list_awake_slots(table.awake[front], start, start + state[_CHUNK_SLOTS], slots)
+    next_awake = table.awake[back]
+    source = address_of(table.cells[front])
+    target = address_of(table.cells[back])
+    for place in range(count):
+        slot = np.uint32(slots[place])
+        tile = table.tiles[slot]
+        kernel = state[INNER_KERNEL]
+        if tile.is_edge:
+            kernel = state[EDGE_KERNEL]
+            fill_edge_frames(table, slots[place], frames)
+        neighbours = address_of(tile.neighbours)
+        flags = call_address(
+            kernel, (source, target, neighbours, state[LENGTH], state[PHASE], address_of(frames))
+        )
+        tile.is_vacant = flags & VACANT != 0
+        if flags & CHANGED:
+            tile.changed_at = revision
+            # The flags are too irregular to branch on, so one that is clear wakes this tile again.
+            lowest = slot
+            for direction in range(DIRECTIONS):
+                neighbour = np.uint32(tile.neighbours[direction])
+                woken = neighbour if flags >> direction & 1 else slot
+                next_awake[woken] = 1
+                lowest = min(lowest, woken)
+            if not lowest or tile.is_edge:
+                wake_around(table, back, slots[place], flags)
+    return count
+
+
+@jit_inline
+def _take_chunk(queues: Ints, queue: int, is_own: bool) -> int:
+    """Take the first chunk of one's own queue or the last of another's, or else return -1."""
+    word = load_acquire(queues, queue * _QUEUE_STRIDE)
+    if word & _LOW_HALF < word >> _HALF_WORD:
+        word = fetch_add(queues, queue * _QUEUE_STRIDE, 1 if is_own else -1 << _HALF_WORD)
+    first = word & _LOW_HALF
+    end = word >> _HALF_WORD
+    if first >= end:
+        return -1
+    return first if is_own else end - 1
+
+
+@jit_cached
+def _step_chunks(table: TileTable, schedule: Schedule, thread: int, max_tiles: int) -> int:
+    """Step chunks until none are left or `max_tiles` tiles are done. Return how many tiles were."""
+    state = schedule.state
+    queue_count = state[_QUEUE_COUNT]
+    chunks = 0
+    tiles = 0
+    for turn in range(queue_count if thread < queue_count else 0):
+        while tiles < max_tiles and not load_acquire(state, MUST_STOP):
+            chunk = _take_chunk(schedule.queues, (thread + turn) % queue_count, turn == 0)
+            if chunk < 0:
+                break
+            tiles += _step_chunk(table, schedule, thread, chunk)
+            chunks += 1
+    if chunks:
+        fetch_add(state, _FINISHED, chunks + (tiles << _HALF_WORD))
+    return tiles
+
+
+@jit_inline
+def _open_pass(table: TileTable, schedule: Schedule) -> None:
+    """Share out the chunks of a new pass, and call the workers if it is worth their while."""
+    state = schedule.state
+    slot_limit = table.counters[SLOT_LIMIT]
+    awake = table.awake[table.counters[FRONT]]
+    awake[0] = 0  # The missing tiles are never stepped.
+    if state[LENGTH] != state[LAST_LENGTH] or state[PHASE] != state[_LAST_PHASE]:
+        for slot in range(slot_limit):
+            awake[slot] = table.is_used[slot]
+        state[AWAKE_COUNT] = table.counters[TILE_COUNT]
+        state[LAST_LENGTH] = state[LENGTH]
+        state[_LAST_PHASE] = state[PHASE]
+    queue_count = min(max(state[AWAKE_COUNT] // state[MIN_TILES_PER_THREAD], 1), state[THREADS])
+    wanted_slots = (
+        slot_limit // (queue_count * _CHUNKS_PER_QUEUE) if queue_count > 1 else slot_limit
+    )
+    chunk_slots = min(wanted_slots, state[MAX_CHUNK_SLOTS], _CHUNK_SLOTS_LIMIT - 1)
+    chunk_slots = (chunk_slots // WORD_BYTES + 1) * WORD_BYTES
+    chunk_count = -(-slot_limit // chunk_slots)
+    state[_CHUNK_SLOTS] = chunk_slots
+    state[_CHUNK_COUNT] = chunk_count
+    state[_QUEUE_COUNT] = queue_count
+    state[_FINISHED] = 0
+    state[IS_OPEN] = 1
+    for queue in range(queue_count):
+        first = chunk_count * queue // queue_count
+        end = chunk_count * (queue + 1) // queue_count
+        store_release(schedule.queues, queue * _QUEUE_STRIDE, first + (end << _HALF_WORD))
+    if queue_count > 1:
+        store_release(state, _SHARED_PASSES, state[_SHARED_PASSES] + 1)
+
+
+@jit_inline
+def _wait_for_chunks(state: Ints, spins: int) -> bool:
+    """Wait a little for the workers to finish the pass, and return whether it is finished."""
+    for _ in range(spins):
+        if load_acquire(state, _FINISHED) & _LOW_HALF == state[_CHUNK_COUNT]:
+            return True
+        spin_pause()
+    return False
+
+
+@jit_inline
+def _close_pass(table: TileTable, state: Ints) -> None:
+    """Make a finished pass's cells the present ones, and from time to time free tiles."""
+    counters = table.counters
+    state[IS_OPEN] = 0
+    state[AWAKE_COUNT] = state[_FINISHED] >> _HALF_WORD
+    state[PHASE] = (state[PHASE] + state[LENGTH]) % state[PERIOD]
+    state[_PASSES_SINCE_FREEING] += 1
+    counters[FRONT] = 1 - counters[FRONT]
+    counters[REVISION] += 1
+    is_nearly_full = len(table.tiles) - counters[TILE_COUNT] < state[AWAKE_COUNT]
+    is_due = state[_PASSES_SINCE_FREEING] >= _PASSES_PER_FREEING
+    if is_due or is_nearly_full or not state[AWAKE_COUNT]:
+        state[_PASSES_SINCE_FREEING] = 0
+        free_vacant_tiles(table)
+
+
+@jit_cached
+def lead_passes(table: TileTable, schedule: Schedule, passes: int, max_tiles: int) -> int:
+    """Run up to so many passes as the leader, and return how many were completed.
+
+    It returns early when it has stepped about `max_tiles` tiles, when a worker keeps it waiting,
+    when the table is full, or after a pass with no tile awake. The next call continues any
+    unfinished pass.
+    """
+    state = schedule.state
+    tiles_left = max_tiles
+    leader: Any = np.int64(0)  # For a literal 0, numba would compile `_step_chunks` again.
+    for done in range(passes):
+        if not state[IS_OPEN]:
+            _open_pass(table, schedule)
+        tiles_left -= _step_chunks(table, schedule, leader, tiles_left)
+        if not _wait_for_chunks(state, _MAX_SPINS if tiles_left > 0 else 1):
+            return done
+        if table.counters[IS_FULL]:
+            return done
+        _close_pass(table, state)
+        tiles_left -= 1 + table.counters[SLOT_LIMIT] // _CHUNK_SLOTS_LIMIT  # Reading the flags.
+        if tiles_left <= 0 or not state[AWAKE_COUNT]:
+            return done + 1
+    return passes
+
+
+@jit_cached
+def work_on_passes(table: TileTable, schedule: Schedule, thread: int) -> None:
+    """Take part in passes as a worker, until told to stop or none has come for a while."""
+    state = schedule.state
+    last_pass = -1
+    spins = 0
+    while spins < _MAX_SPINS and not load_acquire(state, MUST_STOP):
+        latest_pass = load_acquire(state, _SHARED_PASSES)
+        spins += 1
+        if latest_pass == last_pass:
+            spin_pause()
+        elif _step_chunks(table, schedule, thread, len(table.tiles)):
+            spins = 0
+        last_pass = latest_pass

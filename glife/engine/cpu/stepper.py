@@ -1,0 +1,99 @@
+"""Advancing a store of tiles: the passes are run in short slices, on as many threads as will pay.
+
+`layout` explains tiles and passes, `table` explains waking, `codegen` explains kernels, and
+`passes` explains chunks and workers. A *slice* is one call of the compiled code. A rule's *phase*
+is the generation's parity if it strobes (B0), and otherwise 0.
+"""
+
+import time
+
+from glife.engine.cpu import passes
+from glife.engine.cpu.codegen import Kernels
+from glife.engine.cpu.passes import AWAKE_COUNT, IS_OPEN, LAST_LENGTH, LENGTH, Schedule
+from glife.engine.cpu.store import TileStore
+from glife.engine.cpu.table import IS_FULL
+from glife.engine.cpu.workers import Workers
+
+_SLICE_NANOSECONDS = 1_000_000
+_MAX_CHUNK_NANOSECONDS = 100_000
+# A thread joins a pass only for this much work, since it takes time to hear of it and to report.
+_MIN_SHARE_NANOSECONDS = 4_000
+_MIN_WORKER_NANOSECONDS = 200_000  # A worker is woken only for this much work.
+MAX_SLICE_PASSES = _SLICE_NANOSECONDS  # No slice has more passes than this.
+
+
+class Stepper:
+    """The runner of `kernels` over the tiles of `store`, under a rule of `period` phases.
+
+    The caller must call `pause` after `run_slice`, before it does anything else with the store.
+    """
+
+    def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
+        self._store = store
+        self._kernels = kernels  # Their code is freed with them.
+        self._period = period
+        self._workers = workers
+        self._schedule = Schedule.allocate(workers.max_threads, store.plane_count)
+        self._tiles_per_slice = max(_SLICE_NANOSECONDS // kernels.nanoseconds, 1)
+        self._tiles_per_thread = max(_MIN_SHARE_NANOSECONDS // kernels.nanoseconds, 1)
+        state = self._schedule.state
+        state[passes.INNER_KERNEL] = kernels.inner.address
+        state[passes.EDGE_KERNEL] = kernels.edge.address
+        state[passes.PERIOD] = period
+        state[passes.MAX_CHUNK_SLOTS] = _MAX_CHUNK_NANOSECONDS // kernels.nanoseconds
+        state[passes.MIN_TILES_PER_THREAD] = self._tiles_per_thread
+        state[passes.THREADS] = 1
+
+    @property
+    def awake_count(self) -> int:
+        """How many tiles the last pass stepped."""
+        return int(self._schedule.state[AWAKE_COUNT])
+
+    def run_slice(self, generation: int, generations: int) -> int:
+        """Work towards `generations` more from `generation`, and return how many were done."""
+        state = self._schedule.state
+        length = min(generations, self._store.max_pass_length)
+        pass_count = generations // length
+        if length != state[LAST_LENGTH]:
+            self.drop_unfinished_pass()
+        state[LENGTH] = length
+        state[passes.PHASE] = generation % self._period
+        self._start_workers(pass_count, length)
+        done = passes.lead_passes(
+            self._store.table,
+            self._schedule,
+            min(pass_count, MAX_SLICE_PASSES),
+            self._tiles_per_slice,
+        )
+        if self._store.table.counters[IS_FULL]:
+            if done:  # The caller must count these before it hears of any error.
+                return done * length
+            self.drop_unfinished_pass()
+            self._store.grow_if_full("the growing pattern")
+        elif done and not state[AWAKE_COUNT] and not state[IS_OPEN]:
+            done = pass_count  # Every tile is asleep, and stays so.
+        elif not done and state[passes.THREADS] > 1 and self._schedule.is_all_taken:
+            time.sleep(0)  # The worker that has the last chunk may be waiting for this core.
+        return done * length
+
+    def pause(self) -> None:
+        """Stop the workers. An unfinished pass goes on at the next slice."""
+        self._workers.stop(self._schedule)
+        if self._store.table.counters[IS_FULL]:
+            self._store.table.counters[IS_FULL] = 0
+            self._schedule.wake_all()
+
+    def drop_unfinished_pass(self) -> None:
+        """Give up any pass that is under way. That must be done before the cells are edited."""
+        if self._schedule.state[IS_OPEN]:
+            self._workers.stop(self._schedule)
+            self._schedule.wake_all()
+
+    def _start_workers(self, pass_count: int, length: int) -> None:
+        """Start the workers that so many passes of this length can keep busy."""
+        state = self._schedule.state
+        tiles = self.awake_count if length == state[LAST_LENGTH] else self._store.tile_count
+        nanoseconds = tiles * pass_count * self._kernels.nanoseconds
+        threads = min(tiles // self._tiles_per_thread, nanoseconds // _MIN_WORKER_NANOSECONDS)
+        if threads > state[passes.THREADS]:
+            self._workers.start(self._store.table, self._schedule, threads)

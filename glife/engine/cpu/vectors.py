@@ -1,0 +1,219 @@
+"""Stepping a frame of 64 x 64 cells in vector registers: a rule's circuits as LLVM instructions.
+
+A *vector* has a 64-bit *lane* for each of several rows of one bit *plane*. In *row order* a vector
+has consecutive rows. For stepping, the rows are *interleaved*: of n vectors, lane k of vector j has
+row k * n + j. Then the rows above and below those of a vector are simply the vectors before and
+after it, and only the first and the last need their lanes moved. What comes round from the far side
+of the frame is wrong, but it takes more than a pass to cross the halo.
+
+Here `builder` is llvmlite's IRBuilder, and to *emit* is to generate the instructions for a value.
+A rule has a circuit for each *phase*: two if it strobes (B0), and otherwise one.
+"""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from llvmlite import ir
+
+from glife.engine.cpu.circuit import Circuit, Gate
+from glife.engine.cpu.layout import FRAME
+from glife.engine.machine_code import INT32, INT64, Processor, emit_generation_loop, emit_shuffle
+
+Planes = list[list[Any]]  # A frame's vectors, as [plane][vector].
+
+# The most instructions to which a generation is unrolled. A larger circuit loops over the vectors,
+# since it would overflow the registers in any case, and would be slow to compile.
+_MAX_UNROLLED_INSTRUCTIONS = 2000
+
+
+def lane_count(processor: Processor) -> int:
+    """Return the 64-bit lanes in the processor's widest vectors. SSE2 and NEON have two."""
+    if processor.has("avx512f"):
+        return 8
+    return 4 if processor.has("avx2") else 2
+
+
+def has_lut3(processor: Processor) -> bool:
+    """Return whether the processor does any Boolean function of three vectors at once."""
+    return processor.has("avx512f")
+
+
+def emit_array(builder: Any, item_type: Any, length: int) -> Any:
+    """Emit room on the stack for `length` items, and return a pointer to the first."""
+    with builder.goto_entry_block():
+        return builder.alloca(item_type, length)
+
+
+@contextlib.contextmanager
+def emit_loop(builder: Any, count: int) -> Iterator[Any]:
+    """Repeat what the `with` block emits `count` times, at least once. Yield the loop's counter."""
+    before = builder.block
+    body = builder.append_basic_block()
+    after = builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    counter = builder.phi(INT64)
+    counter.add_incoming(INT64(0), before)
+    yield counter
+    following = builder.add(counter, INT64(1))
+    counter.add_incoming(following, builder.block)
+    builder.cbranch(builder.icmp_signed("<", following, INT64(count)), body, after)
+    builder.position_at_end(after)
+
+
+def emit_pass(
+    circuits: Sequence[Circuit],
+    builder: Any,
+    planes: Planes,
+    generations: Any,
+    first_phase: Any,
+    board: list[Any] | None,
+) -> Planes:
+    """Emit some generations of a frame that is in row order, and return it in that order.
+
+    If `board` is given, it is a plane in row order, and the cells outside it always stay dead.
+    """
+    count = len(planes[0])
+    mask = board and _emit_interleave(builder, board)
+
+    def split(vectors: list[Any]) -> Planes:
+        return [vectors[start : start + count] for start in range(0, len(vectors), count)]
+
+    def emit_step(circuit: Circuit, vectors: list[Any]) -> list[Any]:
+        is_small = circuit.instruction_count * count <= _MAX_UNROLLED_INSTRUCTIONS
+        emit_generation = _emit_unrolled_generation if is_small else _emit_looped_generation
+        result = emit_generation(builder, circuit, split(vectors))
+        if mask:
+            result = [list(map(builder.and_, plane, mask)) for plane in result]
+        return [vector for plane in result for vector in plane]
+
+    start = [vector for plane in planes for vector in _emit_interleave(builder, plane)]
+    steps = [functools.partial(emit_step, circuit) for circuit in circuits]
+    end = emit_generation_loop(builder, start, generations, first_phase, steps)
+    return [_emit_row_order(builder, plane) for plane in split(end)]
+
+
+def _emit_interleave(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Emit the interleaved form of a plane that is in row order."""
+    squares = len(vectors) ** 2 // FRAME  # A square has as many vectors as a vector has lanes.
+    transposed = (_emit_transpose(builder, vectors[first::squares]) for first in range(squares))
+    return [vector for square in transposed for vector in square]
+
+
+def _emit_row_order(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Emit an interleaved plane in row order."""
+    lanes = FRAME // len(vectors)
+    squares = (vectors[first : first + lanes] for first in range(0, len(vectors), lanes))
+    transposed = (_emit_transpose(builder, square) for square in squares)
+    return [vector for group in zip(*transposed, strict=True) for vector in group]
+
+
+def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:
+    """Emit the transpose of n vectors of n lanes, by swapping the corners of ever larger parts."""
+    vectors = list(vectors)
+    lanes = len(vectors)
+    for bit in (1 << power for power in range(lanes.bit_length() - 1)):
+        low_lanes = [lanes + lane - bit if lane & bit else lane for lane in range(lanes)]
+        high_lanes = [lane + bit for lane in low_lanes]
+        for low in (number for number in range(lanes) if not number & bit):
+            pair = vectors[low], vectors[low + bit]
+            vectors[low] = emit_shuffle(builder, *pair, low_lanes)
+            vectors[low + bit] = emit_shuffle(builder, *pair, high_lanes)
+    return vectors
+
+
+def _emit_lanes_moved(builder: Any, vector: Any, distance: int) -> Any:
+    """Emit a vector in which each lane has what the lane `distance` after it had."""
+    lanes = vector.type.count
+    moved = [(lane + distance) % lanes for lane in range(lanes)]
+    return emit_shuffle(builder, vector, vector, moved)
+
+
+def _emit_unrolled_generation(builder: Any, circuit: Circuit, planes: Planes) -> Planes:
+    """Emit one generation of an interleaved frame, with no loop."""
+    count = len(planes[0])
+    emitter = _CircuitEmitter(builder, circuit, lambda plane, place: planes[plane][place], count)
+    return [list(plane) for plane in zip(*map(emitter.emit_outputs, range(count)), strict=True)]
+
+
+def _emit_looped_generation(builder: Any, circuit: Circuit, planes: Planes) -> Planes:
+    """Emit one generation of an interleaved frame, as a loop over its vectors on the stack."""
+    count = len(planes[0])
+    vector_type = planes[0][0].type
+    inputs = [emit_array(builder, vector_type, count + 2) for _ in planes]
+    outputs = [emit_array(builder, vector_type, count) for _ in planes]
+    for array, plane in zip(inputs, planes, strict=True):
+        before_first = _emit_lanes_moved(builder, plane[-1], -1)
+        after_last = _emit_lanes_moved(builder, plane[0], 1)
+        for place, vector in enumerate([before_first, *plane, after_last]):
+            builder.store(vector, builder.gep(array, [INT64(place)]))
+    with emit_loop(builder, count) as counter:
+
+        def load_input(plane: int, place: int) -> Any:
+            return builder.load(builder.gep(inputs[plane], [builder.add(counter, INT64(place))]))
+
+        # Each turn of the loop sees three vectors, and steps the middle one.
+        results = _CircuitEmitter(builder, circuit, load_input, 3).emit_outputs(1)
+        for array, vector in zip(outputs, results, strict=True):
+            builder.store(vector, builder.gep(array, [counter]))
+    return [
+        [builder.load(builder.gep(array, [INT64(place)])) for place in range(count)]
+        for array in outputs
+    ]
+
+
+class _CircuitEmitter:
+    """An emitter of a circuit for one *place* after another, among `count` interleaved vectors.
+
+    `get_input(plane, place)` gives a vector of the present states. A signal that several places
+    need, such as the sum along a row, is emitted once, when the first of them is reached.
+    """
+
+    def __init__(
+        self, builder: Any, circuit: Circuit, get_input: Callable[[int, int], Any], count: int
+    ) -> None:
+        self._builder = builder
+        self._circuit = circuit
+        self._get_input = get_input
+        self._count = count
+        self._vectors: dict[tuple[int, int], Any] = {}  # By the gate's number and the place.
+        # How far from an output's place each gate is needed.
+        self._distances = {number: set[int]() for number in circuit.gates}
+        for number in circuit.outputs:
+            self._distances[number].add(0)
+        for number, gate in reversed(circuit.gates.items()):
+            dy = gate.value if gate.kind == "down" else 0
+            for operand in gate.operands:
+                self._distances[operand] |= {distance + dy for distance in self._distances[number]}
+
+    def emit_outputs(self, place: int) -> list[Any]:
+        """Emit the next states at one place, and return a vector for each plane."""
+        for number, gate in self._circuit.gates.items():
+            for distance in sorted(self._distances[number]):
+                needed_at = (place + distance) % self._count
+                if (number, needed_at) not in self._vectors:
+                    self._vectors[number, needed_at] = self._emit_gate(gate, needed_at)
+        return [self._vectors[number, place] for number in self._circuit.outputs]
+
+    def _emit_gate(self, gate: Gate, place: int) -> Any:
+        """Emit one gate at one place. Its operands have been emitted."""
+        builder = self._builder
+        if gate.kind == "plane":
+            return self._get_input(gate.value, place)
+        if gate.kind == "down":
+            lanes_down, source = divmod(place + gate.value, self._count)
+            vector = self._vectors[gate.operands[0], source]
+            return _emit_lanes_moved(builder, vector, lanes_down) if lanes_down else vector
+        operands = [self._vectors[operand, place] for operand in gate.operands]
+        vector_type = operands[0].type
+        if gate.kind == "across":
+            shift = builder.lshr if gate.value > 0 else builder.shl
+            return shift(operands[0], vector_type(1))
+        if gate.kind == "lut3":
+            signature = ir.FunctionType(vector_type, [*[vector_type] * 3, INT32])
+            lut3 = builder.module.declare_intrinsic("llvm.x86.avx512.pternlog.q.512", (), signature)
+            return builder.call(lut3, [*operands, INT32(gate.value)])
+        operations = {"&": builder.and_, "|": builder.or_, "^": builder.xor, "~": builder.not_}
+        return operations[gate.kind](*operands)
