@@ -14,7 +14,7 @@ import glife
 from glife import Rect, Rule, Universe
 from glife.api import snapshot_of
 from glife.engine.hashlife import HashLifeEngine
-from glife.engine.hashlife.store import Jump
+from glife.engine.hashlife.jump import Jump
 from tests.support import (
     GLIDER,
     GOLLYS_FOLDER,
@@ -134,7 +134,8 @@ def test_growth_past_the_budget_stops_on_a_whole_generation():
 def test_a_jump_that_is_abandoned_leaves_a_whole_generation(monkeypatch, how):
     engine = start(HashLifeEngine(), soup := noise(Rect(0, 0, 700, 700), 1))
     engine.step(64)
-    monkeypatch.setattr("glife.engine.hashlife.store._NODES_PER_SLICE", 10)
+    monkeypatch.setattr("glife.engine.hashlife.team._NODES_PER_SLICE", 10)
+    monkeypatch.setattr("glife.engine.hashlife.team._NODES_IN_FIRST_SLICE", 10)
     monkeypatch.setattr("glife.engine.hashlife.engine._BACKGROUND_SECONDS", 0)
     assert engine.advance(10**6, 0) == 0
     if how == "interrupted":

@@ -7,6 +7,7 @@ leaf. A rule's *phase* is the generation's parity if the rule strobes (B0), and 
 imported only for a step. A `deadline` is a value of `time.perf_counter`.
 """
 
+import functools
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -47,11 +48,19 @@ from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
 from glife.engine.hashlife.densities import TreeDensities
 from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineInfo, out_of_range_error
-from glife.system import CapacityError, InputError, Work, defer_interrupts, log_warning
+from glife.system import (
+    CapacityError,
+    InputError,
+    Work,
+    defer_interrupts,
+    log_warning,
+    usable_cores,
+)
 
 if TYPE_CHECKING:
-    from glife.engine.hashlife.codegen import BaseCase
-    from glife.engine.hashlife.store import Jump, Store
+    from glife.engine.hashlife.jump import Jump
+    from glife.engine.hashlife.store import Store
+    from glife.engine.hashlife.team import BaseCases, Team
 
 _INITIAL_EXPONENT = 6  # The exponent of a pattern's first jump.
 # The same for a pattern that is loaded as a quadtree. It is larger because any jump visits the
@@ -137,10 +146,11 @@ class HashLifeEngine(Engine):
         self._tree = as_tree(Blocks.empty(), memory)
         self._revision = 0  # This changes whenever the cells do.
         self._store: Store | None = None  # None until the first step.
+        self._team: Team | None = None  # The workers of that store, from the first jump.
         self._jump: Jump | None = None  # The jump that is under way.
         self._jump_sizer = _JumpSizer()
         self._rule_numbers = {LIFE: 0}  # Each rule that has been run, for its cache keys.
-        self._base_cases: dict[tuple[Rule, int], BaseCase] = {}  # For the present rule, by phase.
+        self._base_cases: dict[tuple[Rule, int], BaseCases] = {}  # For this rule, by phase.
         self._has_warned_of_memory = False
 
     @property
@@ -274,6 +284,7 @@ class HashLifeEngine(Engine):
     def close(self) -> None:
         self.pause()
         self._jump = None
+        self._team = None
         self._store = None
         self._set_root(as_tree(Blocks.empty()).root)
 
@@ -311,20 +322,22 @@ class HashLifeEngine(Engine):
 
         if not self._store:
             self._store = Store(self.info.budget)
-        self._base_case(phase=0)  # This compiles the rule's kernel.
+        self._base_cases_for(phase=0)(0)  # This compiles the rule's kernel.
         if not self._store.holds(self._tree.root):
             root = self._build_in_store(lambda store: operations.build_copy(store, self._tree.root))
             self._tree = type(self._tree)(root, self._memory)
         return True
 
-    def _base_case(self, phase: int) -> "BaseCase":
-        """Return the compiled code that steps the smallest nodes, for this phase of the rule."""
+    def _base_cases_for(self, phase: int) -> "BaseCases":
+        """Return what gives each worker the code that steps the smallest nodes, in this phase."""
         from glife.engine.hashlife.codegen import base_case_for
 
         key = self.rule, phase
         if key not in self._base_cases:
             same_rule = {old: case for old, case in self._base_cases.items() if old[0] == self.rule}
-            self._base_cases = same_rule | {key: base_case_for(self.rule, phase)}
+            # Each worker has its own, since a base case may have working memory.
+            by_worker = functools.cache(lambda worker: base_case_for(*key))
+            self._base_cases = same_rule | {key: by_worker}
         return self._base_cases[key]
 
     def _build_in_store(self, build: Callable[["Store"], operations.NodeAndLevel]) -> Root:
@@ -352,7 +365,7 @@ class HashLifeEngine(Engine):
 
         So it returns False at the deadline, at the goal, or when the pattern has died out.
         """
-        from glife.engine.hashlife.store import ThrashingError
+        from glife.engine.hashlife.jump import ThrashingError
 
         if self._jump and self.generation + 2**self._jump.exponent > goal:
             self._cancel_jump()
@@ -391,9 +404,11 @@ class HashLifeEngine(Engine):
 
     def _new_jump(self, goal: int) -> "Jump":
         """Return the longest jump that the `_JumpSizer` allows, and that does not pass `goal`."""
-        from glife.engine.hashlife.store import Jump
+        from glife.engine.hashlife.jump import Jump
+        from glife.engine.hashlife.team import Team
 
         assert self._store is not None
+        self._team = self._team or Team(self._store, self._threads or usable_cores())
         phase = self.generation % family_of(self.rule).period
         if phase:  # Longer jumps all start in phase 0, so take one generation to get there.
             exponent = 0
@@ -403,7 +418,8 @@ class HashLifeEngine(Engine):
         rule_number = self._rule_numbers.setdefault(self.rule, len(self._rule_numbers))
         # The keys start at 1, since 0 means that a node has no result.
         base_cache_key = 1 + _CACHE_KEYS_PER_PHASE * (_MAX_PHASES * rule_number + phase)
-        return Jump(self._store, self._tree.root, self._base_case(phase), exponent, base_cache_key)
+        base_cases = self._base_cases_for(phase)
+        return Jump(self._team, self._tree.root, base_cases, exponent, base_cache_key)
 
     def _retry_shorter(self, jump: "Jump", exponent_drop: int) -> None:
         """Drop a jump that has failed, and make the next one's exponent this much smaller."""

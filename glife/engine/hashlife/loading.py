@@ -40,7 +40,7 @@ def _start_loading() -> concurrent.futures.Future[None]:
 def _compile() -> None:
     """Import numba and compile each function, but stop early if the program is ending."""
     with short_switch_interval():
-        from glife.engine.hashlife.store import iter_compile
+        from glife.engine.hashlife.jump import iter_compile
 
         for _ in iter_compile():
             if not threading.main_thread().is_alive():

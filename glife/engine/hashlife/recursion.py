@@ -15,25 +15,39 @@ One node at a time, this would do little but wait for memory. So each level work
 nodes, and prefetches the rows for the whole batch before it reads any. The recursion has a
 stack of its own, so that it can stop anywhere, and the garbage collector can see its nodes.
 
+Each thread is a *worker*, with its own stack. A worker *claims* the nodes of its batch, so that no
+other works on them too, and may offer half of them to the others (see `offers`). A part is
+*pending* until it has been replaced by its result. A worker whose pending parts are all claimed
+waits, and meanwhile takes offers of lower levels. It waits only for nodes of the level below its
+own, so the workers can never wait for each other in a circle.
+
 In the functions here, `nodes[:size]` is a level's batch, and `parts` holds its parts: nine for each
 node, and after all of those, four for each. `table` is the hash table, with a *row* for each node
 or leaf, and `lookups` collects those to be found in it. A node's *cache key* is a number that says
 which rule and exponent its cached result is for.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
+from glife.engine.hashlife.offers import (
+    ACTIVE_WORKERS,
+    HUNGRY_WORKERS,
+    MAX_BATCH_NODES,
+    STOP,
+    Offers,
+    offer_half,
+    take_offer,
+)
 from glife.engine.hashlife.table import (
-    CACHE_KEY,
     LEAF,
     NODE,
-    RESULT,
+    RESULT_WORD,
     ROW_BYTES,
-    ROWS_IN_USE,
     Int32s,
     LookupBatch,
     SquareTable,
@@ -41,60 +55,104 @@ from glife.engine.hashlife.table import (
     find_or_add,
     pack_children,
     prefetch_row,
+    take_free_rows,
+)
+from glife.system.atomics import (
+    compare_and_swap,
+    fetch_add,
+    load_acquire,
+    spin_pause,
+    store_release,
 )
 from glife.system.compiling import jit_cached, jit_inline
 
 KERNEL_LEVEL = 6  # The level of the nodes that the kernel steps, where the recursion ends.
-MAX_BATCH_NODES = 128  # The most nodes in one level's batch.
 MAX_LOOKUPS = 5 * MAX_BATCH_NODES  # The most nodes or leaves that are looked up together.
+_MAX_NEW_ROWS_PER_NODE = 10  # Five to split it, four to join its parts, and one for its result.
 # The most rows that one iteration of the loop in `continue_jump` adds to the table.
-MAX_NEW_ROWS_PER_ITERATION = 10 * MAX_BATCH_NODES
-UNFINISHED = -1  # What `continue_jump` returns in place of a result.
+MAX_NEW_ROWS_PER_ITERATION = _MAX_NEW_ROWS_PER_NODE * MAX_BATCH_NODES
+RESIZE_ROWS_PER_LEVEL = 5  # The most rows that padding or trimming a root by one level adds.
+CLAIMED = -1  # The cache key of a node that is in a batch or an offer.
+
+# What `continue_jump` returns in place of a result.
+UNFINISHED = -1
+IDLE = -2  # It found nothing to do.
+
+# How many times a worker looks for work before it gives up: some 100 microseconds' worth if it has
+# just had some, and a few if it has only woken to look.
+_SPINS_AFTER_WORK = 4000
+_SPINS_AFTER_SLEEP = 100
 
 # The indices of a node's children.
 _NW, _NE, _SW, _SE = range(4)
 
 # The indices of the counters that the stack has for each level.
 _BATCH_SIZE = 0  # The number of nodes in the batch.
-_NEXT_PART = 1  # The index of the first part that has not been looked up in the cache.
-_PENDING_COUNT = 2  # The number of parts that wait for the level below.
-_NOT_STARTED = -1  # The value of _NEXT_PART until the batch has been split into parts.
+_STAGE = 1  # One of the stages below.
+_PENDING_COUNT = 2  # The number of pending parts.
+_RETURN_LEVEL = 3  # The level to go back to when the batch is finished.
+
+# The stages of a batch.
+_NOT_SPLIT = 0  # Its nodes have no parts yet.
+_FIRST_NINE = 1  # It needs the results of each node's first nine parts.
+_LAST_FOUR = 2  # It needs those of the last four.
 
 
 class Stack(NamedTuple):
-    """The state of the recursion. Each array but `depth` is indexed by depth below the root."""
+    """One worker's state of the recursion. Each array but `level` is indexed by level.
+
+    A worker with no batch is at the level above the root's.
+    """
 
     nodes: Int32s  # The batch of nodes whose results are being worked out.
     parts: Int32s  # The parts of those nodes.
-    pending: Int32s  # The indices of the parts that the level below is working on.
-    counters: NDArray[np.int64]  # _BATCH_SIZE, _NEXT_PART and _PENDING_COUNT.
-    depth: NDArray[np.int64]  # One number: the depth that is being worked on.
+    pending: Int32s  # The indices of the pending parts.
+    counters: NDArray[np.int64]  # _BATCH_SIZE, _STAGE, _PENDING_COUNT and _RETURN_LEVEL.
+    level: NDArray[np.int64]  # One number: the level that is being worked on.
 
     @staticmethod
-    def allocate(levels: int) -> "Stack":
-        """Return an empty stack for this many levels."""
+    def allocate(root_level: int) -> "Stack":
+        """Return a stack with no batch, for a root of this level."""
+        levels = root_level + 2
         return Stack(
-            nodes=np.zeros((levels, MAX_BATCH_NODES), np.int32),
-            parts=np.zeros((levels, 13 * MAX_BATCH_NODES), np.int32),
-            pending=np.zeros((levels, 9 * MAX_BATCH_NODES), np.int32),
-            counters=np.zeros((levels, 3), np.int64),
-            depth=np.zeros(1, np.int64),
+            nodes=np.empty((levels, MAX_BATCH_NODES), np.int32),
+            parts=np.empty((levels, 13 * MAX_BATCH_NODES), np.int32),
+            pending=np.empty((levels, 9 * MAX_BATCH_NODES), np.int32),
+            counters=np.zeros((levels, 4), np.int64),
+            level=np.full(1, root_level + 1, np.int64),
         )
+
+    @property
+    def has_batch(self) -> bool:
+        """Whether the worker is part of the way through any nodes."""
+        return bool(self.counters[self.level[0], _BATCH_SIZE])
 
     def begin(self, root: int) -> None:
         """Start the recursion at this node, in a new stack."""
-        self.nodes[0, 0] = root
-        self.counters[0, _BATCH_SIZE] = 1
-        self.counters[0, _NEXT_PART] = _NOT_STARTED
+        level = self.level[0] - 1
+        self.nodes[level, 0] = root
+        self.counters[level, _BATCH_SIZE] = 1
+        self.counters[level, _RETURN_LEVEL] = level + 1
+        self.level[0] = level
 
-    def nodes_in_use(self) -> Int32s:
-        """Return every node that the recursion still needs, for the garbage collector to keep."""
-        live = []
-        for depth, (size, next_part, _) in enumerate(self.counters[: self.depth[0] + 1]):
-            live.append(self.nodes[depth, :size])
-            if next_part != _NOT_STARTED:
-                live.append(self.parts[depth, : 13 * size])
-        return np.concatenate(live)
+    def iter_nodes_in_use(self) -> Iterator[Int32s]:
+        """Yield arrays of the nodes that the worker still needs, with those that it has offered."""
+        size, stage, _, return_level = self.counters[level := self.level[0]]
+        while size:
+            yield self.nodes[level, :size]
+            if stage != _NOT_SPLIT:
+                yield self.parts[level, : 13 * size]
+            size, stage, _, return_level = self.counters[level := return_level]
+
+
+class Worker(NamedTuple):
+    """What one thread has for itself during a jump."""
+
+    number: int  # Its place among the workers, from 0.
+    stack: Stack
+    lookups: LookupBatch
+    kernel_address: int  # The address of the kernel's machine code.
+    kernel_argument: int  # The kernel's last argument, which may be an address to work at.
 
 
 @jit_inline
@@ -112,8 +170,6 @@ def _add_lookup(
     lookups.words[i, 0] = north
     lookups.words[i, 1] = south
     lookups.destinations[i] = destination
-    lookups.words[i, 2] = 0
-    lookups.words[i, 3] = 0
     return count + ((north | south) != 0)
 
 
@@ -250,102 +306,200 @@ def _cache_results(
         )
     find_or_add(table, lookups, count, int64(NODE), parts)
     for i in range(size):
-        node = uint64(nodes[i])
-        table.ints[node, RESULT] = parts[i]
-        table.ints[node, CACHE_KEY] = key
+        store_release(table.words[uint64(nodes[i])], RESULT_WORD, _result_word(parts[i], key))
 
 
 @jit_inline
-def _use_cached_results(table: SquareTable, stack: Stack, depth: int, stop: int, key: int) -> int:
-    """Replace parts with the results cached under `key`, and batch the rest for the level below.
+def _result_word(result: int, key: int) -> Any:
+    """Return the word of a node's row that holds this result and its cache key."""
+    return uint64(result) | uint64(key) << uint64(32)
 
-    This starts at the next part at `depth`, and goes on until the part at index `stop`, or until
-    the new batch is full. Return the size of the new batch.
+
+@jit_inline
+def _cache_key(result_word: Any) -> Any:
+    """Return the cache key in this word of a node's row."""
+    return int64(result_word) >> 32
+
+
+@jit_inline
+def _make_pending(stack: Stack, level: int, start: int, stop: int) -> None:
+    """Make the parts from index `start` to `stop` the pending ones of this level."""
+    pending = stack.pending[level]
+    for i in range(stop - start):
+        pending[i] = start + i
+    stack.counters[level, _PENDING_COUNT] = stop - start
+
+
+@jit_inline
+def _use_cached_results(table: SquareTable, stack: Stack, level: int, key: int) -> int:
+    """Replace pending parts with the results cached under `key`, and return how many are left."""
+    parts = stack.parts[level]
+    pending = stack.pending[level]
+    count = 0
+    for i in range(stack.counters[level, _PENDING_COUNT]):
+        index = uint64(pending[i])
+        part = parts[index]
+        word = load_acquire(table.words[uint64(part)], RESULT_WORD)
+        # This is arithmetic, since a branch would be mispredicted.
+        is_known = int64((_cache_key(word) == key) | (part == 0))
+        parts[index] = part ^ ((part ^ int64(word)) & -is_known)
+        pending[uint64(count)] = index
+        count += 1 - is_known
+    stack.counters[level, _PENDING_COUNT] = count
+    return count
+
+
+@jit_inline
+def _claim_pending_parts(table: SquareTable, stack: Stack, level: int, key: int) -> int:
+    """Claim a batch of the pending parts for the level below, and return its size.
+
+    This passes over those that are claimed already, or that have a result under `key` by now.
     """
-    rows = table.ints
-    parts = stack.parts[depth]
-    batch_below = stack.nodes[depth + 1]
-    index = stack.counters[depth, _NEXT_PART]
+    parts = stack.parts[level]
+    pending = stack.pending[level]
+    batch_below = stack.nodes[level - 1]
     size = 0
-    pending_count = 0
-    while index < stop and size < MAX_BATCH_NODES:
-        part = uint64(parts[uint64(index)])
-        if (rows[part, CACHE_KEY] == key) | (part == 0):
-            parts[uint64(index)] = rows[part, RESULT]
-        else:
-            stack.pending[depth, pending_count] = index
-            pending_count += 1
-            # A negative key says where a node is in the batch, unless it is left from another.
-            position = -1 - rows[part, CACHE_KEY]
-            if not (0 <= position < size and uint64(batch_below[position]) == part):
-                batch_below[size] = part
-                rows[part, CACHE_KEY] = -1 - size
-                size += 1
-        index += 1
-    stack.counters[depth, _NEXT_PART] = index
-    stack.counters[depth, _PENDING_COUNT] = pending_count
+    for i in range(stack.counters[level, _PENDING_COUNT]):
+        part = parts[uint64(pending[i])]
+        row = table.words[uint64(part)]
+        word = load_acquire(row, RESULT_WORD)
+        is_unclaimed = (_cache_key(word) != CLAIMED) & (_cache_key(word) != key)
+        if is_unclaimed and compare_and_swap(row, RESULT_WORD, word, _result_word(0, CLAIMED)):
+            batch_below[uint64(size)] = part
+            size += 1
+            if size == MAX_BATCH_NODES:
+                break
     return size
+
+
+@jit_inline
+def _work_on_batch(
+    table: SquareTable, worker: Worker, level: int, exponent: int, base_key: int
+) -> bool:
+    """Take the batch of this level as far as the cached results allow.
+
+    Return whether it is finished, with its own results cached. If not, it has pending parts.
+    """
+    stack = worker.stack
+    lookups = worker.lookups
+    counters = stack.counters[level]
+    nodes = stack.nodes[level]
+    parts = stack.parts[level]
+    size = counters[_BATCH_SIZE]
+    if level == KERNEL_LEVEL:
+        steps = 1 << min(exponent, KERNEL_LEVEL - 2)
+        call = worker.kernel_address, steps, worker.kernel_argument
+        _run_kernel(table, lookups, nodes, size, parts, call)
+    else:
+        part_key = base_key + min(exponent, level - 3)
+        is_full_jump = exponent > level - 3
+        if counters[_STAGE] == _NOT_SPLIT:
+            _split_into_nine(table, lookups, nodes, size, parts)
+            _make_pending(stack, level, 0, 9 * size)
+            counters[_STAGE] = _FIRST_NINE
+        if counters[_STAGE] == _FIRST_NINE:
+            if _use_cached_results(table, stack, level, part_key):
+                return False
+            _join_into_four(table, lookups, size, parts, is_full_jump)
+            if is_full_jump:
+                _make_pending(stack, level, 9 * size, 13 * size)
+            counters[_STAGE] = _LAST_FOUR
+        if _use_cached_results(table, stack, level, part_key):
+            return False
+    _cache_results(table, lookups, nodes, size, parts, base_key + min(exponent, level - 2))
+    return True
+
+
+@jit_inline
+def _is_waiting(table: SquareTable, stack: Stack, level: int) -> bool:
+    """Return whether this level has no batch, or a first pending part that is still claimed."""
+    if not stack.counters[level, _BATCH_SIZE]:
+        return True
+    part = stack.parts[level, stack.pending[level, 0]]
+    return _cache_key(load_acquire(table.words[part], RESULT_WORD)) == CLAIMED
+
+
+@jit_inline
+def _wait_for_work(
+    table: SquareTable, offers: Offers, worker: Worker, level: int, spins: int
+) -> tuple[int, int]:
+    """Spin until the batch of this level can go on, or there is an offer of a lower level.
+
+    Return the level to work on, or 0 if `spins` tries find none, and the size of any offer taken.
+    """
+    stack = worker.stack
+    next_level, size = take_offer(offers, worker.number, level, stack.nodes)
+    if next_level:
+        return next_level, size
+    fetch_add(offers.signals, HUNGRY_WORKERS, 1)
+    for _ in range(spins):
+        if not _is_waiting(table, stack, level):
+            next_level = level
+            break
+        next_level, size = take_offer(offers, worker.number, level, stack.nodes)
+        if next_level or load_acquire(offers.signals, STOP):
+            break
+        spin_pause()
+    fetch_add(offers.signals, HUNGRY_WORKERS, -1)
+    return next_level, size
 
 
 @jit_cached
 def continue_jump(
     table: SquareTable,
-    lookups: LookupBatch,
-    stack: Stack,
-    root_level: int,
-    parameters: tuple[int, int, int, int],
+    offers: Offers,
+    worker: Worker,
+    parameters: tuple[int, int, int],
     max_nodes: int,
     max_rows: int,
 ) -> int:
-    """Work on the result of the stack's root, and return its row number, or UNFINISHED.
+    """Do some of one worker's share of a jump. Return the root's result, UNFINISHED or IDLE.
 
-    Stop after visiting `max_nodes` nodes, or once `max_rows` rows are in use. `parameters` are the
-    kernel's address, the kernel's last argument, the jump's exponent, and the rule's base cache
-    key. A result's cache key is that base plus the exponent by which its node really advanced. So a
-    change of exponent keeps the results of the small nodes, which make their full jump either way.
+    Return after visiting `max_nodes` nodes, after a short wait for work, or at the signal STOP.
+    Give that signal once `max_rows` rows are in use. `parameters` are the root's level, the jump's
+    exponent, and the rule's base cache key. A result's cache key is that base plus the exponent by
+    which its node really advanced. So a change of exponent keeps the results of the small nodes,
+    which make their full jump either way.
     """
-    kernel_address, kernel_argument, exponent, base_key = parameters
-    depth = stack.depth[0]
+    root_level, exponent, base_key = parameters
+    stack = worker.stack
     counters = stack.counters
+    level = stack.level[0]
+    outcome = IDLE
     nodes_left = max_nodes
-    while nodes_left > 0 and table.counters[ROWS_IN_USE] < max_rows:
-        nodes = stack.nodes[depth]
-        parts = stack.parts[depth]
-        size = counters[depth, _BATCH_SIZE]
-        level = root_level - depth
+    while nodes_left > 0 and not load_acquire(offers.signals, STOP):
+        size = counters[level, _BATCH_SIZE]
         nodes_left -= size
-        if level == KERNEL_LEVEL:
-            steps = 1 << min(exponent, KERNEL_LEVEL - 2)
-            _run_kernel(
-                table, lookups, nodes, size, parts, (kernel_address, steps, kernel_argument)
-            )
+        if not size and worker.number >= load_acquire(offers.signals, ACTIVE_WORKERS):
+            break
+        if not take_free_rows(table, worker.lookups, _MAX_NEW_ROWS_PER_NODE * size, max_rows):
+            store_release(offers.signals, STOP, 1)
+            break
+        if size and _work_on_batch(table, worker, level, exponent, base_key):
+            if level == root_level:
+                stack.level[0] = root_level + 1
+                return stack.parts[level, 0]
+            level = counters[level, _RETURN_LEVEL]
+            outcome = UNFINISHED
+            continue
+        next_level = level - 1
+        next_size = _claim_pending_parts(table, stack, level, base_key + min(exponent, level - 3))
+        if next_size:
+            batch = stack.nodes[next_level]
+            next_size = offer_half(offers, worker.number, batch, next_size, next_level)
         else:
-            if counters[depth, _NEXT_PART] == _NOT_STARTED:
-                _split_into_nine(table, lookups, nodes, size, parts)
-                counters[depth, _NEXT_PART] = 0
-            part_key = base_key + min(exponent, level - 3)
-            is_full_jump = exponent > level - 3
-            uncached = 0
-            if counters[depth, _NEXT_PART] <= 9 * size:
-                uncached = _use_cached_results(table, stack, depth, 9 * size, part_key)
-                if not uncached:
-                    _join_into_four(table, lookups, size, parts, is_full_jump)
-            if is_full_jump and not uncached:
-                uncached = _use_cached_results(table, stack, depth, 13 * size, part_key)
-            if uncached:
-                depth += 1
-                counters[depth, _BATCH_SIZE] = uncached
-                counters[depth, _NEXT_PART] = _NOT_STARTED
-                continue
-        _cache_results(table, lookups, nodes, size, parts, base_key + min(exponent, level - 2))
-        if not depth:
-            return parts[0]
-        depth -= 1
-        for i in range(counters[depth, _PENDING_COUNT]):
-            index = stack.pending[depth, i]
-            stack.parts[depth, index] = table.ints[stack.parts[depth, index], RESULT]
-    stack.depth[0] = depth
-    return UNFINISHED
+            spins = _SPINS_AFTER_SLEEP if outcome == IDLE else _SPINS_AFTER_WORK
+            next_level, next_size = _wait_for_work(table, offers, worker, level, spins)
+            if not next_level:
+                break
+        if next_size:
+            counters[next_level, _BATCH_SIZE] = next_size
+            counters[next_level, _STAGE] = _NOT_SPLIT
+            counters[next_level, _RETURN_LEVEL] = level
+            level = next_level
+        outcome = UNFINISHED
+    stack.level[0] = level
+    return outcome
 
 
 @jit_cached
@@ -355,10 +509,11 @@ def resize_root(
     """Trim or pad a root's empty margins, and return the new root and its level.
 
     The new root is the smallest of at least `min_level` that holds the same cells. `scratch` is
-    working space for four row numbers.
+    working space for four row numbers. The table must have the free rows that this needs.
     """
     rows = table.ints
     while root and level != min_level:
+        take_free_rows(table, lookups, RESIZE_ROWS_PER_LEVEL, len(table.kinds))
         nw = rows[root, _NW]
         ne = rows[root, _NE]
         sw = rows[root, _SW]

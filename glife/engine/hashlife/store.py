@@ -1,17 +1,13 @@
-"""The store, which keeps HashLife's hash table within a memory budget, and the jumps made in it.
+"""The store, which keeps HashLife's hash table within a memory budget.
 
 A *square* is a quadtree node or a 16 x 16 leaf. Each takes one *row* of the table, and is known by
 the row's number. The *index* is the array of hash *slots* that finds a square's row. The *capacity*
-is the most rows that the budget allows. A node of *level* n is 2^n cells wide. A *jump* advances a
-tree by 2^*exponent* generations, in short *slices* of work so that it can be paused or dropped. A
-node's cached *result* is its middle half, some generations later.
+is the most rows that the budget allows. A node of *level* n is 2^n cells wide. A node's cached
+*result* is its middle half, some generations later.
 """
 
-import concurrent.futures
 import gc
-import time
 import weakref
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -20,15 +16,14 @@ from glife.core.trees import Root
 from glife.core.trees.glyphs import OddStateCounter
 from glife.core.trees.nodes import TILE_LEVEL, Leaves, SquareIds
 from glife.engine.hashlife import recursion, table
-from glife.engine.hashlife.codegen import BaseCase
 from glife.engine.hashlife.recursion import (
+    CLAIMED,
     MAX_LOOKUPS,
     MAX_NEW_ROWS_PER_ITERATION,
-    UNFINISHED,
-    Stack,
-    continue_jump,
+    RESIZE_ROWS_PER_LEVEL,
 )
 from glife.engine.hashlife.table import (
+    CACHE_KEY,
     LEAF,
     NODE,
     POPULATION,
@@ -39,7 +34,6 @@ from glife.engine.hashlife.table import (
     SquareTable,
 )
 from glife.system import CapacityError, defer_interrupts
-from glife.system.tasks import run_in_thread
 
 # The size of a row, with the byte that says if it is free, a leaf or a node.
 _ROW_AND_KIND_BYTES = ROW_BYTES + 1
@@ -60,27 +54,25 @@ _RESULT_RETENTION_FRACTION = 0.5
 # A garbage collection has failed if more than this fraction of the capacity is still in use.
 _MAX_USED_FRACTION_AFTER_COLLECTION = 0.85
 
-_RESIZE_ROWS_PER_LEVEL = 5  # The most rows that padding or trimming a root by one level adds.
-_SQUARES_PER_BATCH = 1024  # How many squares Python adds to the table in one call.
 # A cache holds nodes' numbers of cells in odd states, which are the live ones in LifeHistory.
 # The budget divided by this is how many are cached. At 12 bytes each, they add about 1% to it.
 _BUDGET_BYTES_PER_CACHED_ODD_STATE_POPULATION = 2**10
 _MAX_CACHED_ODD_STATE_POPULATIONS = 2**20
-_WARM_UP_BUDGET = 2**20  # The bytes for a store that exists only to make numba compile.
 
 
 class Store:
     """HashLife's table of squares, which grows and collects garbage within `budget` bytes.
 
-    Trees are built in it with `add_leaves` and `add_nodes`. Only one thread at a time may change
-    it. A `Root` is a handle on a tree, through which any thread may read, since a tree's squares
-    are kept for as long as its Root exists.
+    Trees are built in it with `add_leaves` and `add_nodes`. Only one thread at a time may call
+    its methods, and none while a jump's workers are adding to its table. A `Root` is a handle on a
+    tree, through which any thread may read, since a tree's squares are kept for as long as its Root
+    exists.
     """
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
         self.collections = 0  # The number of garbage collections that the budget has forced.
-        self.lookups = _new_lookup_batch(MAX_LOOKUPS + 1)  # Scratch space for the recursion.
+        self._lookup_batches: list[LookupBatch] = []  # One for each worker so far.
         self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
         self._scratch = np.zeros(table.PREFETCH_DISTANCE, np.int32)
         self._clear_odd_state_population_cache()
@@ -106,8 +98,21 @@ class Store:
         """The number of rows that can be in use before the index must grow or garbage be freed."""
         slots = len(self.table.slots)
         if slots == self._max_slots:
-            return self._capacity
-        return min(int(slots * _GROWTH_LOAD_FACTOR), self._capacity)
+            return self.capacity
+        return min(int(slots * _GROWTH_LOAD_FACTOR), self.capacity)
+
+    def lookups_for(self, worker: int) -> LookupBatch:
+        """Return the scratch space and free rows of the worker with this number."""
+        while len(self._lookup_batches) <= worker:
+            batch = LookupBatch.allocate(MAX_LOOKUPS + 1, MAX_NEW_ROWS_PER_ITERATION)
+            self._lookup_batches.append(batch)
+        return self._lookup_batches[worker]
+
+    def release_claims(self, nodes: SquareIds) -> None:
+        """Unmark any of these nodes that a dropped jump left claimed. Some may have been freed."""
+        keys = self.table.ints[:, CACHE_KEY]
+        is_claimed = (self.table.kinds[nodes] == NODE) & (keys[nodes] == CLAIMED)
+        keys[nodes[is_claimed]] = 0
 
     def holds(self, root: Root) -> bool:
         """Return whether the squares of this root are in this store."""
@@ -126,10 +131,10 @@ class Store:
             # Most rows are intermediate, so freeing those before each growth halves the memory.
             must_grow = self.rows_in_use + rows > self.rows_before_growth
             if must_grow and len(self.table.slots) >= _LARGE_INDEX_SLOTS:
-                self.collect_garbage(protected_nodes, self._capacity, self._next_slot_count)
+                self.collect_garbage(protected_nodes, self.capacity, self._next_slot_count)
             return True
         self.collections += 1
-        available = max(self._capacity - rows, 0)
+        available = max(self.capacity - rows, 0)
         self.collect_garbage(protected_nodes, int(_RESULT_RETENTION_FRACTION * available))
         if available and self.rows_in_use > _MAX_USED_FRACTION_AFTER_COLLECTION * available:
             gc.collect()  # An error's traceback may be all that holds a root.
@@ -153,6 +158,8 @@ class Store:
         rows_by_node = np.zeros(len(nodes), np.int64)
         with defer_interrupts():
             table.collect_garbage(self.table, nodes, rows_by_node, max_rows_kept)
+            for lookups in self._lookup_batches:
+                lookups.free_rows[0] = 0
             self._clear_odd_state_population_cache()  # The freed rows' numbers will be used again.
             self._rebuild_index(slots or len(self.table.slots))
         for root, rows in zip(roots, rows_by_node.tolist(), strict=False):
@@ -188,9 +195,9 @@ class Store:
 
     def resize_root(self, node: int, level: int, min_level: int) -> tuple[int, int]:
         """Return the smallest root of at least `min_level` with the same cells, and its level."""
-        self.reserve(_RESIZE_ROWS_PER_LEVEL * (abs(level - min_level) + 1))
+        self.reserve(RESIZE_ROWS_PER_LEVEL * (abs(level - min_level) + 1))
         return recursion.resize_root(
-            self.table, self.lookups, node, level, min_level, self._scratch
+            self.table, self.lookups_for(0), node, level, min_level, self._scratch
         )
 
     def to_root(self, node: int, level: int) -> Root:
@@ -203,7 +210,7 @@ class Store:
 
     def _would_overflow(self, rows: int) -> bool:
         """Return whether `rows` more would exceed the budget."""
-        return self.rows_in_use + rows > self._capacity
+        return self.rows_in_use + rows > self.capacity
 
     @property
     def _next_slot_count(self) -> int:
@@ -223,13 +230,13 @@ class Store:
             return min(int(slots * _MAX_LOAD_FACTOR), affordable_rows)
 
         self._max_slots = max((2**n for n in range(_MAX_SLOTS.bit_length())), key=capacity_with)
-        self._capacity = capacity_with(self._max_slots)  # In rows.
-        if self._capacity < _MIN_CAPACITY:
+        self.capacity = capacity_with(self._max_slots)  # In rows.
+        if self.capacity < _MIN_CAPACITY:
             raise self.capacity_error()
-        memory = np.zeros((self._capacity + 1) * ROW_BYTES, np.uint8)
+        memory = np.zeros((self.capacity + 1) * ROW_BYTES, np.uint8)
         # Align the rows, or half of them would lie across two cache lines.
         aligned = memory[-memory.ctypes.data % ROW_BYTES :]
-        rows = aligned[: self._capacity * ROW_BYTES].reshape(-1, ROW_BYTES)
+        rows = aligned[: self.capacity * ROW_BYTES].reshape(-1, ROW_BYTES)
         ints = rows.view(np.int32)
         floats = rows.view(np.float64)
         # A Root sees the same rows as its children, its leaves and its counts.
@@ -238,9 +245,9 @@ class Store:
             ints=ints,
             words=rows.view(np.uint64),
             floats=floats,
-            kinds=np.zeros(self._capacity, np.uint8),
+            kinds=np.zeros(self.capacity, np.uint8),
             slots=np.zeros(min(_INITIAL_SLOTS, self._max_slots), np.uint32),
-            counters=np.array([1, 1, 0], np.int64),  # Row 0, empty space, is always in use.
+            counters=np.array([1, 1, 1], np.int64),  # Row 0, empty space, is always in use.
         )
 
     def _find_or_add(self, squares: table.Words, kind: int) -> SquareIds:
@@ -250,11 +257,11 @@ class Store:
         """
         numbers = np.zeros(len(squares), np.int32)
         occupied = np.flatnonzero(squares.any(axis=1))
-        for start in range(0, len(occupied), _SQUARES_PER_BATCH):
-            indices = occupied[start : start + _SQUARES_PER_BATCH]
-            lookups = _new_lookup_batch(len(indices))
-            lookups.words[:, : squares.shape[1]] = squares[indices]
-            lookups.destinations[:] = indices
+        lookups = self.lookups_for(0)
+        for start in range(0, len(occupied), MAX_LOOKUPS):
+            indices = occupied[start : start + MAX_LOOKUPS]
+            lookups.words[: len(indices), : squares.shape[1]] = squares[indices]
+            lookups.destinations[: len(indices)] = indices
             self.reserve(len(indices))
             table.find_or_add_from_python(self.table, lookups, len(indices), kind, numbers)
         return numbers
@@ -274,144 +281,3 @@ class Store:
         with defer_interrupts():
             self.table = self.table._replace(slots=np.zeros(slots, np.uint32))
             table.rehash(self.table, self._scratch)
-
-
-def _new_lookup_batch(size: int) -> LookupBatch:
-    """Return zeroed arrays for looking up `size` squares together."""
-    return LookupBatch(np.zeros((size, 4), np.uint64), *np.zeros((2, size), np.int32))
-
-
-def iter_compile() -> Iterator[None]:
-    """Compile HashLife's functions or load them from numba's cache, yielding between them."""
-    store = Store(_WARM_UP_BUDGET)
-    store.add_nodes(np.ones((1, 4), np.int32), TILE_LEVEL)
-    yield
-    store.to_root(0, TILE_LEVEL)
-    yield
-    store.collect_garbage(None, 0)
-    yield
-    recursion.continue_jump(store.table, store.lookups, Stack.allocate(1), 0, (0, 0, 0, 0), 0, 0)
-
-
-# Jumps.
-
-_NODES_PER_SLICE = 4000  # The nodes that one slice visits, which takes a millisecond or two.
-# The most garbage collections in one jump. By then it is discarding results as fast as it computes
-# them.
-_MAX_COLLECTIONS = 24
-# The rows that are kept free, for each level of the root, to pad it and to trim the result.
-_SPARE_ROWS_PER_LEVEL = 16
-
-
-class ThrashingError(Exception):
-    """A jump cannot make progress within the memory budget, though a shorter one might."""
-
-
-class Jump:
-    """The task of advancing the tree `start` by 2^`exponent` generations, in `store`.
-
-    After its first slice it runs on a worker thread, since a garbage collection can take seconds.
-    `base_case` is the compiled code that steps the smallest nodes. Each cached result is tagged
-    with a *cache key*: `base_cache_key` plus the exponent by which its node advanced. Each rule has
-    its own base, and a strobing (B0) rule has two, for jumps from even and from odd generations.
-    """
-
-    def __init__(
-        self, store: Store, start: Root, base_case: BaseCase, exponent: int, base_cache_key: int
-    ) -> None:
-        self.exponent = exponent
-        self.seconds = 0.0  # The time spent in slices so far.
-        self._store = store
-        self._start = start
-        self._base_case = base_case  # This keeps the kernel's code in memory.
-        tree_exponent = exponent + base_case.cell_level
-        self._parameters = base_case.address, base_case.argument, tree_exponent, base_cache_key
-        # The root is padded to this level, so that no cell can reach the edge of its result.
-        self._level = max(start.level + 2, tree_exponent + 3)
-        # A slice stops this many rows short of the store's limit.
-        self._spare_rows = MAX_NEW_ROWS_PER_ITERATION + _SPARE_ROWS_PER_LEVEL * self._level
-        self._stack: Stack | None = None  # None until the first slice.
-        self._collections_at_start = store.collections
-        self._worker: concurrent.futures.Future[Root | None] | None = None
-        self._worker_deadline = 0.0
-
-    @property
-    def collections(self) -> int:
-        """The number of garbage collections that the budget has forced during this jump."""
-        return self._store.collections - self._collections_at_start
-
-    @property
-    def is_running(self) -> bool:
-        """Whether a thread has been started, and its outcome has not yet been taken."""
-        return self._worker is not None
-
-    def run(self, seconds: float, background_seconds: float) -> Root | None:
-        """Work for up to `seconds`, and return the advanced tree, or None if it is not finished.
-
-        The thread may go on for `background_seconds` after this returns.
-        """
-        deadline = time.perf_counter() + seconds
-        self._worker_deadline = deadline + background_seconds
-        if not self._stack and not self._worker and self._has_free_rows:
-            result = self._run_slice()
-            if result:
-                return result
-        while True:
-            with defer_interrupts():
-                if not self._worker:
-                    self._worker = run_in_thread(self._run_worker, "jump", daemon=True)
-            worker = self._worker
-            if not concurrent.futures.wait([worker], deadline - time.perf_counter()).done:
-                return None
-            self._worker = None
-            result = worker.result()
-            if result or time.perf_counter() >= deadline:
-                return result
-
-    def stop(self, *, wait: bool = True) -> None:
-        """Tell the thread to pause. With `wait`, the caller may then change the store."""
-        self._worker_deadline = 0.0
-        if self._worker and wait:
-            concurrent.futures.wait([self._worker])
-
-    @property
-    def _has_free_rows(self) -> bool:
-        """Whether a slice can run before the store grows or collects garbage."""
-        return self._store.rows_in_use + 2 * self._spare_rows <= self._store.rows_before_growth
-
-    def _run_worker(self) -> Root | None:
-        """Run slices, collecting garbage as needed, and return the advanced tree.
-
-        Return None if the worker thread's deadline comes first.
-        """
-        while True:
-            if not self._has_free_rows:
-                protected_nodes = self._stack.nodes_in_use() if self._stack else None
-                freed_enough = self._store.collect_if_needed(2 * self._spare_rows, protected_nodes)
-                if not freed_enough or self.collections > _MAX_COLLECTIONS:
-                    raise ThrashingError
-                self._store.reserve(2 * self._spare_rows)
-            result = self._run_slice()
-            if result or time.perf_counter() >= self._worker_deadline:
-                return result
-
-    def _run_slice(self) -> Root | None:
-        """Work for a millisecond or two, and return the advanced tree, or None if unfinished."""
-        started = time.perf_counter()
-        store = self._store
-        if not self._stack:
-            self._stack = Stack.allocate(self._level)
-            padded_root, _ = store.resize_root(self._start.node, self._start.level, self._level)
-            self._stack.begin(padded_root)
-        node = continue_jump(
-            store.table,
-            store.lookups,
-            self._stack,
-            self._level,
-            self._parameters,
-            _NODES_PER_SLICE,
-            store.rows_before_growth - self._spare_rows,
-        )
-        result = None if node == UNFINISHED else store.to_root(node, self._level - 1)
-        self.seconds += time.perf_counter() - started
-        return result

@@ -13,6 +13,10 @@ which rule and step size the result is for.
 A *slot* of the hash index has a row's number in its low bits, and above that a *tag*: more bits of
 the hash, and a top bit that is set for a leaf. So a search seldom reads a row that does not match.
 
+Any number of threads may look up and add squares at once. Each has a few free rows of its own. It
+fills one in, and then publishes it by a compare-and-swap on an empty slot. Garbage collection and
+rehashing need every other thread to have stopped.
+
 numba compiles the functions here. Indices are cast to uint64 to skip its check for negative ones.
 It passes each `_define_` function its own `typing_context`, and the types of the other arguments.
 """
@@ -28,6 +32,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from glife.engine.hashlife.codegen import KERNEL_SIGNATURE
+from glife.system.atomics import compare_and_swap, fetch_add, load_acquire
 from glife.system.compiling import jit_cached, jit_inline
 
 Int32s = NDArray[np.int32]
@@ -39,6 +44,7 @@ SLOT_BYTES = 4
 # The fields of a node. Its four children are the first four of its int32s.
 RESULT = 4  # The index of its result among its int32s.
 CACHE_KEY = 5  # The index of its result's cache key among its int32s.
+RESULT_WORD = 2  # The index of the word that has both, so that threads read and write them as one.
 POPULATION = 3  # The index of its population among its float64s.
 
 # The kinds of row.
@@ -48,10 +54,11 @@ NODE = 2
 MARKED = 4  # Garbage collection adds this flag to the kind of each row that it reaches.
 
 # The indices of a table's counters.
-HIGH_WATER_MARK = 0  # No row from this number on has ever been used.
-ROWS_IN_USE = 1  # The number of rows that are not free.
-FIRST_FREE_ROW = 2  # The head of the free list, which is linked by each row's first int32, or 0.
+HIGH_WATER_MARK = 0  # No row from this number on had been used before the last garbage collection.
+ROWS_IN_USE = 1  # The number of rows that hold a square, or that a thread has taken for one.
+NEXT_BLOCK = 2  # The first row of the next block. Every row before it is in use.
 
+BLOCK_ROWS = 256  # A thread takes the free ones from a *block* of this many rows at a time.
 PREFETCH_DISTANCE = 16  # A loop over rows prefetches the memory for this many rows ahead.
 
 # The hash function's random odd multipliers: one for each word of a row, and one to mix their sum.
@@ -116,15 +123,26 @@ class SquareTable(NamedTuple):
     floats: NDArray[np.float64]  # The rows as [row, 4].
     kinds: NDArray[np.uint8]  # Each row's kind: FREE, LEAF or NODE.
     slots: NDArray[np.uint32]  # The hash index, with linear probing. Its size is a power of two.
-    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and FIRST_FREE_ROW.
+    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and NEXT_BLOCK.
 
 
 class LookupBatch(NamedTuple):
-    """Squares to look up together, so that their cache misses overlap."""
+    """Squares to look up together, so that their cache misses overlap. Each thread has one."""
 
-    words: Words  # Each square's row, as [square, 4]. A node's last two words are 0.
+    words: Words  # Each square's row, as [square, 4]. A node's last two words are ignored.
     hashes: Int32s  # Scratch space for each square's hash.
     destinations: Int32s  # The index in the output array for each square's row number.
+    free_rows: Int32s  # The number of rows that this thread has taken, and then those rows.
+
+    @staticmethod
+    def allocate(squares: int, new_rows: int) -> "LookupBatch":
+        """Return an empty batch for this many squares, which can take `new_rows` rows ahead."""
+        return LookupBatch(
+            words=np.zeros((squares, 4), np.uint64),
+            hashes=np.zeros(squares, np.int32),
+            destinations=np.zeros(squares, np.int32),
+            free_rows=np.zeros(1 + new_rows + BLOCK_ROWS, np.int32),
+        )
 
 
 @jit_inline
@@ -163,39 +181,61 @@ def _slot_tag(table: SquareTable, hashed: int, kind: int) -> int:
 
 
 @jit_inline
-def _find_or_add_one(
-    table: SquareTable, hashed: int, kind: int, a: Any, b: Any, c: Any, d: Any
-) -> int:
-    """Return the row of the square whose words are `a` to `d`, adding it if it is new."""
+def take_free_rows(table: SquareTable, lookups: LookupBatch, rows: int, max_in_use: int) -> bool:
+    """Take blocks until `lookups` has this many free rows, and return whether it has.
+
+    No block is taken while more than `max_in_use` rows are in use.
+    """
+    counters = table.counters
+    kinds = table.kinds
+    free_rows = lookups.free_rows
+    while free_rows[0] < rows:
+        # The whole block is counted at first, so that two threads cannot both pass the limit.
+        is_allowed = fetch_add(counters, ROWS_IN_USE, BLOCK_ROWS) <= max_in_use
+        first = fetch_add(counters, NEXT_BLOCK, BLOCK_ROWS) if is_allowed else len(kinds)
+        count = int64(free_rows[0])
+        for row in range(min(first + BLOCK_ROWS, len(kinds)) - 1, first - 1, -1):
+            free_rows[uint64(count + 1)] = row
+            count += kinds[uint64(row)] == FREE
+        fetch_add(counters, ROWS_IN_USE, count - free_rows[0] - BLOCK_ROWS)
+        free_rows[0] = count
+        if first >= len(kinds):
+            return False
+    return True
+
+
+@jit_inline
+def _find_or_add_one(table: SquareTable, lookups: LookupBatch, index: int, kind: int) -> int:
+    """Return the row of the square at this index of `lookups`, adding it if it is new."""
     slots = table.slots
     words = table.words
-    counters = table.counters
+    free_rows = lookups.free_rows
+    square = lookups.words[index]
+    hashed = int64(lookups.hashes[index])
     slot_mask = len(slots) - 1
     slot = hashed & slot_mask
     tag = _slot_tag(table, hashed, kind)
-    while slots[uint64(slot)]:
-        row = uint64(slots[uint64(slot)] ^ tag)
+    while True:
+        entry = load_acquire(slots, slot)
+        row = uint64(entry ^ tag)
+        if not entry:
+            row = uint64(free_rows[uint64(free_rows[0])])
+            words[row, 0] = square[0]
+            words[row, 1] = square[1]
+            words[row, 2] = square[2] if kind == LEAF else uint64(0)
+            words[row, 3] = square[3] if kind == LEAF else uint64(0)
+            if compare_and_swap(slots, slot, 0, tag | int64(row)):
+                table.kinds[row] = kind
+                free_rows[0] -= 1
+                return int64(row)
+            continue  # Another thread has just filled the slot, perhaps with the same square.
         if int64(row) <= slot_mask:  # The tags were equal, and so have cancelled.
-            difference = (words[row, 0] ^ a) | (words[row, 1] ^ b)
+            difference = (words[row, 0] ^ square[0]) | (words[row, 1] ^ square[1])
             if kind == LEAF:
-                difference |= (words[row, 2] ^ c) | (words[row, 3] ^ d)
+                difference |= (words[row, 2] ^ square[2]) | (words[row, 3] ^ square[3])
             if not difference:
                 return int64(row)
         slot = (slot + 1) & slot_mask
-    row = uint64(counters[FIRST_FREE_ROW])
-    if row:
-        counters[FIRST_FREE_ROW] = table.ints[row, 0]
-    else:
-        row = uint64(counters[HIGH_WATER_MARK])
-        counters[HIGH_WATER_MARK] += 1
-    counters[ROWS_IN_USE] += 1
-    slots[uint64(slot)] = tag | int64(row)
-    table.kinds[row] = kind
-    words[row, 0] = a
-    words[row, 1] = b
-    words[row, 2] = c
-    words[row, 3] = d
-    return int64(row)
 
 
 @jit_inline
@@ -204,27 +244,32 @@ def find_or_add(
 ) -> None:
     """Write the row numbers of the first `count` `lookups` to `output`, adding any new squares.
 
-    All are of this `kind`, LEAF or NODE. No square may be empty, and the caller must have made sure
-    that the table has enough free rows.
+    All are of this `kind`, LEAF or NODE. No square may be empty, and the caller must have taken
+    enough free rows.
     """
-    words, hashes, destinations = lookups
+    hashes = lookups.hashes
     slot_mask = len(table.slots) - 1
     for i in range(count):
-        hashes[i] = _hash_and_prefetch(table, words, i, kind)
+        hashes[i] = _hash_and_prefetch(table, lookups.words, i, kind)
     for i in range(count):
-        prefetch_row(table, table.slots[uint64(hashes[i] & slot_mask)] & slot_mask)
+        prefetch_row(table, load_acquire(table.slots, hashes[i] & slot_mask) & slot_mask)
     for i in range(count):
-        output[uint64(destinations[i])] = _find_or_add_one(
-            table, int64(hashes[i]), kind, words[i, 0], words[i, 1], words[i, 2], words[i, 3]
-        )
+        output[uint64(lookups.destinations[i])] = _find_or_add_one(table, lookups, i, kind)
 
 
 @jit_cached
 def find_or_add_from_python(
     table: SquareTable, lookups: LookupBatch, count: int, kind: int, output: Int32s
 ) -> None:
-    """Call `find_or_add`, which Python cannot call directly."""
+    """Take free rows, of which the table must have `count`, and call `find_or_add`."""
+    take_free_rows(table, lookups, count, len(table.kinds))
     find_or_add(table, lookups, count, kind, output)
+
+
+@jit_inline
+def _end_of_used_rows(table: SquareTable) -> int:
+    """Return a row number from which on every row is free."""
+    return min(max(table.counters[HIGH_WATER_MARK], table.counters[NEXT_BLOCK]), len(table.kinds))
 
 
 @jit_cached
@@ -236,7 +281,7 @@ def rehash(table: SquareTable, scratch: Int32s) -> None:
     slots = table.slots
     kinds = table.kinds
     slot_mask = len(slots) - 1
-    end = table.counters[HIGH_WATER_MARK]
+    end = _end_of_used_rows(table)
     for ahead in range(end + PREFETCH_DISTANCE):
         row = ahead - PREFETCH_DISTANCE
         if row > 0 and kinds[row]:
@@ -259,12 +304,14 @@ def collect_garbage(
 
     Cached results are kept too, until about `max_rows_kept` rows are marked. `rows_by_root` gets
     the number of rows that each root reaches and no earlier root does. The slots are overwritten by
-    the marking queue, so they must be rebuilt afterwards.
+    the marking queue, so they must be rebuilt afterwards. Every thread must forget the free rows
+    that it has taken.
     """
     ints = table.ints
     kinds = table.kinds
     counters = table.counters
     queue = table.slots
+    end = _end_of_used_rows(table)
     kinds[0] = MARKED
     visited = 0
     queued = 0
@@ -293,19 +340,15 @@ def collect_garbage(
         if not is_results_pass:
             rows_by_root[i] = queued - queued_before
     if queued >= max_rows_kept:  # Some results were left unmarked, so drop the links to them.
-        for row in range(counters[HIGH_WATER_MARK]):
+        for row in range(end):
             if kinds[row] == (NODE | MARKED) and kinds[ints[row, RESULT]] < MARKED:
                 ints[row, RESULT] = 0
                 ints[row, CACHE_KEY] = 0
     counters[ROWS_IN_USE] = queued + 1
-    counters[FIRST_FREE_ROW] = 0
-    for row in range(counters[HIGH_WATER_MARK] - 1, 0, -1):
-        if kinds[row] < MARKED:
-            kinds[row] = FREE
-            ints[row, 0] = counters[FIRST_FREE_ROW]
-            counters[FIRST_FREE_ROW] = row
-        else:
-            kinds[row] ^= MARKED
+    counters[HIGH_WATER_MARK] = end
+    counters[NEXT_BLOCK] = 1
+    for row in range(end):
+        kinds[row] = kinds[row] ^ MARKED if kinds[row] >= MARKED else FREE
 
 
 @jit_cached

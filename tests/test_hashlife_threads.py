@@ -1,0 +1,150 @@
+"""HashLife gives the same cells on any number of threads, and stops cleanly on several."""
+
+import os
+import signal
+import threading
+
+import pytest
+
+import glife
+from glife import Rect
+from glife.engine.hashlife import HashLifeEngine, team
+from glife.engine.hashlife.recursion import CLAIMED
+from glife.engine.hashlife.table import CACHE_KEY, NODE
+from glife.system import usable_cores
+from tests.support import GLIDER, noise, slow_except, start
+
+MANY = 7  # More threads than most machines that run the tests have cores.
+SMALL_BUDGET = 1_200_000  # In bytes. The table fills often.
+
+
+@pytest.fixture
+def _all_threads(monkeypatch):
+    """Every thread starts early in a jump, and none is dropped for want of a core."""
+    monkeypatch.setattr(team, "_NODES_PER_SLICE", 300)
+    monkeypatch.setattr(team, "_NODES_IN_FIRST_SLICE", 300)
+    monkeypatch.setattr(team, "_MIN_ROWS_PER_WORKER", 2**11)
+    monkeypatch.setattr(team, "_MIN_CORE_FRACTION", -1000)
+
+
+def busy_workers(engine):
+    return sum(lookups.words.any() for lookups in engine._store._lookup_batches)
+
+
+def claimed_nodes(engine):
+    table = engine._store.table
+    return ((table.kinds == NODE) & (table.ints[:, CACHE_KEY] == CLAIMED)).sum()
+
+
+def on_one_thread(pattern, rule, generations):
+    engine = start(HashLifeEngine(threads=1), pattern, rule)
+    engine.step(generations)
+    return engine.save()
+
+
+def stress(rule, side, seed, threads=MANY):
+    soup = noise(Rect(0, 0, side, side), seed)
+    engine = start(HashLifeEngine(SMALL_BUDGET, threads=threads), soup, rule)
+    alone = start(HashLifeEngine(threads=1), soup, rule)
+    for count in (300, 1, 37, 512):
+        engine.step(count)
+        alone.step(count)
+        assert engine.save() == alone.save()
+    assert engine._store.collections > 3
+    assert not claimed_nodes(engine)
+    return engine
+
+
+SIDES = {"B3/S23": 600, "B0123478/S01234678": 900, "LifeHistory": 160, "QuadLife": 200}
+
+
+@pytest.mark.usefixtures("_all_threads")
+@pytest.mark.parametrize("seed", slow_except(range(4), 0))
+@pytest.mark.parametrize("rule", slow_except(SIDES, "B3/S23", "LifeHistory"))
+def test_many_threads_in_a_small_table_give_the_cells_of_one(rule, seed):
+    assert busy_workers(stress(rule, SIDES[rule], seed)) > 2
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_threads_that_walk_a_rule_tree_do_not_share_a_workspace(monkeypatch):
+    monkeypatch.setattr("glife.engine.rule_gates._MAX_GATES", 0)
+    assert busy_workers(stress("Immigration", 200, seed=1)) > 2
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_helpers_that_are_dropped_finish_their_nodes(monkeypatch):
+    def cycle(counter, seconds):
+        counter.threads = min(counter.threads * 3 % MANY, counter._limit)
+
+    monkeypatch.setattr(team._ThreadCounter, "review", cycle)
+    assert busy_workers(stress("B3/S23", 600, seed=9)) > 2
+
+
+def test_threads_are_doubled_while_they_get_their_cores_and_halved_when_not(monkeypatch):
+    monkeypatch.setattr(team, "_MIN_HOLD_SECONDS", 0)
+    counter = team._ThreadCounter(MANY)
+    counts = []
+    for cores in (2, 3.5, 7, 2, 1, 0.5, 1):
+        counter.processor_seconds.append(cores)
+        counter.review(1)
+        counts.append(counter.threads)
+    assert counts == [4, 7, 7, 3, 1, 1, 2]
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_ctrl_c_keeps_a_whole_generation_and_a_dropped_jump_leaves_nothing_claimed(monkeypatch):
+    engine = start(HashLifeEngine(threads=MANY), soup := noise(Rect(0, 0, 900, 900), 1))
+    usual = team.Team._start_helpers
+    pressed = threading.Event()
+
+    def press_ctrl_c_once_all_have_joined(self, max_rows):
+        usual(self, max_rows)
+        if len(self._workers) == MANY and not pressed.is_set():
+            pressed.set()
+            os.kill(os.getpid(), signal.SIGINT)
+
+    monkeypatch.setattr(team.Team, "_start_helpers", press_ctrl_c_once_all_have_joined)
+    with pytest.raises(KeyboardInterrupt):
+        engine.step(10**9)
+    assert engine.save() == on_one_thread(soup, "B3/S23", engine.generation)
+    engine.step(3)
+    engine.step(64)
+    assert not claimed_nodes(engine)
+    assert engine.save() == on_one_thread(soup, "B3/S23", engine.generation)
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_a_full_budget_gives_an_error_and_keeps_a_whole_generation():
+    seed = noise(Rect(0, 0, 700, 700), 1)
+    engine = start(HashLifeEngine(SMALL_BUDGET // 2, threads=MANY), seed, "B2/S")
+    with pytest.raises(glife.CapacityError, match=r"stopped at generation .*raise --memory"):
+        engine.step(10**6)
+    assert (engine.generation > 0, busy_workers(engine) > 2) == (True, True)
+    assert engine.save() == on_one_thread(seed, "B2/S", engine.generation)
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_an_error_in_a_helper_reaches_the_caller(monkeypatch):
+    engine = start(HashLifeEngine(threads=2), soup := noise(Rect(0, 0, 400, 400), 1))
+    usual = team.Team._run_helper
+    monkeypatch.setattr(team.Team, "_run_helper", lambda *arguments: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        engine.step(200)
+    monkeypatch.setattr(team.Team, "_run_helper", usual)
+    engine.step(200 - engine.generation)
+    assert engine.save() == on_one_thread(soup, "B3/S23", 200)
+
+
+def test_small_jumps_start_no_thread(monkeypatch):
+    engine = start(HashLifeEngine(threads=MANY), GLIDER)
+    engine.precompile(1)
+    monkeypatch.delattr(threading.Thread, "start")
+    engine.step(10**6)
+    assert engine.population == 5
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="this system has no affinity")
+def test_the_default_is_a_thread_for_each_usable_core():
+    engine = start(HashLifeEngine(), GLIDER)
+    engine.step(1)
+    assert engine._team._size == usable_cores() == len(os.sched_getaffinity(0))
