@@ -263,7 +263,7 @@ def _tidy_spaces_as_dead_cells(text: Text) -> Text:
     if len(np.unique(lengths)) > 1:
         text = text.with_data(text.without(_TRAILING_SPACES).data.rstrip())
     if b"\t" in text.data:
-        text = _dedent(text.without(_TRAILING_SPACES))
+        text = dedent(text.without(_TRAILING_SPACES))
     if b"\t" in text.data:
         raise text.error_at(
             text.data.find(b"\t"), "a tab may be any number of dead cells; write them as dots"
@@ -275,7 +275,7 @@ def _strip_layout_spaces(text: Text) -> Text:
     """Remove spaces that only lay the board out, where dead cells have a symbol of their own."""
     if b" " not in text.data and b"\t" not in text.data:
         return text
-    text = _dedent(text.without(_TRAILING_SPACES))
+    text = dedent(text.without(_TRAILING_SPACES))
     data = text.data
     first_space = _SPACE.search(data)
     if not first_space:
@@ -314,7 +314,7 @@ def _strip_double_spacing(text: Text) -> Text:
     return text
 
 
-def _dedent(text: Text) -> Text:
+def dedent(text: Text) -> Text:
     """Remove the shortest indent of any line that is not blank from every line that has it."""
     indents = (_INDENT.findall(chunk.data) for chunk in text.iter_chunks())
     indent = min(chain.from_iterable(indents), key=len, default=b"")

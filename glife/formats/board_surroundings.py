@@ -127,7 +127,7 @@ class _CaptionFinder:
 
     def _has_row_of_symbols(self, line: bytes) -> bool:
         """Return whether a line with a word in it holds a row, like `#..# top` or `..abc..`."""
-        for word in line.split():
+        for word in line.replace(b":", b" ").split():
             if len(word) < _MIN_LABELLED_ROW or len(word) not in self._row_widths:
                 continue
             others = word.translate(None, self._symbols)

@@ -15,7 +15,7 @@ from glife.formats.embedded_rules import with_embedded_rule
 from glife.formats.header import find_rule_line
 from glife.formats.markup import strip_markup, strip_quoting
 from glife.formats.posted_rules import PostedRule, find_bare_rule, split_off_rules
-from glife.formats.rle_header import has_header, has_header_line
+from glife.formats.rle_header import HEADER_SIZE, has_header, has_header_line
 from glife.formats.skipped_text import check_skipped_text, find_drawings
 from glife.formats.text import HASH_LINE, Text
 from glife.system import (
@@ -66,8 +66,10 @@ _HEADERLESS_RLE = re.compile(
 )
 # A sign of a pattern that is not a drawing: a format's first line, RLE data or an apgcode.
 _PATTERN_EVIDENCE = re.compile(
-    rb"(?im)^[ \t]*+(?:#life|#mcell|!name|[^#\n]*?(?:(?-i:[0-9$][boA-X]!)|(?<!\w)x[spq][0-9]++_))"
+    rb"(?im)^[ \t]*+(?:#life ?1|#mcell|!name"
+    rb"|[^#\n]*?(?:(?-i:[0-9$][boA-X]!)|(?<!\w)x[spq][0-9]++_))"
 )
+_RULE_FILE_START = re.compile(_COMMENTS_ABOVE + rb"@RULE")
 # Rows such as `#.#`, which use # for live cells and are not comments.
 _BOARD_DRAWN_IN_HASHES = re.compile(rb"\s*+#[#. ]*+\n.*#")
 # A .cells file whose first `!` comment comes below its rows.
@@ -98,7 +100,9 @@ def read_text(text: Text, options: ReadOptions) -> Snapshot:
         raise RuleFileError(bare_rule.name, bare_rule.file)
     if rules and not _holds_a_pattern(rest):
         rule = next((rule for rule in rules if rule.is_complete), rules[0])
-        raise RuleFileError(rule.name, rule.file)
+        is_whole_file = len(rules) == 1 and _RULE_FILE_START.match(text.data)
+        file = RuleFileText(text.data, text.display_name) if is_whole_file else rule.file
+        raise RuleFileError(rule.name, file)
 
     pattern_part, rule_file = rle.split_off_rule_file(text)
     is_rle_with_its_rule = (
@@ -120,7 +124,12 @@ def read_text(text: Text, options: ReadOptions) -> Snapshot:
 def _holds_a_pattern(text: Text) -> bool:
     """Return whether there are cells outside the text's # comments."""
     bare = text.without(HASH_LINE)
-    return bool(has_header(bare) or _PATTERN_EVIDENCE.search(text.data) or find_drawings(bare.data))
+    return bool(
+        HEADER_SIZE.search(bare.data)
+        or has_header(bare)
+        or _PATTERN_EVIDENCE.search(text.data)
+        or find_drawings(bare.data)
+    )
 
 
 def _is_all_rule(text: Text, rule: PostedRule) -> bool:

@@ -39,12 +39,17 @@ _LIST_LINE = re.compile(rb"#[AR](?:\s++([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20
 # A line that includes another pattern, such as `#I glider 5 -3 0 1 0`, or that starts a block for
 # such a line to include, such as `#B glider`.
 _INCLUDE_OR_BLOCK = rb"#I[ \t]++\S++(?>[ \t]++[-+]?[0-9]++)*+|#B[ \t]++\S++"
+INCLUDES_MESSAGE = (
+    "glife does not carry out Xlife's includes (#I) and blocks (#B); load the file in Xlife and "
+    "save it as plain cells"
+)
 _RULE_FILE_LINE = re.compile(r"#U\s++(\S++)")  # `#U wireworld` names the rule.
 # Signs of these formats in a file that has no `#Life 1.05` or `#Life 1.06` line.
 UNTAGGED_EVIDENCE = re.compile(
     rb"""(?mx) ^ [ \t]*+
     (?: \#P (?![A-Za-z]) | (?i: \#\ ?life \ *+ 1\.[0-9] ) | (?:%s) [ \t]*+ $
-      | (?: %s | (?i: \#life ) ) [ \t]*+ \n (?> \s*+ \# .*+ )*+ \s*+ [-+]?[0-9]++ [ \t,]++ [-+0-9]
+      | (?: %s | (?i: \#life ) ) [ \t]*+ \n (?> \s*+ \# (?! [AR] \s ) .*+ )*+
+        \s*+ [-+]?[0-9]++ [ \t,]++ [-+0-9]
     )"""
     % (_INCLUDE_OR_BLOCK.replace(b"#", rb"\#"), rb"\#[AR] [-+0-9, \t]*+")
 )
@@ -125,11 +130,7 @@ def _read_hash_lines(text: Text, builder: PatternBuilder) -> list[_Section]:
         elif _POSITION_PREFIX.match(line):
             raise text.error_on_line(line_number, "#P takes two whole numbers, like #P -1 -1")
         elif re.fullmatch(_INCLUDE_OR_BLOCK, line):
-            raise text.error_on_line(
-                line_number,
-                "glife does not carry out Xlife's includes (#I) and blocks (#B); load the file in "
-                "Xlife and save it as plain cells",
-            )
+            raise text.error_on_line(line_number, INCLUDES_MESSAGE)
         elif _ROW_DRAWN_IN_HASHES.fullmatch(line):
             raise text.error_on_line(line_number, "# starts a comment; write live cells as *")
         elif not builder.read_extent_line(decode_utf8(line)):

@@ -20,7 +20,7 @@ _MARKDOWN_FENCE = (  # A word after the fence names a language, unless it could 
 # Tildes are also cells and ornaments, so this fence must be closed, and on lines of its own.
 _TILDE_FENCE = (
     rb"(?m)^[ ]{0,3}+(?P<mark>~{3,9}+)[ ]?(?:[a-z][a-z0-9+-]{1,20}+)?[ \t]*+(?=\n)"
-    rb"(?P<inside>(?>\n(?![ ]{0,3}+~{3,}+[ \t]*+$)[^\n]*+)*+\n)[ ]{0,3}+(?P=mark)[ \t]*+$"
+    rb"(?P<inside>(?>\n(?![ ]{0,3}+~{3,}+[ \ta-z0-9+-]*+$)[^\n]*+)*+\n)[ ]{0,3}+(?P=mark)[ \t]*+$"
 )
 # Such as `[code]...[/code]`.
 _BBCODE_BLOCK = (
@@ -35,7 +35,14 @@ _CODE_BLOCKS = [
 ]
 
 _HTML_TAG = re.compile(rb"(?i)</?[a-z][a-z0-9]{0,9}(?:\s[^<>]{0,200})?/?>")
-_HTML_LINE_BREAK = re.compile(rb"(?i)(?:<br\s{0,9}/?>|</p>|</div>)[ \t]*+\n?")
+# A tag that HTML does not use for text, such as XML's `<cell x="3">`. It may hold cells itself.
+_OTHER_TAG = re.compile(
+    rb"""(?ix) < (?! (?: html | head | title | meta | link | body | main | article | section
+        | h[1-6] | div | span | p | br | hr | pre | code | tt | font | center | blockquote | textarea
+        | a | b | i | u | em | strong | [uo]l | li | table | caption | tbody | thead | t[rdh]
+    ) \b ) [a-z]"""
+)
+_HTML_LINE_BREAK = re.compile(rb"(?i)(?:<br\s{0,9}/?>|</(?:p|div|li|h[1-6]|title)>)[ \t]*+\n?")
 # The gap between two cells of a table's row, and that between two rows.
 _HTML_CELL_GAP = re.compile(rb"(?i)</t[dh]>\s*+(?=<t[dh][\s>])")
 _HTML_ROW_GAP = re.compile(rb"(?i)(?:</t[dh]>\s*+)?</tr>\s*+(?:<tr(?:\s[^<>]{0,200})?>\s*+)?")
@@ -82,7 +89,13 @@ def strip_markup(text: Text, *, force: bool) -> Text:
     text = _unquote(_extract_code_block(text, force=force))
     data = text.data
     if _has_markup(_HTML_TAG, data) or _has_markup(_HTML_ENTITY, data) or _is_one_html_line(data):
-        data = strip_html(data)
+        shown = strip_html(data)
+        if (
+            not _OTHER_TAG.search(data)
+            or _looks_like_pattern(shown)
+            or _ONE_LINE_PATTERN.search(shown)
+        ):
+            data = shown
     for markup in (_BBCODE_TAG, _FORUM_CODE_TITLE, _MARKDOWN_ESCAPE):
         if _has_markup(markup, data):
             data = markup.sub(b"", data)

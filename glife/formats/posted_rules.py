@@ -5,6 +5,7 @@ its end, so in a post it ends with its code block, or else with its last line th
 """
 
 import re
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -33,14 +34,15 @@ _BLOCK_OPENING = re.compile(
 )
 # The first line of a pattern, in any format that has a fixed one, or the end of RLE data.
 _PATTERN_START = re.compile(
-    rb"(?im)^[ \t]*+(?:#life|#mcell|[^#\n]*?(?:\[m[12]\]|(?<!\w)x[ \t]*+=[ \t]*+[0-9]|\$\S*!))"
+    rb"(?im)^[ \t]*+(?:#life|#mcell|[^#\n]*?(?:\[m[12]\]|(?<!\w)x[ \t]*+=[ \t]*+[0-9]|\$[^\s$!]*+!))"
 )
 # A line that belongs to a section, and is neither a comment, prose nor a row of cells.
 _SECTION_LINE = re.compile(
     rb"""(?mx) ^ [ \t]*+
     (?: @[A-Z]{3} | var \s [^\n]*? = | num_ | (?: n_states | neighbou?rhood | symmetries ) \s*+ :
-      | (?! [^\#\n]*? [A-Za-z]{2} \ [A-Za-z]{2} )                         # A transition or numbers,
-        (?: (?= [^\#\n]*? [0-9] ) | (?= (?: [^\#\n,]*+ , ){3} ) ) [\w{}, \t]{5,}+ (?: \# | $ )
+      | (?> [\w{}]++ [ \t]*+ [,;] [ \t]*+ ){3} [\w{]        # A transition with commas,
+      | [0-9] (?> [ \t]*+ [0-9] ){2}                        # one in digits or a tree's node,
+      | (?> (?! [A-Za-z]{3} ) \w++ [ \t]++ ){3,}+ \w++ [ \t]*+ (?: \# | $ )  # or spaced.
     )"""
 )
 # The same for the sections that are only for display: a numbered name, or a line of icons.
@@ -64,13 +66,10 @@ def split_off_rules(text: Text) -> tuple[Text, list[PostedRule]]:
     """Return the text with empty lines in place of its rule files, and those rule files."""
     if b"@RULE" not in text.data:
         return text, []
-    starts = [
-        start
-        for start in _RULE_START.finditer(text.data)
-        if not HASH_LINE.match(text.data, find_line_start(text.data, start.start()))
-    ]
+    starts = list(islice(_RULE_START.finditer(text.data), _MAX_RULES + 1))
     if len(starts) > _MAX_RULES:
         raise InputError(f"{text.display_name} is over the limit of {_MAX_RULES:,} rules in a file")
+    starts = [start for start in starts if not _is_in_comment(start)]
     limits = [*(start.start("line") for start in starts[1:]), len(text.data)]
     rules = []
     pieces = []
@@ -95,6 +94,11 @@ def find_bare_rule(text: Text) -> PostedRule | None:
         return None
     file = RuleFileText(text.data, text.display_name)
     return PostedRule(PurePath(text.display_name).stem, file, is_complete=True)
+
+
+def _is_in_comment(match: re.Match[bytes]) -> bool:
+    """Return whether the match starts on a line that starts with #."""
+    return bool(HASH_LINE.match(match.string, find_line_start(match.string, match.start())))
 
 
 def _find_rule(

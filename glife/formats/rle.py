@@ -39,6 +39,7 @@ from glife.core.rules.rule_file import RuleFileText
 from glife.formats.base import ReadOptions, too_large_error
 from glife.formats.embedded_rules import is_built_in_rule_file, with_embedded_rule
 from glife.formats.header import PatternBuilder, default_corner, format_metadata
+from glife.formats.life1x import INCLUDES_MESSAGE
 from glife.formats.rle_header import HEADER_SIZE, RleHeader, read_header
 from glife.formats.runs import (
     DIGITS,
@@ -79,6 +80,8 @@ _EMBEDDED_RULE_NAME = re.compile(rb"\s*+@RULE[ \t]++(\S++)")
 _HASH_RULE_LINE = re.compile(r"#[Rr]\s+(\S+)")  # A rule in a # line, such as `#r 23/3`.
 # Such as `#P 5 -3` or `#R 5 -3`.
 _OLD_POSITION_LINE = re.compile(r"#[PR]\s*[-+]?[0-9]+\s+[-+]?[0-9]+")
+# Xlife's line that includes another pattern, such as `#I glider 5 -3`.
+_XLIFE_INCLUDE_LINE = re.compile(r"#I\s++\S++(?>\s++[-+]?[0-9]++){2,}+")
 # The next three match the fields of Golly's `#CXRLE Pos=1,2 Gen=3` line.
 _CXRLE_GENERATION = re.compile(r"(?i)gen\s*=\s*(\S*)")
 _CXRLE_POSITION_KEY = re.compile(r"(?i)pos\s*=")
@@ -117,7 +120,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
     position = _read_hash_lines(_scripts_as_comments(header.preamble), builder)
     if b"#" in body.data:
         position = _read_hash_lines(body, builder) or position
-        body = body.with_data(HASH_LINE.sub(b"", body.data))
+        body = _strip_comments_from_data(body)
     if header.data_start and _LAST_ROW_OF_DATA.search(_strip_comments(header.preamble).data):
         raise text.error_at(
             header.data_start, "there is RLE data above this header; keep one pattern"
@@ -138,6 +141,9 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
     x, y = position or default_corner(topology, header.width, header.height)
     extent = Rect(x, y, header.width, header.height) if header.width and header.height else None
     data, symbols, nonstandard_letters = _normalise_data(body, builder)
+    _refuse_rows_without_ends(body, data, header)
+    if position not in (None, (0, 0)) and b"PASTE" in text.data:
+        text.warn_at(0, "PASTE was taken to count from the data's top-left cell, and not from 0,0")
     if decoded_cells is None:
         cells = decode_states(data, symbols, x, y, body, options)
     else:
@@ -189,6 +195,8 @@ def _read_hash_lines(text: Text, builder: PatternBuilder) -> tuple[int, int] | N
             position = _read_cxrle_line(line, location, builder) or position
         elif _OLD_POSITION_LINE.fullmatch(line):
             builder.file.warn(OmissionNote("an old way to give a position, which Golly ignores"))
+        elif _XLIFE_INCLUDE_LINE.fullmatch(line):
+            raise InputError(f"{location}: {INCLUDES_MESSAGE}")
         elif rule := _HASH_RULE_LINE.fullmatch(line):
             builder.set_rule(rule[1], location)
         else:
@@ -280,6 +288,27 @@ def _read_rule_file(text: Text, builder: PatternBuilder) -> None:
 def _strip_comments(text: Text) -> Text:
     """Take out # lines and LifeViewer's scripts, both of which may quote RLE."""
     return _scripts_as_comments(text).without(HASH_LINE)
+
+
+def _strip_comments_from_data(body: Text) -> Text:
+    """Take the # lines out of the data, or refuse the data if all of it is in one of them."""
+    data = body.with_data(HASH_LINE.sub(b"", body.data))
+    if (
+        not data.data.strip()
+        and b"[[" not in body.data
+        and _LAST_ROW_OF_DATA.search(body.data.rstrip() + b"!")
+    ):
+        raise body.error_at(0, "the cells are inside a comment; put them on a line of their own")
+    return data
+
+
+def _refuse_rows_without_ends(body: Text, data: bytes, header: RleHeader) -> None:
+    """Refuse data that has a line for each row of the header's height, but no `$` to end any."""
+    if header.height < 2 or b"$" in data:
+        return
+    lines = body.data.split()
+    if len(lines) == header.height and len(data) > header.width >= max(map(len, lines)):
+        raise body.error_at(0, "each row of RLE data ends with $; add those, or remove the header")
 
 
 def _normalise_data(body: Text, builder: PatternBuilder) -> tuple[bytes, SymbolStates, bytes]:

@@ -28,7 +28,13 @@ from glife.formats.runs import (
     decode_states,
     find_state_symbols,
 )
-from glife.formats.script_tokens import Token, iter_tokens, remove_tokens
+from glife.formats.script_tokens import (
+    PASTE_IN_BLOCK,
+    Token,
+    iter_blocks,
+    iter_tokens,
+    remove_tokens,
+)
 from glife.formats.text import Text
 from glife.system import InputError, OmissionNote, quote, refuse_loss_unless_forced
 
@@ -43,7 +49,7 @@ _MODES_BY_TABLE = {"0111": "OR", "7": "OR", "0110": "XOR", "6": "XOR", "0001": "
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,16}")
 _NUMBER = re.compile(r"[-+]?[0-9][0-9./]*+|[-+]\.[0-9]++")  # It may be a fraction.
-_DATA = re.compile(r"(?>[0-9]*+(?:[bo$.]|[p-y]?[A-X]))*+[0-9]*+!?")  # Such as `bo$2bo$3o!`.
+_DATA = re.compile(r"(?>[0-9]*+(?:[bo$.]|[p-y]?[A-X]))*+!?")  # Such as `bo$2bo$3o!`.
 # A token that may continue data that was split by a space or a line break. A word in capitals is
 # a command, though its letters are states too.
 _MORE_DATA = re.compile(r"(?![A-Z]++\Z|[0-9][0-9.]*+\Z)[0-9bo$.p-yA-X]*+!?")
@@ -113,6 +119,14 @@ def apply_script(
     name, author, comments = pattern.metadata
     lines = [name, author, *comments]
     tokens = list(iter_tokens(lines))
+    outside_blocks = remove_tokens(lines, itertools.chain.from_iterable(iter_blocks(lines)))
+    if re.search(PASTE_IN_BLOCK, "\n".join(filter(None, outside_blocks))):
+        refuse_loss_unless_forced(
+            options.force,
+            f"{file.display_name}: a PASTE command is in no whole block, so is not carried out",
+            "put the script between [[ and ]], with spaces round each",
+            file.warn,
+        )
     if _CELL_COMMANDS.isdisjoint(token.text.upper() for token in tokens):
         return pattern
     parser = _Parser(tokens)

@@ -13,6 +13,8 @@ from typing import NamedTuple
 _BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
 # A string in quotes, such as "a glider", or a word, such as ZOOM.
 _TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')
+# A PASTE command after a "[[", however badly the block is formed.
+PASTE_IN_BLOCK = r"\[\[(?>[^][]|\[(?!\[)|\](?!\]))*?(?<![\w\"])PASTE\s"
 
 
 class Token(NamedTuple):

@@ -6,6 +6,7 @@ of coordinates, or else a line of run-length data.
 
 import re
 
+from glife.formats.script_tokens import PASTE_IN_BLOCK
 from glife.formats.text import Text
 from glife.system import refuse_loss_unless_forced
 
@@ -41,8 +42,17 @@ def find_drawings(data: bytes) -> list[re.Match[bytes]]:
 def check_skipped_text(skipped: Text, read_size: int, *, force: bool) -> None:
     """Warn if text that is passed over holds a drawing, or refuse it if most of the file is that.
 
-    `read_size` is the size of the part that is read, in bytes or in cells.
+    `read_size` is the size of the part that is read, in bytes or in cells. A LifeViewer script
+    that pastes cells is refused too.
     """
+    if paste := re.search(PASTE_IN_BLOCK.encode(), skipped.data[:_SAMPLE_BYTES]):
+        refuse_loss_unless_forced(
+            force,
+            f"{skipped.location(paste.start())}: this script pastes cells, but is outside the "
+            "pattern that is read",
+            "put it in the pattern's comments, between [[ and ]] with spaces round each",
+            skipped.warn,
+        )
     drawings = find_drawings(skipped.data)
     if not drawings:
         return

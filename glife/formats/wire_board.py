@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from glife.core import Snapshot, from_planes
 from glife.formats.base import ReadOptions
-from glife.formats.board import read_star_rows
+from glife.formats.board import dedent, read_star_rows
 from glife.formats.board_surroundings import SIZE_LINE
 from glife.formats.header import PatternBuilder, rule_named_in
 from glife.formats.text import Text
@@ -53,6 +53,7 @@ class WireDrawing(NamedTuple):
     alphabet: _Alphabet
     captions: list[str]  # The lines of words above and below the rows.
     size: tuple[int, ...]  # The two numbers of a line such as `20 3` above the rows, if any.
+    line_count: int  # The lines from the first row on, with any empty ones at the end.
 
 
 def find_drawing(text: Text, options: ReadOptions) -> WireDrawing | None:
@@ -65,7 +66,10 @@ def find_drawing(text: Text, options: ReadOptions) -> WireDrawing | None:
     below_length = _caption_length(rows.data[-_MAX_CAPTION_BYTES:].split(b"\n")[:0:-1])
     stop = len(rows.data) - below_length
     around = text.with_data(text.data[:start] + rows.data[stop:])
+    line_count = rows.data.count(b"\n") + (not rows.data.endswith(b"\n"))
     rows = rows.slice(0, stop)
+    if b"\t" in rows.data:
+        rows = dedent(rows)
     rule = str(options.rule or options.rule_from_comment[0] or around.data)
     is_named = _RULE.lower() in rule.lower()
     for alphabet in _ALPHABETS:
@@ -74,7 +78,7 @@ def find_drawing(text: Text, options: ReadOptions) -> WireDrawing | None:
         is_certain = len(found) == len(cells) or (is_named and alphabet.copper in found)
         if is_certain and not rows.data.translate(None, b"".join(found) + empty + b"\n"):
             sides = tuple(map(int, size.groups())) if size else ()
-            return WireDrawing(rows, alphabet, list(around.iter_lines()), sides)
+            return WireDrawing(rows, alphabet, list(around.iter_lines()), sides, line_count)
     return None
 
 
@@ -118,7 +122,7 @@ def _declared_size(drawing: WireDrawing, width: int, height: int) -> tuple[int, 
     first, second = drawing.size
     orders = [(first, second), (second, first)]
     for declared_width, declared_height in orders:
-        if width <= declared_width and height == declared_height:
+        if width <= declared_width and height <= declared_height <= drawing.line_count:
             return declared_width, declared_height
     drawing.rows.warn_at(
         0, f"the size above is {first} by {second}, but there are {height:,} rows of {width:,}"

@@ -48,6 +48,12 @@ def test_a_pattern_that_names_no_rule_has_the_posted_one(cells):
     assert (str(pattern.rule), pattern.population) == ("Fade", 2)
 
 
+@pytest.mark.parametrize("after", ["Posted 12 May\n", "2 dots, as you see:\n", "----\n"])
+@pytest.mark.parametrize("last", ["2,a,a,a,a,0", "2, 0, 0, 0, 0, 0  # It goes"])
+def test_a_table_ends_at_its_last_transition(last, after):
+    assert evolved(read(f"{RULE}{last}\n{after}[code]x = 1, y = 1\nA![/code]"), 2).population == 0
+
+
 def test_a_second_rule_of_one_name_gets_a_notice(caplog):
     read(RULE + OTHER_RULE.replace("Vanish", "Fade") + CELLS)
     assert "line 10: there is another rule Fade" in caplog.text

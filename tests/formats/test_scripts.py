@@ -120,11 +120,26 @@ def test_what_is_not_carried_out_is_refused_unless_forced(script, message, popul
 
 
 @pytest.mark.parametrize(
-    "comment", ['[[ "PASTE it" ]]', "PASTE 3o! 9 9", "[[PASTE]]", "[[ PASTE o"]
+    "comment", ['[[ "PASTE it" ]]', "PASTE 3o! 9 9", "[[PASTE]]", "[[Eater]] PASTE it"]
 )
 def test_words_that_are_no_command_stay_comments(comment):
     pattern = read(f"#C {comment}\nbo$2bo$3o!")
     assert (pattern, pattern.comments) == (GLIDER, (comment,))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "bo$2bo$3o!\n#C [[ PASTE 3o! 9 9",
+        "bo$2bo$3o!\n#C [[PASTE 3o! 9 9]]",
+        "[[ PASTE 3o! 9 9 ]]\nbo$2bo$3o!",
+        "```\nbo$2bo$3o!\n```\n[[ PASTE 3o! 9 9 ]]",
+    ],
+)
+def test_a_paste_outside_the_script_is_refused(text):
+    with pytest.raises(LossError, match="spaces round each"):
+        read(text)
+    assert read(text, force=True) == GLIDER
 
 
 @pytest.mark.parametrize("format", ["rle", "mc", "cells"])

@@ -22,6 +22,7 @@ BIG_BOARD = ".*..**.*.*\n" * 200
         f"~~~ News ~~~\n{ROWS}",
         "<table>\n<tr>\n<td></td>\n<td>X</td>\n</tr>\n<tr><td></td><td></td><td>X</td></tr>"
         "<tr>\n <td>X</td>\n <td>X</td>\n <td>X</td>\n</tr></table>",
+        "<title>Life</title><ul><li>.*.</li><li>..*</li><li>***</li></ul>",
         "#MCell 4.20\n#L.A$..A$\n#LAAA\n",
     ],
 )
@@ -45,6 +46,11 @@ def test_a_long_first_line_of_states_is_no_greeting():
         f"2 2\n**\n**\nand then\n{BIG_BOARD}",
         "x = 3, y = 3\nbo$2bo!$3o!",
         "x = 3, y = 3\nbo$!\n2bo$3o!",
+        "x = 3, y = 3\nbob\nbbo\nooo!",
+        "x = 3, y = 3, rule = B3/S23 # bo$2bo$3o!\n",
+        f"#I block 9 9\n#M\n{RLE}",
+        '<grid><cell x="1" y="2">1</cell>\n<cell x="3" y="2">1</cell></grid>',
+        f"Board:{ROWS}",
         "#..# top\n.##.\n#..#\n",
         "..abc..\n..*.*..\n.*****.\n",
     ],

@@ -57,5 +57,6 @@ def test_a_row_with_a_slip_is_no_caption(text):
 
 
 def test_a_size_that_the_rows_lack_gets_a_notice(caplog):
+    assert (read(f"8 4\n{LOOP}\n").extent.height, caplog.text) == (4, "")
     assert read("8 9\n" + LOOP) == read(LOOP_RLE)
     assert "8 by 9, but there are 3 rows of 8" in caplog.text
