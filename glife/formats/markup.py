@@ -38,9 +38,9 @@ _HTML_TAG = re.compile(rb"(?i)</?[a-z][a-z0-9]{0,9}(?:\s[^<>]{0,200})?/?>")
 # A tag that HTML does not use for text, such as XML's `<cell x="3">`. It may hold cells itself.
 _OTHER_TAG = re.compile(
     rb"""(?ix) < (?! (?: html | head | title | meta | link | body | main | article | section
-        | h[1-6] | div | span | p | br | hr | pre | code | tt | font | center | blockquote | textarea
-        | a | b | i | u | em | strong | [uo]l | li | table | caption | tbody | thead | t[rdh]
-    ) \b ) [a-z]"""
+        | h[1-6] | div | span | p | br | hr | pre | code | tt | font | center | blockquote
+        | textarea | a | b | i | u | em | strong | [uo]l | li | table | caption | tbody | thead
+        | t[rdh] ) \b ) [a-z]"""
 )
 _HTML_LINE_BREAK = re.compile(rb"(?i)(?:<br\s{0,9}/?>|</(?:p|div|li|h[1-6]|title)>)[ \t]*+\n?")
 # The gap between two cells of a table's row, and that between two rows.

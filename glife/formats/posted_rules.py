@@ -12,9 +12,10 @@ from typing import NamedTuple
 from glife.core.rules.rule_file import RuleFileText
 from glife.formats.markup import strip_html
 from glife.formats.rle_header import has_header_line
-from glife.formats.text import HASH_LINE, Text, decode_utf8, find_line_end, find_line_start
+from glife.formats.text import HASH_LINE, Text, decode_utf8, find_line_start
 from glife.system import InputError
 
+_MIN_TRANSITION_ITEMS = 4  # A cell, two neighbours and the new state.
 _MAX_RULES = 1000  # A text with more is refused.
 _MAX_OPENING_BYTES = 400  # How far before a rule file the opening of its code block is looked for.
 _BARE_RULE_SAMPLE_BYTES = 2**18  # How much of a text is searched for a bare table's settings.
@@ -34,20 +35,22 @@ _BLOCK_OPENING = re.compile(
 )
 # The first line of a pattern, in any format that has a fixed one, or the end of RLE data.
 _PATTERN_START = re.compile(
-    rb"(?im)^[ \t]*+(?:#life|#mcell|[^#\n]*?(?:\[m[12]\]|(?<!\w)x[ \t]*+=[ \t]*+[0-9]|\$[^\s$!]*+!))"
+    rb"""(?imx) ^ [ \t]*+ (?! var \s )
+    (?: \#life \ ?1\. | \#mcell \s
+      | [^\#\n]*? (?: \[m[12]\] | (?<!\w) x [ \t]*+ = [ \t]*+ [0-9] | \$ [^\s$!]*+ ! ) )"""
 )
-# A line that belongs to a section, and is neither a comment, prose nor a row of cells.
+# The start of a line that belongs to a table or a tree, and is neither prose nor a row of cells.
 _SECTION_LINE = re.compile(
-    rb"""(?mx) ^ [ \t]*+
-    (?: @[A-Z]{3} | var \s [^\n]*? = | num_ | (?: n_states | neighbou?rhood | symmetries ) \s*+ :
-      | (?> [\w{}]++ [ \t]*+ [,;] [ \t]*+ ){3} [\w{]        # A transition with commas,
-      | [0-9] (?> [ \t]*+ [0-9] ){2}                        # one in digits or a tree's node,
-      | (?> (?! [A-Za-z]{3} ) \w++ [ \t]++ ){3,}+ \w++ [ \t]*+ (?: \# | $ )  # or spaced.
+    rb"""(?ix) [ \t]*+
+    (?: var \s [^\n]*? = | num_ | (?: n_states | neighbou?rhood | symmetries ) \s*+ [:=]
+      | (?> [^\s,;\#]++ [ \t]*+ [,;] [ \t]*+ ){3} \w    # A transition with commas,
+      | [0-9] (?> [ \t]*+ [0-9] ){2}                    # or one in digits, or a tree's node.
     )"""
 )
+_VARIABLE_NAME = re.compile(rb"(?im)^[ \t]*+var[ \t]++([^\s=]++)")  # The `a` of `var a={0,1}`.
 # The same for the sections that are only for display: a numbered name, or a line of icons.
 _DISPLAY_LINE = re.compile(
-    rb'(?m)^[ \t]*+(?:@[A-Z]{3}|[0-9]++[ \t,]|"|XPM|(?:circles|diamonds|hexagons|triangles)\b)'
+    rb'[ \t]*+(?:(?:color ?= ?)?[0-9]++[ \t,]|"|XPM|(?:circles|diamonds|hexagons|triangles)\b)'
 )
 # Comments that are the rule file's, and not a pattern's, such as `#C` or `#N`.
 _RULE_COMMENTS = re.compile(rb"(?>\s*+#(?![A-Za-z])[^\n]*+)*+")
@@ -147,7 +150,18 @@ def _closing_of(opening: re.Match[bytes]) -> re.Pattern[bytes]:
 def _find_section_end(data: bytes, heading: re.Match[bytes], limit: int) -> int:
     """Return the offset after the section's last line before `limit`, and its final comments."""
     kind = _SECTION_LINE if heading[1] in _DEFINING_HEADINGS else _DISPLAY_LINE
-    lines = kind.finditer(data, heading.end(), limit)
-    end = find_line_end(data, max((line.start() for line in lines), default=heading.end()))
+    variables = set(_VARIABLE_NAME.findall(data, heading.end(), limit))
+    end = limit
+    _, *lines = data[heading.end() : limit].split(b"\n")
+    for line in reversed(lines):
+        if kind.match(line) or _is_transition(line, variables):
+            break
+        end -= len(line) + 1
     comments = _RULE_COMMENTS.match(data, end, limit)
     return comments.end() if comments else end
+
+
+def _is_transition(line: bytes, variables: set[bytes]) -> bool:
+    """Return whether the line starts with enough states and `variables` to be a transition."""
+    items = line.replace(b",", b" ").split()[:_MIN_TRANSITION_ITEMS]
+    return sum(item.isdigit() or item in variables for item in items) == _MIN_TRANSITION_ITEMS

@@ -49,7 +49,14 @@ def test_a_pattern_that_names_no_rule_has_the_posted_one(cells):
 
 
 @pytest.mark.parametrize("after", ["Posted 12 May\n", "2 dots, as you see:\n", "----\n"])
-@pytest.mark.parametrize("last", ["2,a,a,a,a,0", "2, 0, 0, 0, 0, 0  # It goes"])
+@pytest.mark.parametrize(
+    "last",
+    [
+        "2,a,a,a,a,0",
+        "#Life ends\nvar x = 0\nvar none={0}\n2 none none x x 0 so it goes",
+        "2, 0, 0, 0, 0, 0  # It goes",
+    ],
+)
 def test_a_table_ends_at_its_last_transition(last, after):
     assert evolved(read(f"{RULE}{last}\n{after}[code]x = 1, y = 1\nA![/code]"), 2).population == 0
 
