@@ -153,7 +153,7 @@ def _emit_life_for_lut3(above: RowSums[_Bits], row: RowSums[_Bits], below: RowSu
     """
     outer_ones = above.all_ones ^ below.all_ones
     odd = outer_ones ^ row.west
-    carry = (above.all_ones & below.all_ones) | (outer_ones & row.west)
+    carry = (above.all_ones & below.all_ones) | (outer_ones & ~odd)
     possible = (row.east ^ odd) | (row.centre & ~row.east)
     third = ~(carry ^ possible) & (carry | row.centre)
     one_of_three = ((third & above.all_twos) | below.all_twos) ^ (third | above.all_twos)

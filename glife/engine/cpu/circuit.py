@@ -8,8 +8,9 @@ instruction. A *cut* of a gate is a set of signals from which it can be worked o
 
 import collections
 import itertools
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from glife.core.rules.family import Family
@@ -96,7 +97,8 @@ def circuit_for(family: Family, phase: int, *, lut3: bool) -> Circuit:
     mapped = circuit
     for _ in range(_MAPPING_ROUNDS):
         mapped = _map_to_lut3(circuit, _count_uses(mapped))
-    return mapped
+    # The signals that are in use cost nothing more, so this round only moves gates to later inputs.
+    return _map_to_lut3(circuit, dict.fromkeys(mapped.gates, math.inf))
 
 
 def _without_unused_gates(circuit: Circuit) -> Circuit:
@@ -115,7 +117,7 @@ def _count_uses(circuit: Circuit) -> collections.Counter[int]:
     return collections.Counter(itertools.chain(circuit.outputs, *operands))
 
 
-def _map_to_lut3(circuit: Circuit, uses: collections.Counter[int]) -> Circuit:
+def _map_to_lut3(circuit: Circuit, uses: Mapping[int, float]) -> Circuit:
     """Replace each Boolean gate with a LUT3 of its cheapest cut, by the method of area flow.
 
     A signal costs one more than its cut, and that is shared between its expected `uses`.
@@ -124,8 +126,9 @@ def _map_to_lut3(circuit: Circuit, uses: collections.Counter[int]) -> Circuit:
     shares: dict[int, float] = collections.defaultdict(float)
     cuts: dict[int, list[_Cut]] = {}
 
-    def cost(cut: _Cut) -> tuple[float, int]:
-        return sum(shares[signal] for signal in cut), len(cut)
+    def cost(cut: _Cut) -> tuple[float, int, int]:
+        # A LUT3 overwrites an input, so reading the latest signals saves copying the earlier ones.
+        return sum(shares[signal] for signal in cut), len(cut), -sum(cut)
 
     for number, gate in circuit.gates.items():
         cuts[number] = [frozenset([number])]
@@ -136,7 +139,7 @@ def _map_to_lut3(circuit: Circuit, uses: collections.Counter[int]) -> Circuit:
         small = (cut for cut in merged if len(cut) <= len(_LUT3_INPUT_TABLES))
         cheapest = sorted(small, key=cost)[:_MAX_CUTS]
         gates[number] = _lut3_gate(circuit, number, cheapest[0])
-        shares[number] = (1 + cost(cheapest[0])[0]) / max(uses[number], 1)
+        shares[number] = (1 + cost(cheapest[0])[0]) / uses.get(number, 1)
         # A LUT3 inverts its inputs for nothing, so no cut need hold a NOT.
         cuts[number] = cheapest if gate.kind == "~" else cuts[number] + cheapest
     return _without_unused_gates(circuit._replace(gates=gates))

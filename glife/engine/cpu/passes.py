@@ -10,6 +10,9 @@ from the backs of the others. The leader never waits for a worker to arrive, but
 that have been taken, so a worker that has no core costs little.
 """
 
+import ctypes
+import functools
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +20,14 @@ from numpy.typing import NDArray
 
 from glife.core.grid import Ints
 from glife.engine.cpu.edges import fill_edge_frames, wake_around
-from glife.engine.cpu.intrinsics import address_of, call_address
+from glife.engine.cpu.intrinsics import address_of, call_address, prefetch
 from glife.engine.cpu.layout import (
+    CACHE_LINE_BYTES,
+    CENTRE,
     CHANGED,
     DIRECTIONS,
     FRAME,
+    SIDE,
     VACANT,
     WORD_BYTES,
 )
@@ -47,20 +53,21 @@ MIN_TILES_PER_THREAD = 4  # A pass uses no more threads than give each so many a
 THREADS = 5  # How many threads there are now, with the leader.
 LENGTH = 6  # The generations in a pass.
 PHASE = 7  # The phase in which the next pass starts.
+_YIELD_FUNCTION = 8  # The address of the system's call that offers the core to another thread.
 # The leader sets these:
-LAST_LENGTH = 8  # The same two for the last pass. Tiles can sleep only through one that is alike.
-_LAST_PHASE = 9
-IS_OPEN = 10  # 1 while a pass is unfinished.
-AWAKE_COUNT = 11  # How many tiles the last pass stepped.
-_CHUNK_SLOTS = 12
-_CHUNK_COUNT = 13
-_QUEUE_COUNT = 14
-_PASSES_SINCE_FREEING = 15
+LAST_LENGTH = 9  # The same two for the last pass. Tiles can sleep only through one that is alike.
+_LAST_PHASE = 10
+IS_OPEN = 11  # 1 while a pass is unfinished.
+AWAKE_COUNT = 12  # How many tiles the last pass stepped.
+_CHUNK_SLOTS = 13
+_CHUNK_COUNT = 14
+_QUEUE_COUNT = 15
+_PASSES_SINCE_FREEING = 16
 # Several threads use these, so each pair has cache lines of its own.
-_SHARED_PASSES = 16  # How many passes the workers have been called to.
-MUST_STOP = 17  # 1 when the workers must return.
-_FINISHED = 32  # The chunks that are done in its low half, and their awake tiles in its high half.
-_STATE_SIZE = 48
+_SHARED_PASSES = 32  # How many passes the workers have been called to.
+MUST_STOP = 33  # 1 when the workers must return.
+_FINISHED = 48  # The chunks that are done in its low half, and their awake tiles in its high half.
+_STATE_SIZE = 64
 
 _HALF_WORD = (
     32  # A queue is one word, with its first chunk in the low half and its end in the high.
@@ -70,7 +77,10 @@ _QUEUE_STRIDE = 16  # The words from one queue to the next. Caches fetch lines i
 _CHUNKS_PER_QUEUE = 16  # Enough for stealing to even out the work.
 _CHUNK_SLOTS_LIMIT = 2048  # The most that `MAX_CHUNK_SLOTS` can be.
 _PASSES_PER_FREEING = 64
+_PLANE_BYTES = SIDE * WORD_BYTES
+_PREFETCH_DISTANCE = 2  # How many tiles ahead the cells are fetched. Records are twice as far.
 _MAX_SPINS = 2**14  # A thread that has waited so long, under a millisecond, returns to Python.
+_SPINS_PER_YIELD = 2**7  # A few microseconds.
 
 
 class Schedule(NamedTuple):
@@ -78,23 +88,22 @@ class Schedule(NamedTuple):
 
     state: Ints
     queues: Ints
-    listed_slots: Ints  # Each thread's list of the awake slots in a chunk.
+    listed_slots: NDArray[np.uint32]  # Each thread's list of the awake slots in a chunk.
+    listed_flags: Ints  # The flags from stepping each of those.
     edge_frames: Ints  # Each thread's room for `fill_edge_frames`.
 
     @staticmethod
     def allocate(threads: int, planes: int) -> "Schedule":
         """Return a schedule for up to so many threads, and tiles of so many planes."""
+        state = aligned_zeros((_STATE_SIZE,), np.int64)
+        state[_YIELD_FUNCTION] = _yield_function_address()
         return Schedule(
-            aligned_zeros((_STATE_SIZE,), np.int64),
+            state,
             aligned_zeros((threads * _QUEUE_STRIDE,), np.int64),
+            aligned_zeros((threads, _CHUNK_SLOTS_LIMIT), np.uint32),
             aligned_zeros((threads, _CHUNK_SLOTS_LIMIT), np.int64),
             aligned_zeros((threads, 1 + planes, FRAME), np.int64),
         )
-
-    @property
-    def is_all_taken(self) -> bool:
-        """Whether every chunk of the pass has been taken by some thread."""
-        return not (self.queues & _LOW_HALF < self.queues >> _HALF_WORD).any()
 
     def wake_all(self) -> None:
         """Drop any unfinished pass, and make the next step every tile. No worker may be busy."""
@@ -103,8 +112,27 @@ class Schedule(NamedTuple):
         self.state[LAST_LENGTH] = 0
 
 
+@functools.cache
+def _yield_function_address() -> int | None:
+    """Return the address of the system's call that offers the core to another thread."""
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value
+
+
 @jit_inline
-def _list_awake_slots(awake: NDArray[np.uint8], start: int, stop: int, out: Ints) -> int:
+def _spin(state: Ints, spins: int) -> None:
+    """Wait a moment, after so many earlier `spins` of the same wait."""
+    if spins % _SPINS_PER_YIELD < _SPINS_PER_YIELD - 1:
+        spin_pause()
+    else:  # The thread that this one waits for may be waiting for its core.
+        call_address(state[_YIELD_FUNCTION], (0,))
+
+
+@jit_inline
+def _list_awake_slots(awake: NDArray[np.uint8], start: int, stop: int, out: Any) -> int:
     """Move the flags of a range of slots to the list `out`, and return its length."""
     words = awake.view(np.int64)
     count = 0
@@ -118,43 +146,84 @@ def _list_awake_slots(awake: NDArray[np.uint8], start: int, stop: int, out: Ints
     return count
 
 
-@jit_cached
-def _step_chunk(table: TileTable, schedule: Schedule, thread: int, chunk: int) -> int:
-    """Step a chunk's awake tiles and wake those that they reach. Return how many were stepped."""
-    state = schedule.state
-    front = table.counters[FRONT]
-    back = 1 - front
-    revision = table.counters[REVISION] + 1
-    slots = schedule.listed_slots[thread]
-    frames = schedule.edge_frames[thread]
-    start = chunk * state[_CHUNK_SLOTS]
-    count = _list_awake_slots(table.awake[front], start, start + state[_CHUNK_SLOTS], slots)
-    next_awake = table.awake[back]
-    source = address_of(table.cells[front])
-    target = address_of(table.cells[back])
-    for place in range(count):
-        slot = np.uint32(slots[place])
-        tile = table.tiles[slot]
+@jit_inline
+def _prefetch_frame(tile: Any, front: int, back: int, tile_bytes: int) -> None:
+    """Start loading what stepping a tile will read and write, from the buffers at two addresses."""
+    neighbours = tile.neighbours
+    for plane in range(0, tile_bytes, _PLANE_BYTES):
+        last_line = plane + _PLANE_BYTES - CACHE_LINE_BYTES
+        for column in range(3):
+            prefetch(front + neighbours[column] * tile_bytes + last_line)
+            prefetch(front + neighbours[6 + column] * tile_bytes + plane)
+            beside = front + neighbours[3 + column] * tile_bytes + plane
+            for line in range(0, _PLANE_BYTES, CACHE_LINE_BYTES):
+                prefetch(beside + line)
+        for line in range(0, _PLANE_BYTES, CACHE_LINE_BYTES):
+            prefetch(back + neighbours[CENTRE] * tile_bytes + plane + line)
+
+
+@jit_inline
+def _step_tiles(table: TileTable, state: Ints, slots: Any, out: Any, edge_frames: Ints) -> None:
+    """Step the tiles in these slots, and write their flags to `out`."""
+    tiles = table.tiles
+    front = address_of(table.cells[table.counters[FRONT]])
+    back = address_of(table.cells[1 - table.counters[FRONT]])
+    tile_bytes = table.cells.shape[2] * _PLANE_BYTES
+    pass_arguments = state[LENGTH], state[PHASE], address_of(edge_frames)
+    count = len(slots)
+    for place in range(-2 * _PREFETCH_DISTANCE, count):
+        if place + 2 * _PREFETCH_DISTANCE < count:
+            prefetch(address_of(tiles[slots[place + 2 * _PREFETCH_DISTANCE]].neighbours))
+        if 0 <= place + _PREFETCH_DISTANCE < count:
+            _prefetch_frame(tiles[slots[place + _PREFETCH_DISTANCE]], front, back, tile_bytes)
+        if place < 0:
+            continue
+        tile = tiles[slots[place]]
         kernel = state[INNER_KERNEL]
         if tile.is_edge:
             kernel = state[EDGE_KERNEL]
-            fill_edge_frames(table, slots[place], frames)
+            fill_edge_frames(table, np.int64(slots[place]), edge_frames)  # type: ignore[arg-type]
         neighbours = address_of(tile.neighbours)
-        flags = call_address(
-            kernel, (source, target, neighbours, state[LENGTH], state[PHASE], address_of(frames))
-        )
+        out[place] = call_address(kernel, (front, back, neighbours, *pass_arguments))
+
+
+@jit_inline
+def _wake_tiles(table: TileTable, slots: Any, all_flags: Any) -> None:
+    """Record what stepping the tiles in these slots did, and wake those that the changes reach."""
+    back = 1 - table.counters[FRONT]
+    revision = table.counters[REVISION] + 1
+    awake = table.awake[back]
+    for place in range(len(slots)):
+        slot = slots[place]
+        flags = all_flags[place]
+        tile = table.tiles[slot]
         tile.is_vacant = flags & VACANT != 0
-        if flags & CHANGED:
-            tile.changed_at = revision
-            # The flags are too irregular to branch on, so one that is clear wakes this tile again.
-            lowest = slot
-            for direction in range(DIRECTIONS):
-                neighbour = np.uint32(tile.neighbours[direction])
-                woken = neighbour if flags >> direction & 1 else slot
-                next_awake[woken] = 1
-                lowest = min(lowest, woken)
-            if not lowest or tile.is_edge:
-                wake_around(table, back, slots[place], flags)
+        if not flags & CHANGED:
+            continue
+        tile.changed_at = revision
+        # The flags are too irregular to branch on, so one that is clear wakes this tile again.
+        lowest = slot
+        for direction in range(DIRECTIONS):
+            neighbour = np.uint32(tile.neighbours[direction])
+            woken = neighbour if flags >> direction & 1 else slot
+            awake[woken] = 1
+            lowest = min(lowest, woken)
+        if not lowest or tile.is_edge:
+            wake_around(table, back, np.int64(slot), flags)  # type: ignore[arg-type]
+
+
+@jit_inline
+def _step_chunk(table: TileTable, schedule: Schedule, thread: int, chunk: int) -> int:
+    """Step a chunk's awake tiles and wake those that they reach. Return how many were stepped."""
+    state = schedule.state
+    slots = schedule.listed_slots[thread]
+    flags = schedule.listed_flags[thread]
+    awake = table.awake[table.counters[FRONT]]
+    start = chunk * state[_CHUNK_SLOTS]
+    count = _list_awake_slots(awake, start, start + state[_CHUNK_SLOTS], slots)
+    # Nothing waits for a kernel's flags, so the processor can begin a tile before the last ends.
+    _step_tiles(table, state, slots[:count], flags, schedule.edge_frames[thread])
+    _wake_tiles(table, slots[:count], flags)
     return count
 
 
@@ -224,12 +293,12 @@ def _open_pass(table: TileTable, schedule: Schedule) -> None:
 
 
 @jit_inline
-def _wait_for_chunks(state: Ints, spins: int) -> bool:
+def _wait_for_chunks(state: Ints, max_spins: int) -> bool:
     """Wait a little for the workers to finish the pass, and return whether it is finished."""
-    for _ in range(spins):
+    for spins in range(max_spins):
         if load_acquire(state, _FINISHED) & _LOW_HALF == state[_CHUNK_COUNT]:
             return True
-        spin_pause()
+        _spin(state, spins)
     return False
 
 
@@ -286,7 +355,7 @@ def work_on_passes(table: TileTable, schedule: Schedule, thread: int) -> None:
         latest_pass = load_acquire(state, _SHARED_PASSES)
         spins += 1
         if latest_pass == last_pass:
-            spin_pause()
+            _spin(state, spins)
         elif _step_chunks(table, schedule, thread, len(table.tiles)):
             spins = 0
         last_pass = latest_pass

@@ -5,8 +5,6 @@
 is the generation's parity if it strobes (B0), and otherwise 0.
 """
 
-import time
-
 from glife.engine.cpu import passes
 from glife.engine.cpu.codegen import Kernels
 from glife.engine.cpu.passes import AWAKE_COUNT, IS_OPEN, LAST_LENGTH, LENGTH, Schedule
@@ -72,8 +70,6 @@ class Stepper:
             self._store.grow_if_full("the growing pattern")
         elif done and not state[AWAKE_COUNT] and not state[IS_OPEN]:
             done = pass_count  # Every tile is asleep, and stays so.
-        elif not done and state[passes.THREADS] > 1 and self._schedule.is_all_taken:
-            time.sleep(0)  # The worker that has the last chunk may be waiting for this core.
         return done * length
 
     def pause(self) -> None:
