@@ -43,10 +43,10 @@ _MAX_QUOTED_NAME_LENGTH = 200  # In characters.
 # The start of a file in one of the common formats, which saves reading it as a trial.
 _PATTERN_START = re.compile(
     rb"""(?x)
-      (?: \s++ | \#.*+ )*+ (?: x \s*+ = \s*+ [0-9]++ \s*+ , \s*+ y \s*+ = | \[M[12]\] )
+      (?> \s++ | \#.*+ )*+ (?: x \s*+ = \s*+ [0-9]++ \s*+ , \s*+ y \s*+ = | \[M[12]\] )
     | \s*+ \# (?i: life \s*+ 1\.0 | mcell )
-    | (?: \s*+ !.*+ )++ \s*+ [.O*]++ \s*? (?: \n | \Z )
-    | (?: \s*+ (?: \#[CDNO] .*+ | \#\Z ) ){100,}+ \s*+ \Z  # A head that is all comments.
+    | (?> \s*+ !.*+ )++ \s*+ [.O*]++ \s*? (?: \n | \Z )
+    | (?> \s*+ (?: \#[CDNO] .*+ | \#\Z ) ){100,}+ \s*+ \Z  # A head that is all comments.
     """
 )
 

@@ -353,7 +353,7 @@ def lexicon_name(apgcode: str) -> str | None:
     return _object_name_tables()["lexicon"].get(apgcode)
 
 
-def composed_name(apgcode: str) -> str | None:
+def lifewiki_name(apgcode: str) -> str | None:
     """Return LifeWiki's name for an object that the Life Lexicon lacks, if glife has it.
 
     Most such names are composed of the names of the object's parts, as in "cap and table".

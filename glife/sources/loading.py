@@ -30,7 +30,7 @@ from glife.core.rule import parse_user_board_suffix, parse_user_rule, rule_from_
 from glife.core.rules.rule_file import RuleFileText
 from glife.core.soup import random_cells, random_seed, soup_footprint
 from glife.formats import ReadResult, apgcode
-from glife.sources.gallery import apgcode_for_name, composed_name, find_pattern, lexicon_name
+from glife.sources.gallery import apgcode_for_name, find_pattern, lexicon_name, lifewiki_name
 from glife.system import (
     InputError,
     WarningRecorder,
@@ -125,7 +125,7 @@ def _read_file_or_object(name: str, options: formats.ReadOptions) -> ReadResult:
     if not code:
         return formats.read_pattern(name, "the apgcode", options)
     pattern, notes = formats.read_pattern(code, "the apgcode", options)
-    label = Metadata(lexicon_name(code) or composed_name(code) or "", comments=(code,))
+    label = Metadata(lexicon_name(code) or lifewiki_name(code) or "", comments=(code,))
     return ReadResult(replace(pattern, metadata=label), notes)
 
 

@@ -13,7 +13,7 @@ import glife
 from glife import InputError, Pattern, Rect, Tally
 from glife.analysis.objects import separate, settling
 from glife.analysis.objects.results import census_as_json
-from glife.sources.gallery import composed_name, lexicon_name
+from glife.sources.gallery import lexicon_name, lifewiki_name
 from tests.census.test_objects import as_it_is, counts
 from tests.support import GLIDER, ROOT, arranged, blinker_field
 
@@ -178,7 +178,7 @@ def test_progress_names_each_stage_with_whole_numbers():
 def test_the_commonest_objects_of_ash_all_have_names():
     ranking = Path(__file__).with_name("commonest.txt").read_text().splitlines()[1:]
     codes = [line.split()[0] for line in ranking[:47]]
-    assert [code for code in codes if not (lexicon_name(code) or composed_name(code))] == []
+    assert [code for code in codes if not (lexicon_name(code) or lifewiki_name(code))] == []
 
 
 @pytest.mark.parametrize("table", [pytest.param("lexicon", marks=pytest.mark.slow), "lifewiki"])

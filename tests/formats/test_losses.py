@@ -106,7 +106,7 @@ def test_bgolly_opens_rle_and_macrocell_and_runs_them_alike(rule, data):
         pattern.save(path)
         folder = RULE_TABLES
         if rule_file := carried_rule_file(path):
-            (folder := Path("rules")).mkdir(exist_ok=True)
+            (folder := Path("for-bgolly")).mkdir(exist_ok=True)
             (folder / f"{rule}.rule").write_text(rule_file)
         line = ["bgolly", "-q", "-q", "-a", algorithm, "-s", f"{folder}/", "-o", "out.rle"]
         last = str(pattern.generation + generations)

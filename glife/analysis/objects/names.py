@@ -14,9 +14,9 @@ from glife.core import LIFE, Rule
 from glife.formats import ReadOptions, read_file
 from glife.sources.gallery import (
     GalleryEntry,
-    composed_name,
     iter_user_entries,
     lexicon_name,
+    lifewiki_name,
     shipped_entries,
 )
 from glife.system import GlifeError
@@ -52,7 +52,7 @@ def find_names(
             names[species] = names[species] or entry.title
     if is_life:
         for species in unnamed:
-            names[species] = names[species] or composed_name(species.apgcode)
+            names[species] = names[species] or lifewiki_name(species.apgcode)
     return names
 
 

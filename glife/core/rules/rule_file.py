@@ -44,7 +44,7 @@ _SECTION_READERS: dict[str, Callable[[RuleFileSection], RuleTree | MaskTable]] =
 _EXACT_HEADINGS = "@TABLE", "@TREE"
 _HEADING = re.compile(r"@\s*([A-Za-z]*)")  # A section's heading, such as "@TABLE".
 # A file's first line after any comments, if it is such as "@RULE Codd". The group is the name.
-_RULE_LINE = re.compile(r"(?i)(?:\s++|#.*+)*+@RULE[ \t]++(\S+)")
+_RULE_LINE = re.compile(r"(?i)(?>\s++|#.*+)*+@RULE[ \t]++(\S+)")
 _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f]")  # Any control character except tab and LF.
 # A line of @COLORS. Four numbers, as in "1 255 0 0", are a state and its colour. Six are the two
 # end colours of a gradient over all the states from 1 up.
