@@ -32,6 +32,8 @@ _MAX_LOAN_SECONDS = 0.5  # The largest loan.
 # The seconds of recorded work that each idle second cancels. So a caller that steps for under a
 # fifth of its time builds up no work.
 _IDLE_WEIGHT = 0.25
+# In a batch job, a gap this short between steps is spent reading the engine, and counts as work.
+_MAX_READING_SECONDS = 0.002
 
 _WINNING_SPEED_RATIO = 1.5  # A candidate must be this many times as fast to take over.
 # A faster candidate that is behind takes over only if the work that is left is at least this many
@@ -41,7 +43,7 @@ _MIN_WORK_LEFT_TO_COPY_RATIO = 3
 _MIN_WORK_SECONDS = 0.75
 _LOADED_WORK_FRACTION = 1 / 8  # An engine that is loaded already needs only this fraction of that.
 # With more generations than this to go, HashLife is the likeliest winner for anything but a soup.
-_MIN_GENERATIONS_TO_MEMOISE = 2**17
+_MIN_GENERATIONS_TO_MEMOISE = 2**13
 _SOUP_WORK_FACTOR = 4  # A soup needs this many times as much work before HashLife gets a trial.
 # The fraction of its bounding box that a pattern must fill to count as a soup.
 _MIN_SOUP_DENSITY = 0.025
@@ -167,9 +169,11 @@ class Trial:
         if self._meter.speed and not is_faster:
             self._losing_seconds += time.perf_counter() - started
         has_caught_up = active.generation <= candidate.generation <= goal
-        if has_caught_up and (is_faster or candidate.generation == goal):
-            return True
         seconds_left = active_meter.seconds_for(step)
+        # Even a slower engine ends a long wait by reaching the goal. A short step proves nothing.
+        ends_wait = candidate.generation == goal and seconds_left > _MIN_TURN_SECONDS
+        if has_caught_up and (is_faster or ends_wait):
+            return True
         ends_soon = (
             is_same_goal and seconds_left < _MIN_WORK_LEFT_TO_COPY_RATIO * self._copy_seconds
         )
@@ -240,7 +244,7 @@ class Autotuner:
         self._trial = None
         self.meter = SpeedMeter()
         # The first move may have been only the likeliest, so the rest need not wait long.
-        is_first_move = not self._ever_active and not active.info.memoises
+        is_first_move = not self._ever_active and bool(self._ever_left)
         self._seconds_to_next_trial = _MIN_TRIAL_SECONDS * (1 / 8 if is_first_move else 2)
         self._ever_active.add(active.info.name)
 
@@ -257,7 +261,11 @@ class Autotuner:
 
     def run_turn(self, active: Engine, goal: int, seconds: float) -> Engine | None:
         """Give a candidate part of `seconds`, if a turn is due, and return it if it has won."""
-        self._budget.record_idle(max(time.perf_counter() - self._last_call_ended, 0.0))
+        gap_seconds = max(time.perf_counter() - self._last_call_ended, 0.0)
+        if seconds >= STEP_SLICE_SECONDS and gap_seconds < _MAX_READING_SECONDS:
+            self._budget.worked_seconds += gap_seconds
+        else:
+            self._budget.record_idle(gap_seconds)
         expected_seconds = self.meter.seconds_for(goal - active.generation)
         try:
             if self._seconds_to_next_trial <= 0 and not self.is_copying:
@@ -331,7 +339,9 @@ class Autotuner:
         """
         # Loading goes much faster alone, and holds up nobody who is waiting only for the end.
         is_batch_job = seconds >= STEP_SLICE_SECONDS
-        can_wait = is_batch_job and self._seconds_waited_for_loading < expected_seconds / 2
+        # A caller that takes short steps has no forecast, but will probably go on as it has begun.
+        max_wait = max(expected_seconds / 2, min(self._budget.worked_seconds, _MIN_WORK_SECONDS))
+        can_wait = is_batch_job and self._seconds_waited_for_loading < max_wait
         started = time.perf_counter()
         is_loaded = entry.warm_up(active, seconds if can_wait else 0)
         self._seconds_waited_for_loading += time.perf_counter() - started

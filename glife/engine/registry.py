@@ -10,6 +10,7 @@ all read `ENGINES`.
 
 import contextlib
 import functools
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias, cast
@@ -28,7 +29,7 @@ from glife.core.rule import narrow_rule
 from glife.core.trees import Tree
 from glife.core.trees.nodes import distinct_rows
 from glife.engine.cpu import CpuEngine
-from glife.engine.cpu.loading import STORE_COMPILER, load_kernels
+from glife.engine.cpu.loading import load_kernels
 from glife.engine.hashlife import HashLifeEngine, loading
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
@@ -225,7 +226,7 @@ class _CpuEntry(EngineEntry):
         return is_active and is_expanded and pattern.cells.nbytes <= _MAX_KEPT_ON_CPU_BYTES
 
     def is_loaded(self) -> bool:
-        return STORE_COMPILER.is_loaded()
+        return "numba" in sys.modules  # That takes most of the time, as under a census.
 
     def warm_up(self, active: Engine, seconds: float) -> bool:
         family = family_of(narrow_rule(active.rule, 0))  # Most patterns have only these states.
