@@ -107,6 +107,16 @@ def test_workers_step_their_share_and_end_with_the_engine(new_cpu, monkeypatch):
         worker.join()
 
 
+def test_a_thread_that_the_system_refuses_is_done_without(new_cpu, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    twins = Twins(new_cpu(threads=7), SOUP)
+    twins.engine.precompile(1)
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    twins.step(16, 3)
+
+
 def test_a_small_pattern_starts_no_thread():
     before = set(threading.enumerate())
     with Universe("r-pentomino", engine="cpu", threads=7) as universe:
@@ -307,7 +317,7 @@ def test_the_number_of_threads_reaches_both_engines_and_any_copy(command):
         with Universe(GLIDER, engine=name, threads=3) as universe:
             for each in (universe, universe.__copy__(), pickle.loads(pickle.dumps(universe))):
                 engine = engine_of(each)
-                assert getattr(engine, "active", engine)._threads == 3
+                assert engine.info.threads == engine.active._threads == 3
                 each.step(9)
                 assert each.pattern() == evolved(GLIDER, 9)
     assert "cpu" in command("run acorn -g 99 --engine cpu --threads 2 --json").out

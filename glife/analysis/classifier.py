@@ -233,7 +233,7 @@ class Classifier:
         engine = self._engine
         if not self._checks_far_future or engine.topology.bounded:
             return True
-        broken_by = find_distant_break(engine.save(), curve, engine.info.budget, self._on_progress)
+        broken_by = find_distant_break(engine.save(), curve, engine.info, self._on_progress)
         if broken_by is not None:
             self._trend_broken_by = broken_by - self.start.snapshot.generation
         return broken_by is None

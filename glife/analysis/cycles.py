@@ -88,7 +88,8 @@ def _find_repeat_of_live_cells(
         on_progress(progress)
 
     start = without_marks(engine.save())
-    unmarked_engine = engine_for(start, None, engine.info.name, engine.info.budget)
+    info = engine.info
+    unmarked_engine = engine_for(start, None, info.name, info.budget, threads=info.threads)
     with contextlib.closing(unmarked_engine):
         unmarked_engine.restore(start)
         with _engine_pinned(engine):

@@ -19,7 +19,7 @@ import numpy as np
 from glife.analysis.stepping import SHORT_STEP_GENERATIONS, advance_by, advance_in_short_steps
 from glife.core import Rect, Snapshot
 from glife.core.grid import Ints
-from glife.engine import STEP_SLICE_SECONDS, Engine, engine_for, memoising_engine_name
+from glife.engine import STEP_SLICE_SECONDS, Engine, EngineInfo, engine_for, memoising_engine_name
 from glife.engine.protocol import OutOfRangeError
 from glife.system import CapacityError
 from glife.system.tasks import OnProgress, Progress
@@ -211,20 +211,21 @@ def find_gun_period(
 
 
 def find_distant_break(
-    start: Snapshot, curve: PopulationCurve, memory: int, on_progress: OnProgress
+    start: Snapshot, curve: PopulationCurve, limits: EngineInfo, on_progress: OnProgress
 ) -> int | None:
     """Return a generation by which the population has left `curve`, or None if it keeps to it.
 
     A growing pattern may be heading for a distant object, or gaining slowly on a spaceship. Steady
-    growth is regular, so a new HashLife engine with a budget of `memory` bytes reaches any such
-    collision in a few dozen jumps. If that engine runs out of memory, the trend is unconfirmed, and
-    the result is the generation at which the engine stopped.
+    growth is regular, so a new HashLife engine with the budget and threads in `limits` reaches any
+    such collision in a few dozen jumps. If that engine runs out of memory, the trend is
+    unconfirmed, and the result is the generation at which the engine stopped.
     """
     bounds = start.bounds
     longest_side = max(bounds.width, bounds.height) if bounds else 0
     end_generation = start.generation + _PLANE_CHASE_GENERATIONS_PER_CELL * longest_side
     name = memoising_engine_name(start.rule, start.topology)
-    with contextlib.closing(engine_for(start, name=name, memory=memory)) as engine:
+    engine = engine_for(start, name=name, memory=limits.budget, threads=limits.threads)
+    with contextlib.closing(engine):
         try:
             engine.restore(start)
             stays_on_curve = _jump_along_curve(engine, curve, end_generation, on_progress)

@@ -373,9 +373,10 @@ def iter_run_until_settled(
         )
         return
     if not census.settled:
+        threads = engine.info.threads
         # Only running on tells a hit from a near miss, and a miss should not move the document.
         generation = yield from iter_in_background(
-            lambda on_progress: find_settling_generation(universe, memory, on_progress)
+            lambda on_progress: find_settling_generation(universe, memory, threads, on_progress)
         )
         if generation is None:
             messages.show(

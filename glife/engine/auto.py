@@ -77,6 +77,7 @@ class AutoEngine(Engine):
             budget=self._pool.budget or info.budget,
             check_capacity=functools.partial(self._pool.check_capacity, self.selection),
             memoises=info.memoises or bool(can_move_to_memoising),
+            threads=self._pool.threads,
         )
 
     @property
@@ -330,8 +331,9 @@ def engine_for(
     `switchable` lets `iter_select_engine` move the cells to any other engine later.
     """
     selection = parse_engine_name(name)
-    if needs_only_one_engine(selection) and not switchable:
-        return ENGINES[selection].make(context, memory, threads)
+    # Only a pool remembers a limit on threads for `info`.
+    if needs_only_one_engine(selection) and not switchable and threads is None:
+        return ENGINES[selection].make(context, memory, None)
     pool = EnginePool(context, memory, threads)
     if switchable:
         # The first engine uses the window's device, which only this thread may open.

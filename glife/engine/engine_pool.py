@@ -40,7 +40,7 @@ class EnginePool:
     """
 
     def __init__(self, context: GLContext, memory: int | None, threads: int | None) -> None:
-        self._threads = threads
+        self.threads = threads
         self._context = context
         self._memory = memory
         self._engines: dict[EngineName, Engine] = {}
@@ -61,7 +61,7 @@ class EnginePool:
             raise self._unavailable[name]
         if name not in self._engines:
             try:
-                self._engines[name] = ENGINES[name].make(self._context, self._memory, self._threads)
+                self._engines[name] = ENGINES[name].make(self._context, self._memory, self.threads)
             except NoGLError as error:
                 self._unavailable[name] = error
                 raise

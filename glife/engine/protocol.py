@@ -51,6 +51,8 @@ class EngineInfo(NamedTuple):
     # Whether the engine memoises, as HashLife does, and so can skip many generations at once. Under
     # `auto`, it is also true if the cells can move to an engine that does.
     memoises: bool = False
+    # The user's limit on threads, if there is one. An engine made for the same job should keep it.
+    threads: int | None = None
 
 
 class Drawable(Protocol):

@@ -29,7 +29,7 @@ class Driver:
     `neighbours` are the other drivers that get frames while this one waits.
     """
 
-    def __init__(self, device, folder, size=(800, 600), scale=1, neighbours=()):
+    def __init__(self, device, folder, size=(800, 600), scale=1, neighbours=(), engine=None):
         self.folder = folder
         self.size = size[0] * scale, size[1] * scale
         self.scale = scale
@@ -41,7 +41,9 @@ class Driver:
         self._time = 0.0
         self._tiny_target = OffscreenTarget(device, (1, 1))
         settings = SettingsFile(folder / "home")
-        self.app = EditorApp(device, self.backend, settings, self.size, clock=lambda: self._time)
+        self.app = EditorApp(
+            device, self.backend, settings, self.size, engine_name=engine, clock=lambda: self._time
+        )
         self.editor = self.app.editor
         self.frame()
 

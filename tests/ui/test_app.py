@@ -133,6 +133,26 @@ def test_a_typed_power_is_reached_by_hashlife_and_the_menu_moves_the_cells_back(
     assert ui.save_as("out.rle") == evolved(glife.load("glider"), 1).moved(2**48, 2**48)
 
 
+def test_on_the_cpu_engine_a_gun_runs_zooms_takes_paint_and_looks_as_on_the_gpu(open_editor):
+    pictures = []
+    for name in ("gpu", "cpu"):
+        ui = open_editor("gosper-glider-gun", engine=name)
+        ui.go_to_generation("600")
+        ui.keys("2")
+        ui.send(PointerMove(ui.position_of_cell(0, 0)), Scroll(1), Scroll(1), Scroll(1))
+        ui.drag(ui.position_of_cell(-9, 20), ui.position_of_cell(0, 20))
+        ui.move(None)
+        ui.keys("Space")
+        assert ui.tab.engine.info.name == name
+        pictures.append(ui.pixels(ui.canvas)[:400])
+    assert np.array_equal(*pictures)
+    painted = evolved(glife.load("gosper-glider-gun"), 600) | Pattern.parse("10o!").moved(-9, 20)
+    ui.keys("Enter")
+    ui.wait_until(lambda: ui.generation > 610)
+    ui.keys("Enter")
+    assert ui.save_as("out.rle") == evolved(painted, ui.generation - 600)
+
+
 def test_stamp_two_gliders_collide_them_scrub_back_undo_and_save(ui):
     ui.click("gallery", "search")
     ui.type("glider")

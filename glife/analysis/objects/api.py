@@ -123,14 +123,14 @@ def take_census(
 
 
 def find_settling_generation(
-    snapshot: Snapshot, memory: int | None, on_progress: OnProgress
+    snapshot: Snapshot, memory: int | None, threads: int | None, on_progress: OnProgress
 ) -> int | None:
     """Return the generation at which a snapshot settles, or None if it is not seen to settle.
 
-    It is run on an engine of its own, with the budget `memory`.
+    It is run on an engine of its own, with the budget `memory` and up to so many `threads`.
     """
     counter = _make_counter(snapshot.rule)
-    with Universe(pattern_of(without_marks(snapshot)), memory=memory) as universe:
+    with Universe(pattern_of(without_marks(snapshot)), memory=memory, threads=threads) as universe:
         counted = run_until_settled(engine_of(universe), counter, lambda _: on_progress(Progress()))
     return counted.snapshot.generation if counted.settled else None
 

@@ -78,6 +78,7 @@ _CHUNKS_PER_QUEUE = 16  # Enough for stealing to even out the work.
 _CHUNK_SLOTS_LIMIT = 2048  # The most that `MAX_CHUNK_SLOTS` can be.
 _PASSES_PER_FREEING = 64
 _PLANE_BYTES = SIDE * WORD_BYTES
+_CACHED_BYTES = 2**17  # A buffer this small stays in one core's cache, and needs no prefetching.
 _PREFETCH_DISTANCE = 2  # How many tiles ahead the cells are fetched. Records are twice as far.
 _MAX_SPINS = 2**14  # A thread that has waited so long, under a millisecond, returns to Python.
 _SPINS_PER_YIELD = 2**7  # A few microseconds.
@@ -171,10 +172,12 @@ def _step_tiles(table: TileTable, state: Ints, slots: Any, out: Any, edge_frames
     tile_bytes = table.cells.shape[2] * _PLANE_BYTES
     pass_arguments = state[LENGTH], state[PHASE], address_of(edge_frames)
     count = len(slots)
-    for place in range(-2 * _PREFETCH_DISTANCE, count):
-        if place + 2 * _PREFETCH_DISTANCE < count:
+    is_cached = state[_QUEUE_COUNT] == 1 and table.counters[SLOT_LIMIT] * tile_bytes < _CACHED_BYTES
+    prefetched = 0 if is_cached else count
+    for place in range(0 if is_cached else -2 * _PREFETCH_DISTANCE, count):
+        if place + 2 * _PREFETCH_DISTANCE < prefetched:
             prefetch(address_of(tiles[slots[place + 2 * _PREFETCH_DISTANCE]].neighbours))
-        if 0 <= place + _PREFETCH_DISTANCE < count:
+        if 0 <= place + _PREFETCH_DISTANCE < prefetched:
             _prefetch_frame(tiles[slots[place + _PREFETCH_DISTANCE]], front, back, tile_bytes)
         if place < 0:
             continue

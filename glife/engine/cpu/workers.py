@@ -1,6 +1,6 @@
 """The threads that help the caller's own thread with the CPU engine's passes."""
 
-import contextlib
+import functools
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -25,15 +25,17 @@ class Workers:
 
     def start(self, table: TileTable, schedule: Schedule, threads: int) -> None:
         """Start more workers, until there are so many threads with the caller's."""
-        # If the system refuses a thread, as at exit, the others take its share.
-        with contextlib.suppress(RuntimeError):
+        try:
             for thread in range(len(self._running) + 1, min(threads, self.max_threads)):
-                self._running.append(self._executor.submit(self._work, table, schedule, thread))
+                job = functools.partial(_work, table, schedule, thread, self._must_stop)
+                self._running.append(self._executor.submit(job))
+        except RuntimeError:  # The system refuses more threads, or the program is ending.
+            self.max_threads = len(self._running) + 1
         schedule.state[THREADS] = len(self._running) + 1
 
     def stop(self, schedule: Schedule) -> None:
         """Wait for each worker to finish its present chunk of tiles, and leave it idle."""
-        if not self._running:
+        if schedule.state[THREADS] == 1:
             return
         schedule.state[MUST_STOP] = 1
         self._must_stop.set()
@@ -41,7 +43,7 @@ class Workers:
             worker = self._running.pop()
             if not worker.cancel():
                 worker.result()
-        self._must_stop.clear()
+        self._must_stop = threading.Event()
         schedule.state[MUST_STOP] = 0
         schedule.state[THREADS] = 1
 
@@ -49,8 +51,9 @@ class Workers:
         """End the threads."""
         self._executor.shutdown(wait=False)
 
-    def _work(self, table: TileTable, schedule: Schedule, thread: int) -> None:
-        """Take part in passes until `stop`."""
+
+def _work(table: TileTable, schedule: Schedule, thread: int, must_stop: threading.Event) -> None:
+    """Take part in passes as the thread of this number, until `must_stop` is set."""
+    while not must_stop.is_set():
         passes.work_on_passes(table, schedule, thread)
-        while not self._must_stop.wait(_REST_SECONDS):
-            passes.work_on_passes(table, schedule, thread)
+        must_stop.wait(_REST_SECONDS)
