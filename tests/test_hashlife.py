@@ -135,7 +135,7 @@ def test_a_jump_that_is_abandoned_leaves_a_whole_generation(monkeypatch, how):
     engine = start(HashLifeEngine(), soup := noise(Rect(0, 0, 700, 700), 1))
     engine.step(64)
     monkeypatch.setattr("glife.engine.hashlife.team._NODES_PER_SLICE", 10)
-    monkeypatch.setattr("glife.engine.hashlife.team._NODES_IN_FIRST_SLICE", 10)
+    monkeypatch.setattr("glife.engine.hashlife.team._NODES_PER_LONE_SLICE", 10)
     monkeypatch.setattr("glife.engine.hashlife.engine._BACKGROUND_SECONDS", 0)
     assert engine.advance(10**6, 0) == 0
     if how == "interrupted":

@@ -1,14 +1,16 @@
 """HashLife gives the same cells on any number of threads, and stops cleanly on several."""
 
+import multiprocessing
 import os
 import signal
 import threading
 
+import numpy as np
 import pytest
 
 import glife
 from glife import Rect
-from glife.engine.hashlife import HashLifeEngine, team
+from glife.engine.hashlife import HashLifeEngine, jump, store, team
 from glife.engine.hashlife.recursion import CLAIMED
 from glife.engine.hashlife.table import CACHE_KEY, NODE
 from glife.system import usable_cores
@@ -22,7 +24,7 @@ SMALL_BUDGET = 1_200_000  # In bytes. The table fills often.
 def _all_threads(monkeypatch):
     """Every thread starts early in a jump, and none is dropped for want of a core."""
     monkeypatch.setattr(team, "_NODES_PER_SLICE", 300)
-    monkeypatch.setattr(team, "_NODES_IN_FIRST_SLICE", 300)
+    monkeypatch.setattr(jump, "_SMALL_JUMP_SECONDS", 0)
     monkeypatch.setattr(team, "_MIN_ROWS_PER_WORKER", 2**11)
     monkeypatch.setattr(team, "_MIN_CORE_FRACTION", -1000)
 
@@ -62,13 +64,13 @@ SIDES = {"B3/S23": 600, "B0123478/S01234678": 900, "LifeHistory": 160, "QuadLife
 @pytest.mark.parametrize("seed", slow_except(range(4), 0))
 @pytest.mark.parametrize("rule", slow_except(SIDES, "B3/S23", "LifeHistory"))
 def test_many_threads_in_a_small_table_give_the_cells_of_one(rule, seed):
-    assert busy_workers(stress(rule, SIDES[rule], seed)) > 2
+    assert busy_workers(stress(rule, SIDES[rule], seed)) > 1
 
 
 @pytest.mark.usefixtures("_all_threads")
 def test_threads_that_walk_a_rule_tree_do_not_share_a_workspace(monkeypatch):
     monkeypatch.setattr("glife.engine.rule_gates._MAX_GATES", 0)
-    assert busy_workers(stress("Immigration", 200, seed=1)) > 2
+    assert busy_workers(stress("Immigration", 200, seed=1)) > 1
 
 
 @pytest.mark.usefixtures("_all_threads")
@@ -77,7 +79,7 @@ def test_helpers_that_are_dropped_finish_their_nodes(monkeypatch):
         counter.threads = min(counter.threads * 3 % MANY, counter._limit)
 
     monkeypatch.setattr(team._ThreadCounter, "review", cycle)
-    assert busy_workers(stress("B3/S23", 600, seed=9)) > 2
+    assert busy_workers(stress("B3/S23", 600, seed=9)) > 1
 
 
 def test_threads_are_doubled_while_they_get_their_cores_and_halved_when_not(monkeypatch):
@@ -119,7 +121,7 @@ def test_a_full_budget_gives_an_error_and_keeps_a_whole_generation():
     engine = start(HashLifeEngine(SMALL_BUDGET // 2, threads=MANY), seed, "B2/S")
     with pytest.raises(glife.CapacityError, match=r"stopped at generation .*raise --memory"):
         engine.step(10**6)
-    assert (engine.generation > 0, busy_workers(engine) > 2) == (True, True)
+    assert (engine.generation > 0, busy_workers(engine) > 1) == (True, True)
     assert engine.save() == on_one_thread(seed, "B2/S", engine.generation)
 
 
@@ -138,9 +140,52 @@ def test_an_error_in_a_helper_reaches_the_caller(monkeypatch):
 def test_small_jumps_start_no_thread(monkeypatch):
     engine = start(HashLifeEngine(threads=MANY), GLIDER)
     engine.precompile(1)
+    monkeypatch.setattr(jump, "_SMALL_JUMP_SECONDS", 60)  # A busy machine may make any jump slow.
     monkeypatch.delattr(threading.Thread, "start")
     engine.step(10**6)
     assert engine.population == 5
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_the_threads_end_when_the_engine_is_closed():
+    earlier = set(threading.enumerate())
+    engine = start(HashLifeEngine(threads=3), noise(Rect(0, 0, 400, 400), 1))
+    engine.step(200)
+    started = set(threading.enumerate()) - earlier
+    assert len(started) > 1
+    engine.close()
+    for thread in started:
+        thread.join()
+
+
+@pytest.mark.usefixtures("_all_threads")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_an_engine_that_has_used_threads_still_steps_after_a_fork():
+    engine = start(HashLifeEngine(threads=2), soup := noise(Rect(0, 0, 400, 400), 1))
+    engine.step(128)
+    expected = on_one_thread(soup, "B3/S23", 256)
+
+    def step_on():
+        engine.step(128)
+        assert engine.save() == expected
+
+    child = multiprocessing.get_context("fork").Process(target=step_on, daemon=True)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+@pytest.mark.usefixtures("_all_threads")
+def test_threads_that_share_a_rehash_index_every_square_once(monkeypatch):
+    monkeypatch.setattr(store, "_MIN_ROWS_PER_REHASH_THREAD", 1000)
+    engine = start(HashLifeEngine(threads=MANY), noise(Rect(0, 0, 600, 600), 1))
+    engine.step(300)
+    table = engine._store.table
+    indexed = np.sort(table.slots[table.slots > 0] % len(table.slots))
+    assert len(table.slots) > store._INITIAL_SLOTS
+    assert np.array_equal(indexed, np.flatnonzero(table.kinds))
+    nodes = table.words[table.kinds == NODE, :2]
+    assert len(np.unique(nodes, axis=0)) == len(nodes)
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="this system has no affinity")

@@ -1,8 +1,11 @@
 """Running long tasks in short steps or on a thread, so that the window stays responsive."""
 
 import contextlib
+import functools
+import queue
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future
 from typing import NamedTuple, TypeVar
@@ -68,15 +71,50 @@ def run_in_thread(
 ) -> Future[_Result]:
     """Start `task` on a new thread with this name, and return a Future of its result."""
     outcome: Future[_Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(task())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name=f"glife {name}", daemon=daemon).start()
+    threading.Thread(
+        target=_settle, args=(outcome, task), name=f"glife {name}", daemon=daemon
+    ).start()
     return outcome
+
+
+def _settle(outcome: Future[_Result], task: Callable[[], _Result]) -> None:
+    """Run `task`, and give `outcome` its result or its exception."""
+    try:
+        outcome.set_result(task())
+    except BaseException as error:
+        outcome.set_exception(error)
+
+
+class ReusableThread:
+    """A daemon thread that runs one task after another, for tasks too short to start one for each.
+
+    It starts at the first task, and ends when this object is freed. Unlike a ThreadPoolExecutor, it
+    still works after a fork, and after the main thread has ended.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._service: threading.Thread | None = None
+
+    def run(self, task: Callable[[], _Result]) -> Future[_Result]:
+        """Start `task` once the earlier ones have ended, and return a Future of its result."""
+        if not (self._service and self._service.is_alive()):
+            self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+            weakref.finalize(self, self._tasks.put, None)
+            self._service = threading.Thread(
+                target=self._serve, args=(self._tasks,), name=f"glife {self._name}", daemon=True
+            )
+            self._service.start()
+        outcome: Future[_Result] = Future()
+        self._tasks.put(functools.partial(_settle, outcome, task))
+        return outcome
+
+    @staticmethod
+    def _serve(tasks: queue.SimpleQueue[Callable[[], None] | None]) -> None:
+        """Run tasks from the queue, until it gives None."""
+        while task := tasks.get():
+            task()
+            del task  # It may be all that keeps the ReusableThread, or much memory, alive.
 
 
 @contextlib.contextmanager

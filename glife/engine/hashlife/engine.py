@@ -321,7 +321,7 @@ class HashLifeEngine(Engine):
         from glife.engine.hashlife.store import Store
 
         if not self._store:
-            self._store = Store(self.info.budget)
+            self._store = Store(self.info.budget, self._threads or usable_cores())
         self._base_cases_for(phase=0)(0)  # This compiles the rule's kernel.
         if not self._store.holds(self._tree.root):
             root = self._build_in_store(lambda store: operations.build_copy(store, self._tree.root))
@@ -408,7 +408,7 @@ class HashLifeEngine(Engine):
         from glife.engine.hashlife.team import Team
 
         assert self._store is not None
-        self._team = self._team or Team(self._store, self._threads or usable_cores())
+        self._team = self._team or Team(self._store)
         phase = self.generation % family_of(self.rule).period
         if phase:  # Longer jumps all start in phase 0, so take one generation to get there.
             exponent = 0

@@ -23,13 +23,13 @@ from glife.engine.hashlife.recursion import (
 from glife.engine.hashlife.store import Store
 from glife.engine.hashlife.team import BaseCases, Team
 from glife.system import defer_interrupts
-from glife.system.tasks import run_in_thread
 
 # The most garbage collections in one jump. By then it is discarding results as fast as it computes
 # them.
 _MAX_COLLECTIONS = 24
 # The rows that are kept free, for each level of the root, to pad it and to trim the result.
 _SPARE_ROWS_PER_LEVEL = 16
+_SMALL_JUMP_SECONDS = 0.003  # A jump that takes less than this gains nothing from threads.
 _WARM_UP_BUDGET = 2**20  # The bytes for a store that exists only to make numba compile.
 
 
@@ -40,8 +40,8 @@ class ThrashingError(Exception):
 class Jump:
     """The task of advancing the tree `start` by 2^`exponent` generations, in the store of `team`.
 
-    Its first slice runs alone on the caller's thread, which is all that a small jump needs. After
-    that it has a thread of its own, since a garbage collection can take seconds, and helpers.
+    While it may be a small one, it runs alone on the caller's thread. After that it runs on the
+    team's threads, which also spares the caller the seconds that a garbage collection can take.
     `base_cases` gives the compiled code that steps the smallest nodes. Each cached result is tagged
     with a *cache key*: `base_cache_key` plus the exponent by which its node advanced. Each rule has
     its own base, and a strobing (B0) rule has two, for jumps from even and from odd generations.
@@ -63,6 +63,7 @@ class Jump:
         # The workers stop this many rows short of the store's limit.
         self._spare_rows = MAX_NEW_ROWS_PER_ITERATION + _SPARE_ROWS_PER_LEVEL * self._level
         self._has_begun = False
+        self._previous_jump_seconds = team.last_jump_seconds
         self._collections_at_start = self._store.collections
         self._thread: concurrent.futures.Future[Root | None] | None = None
         self._thread_deadline = 0.0
@@ -84,14 +85,16 @@ class Jump:
         """
         deadline = time.perf_counter() + seconds
         self._thread_deadline = deadline + background_seconds
-        if not self._has_begun and not self._thread and self._has_free_rows:
-            result = self._run_slices(alone=True)
+        while self._may_be_small and not self._thread and self._has_free_rows:
+            result = self._run_slices()
             if result:
                 return result
+            if time.perf_counter() >= deadline:
+                break
         while True:
             with defer_interrupts():
                 if not self._thread:
-                    self._thread = run_in_thread(self._run_thread, "jump", daemon=True)
+                    self._thread = self._team.threads[0].run(self._run_thread)
             thread = self._thread
             if not concurrent.futures.wait([thread], deadline - time.perf_counter()).done:
                 return None
@@ -112,6 +115,11 @@ class Jump:
         return self._store.rows_in_use + 2 * self._spare_rows <= self._store.rows_before_growth
 
     @property
+    def _may_be_small(self) -> bool:
+        """Whether the last jump was too quick to gain from threads, and so far this one is too."""
+        return max(self._previous_jump_seconds, self.seconds) < _SMALL_JUMP_SECONDS
+
+    @property
     def _is_past_deadline(self) -> bool:
         """Whether the jump's thread should pause."""
         return time.perf_counter() >= self._thread_deadline
@@ -128,12 +136,12 @@ class Jump:
                 if not freed_enough or self.collections > _MAX_COLLECTIONS:
                     raise ThrashingError
                 self._store.reserve(2 * self._spare_rows)
-            result = self._run_slices(alone=False)
+            result = self._run_slices()
             if result or self._is_past_deadline:
                 return result
 
-    def _run_slices(self, *, alone: bool) -> Root | None:
-        """Work until the deadline or until rows run out, or if `alone`, for one slice.
+    def _run_slices(self) -> Root | None:
+        """Work until the deadline or the rows run out, or for one slice if the jump may be small.
 
         Return the advanced tree, or None if it is unfinished. No helper is left running.
         """
@@ -145,12 +153,13 @@ class Jump:
             team.begin(padded_root, self._parameters, self._base_cases)
             self._has_begun = True
         max_rows = store.rows_before_growth - self._spare_rows
-        if alone:
+        if self._may_be_small:
             node = team.run_alone(max_rows)
         else:
             node = team.run(max_rows, lambda: self._is_past_deadline)
         result = None if node is None else store.to_root(node, self._level - 1)
         self.seconds += time.perf_counter() - started
+        team.last_jump_seconds = self.seconds
         return result
 
 

@@ -22,7 +22,7 @@ from glife.system.compiling import jit_inline
 
 MAX_BATCH_NODES = 128  # The most nodes in one level's batch.
 # A smaller batch is not split, as handing nodes over would cost more than it saves.
-_MIN_NODES_TO_SPLIT = 8
+_MIN_NODES_TO_SPLIT = 4
 
 _OFFERS_PER_WORKER = 2  # The standing one, and then the extra one.
 _CACHE_LINE_INTS = 32  # The int32s in the longest cache line, which is that of Apple's processors.

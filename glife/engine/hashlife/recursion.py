@@ -56,6 +56,7 @@ from glife.engine.hashlife.table import (
     pack_children,
     prefetch_row,
     take_free_rows,
+    touch_rows_ahead,
 )
 from glife.system.atomics import (
     compare_and_swap,
@@ -128,10 +129,11 @@ class Stack(NamedTuple):
         return bool(self.counters[self.level[0], _BATCH_SIZE])
 
     def begin(self, root: int) -> None:
-        """Start the recursion at this node, in a new stack."""
+        """Start the recursion at this node, in a stack with no batch."""
         level = self.level[0] - 1
         self.nodes[level, 0] = root
         self.counters[level, _BATCH_SIZE] = 1
+        self.counters[level, _STAGE] = _NOT_SPLIT
         self.counters[level, _RETURN_LEVEL] = level + 1
         self.level[0] = level
 
@@ -470,8 +472,10 @@ def continue_jump(
     while nodes_left > 0 and not load_acquire(offers.signals, STOP):
         size = counters[level, _BATCH_SIZE]
         nodes_left -= size
-        if not size and worker.number >= load_acquire(offers.signals, ACTIVE_WORKERS):
-            break
+        if not size:
+            if worker.number >= load_acquire(offers.signals, ACTIVE_WORKERS):
+                break
+            touch_rows_ahead(table)
         if not take_free_rows(table, worker.lookups, _MAX_NEW_ROWS_PER_NODE * size, max_rows):
             store_release(offers.signals, STOP, 1)
             break

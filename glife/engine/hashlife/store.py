@@ -6,6 +6,7 @@ is the most rows that the budget allows. A node of *level* n is 2^n cells wide. 
 *result* is its middle half, some generations later.
 """
 
+import functools
 import gc
 import weakref
 
@@ -34,6 +35,7 @@ from glife.engine.hashlife.table import (
     SquareTable,
 )
 from glife.system import CapacityError, defer_interrupts
+from glife.system.tasks import run_in_thread
 
 # The size of a row, with the byte that says if it is free, a leaf or a node.
 _ROW_AND_KIND_BYTES = ROW_BYTES + 1
@@ -43,11 +45,12 @@ _MIN_CAPACITY = 4 * MAX_NEW_ROWS_PER_ITERATION  # The fewest rows in which a jum
 
 _INITIAL_SLOTS = 2**16  # The size of a new index.
 # An index of fewer slots than this quadruples when it grows. A larger one doubles, and only after
-# a garbage collection.
-_LARGE_INDEX_SLOTS = 2**20
+# a garbage collection, which saves memory but drops results that may be needed again.
+_LARGE_INDEX_SLOTS = 2**22
 _MAX_SLOTS = 2**30  # The size of the largest index.
 _GROWTH_LOAD_FACTOR = 0.6  # The index grows when this fraction of its slots are in use.
 _MAX_LOAD_FACTOR = 0.75  # The fraction that may be in use once the budget lets it grow no more.
+_MIN_ROWS_PER_REHASH_THREAD = 2**17  # Fewer are rehashed before a thread has started.
 
 # A garbage collection keeps cached results until the kept rows fill this fraction of the capacity.
 _RESULT_RETENTION_FRACTION = 0.5
@@ -66,15 +69,16 @@ class Store:
     Trees are built in it with `add_leaves` and `add_nodes`. Only one thread at a time may call
     its methods, and none while a jump's workers are adding to its table. A `Root` is a handle on a
     tree, through which any thread may read, since a tree's squares are kept for as long as its Root
-    exists.
+    exists. `threads` is the most threads that may work on it.
     """
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, threads: int = 1) -> None:
         self.budget = budget
+        self.threads = threads
         self.collections = 0  # The number of garbage collections that the budget has forced.
         self._lookup_batches: list[LookupBatch] = []  # One for each worker so far.
         self._roots: weakref.WeakKeyDictionary[Root, None] = weakref.WeakKeyDictionary()
-        self._scratch = np.zeros(table.PREFETCH_DISTANCE, np.int32)
+        self._scratch = np.zeros(4, np.int32)  # For `resize_root`.
         self._clear_odd_state_population_cache()
         while True:
             try:
@@ -247,7 +251,7 @@ class Store:
             floats=floats,
             kinds=np.zeros(self.capacity, np.uint8),
             slots=np.zeros(min(_INITIAL_SLOTS, self._max_slots), np.uint32),
-            counters=np.array([1, 1, 1], np.int64),  # Row 0, empty space, is always in use.
+            counters=np.array([1, 1, 1, 0], np.int64),  # Row 0, empty space, is always in use.
         )
 
     def _find_or_add(self, squares: table.Words, kind: int) -> SquareIds:
@@ -280,4 +284,13 @@ class Store:
         # The new slots take no memory until they are filled, and by then the old ones are gone.
         with defer_interrupts():
             self.table = self.table._replace(slots=np.zeros(slots, np.uint32))
-            table.rehash(self.table, self._scratch)
+            shares = min(self.threads, 1 + self.rows_in_use // _MIN_ROWS_PER_REHASH_THREAD)
+            scratch = (np.zeros(table.PREFETCH_DISTANCE, np.int32) for _ in range(shares))
+            own, *others = (
+                functools.partial(table.rehash, self.table, hashes, share, shares)
+                for share, hashes in enumerate(scratch)
+            )
+            running = [run_in_thread(task, "rehash", daemon=True) for task in others]
+            own()
+            for thread in running:
+                thread.result()

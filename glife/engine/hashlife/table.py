@@ -14,8 +14,8 @@ A *slot* of the hash index has a row's number in its low bits, and above that a 
 the hash, and a top bit that is set for a leaf. So a search seldom reads a row that does not match.
 
 Any number of threads may look up and add squares at once. Each has a few free rows of its own. It
-fills one in, and then publishes it by a compare-and-swap on an empty slot. Garbage collection and
-rehashing need every other thread to have stopped.
+fills one in, and then publishes it by a compare-and-swap on an empty slot. None may do so during a
+garbage collection or a rehash.
 
 numba compiles the functions here. Indices are cast to uint64 to skip its check for negative ones.
 It passes each `_define_` function its own `typing_context`, and the types of the other arguments.
@@ -57,8 +57,12 @@ MARKED = 4  # Garbage collection adds this flag to the kind of each row that it 
 HIGH_WATER_MARK = 0  # No row from this number on had been used before the last garbage collection.
 ROWS_IN_USE = 1  # The number of rows that hold a square, or that a thread has taken for one.
 NEXT_BLOCK = 2  # The first row of the next block. Every row before it is in use.
+FIRST_UNTOUCHED_ROW = 3  # How far `touch_rows_ahead` has come.
 
 BLOCK_ROWS = 256  # A thread takes the free ones from a *block* of this many rows at a time.
+_ROWS_PER_PAGE = 2**12 // ROW_BYTES  # The rows in the smallest page of memory.
+_ROWS_PER_TOUCH = 2**18 // ROW_BYTES  # The rows whose pages `touch_rows_ahead` touches in one call.
+_ROWS_TOUCHED_AHEAD = 2**22 // ROW_BYTES  # How far ahead it goes: two of Linux's huge pages.
 PREFETCH_DISTANCE = 16  # A loop over rows prefetches the memory for this many rows ahead.
 
 # The hash function's random odd multipliers: one for each word of a row, and one to mix their sum.
@@ -123,7 +127,7 @@ class SquareTable(NamedTuple):
     floats: NDArray[np.float64]  # The rows as [row, 4].
     kinds: NDArray[np.uint8]  # Each row's kind: FREE, LEAF or NODE.
     slots: NDArray[np.uint32]  # The hash index, with linear probing. Its size is a power of two.
-    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and NEXT_BLOCK.
+    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and so on.
 
 
 class LookupBatch(NamedTuple):
@@ -272,24 +276,46 @@ def _end_of_used_rows(table: SquareTable) -> int:
     return min(max(table.counters[HIGH_WATER_MARK], table.counters[NEXT_BLOCK]), len(table.kinds))
 
 
-@jit_cached
-def rehash(table: SquareTable, scratch: Int32s) -> None:
-    """Put every row that is in use into the slots, which must be empty.
+@jit_inline
+def touch_rows_ahead(table: SquareTable) -> None:
+    """Make the operating system commit some of the memory that new rows will soon need.
 
-    `scratch` holds the hashes of the next PREFETCH_DISTANCE rows, while their slots load.
+    That takes it a tenth as long as filling the rows does, so it is a job for an idle thread.
+    """
+    counters = table.counters
+    next_block = load_acquire(counters, NEXT_BLOCK)
+    touched = load_acquire(counters, FIRST_UNTOUCHED_ROW)
+    first = max(touched, next_block)
+    stop = min(next_block + _ROWS_TOUCHED_AHEAD, len(table.kinds))
+    if stop - first >= _ROWS_PER_TOUCH and compare_and_swap(
+        counters, FIRST_UNTOUCHED_ROW, touched, first + _ROWS_PER_TOUCH
+    ):
+        for row in range(first, first + _ROWS_PER_TOUCH, _ROWS_PER_PAGE):
+            # This is a write that changes nothing, as another thread may have the row by now.
+            compare_and_swap(table.words[row], POPULATION, 0, 0)
+
+
+@jit_cached
+def rehash(table: SquareTable, scratch: Int32s, share: int, shares: int) -> None:
+    """Put one of so many equal shares of the rows in use into the slots, which must lack them.
+
+    `scratch` holds the hashes of the next PREFETCH_DISTANCE rows, while their slots load. Each
+    share may have a thread, with its own `scratch`.
     """
     slots = table.slots
     kinds = table.kinds
     slot_mask = len(slots) - 1
-    end = _end_of_used_rows(table)
-    for ahead in range(end + PREFETCH_DISTANCE):
+    used = _end_of_used_rows(table)
+    first = max(used * share // shares, 1)
+    end = used * (share + 1) // shares
+    for ahead in range(first, end + PREFETCH_DISTANCE):
         row = ahead - PREFETCH_DISTANCE
-        if row > 0 and kinds[row]:
+        if row >= first and kinds[row]:
             hashed = int64(scratch[row % PREFETCH_DISTANCE])
+            entry = _slot_tag(table, hashed, kinds[row]) | row
             slot = hashed & slot_mask
-            while slots[slot]:
+            while not compare_and_swap(slots, slot, 0, entry):
                 slot = (slot + 1) & slot_mask
-            slots[slot] = _slot_tag(table, hashed, kinds[row]) | row
         if ahead < end and kinds[ahead]:
             scratch[ahead % PREFETCH_DISTANCE] = _hash_and_prefetch(
                 table, table.words, ahead, kinds[ahead]

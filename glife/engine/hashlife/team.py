@@ -20,14 +20,14 @@ from glife.engine.hashlife.codegen import BaseCase
 from glife.engine.hashlife.offers import ACTIVE_WORKERS, STOP, Offers
 from glife.engine.hashlife.recursion import IDLE, Stack, Worker, continue_jump
 from glife.engine.hashlife.store import Store
-from glife.system.tasks import run_in_thread
+from glife.system.tasks import ReusableThread
 
 # A function that returns a rule's base case for the worker with a given number. It keeps them, and
 # so their code and working memory.
 BaseCases = Callable[[int], BaseCase]
 
-_NODES_IN_FIRST_SLICE = 4000  # The nodes that the lead visits alone, in a millisecond or so.
-_NODES_PER_SLICE = 16_000  # The nodes that any later slice visits.
+_NODES_PER_LONE_SLICE = 4000  # The nodes that the lead visits alone, in a millisecond or so.
+_NODES_PER_SLICE = 16_000  # The nodes that a slice visits when the whole team runs.
 # The least capacity for each worker, in rows. With less, the free rows and the nodes that the
 # workers hold would be a large part of the store.
 _MIN_ROWS_PER_WORKER = 2**13
@@ -81,14 +81,19 @@ class _ThreadCounter:
 
 
 class Team:
-    """Up to `threads` workers, which make one jump at a time in `store`."""
+    """The workers that make one jump at a time in `store`, on as many threads as it allows."""
 
-    def __init__(self, store: Store, threads: int) -> None:
+    def __init__(self, store: Store) -> None:
         self.store = store
-        self._size = max(min(threads, store.capacity // _MIN_ROWS_PER_WORKER), 1)
+        self.last_jump_seconds = 0.0  # How long the latest jump has worked for.
+        self._size = max(min(store.threads, store.capacity // _MIN_ROWS_PER_WORKER), 1)
         self._offers = Offers.allocate(self._size)
+        # The thread for each worker, by number. The lead's runs whole jumps.
+        self.threads = [ReusableThread(f"worker {number}") for number in range(self._size)]
+        self._parameters = 0, 0, 0  # Those of the present jump.
+        self._base_cases: BaseCases | None = None
         self._workers: list[Worker] = []  # Those that have joined the present jump.
-        self._helpers: dict[int, concurrent.futures.Future[None]] = {}  # Their threads, by number.
+        self._helpers: dict[int, concurrent.futures.Future[None]] = {}  # Those running, by number.
         self._thread_counter = _ThreadCounter(self._size)
         self._sleep_seconds = [_MIN_SLEEP_SECONDS] * self._size  # Each worker's next sleep.
         self._stopping = threading.Event()  # This wakes the helpers that have no batch.
@@ -100,11 +105,13 @@ class Team:
         """
         if self._workers and self._workers[0].stack.has_batch:
             self.store.release_claims(self.nodes_in_use())
-        self._offers.withdraw_all()
-        self._offers.signals[STOP] = 0
+            self._offers.withdraw_all()
+            self._workers = []
+        if parameters != self._parameters or base_cases is not self._base_cases:
+            self._workers = []
         self._parameters = parameters
         self._base_cases = base_cases
-        self._workers = [self._new_worker(0)]
+        self._workers = self._workers[:1] or [self._new_worker(0)]
         self._workers[0].stack.begin(root)
 
     def nodes_in_use(self) -> SquareIds:
@@ -117,13 +124,14 @@ class Team:
 
         It stops once `max_rows` rows are in use.
         """
+        self._offers.signals[STOP] = 0
         self._offers.signals[ACTIVE_WORKERS] = 1
         outcome = continue_jump(
             self.store.table,
             self._offers,
             self._workers[0],
             self._parameters,
-            _NODES_IN_FIRST_SLICE,
+            _NODES_PER_LONE_SLICE,
             max_rows,
         )
         return outcome if outcome >= 0 else None
@@ -162,26 +170,27 @@ class Team:
         threads = self._thread_counter.threads
         self._offers.signals[ACTIVE_WORKERS] = threads
         self._workers += map(self._new_worker, range(len(self._workers), threads))
-        for number in [number for number, thread in self._helpers.items() if thread.done()]:
+        for number in [number for number, helper in self._helpers.items() if helper.done()]:
             self._helpers.pop(number).result()
         for worker in self._workers[1:]:
             if worker.number not in self._helpers and self._is_needed(worker):
                 task = functools.partial(self._run_helper, worker, max_rows)
-                self._helpers[worker.number] = run_in_thread(task, "jump's helper", daemon=True)
+                self._helpers[worker.number] = self.threads[worker.number].run(task)
 
     def _stop_helpers(self) -> None:
         """Bring the team to a safe point, and raise any error that a helper met."""
-        threads = list(self._helpers.values())
+        helpers = list(self._helpers.values())
         self._helpers.clear()
         self._offers.signals[STOP] = 1
         self._stopping.set()
-        concurrent.futures.wait(threads)
-        for thread in threads:
-            thread.result()
+        concurrent.futures.wait(helpers)
+        for helper in helpers:
+            helper.result()
 
     def _new_worker(self, number: int) -> Worker:
         """Return the worker with this number for the present jump, with no batch."""
         root_level, _, _ = self._parameters
+        assert self._base_cases is not None
         base_case = self._base_cases(number)
         lookups = self.store.lookups_for(number)
         stack = Stack.allocate(root_level)
