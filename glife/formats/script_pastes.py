@@ -42,17 +42,22 @@ _MAX_PASTES = 10_000  # A script with more is refused.
 
 # The commands without which a script changes no cell.
 _CELL_COMMANDS = frozenset({"PASTE", "RANDOMIZE", "RANDOMISE"})
+# The commands whose first argument is what they colour, which may be PASTE.
+_COLOUR_COMMANDS = frozenset({"COLOR", "COLOUR"})
+# What starts a comment in other languages. A paste after one may not be meant.
+_COMMENT_MARK = re.compile(r"//.*|/\*.*|#+")
 # The operation of `combine` for each PASTEMODE. All but OR act on the whole of a paste's rectangle.
 _OPERATIONS = {"OR": operator.or_, "COPY": operator.or_, "XOR": operator.xor, "AND": operator.and_}
 # A mode may also be given by its truth table, in binary or in decimal.
 _MODES_BY_TABLE = {"0111": "OR", "7": "OR", "0110": "XOR", "6": "XOR", "0001": "AND", "1": "AND"}
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,16}")
-_NUMBER = re.compile(r"[-+]?[0-9][0-9./]*+|[-+]\.[0-9]++")  # It may be a fraction.
+_NUMBER = re.compile(r"[-+(]*+\.?[0-9].*")  # However it is written: `1/4`, `10,20` or `(10`.
 _DATA = re.compile(r"(?>[0-9]*+(?:[bo$.]|[p-y]?[A-X]))*+!?")  # Such as `bo$2bo$3o!`.
-# A token that may continue data that was split by a space or a line break. A word in capitals is
-# a command, though its letters are states too.
-_MORE_DATA = re.compile(r"(?![A-Z]++\Z|[0-9][0-9.]*+\Z)[0-9bo$.p-yA-X]*+!?")
+# A token that may continue data that was split by a space or a line break.
+_PIECE_OF_DATA = re.compile(r"(?!(?:PASTE|PASTET|PASTEMODE|RLE)\Z)[0-9bo$.p-yA-X]*+!?")
+# A piece that is rather a command, a transform or a coordinate, unless a `!` ends the data later.
+_WORD_OR_NUMBER = re.compile(r"[A-Z]++|[p-y]++|[0-9][0-9.]*+")
 _STATE_SYMBOL = re.compile(rb"[p-y]?[A-X]|[b.]")  # Any symbol of a cell, but for `o`.
 
 
@@ -162,6 +167,7 @@ class _Parser:
         self._recipes: set[str] = set()  # The names of lists of intervals, for PASTET.
         self._mode = "OR"
         self._pastes_at_start = True
+        self._comment_mark: Token | None = None  # The last that was seen.
         self._later_times = ""  # The PASTET command in force, if it asks for a later generation.
 
     def parse(self) -> None:
@@ -178,24 +184,37 @@ class _Parser:
         }
         while self._peek():
             start = self._index
-            if handler := handlers.get(self._take().upper()):
+            word = self._take().upper()
+            if handler := handlers.get(word):
                 handler()
                 self.used_tokens += self._tokens[start : self._index]
+            elif word in _COLOUR_COMMANDS:
+                self._take()
+            elif _COMMENT_MARK.fullmatch(word):
+                self._comment_mark = self._tokens[start]
 
     def _read_definition(self) -> None:
         """Read the rest of `RLE name data placement`."""
+        start = self._index - 1
         name = self._take()
         self._named[name] = self._take_cells()
+        if self._take_stray_placement():
+            command = quote(self._text_from(start))
+            self.losses.append(f"has {command}, which is not RLE, a name, data, x and y")
 
     def _read_paste(self) -> None:
         """Read the rest of `PASTE name placement` or `PASTE data placement`."""
         start = self._index - 1
         paste = self._take_cells()
-        has_extra_numbers = bool(self._take_numbers())
+        has_stray_placement = self._take_stray_placement()
         command = quote(self._text_from(start))
         if "[" in paste.data:
             self.losses.append(f"steps the cells that it pastes in {command}")
-        elif has_extra_numbers or not paste.data or not _DATA.fullmatch(paste.data):
+        elif self._comment_mark and self._comment_mark.line == self._tokens[start].line:
+            self.losses.append(f"has {command} in what may be a comment")
+        elif paste.data.isalpha() and not _DATA.fullmatch(paste.data):
+            self.losses.append(f"has {command}, but no RLE command gives cells that name")
+        elif has_stray_placement or not paste.data or not _DATA.fullmatch(paste.data):
             self.losses.append(f"has {command}, which is not PASTE, a name or RLE data, x and y")
         elif self._mode not in _OPERATIONS:
             self.losses.append(f"pastes in the mode {quote(self._mode)}, which glife lacks")
@@ -236,12 +255,8 @@ class _Parser:
 
     def _take_cells(self) -> _Paste:
         """Take a name or RLE data, and any placement after it."""
-        pieces = [self._take()]
-        paste = self._named.get(pieces[0])
-        if paste is None:
-            while not pieces[-1].endswith("!") and self._next_is(_MORE_DATA):
-                pieces.append(self._take())
-            paste = _Paste("".join(pieces), ())
+        first = self._take()
+        paste = self._named.get(first) or _Paste(self._take_rest_of_data(first), ())
         x = y = 0
         if self._next_is(_INTEGER) and _INTEGER.fullmatch(self._peek(ahead=1)):
             x = int(self._take())
@@ -249,6 +264,28 @@ class _Parser:
         transform = self._take().upper() if self._peek().upper() in _TRANSFORMS else "IDENTITY"
         placement = _Placement(_TRANSFORMS[transform], x, y)
         return paste._replace(placements=(*paste.placements, placement))
+
+    def _take_rest_of_data(self, first: str) -> str:
+        """Take the tokens that continue the RLE data in `first`, and return all of the data."""
+        pieces = [first]
+        while not pieces[-1].endswith("!"):
+            piece = self._peek(ahead=len(pieces) - 1)
+            if not (piece and _PIECE_OF_DATA.fullmatch(piece)):
+                certain = itertools.takewhile(
+                    lambda each: not _WORD_OR_NUMBER.fullmatch(each), pieces[1:]
+                )
+                pieces = [first, *certain]
+                break
+            pieces.append(piece)
+        self._index += len(pieces) - 1
+        return "".join(pieces)
+
+    def _take_stray_placement(self) -> bool:
+        """Take any numbers and transforms after a placement, and return whether there were any."""
+        start = self._index
+        while self._next_is(_NUMBER) or self._peek().upper() in _TRANSFORMS:
+            self._take()
+        return self._index > start
 
     def _take_numbers(self) -> list[str]:
         """Take tokens for as long as they are numbers."""

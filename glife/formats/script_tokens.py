@@ -12,9 +12,12 @@ from typing import NamedTuple
 # A "[[" that stands alone as a word, as in "#C [[ ZOOM 4 ]]".
 _BLOCK_OPENING = re.compile(r"(?<!\S)\[\[(?!\S)")
 # A string in quotes, such as "a glider", or a word, such as ZOOM.
-_TOKEN = re.compile(r'".{0,500}?(?<!\\)"(?!\S)|\S+')
-# A PASTE command after a "[[", however badly the block is formed.
-PASTE_IN_BLOCK = r"\[\[(?>[^][]|\[(?!\[)|\](?!\]))*?(?<![\w\"])PASTE\s"
+_TOKEN = re.compile(r'"(?>\\.|.){0,500}?"(?!\S)|\S+')
+# A PASTE command after a "[[", however badly the block is formed. In lower case it is also a word
+# of prose, so it must then have a coordinate.
+PASTE_IN_BLOCK = (
+    r"\[\[(?>[^][]|\[(?!\[)|\](?!\]))*?(?<![\w\"])(?:PASTE\s|(?i:paste)\s++\S++\s++-?[0-9])"
+)
 
 
 class Token(NamedTuple):
@@ -49,7 +52,22 @@ def iter_blocks(comments: Sequence[str]) -> Iterator[list[Token]]:
 def iter_tokens(comments: Sequence[str]) -> Iterator[Token]:
     """Yield the tokens of the script, without the brackets of its blocks."""
     for block in iter_blocks(comments):
-        yield from block[1:-1]
+        yield from _join_strings(block[1:-1])
+
+
+def _join_strings(tokens: list[Token]) -> list[Token]:
+    """Return the tokens, with the words of each string that spans lines, or is long, as one."""
+    joined: list[Token] = []
+    opening = None  # The index in `joined` of the first word of a string that is still open.
+    for token in tokens:
+        joined.append(token)
+        if token.text.endswith('"') and opening is not None and '"' not in token.text[:-1]:
+            text = " ".join(word.text for word in joined[opening:])
+            joined[opening:] = [joined[opening]._replace(text=text)]
+            opening = None
+        elif token.text.startswith('"'):
+            opening = None if token.text[1:].endswith('"') else len(joined) - 1
+    return joined
 
 
 def remove_tokens(comments: Sequence[str], tokens: Iterable[Token]) -> list[str | None]:

@@ -148,3 +148,46 @@ def test_a_saved_pattern_is_not_pasted_into_again(format):
     text = evolved(pattern, 40).to_text(format)
     assert ("PASTE" in text, "[[ GPS 5 ]]" in text) == (False, True)
     assert read(text).normalised() == Pattern.parse("bo19bo$2bo19bo$3o17b3o!")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "COLOR PASTE Red",
+        "colour paste 255 0 0",
+        'LABEL 1 1 4 "copy and\n#C PASTE it"',
+        f'"{"word " * 200} paste it"',
+        r'"a\\"',
+        '"never closed\n#C',
+    ],
+)
+def test_labels_and_colours_neither_paste_nor_hide_a_paste(words):
+    assert read(EMPTY.format("Life", f'{words} PASTE 2o$2o! 5 5 "end"')).bounds == (5, 5, 2, 2)
+
+
+@pytest.mark.parametrize("cut", range(1, 12))
+def test_data_may_be_split_anywhere(cut):
+    data = "AB12C$2.DCA!"
+    script = f"RLE a {data[:cut]}\n#C {data[cut : cut + 2]}\n#C {data[cut + 2 :]} PASTE a"
+    assert read(EMPTY.format("LifeHistory", script)) == read(f"rule = LifeHistory\n{data}")
+
+
+def test_data_with_no_end_mark_stops_at_a_command():
+    assert cells_of(read(EMPTY.format("Life", "rle a 2o$ 2o x 5 paste a 0 0"))) == BLOCK
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "PASTE 3o! 10, 20",
+        "PASTE 3o! (10 20)",
+        "PASTE 3o! 1 2 RCW FLIPX",
+        "RLE a 3o! RCW 10 0 PASTE a",
+        "// PASTE 3o! 1 2",
+        "# PASTE 3o! 1 2",
+        "paste 3o! 1 2 [[ ZOOM 4",
+    ],
+)
+def test_a_paste_whose_meaning_is_unclear_is_refused(script):
+    with pytest.raises(LossError):
+        read(EMPTY.format("Life", script))
