@@ -18,10 +18,7 @@ from glife.formats.posted_rules import PostedRule, find_bare_rule, split_off_rul
 from glife.formats.rle_header import HEADER_SIZE, has_header, has_header_line
 from glife.formats.skipped_text import check_skipped_text, find_drawings
 from glife.formats.text import HASH_LINE, Text
-from glife.system import (
-    InputError,
-    OmissionNote,
-)
+from glife.system import InputError, OmissionNote
 
 _SAMPLE_BYTES = 2**16  # How much of the text is examined to detect its format or find its rule.
 # The overlap between the samples from the start and the end of a short text, so that a line that
@@ -218,4 +215,9 @@ def _read_board(text: Text, options: ReadOptions) -> Snapshot:
     """Read a grid of characters, which is a WireWorld circuit or else a plain board."""
     if drawing := wire_board.find_drawing(text, options):
         return wire_board.read(drawing, options)
-    return board.read(text, options)
+    try:
+        return board.read(text, options)
+    except InputError:
+        if error := wire_board.explain_refusal(text):
+            raise error from None
+        raise

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from glife import InputError
-from tests.formats.samples import read
+from tests.formats.samples import GLIDER, read
 
 LOOP = " ~@##\n#    ###\n ####\n"
 LOOP_RLE = "x = 8, y = 3, rule = WireWorld\n.BA2C$C4.3C$.4C!"
@@ -46,14 +46,24 @@ def test_a_drawing_that_lacks_a_state_needs_the_rules_name():
     expected = read("x = 4, y = 1, rule = WireWorld\nA3C!")
     assert read("@###\n", rule="WireWorld") == read("A WireWorld wire\n@###\n") == expected
     for text in ("@###\n", "~###\n"):
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match="give --rule WireWorld"):
             read(text)
+    assert read("....\n", rule="WireWorld") == read("####\n", rule="WireWorld")
 
 
-@pytest.mark.parametrize("text", [LOOP + "##x##\n", LOOP + "#@~ out\n", "~@# in\n" + LOOP])
-def test_a_row_with_a_slip_is_no_caption(text):
-    with pytest.raises(InputError):
-        read(text)
+def test_a_caption_that_names_life_too_leaves_a_board_as_life():
+    assert read("From my Life and WireWorld program\n.#.\n..#\n###\n") == GLIDER
+
+
+def test_a_drawing_may_be_in_a_box():
+    assert read("+-----+\n|tH.. |\n|.   .|\n+-----+\n") == read("tH.. \n.   .\n")
+
+
+@pytest.mark.parametrize("row", ["##x##", "#@~ out", "~@# in", "##### out", "in ##", " #  clock"])
+@pytest.mark.parametrize(("frame", "line"), [(LOOP + "{}\n", 4), ("{}\n" + LOOP, 1)])
+def test_a_row_with_a_slip_or_a_label_is_no_caption(row, frame, line):
+    with pytest.raises(InputError, match=f"line {line}: '.' is not a cell of this WireWorld"):
+        read(frame.format(row))
 
 
 def test_a_size_that_the_rows_lack_gets_a_notice(caplog):
