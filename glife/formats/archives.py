@@ -5,6 +5,7 @@ zip, as in `old.zip/a.rle`. A member's content decides whether it is a pattern, 
 A *resolver* is a function that finds a rule file. `display_name` is what messages call the file.
 """
 
+import codecs
 import contextlib
 import enum
 import gzip
@@ -21,7 +22,7 @@ from glife.core.rules.rule_file import RuleResolver
 from glife.core.rules.rule_search import rule_names_in_zip, zip_resolver
 from glife.formats import npy, picture
 from glife.formats.base import ReadOptions, too_large_error
-from glife.formats.detection import read_text
+from glife.formats.detection import RuleFileError, read_text
 from glife.formats.text import to_text
 from glife.system import CapacityError, InputError, WarningRecorder, WarningSink, quote
 from glife.system.zips import MAX_MEMBERS, ZIP_MAGIC, ZipArchive
@@ -35,6 +36,10 @@ _MAX_NESTING_DEPTH = 3
 _MAX_SINGLE_PASS_BYTES = 2**26
 _CHUNK_BYTES = 2**20  # How much is decompressed at a time while the size is checked.
 _HEAD_BYTES = 2**16  # How much of a member is examined to tell whether it is a pattern.
+# A text whose head is not clearly a pattern's is read whole, up to this size and this total for a
+# zip. A board may start with empty rows, and its size line does not fit a part of it.
+_MAX_WHOLE_TEXT_BYTES = 2**22
+_MAX_TOTAL_WHOLE_TEXT_BYTES = 2**24
 _GZIP_WINDOW_BITS = 16 + zlib.MAX_WBITS  # What tells zlib to expect gzip's header.
 _TRIAL_MEMORY_BYTES = 2**24  # The memory budget for reading a member's head as a trial.
 _MAX_NAMES_IN_MESSAGE = 10  # How many of a zip's patterns an error lists.
@@ -49,6 +54,8 @@ _PATTERN_START = re.compile(
     | (?> \s*+ (?: \#[CDNO] .*+ | \#\Z ) ){100,}+ \s*+ \Z  # A head that is all comments.
     """
 )
+# An RLE's header and the start of its data, below any words.
+_HEADER_AND_DATA = re.compile(rb"(?m)^x ?= ?[0-9]++, ?y ?=.*+\n[0-9bo.A-Xp-y\s]*+[$!]")
 
 
 class SeveralPatternsError(InputError):
@@ -161,7 +168,10 @@ def _only_pattern(archive: ZipArchive, folder: str, depth: int, warn: WarningSin
     # A README that has an example does not stop a zip's one pattern file from opening.
     names = [name for name in found if found[name] is _Content.PATTERN] or list(found)
     if len(names) == 1:
-        warn(f"{zip_name} is a zip file; its pattern {_quote_name(names[0])} was read")
+        notice = f"{zip_name} is a zip file; its pattern {_quote_name(names[0])} was read"
+        if len(found) > 1:
+            notice += f", and `glife patterns {zip_name}` lists {len(found) - 1:,} more"
+        warn(notice)
         return names[0]
     if names:
         prefix = f"{folder}/" if folder else ""
@@ -219,6 +229,7 @@ class _ZipScanner:
         self._display_name = display_name
         self._member_count = 0
         self._inner_zip_bytes = 0
+        self._whole_text_bytes = 0
         self.first_error: InputError | None = None  # Of the members that could not be unpacked.
 
     def iter_contents(
@@ -233,11 +244,24 @@ class _ZipScanner:
         for name in names:
             content = _Content.OTHER
             with self._skip_errors():
-                content = _classify(archive.read(name, _HEAD_BYTES))
+                content = self._classify_member(archive, name)
             if content is _Content.ZIP:
                 yield from self._iter_inner_contents(archive, name, depth)
             else:
                 yield name, content
+
+    def _classify_member(self, archive: ZipArchive, name: str) -> _Content:
+        """Return what a member holds, from its head, or from all of it if that leaves a doubt."""
+        head = archive.read(name, _HEAD_BYTES)
+        content = _classify(head, _HEAD_BYTES)
+        is_cut_text = len(head) == _HEAD_BYTES and b"\0" not in head
+        is_cut = is_cut_text or head.startswith(GZIP_MAGIC)
+        has_budget = self._whole_text_bytes < _MAX_TOTAL_WHOLE_TEXT_BYTES
+        if content is not _Content.OTHER or not is_cut or not has_budget:
+            return content
+        whole = _gunzip_head(archive.read(name, _MAX_WHOLE_TEXT_BYTES), _MAX_WHOLE_TEXT_BYTES)
+        self._whole_text_bytes += len(whole)
+        return _classify(whole, _MAX_WHOLE_TEXT_BYTES)
 
     def _iter_inner_contents(
         self, archive: ZipArchive, name: str, depth: int
@@ -267,16 +291,21 @@ class _ZipScanner:
             self.first_error = self.first_error or error
 
 
-def _classify(head: bytes) -> _Content:
-    """Return what a member holds, from its first `_HEAD_BYTES`."""
-    if head.startswith(ZIP_MAGIC):
-        return _Content.ZIP
-    is_whole = len(head) < _HEAD_BYTES
+def _gunzip_head(head: bytes, max_bytes: int) -> bytes:
+    """Return up to `max_bytes` of what the start of a gzip file holds, or other data as it is."""
     for _ in range(_MAX_NESTING_DEPTH):
         if head.startswith(GZIP_MAGIC):
             with contextlib.suppress(zlib.error):
-                head = zlib.decompressobj(_GZIP_WINDOW_BITS).decompress(head, _HEAD_BYTES)
-                is_whole = is_whole and len(head) < _HEAD_BYTES
+                head = zlib.decompressobj(_GZIP_WINDOW_BITS).decompress(head, max_bytes)
+    return head
+
+
+def _classify(start: bytes, max_bytes: int) -> _Content:
+    """Return what a member holds, from `start`, which is its first `max_bytes` or all of it."""
+    if start.startswith(ZIP_MAGIC):
+        return _Content.ZIP
+    head = _gunzip_head(start, max_bytes).removeprefix(codecs.BOM_UTF8)
+    is_whole = max(len(start), len(head) + len(codecs.BOM_UTF8)) < max_bytes
     if head.startswith(npy.MAGIC) or _PATTERN_START.match(head):
         return _Content.PATTERN
     if picture.MAGIC.match(head):
@@ -294,8 +323,10 @@ def _classify_by_reading(head: bytes) -> _Content:
         pattern = read_text(to_text(head, "", notes), options)
     except (MissingRuleError, CapacityError):
         return _Content.PATTERN_IN_PROSE if notes.messages else _Content.PATTERN
-    except InputError:
+    except RuleFileError:
         return _Content.OTHER
+    except InputError:  # An RLE that is refused is still listed, so that opening it can say why.
+        return _Content.PATTERN_IN_PROSE if _HEADER_AND_DATA.search(head) else _Content.OTHER
     if not pattern.bounds:
         return _Content.OTHER
     # One row of digits is more likely to be a number, such as a version, than a board.

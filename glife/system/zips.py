@@ -5,6 +5,7 @@ A *member* is a file in the archive. Its name is its path there, with `/` betwee
 """
 
 import os
+import unicodedata
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -74,9 +75,12 @@ class ZipArchive:
 
 
 def member_name(path: str) -> str:
-    """Return a path within an archive in normal form: relative, and with `/` between folders."""
+    """Return a path within an archive in normal form: relative, and with `/` between folders.
+
+    Accents are composed, as they are when typed. macOS stores them apart from their letters.
+    """
     parts = PurePosixPath(path.replace("\\", "/").lstrip("/")).parts
-    return "/".join(parts)
+    return unicodedata.normalize("NFC", "/".join(parts))
 
 
 def split_member_path(path: Path) -> tuple[Path, str]:

@@ -192,3 +192,35 @@ def test_a_damaged_zip_gives_the_right_cells_or_an_error(data):
     except InputError:
         return
     assert pattern.cells == read_pattern(RLE).pattern.cells
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "300 300\n" + (" " * 300 + "\n") * 299 + "~@#\n",
+        ("." * 300 + "\n") * 300 + "***\n",
+        "!A long comment.\n" * 5000 + "OOO\n",
+        SPARK + "# A long comment.\n" * 5000 + "x = 3, y = 1, rule = Spark\nABC!",
+    ],
+    ids=["circuit", "board", "plaintext", "post"],
+)
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress])
+def test_a_pattern_whose_cells_come_late_is_found(text, wrap):
+    assert glife.load(pack({"late": wrap(text.encode()), **NOT_PATTERNS})).population == 3
+
+
+@pytest.mark.parametrize("start", ["\ufeff", "Found by me.\n"])
+def test_a_member_that_glife_cannot_run_is_listed_and_says_why(start):
+    text = f"{start}x = 3, y = 1, rule = B45/S34L\n3o!"
+    with pytest.raises(InputError, match="a triangular rule"):
+        glife.load(pack({"a": text.encode()}))
+
+
+def test_the_notice_says_that_other_members_hold_patterns(caplog):
+    assert glife.load(pack({"a": f"Found by me.\n{RLE}", "b": "2o$2o!"})) == BLOCK
+    assert "`glife patterns pack.zip` lists 1 more" in caplog.text
+
+
+def test_a_name_with_an_accent_from_macos_can_be_typed():
+    pack({"Go\u0308del.rle": RLE, "b.rle": "2o$2o!"})
+    assert glife.load("pack.zip/G\xf6del.rle") == GLIDER
