@@ -14,6 +14,7 @@ from glife.core.rules.rule_file import (
     WIREWORLD_FILE,
     RuleFileText,
     RuleResolver,
+    declared_name,
     in_memory_resolver,
 )
 from glife.core.rules.rule_search import (
@@ -51,7 +52,10 @@ def rule_file_to_embed(rule: Rule, folder: Path | None) -> str:
     golly_lacks_it = isinstance(family_of(rule), Coloured)
     if is_found_by_name(rule, folder) and not golly_lacks_it:
         return ""
-    return (rule_file_source(rule) or _built_in_rule_file(rule)).rstrip() + "\n"
+    text = (rule_file_source(rule) or _built_in_rule_file(rule)).rstrip() + "\n"
+    if declared_name(text) != str(rule):  # A file that was renamed must be found by its new name.
+        text = f"@RULE {rule}\n" + text.partition("\n")[2]
+    return text
 
 
 def with_embedded_rule(

@@ -46,11 +46,12 @@ _MAX_WORDS_IN_RULE_NAME = 4  # More words than this after `Rule:` are taken for 
 # Words that name no particular rule, as in `Rule: standard`.
 _WORDS_FOR_THE_DEFAULT_RULE = ("none", "default", "standard", "normal", "classic")
 
-_LINE_WITH_RULE_NEAR_ITS_START = re.compile(rb"(?im)^.{0,20}?rule.*")
+_LINE_WITH_RULE_NEAR_ITS_START = re.compile(rb"(?im)^.{0,30}?rule.*")
 # A line that may name a rule, such as `#C Rule: B36/S23` or `**Rule** = HighLife`.
 _RULE_LINE = re.compile(
     r"""(?ix)
     (?> \#[cd] | [-\#!/;%*>"'\s] )*+  # Any prefixes of a comment, a list or a quotation,
+    (?> (?: [xy] | width | height ) \ ?: \ ?[0-9]++ [,\s]++ )*+       # any size, as in `x: 3,`
     (?P<word> rule (?: s | \ ?string )? ) \b [*"']*+                  # the word,
     (?: \s*+ (?P<sign> [=:] | -\s ) | [\s,;] ) [\s,;*"'`]*+           # a sign or a gap,
     (?P<rule> \S.*? ) [\s,;.*"'`]*+                                   # and the rule.
@@ -130,6 +131,7 @@ _EXTENT_LINE = re.compile(  # `#X x y width height`
 _GENERATION = re.compile(r"[-+]?[0-9][0-9,]{0,999}")  # A number that may have commas.
 # The end of a rule's name such as `LifeHistory` or `B36/S23Super`.
 _HISTORY_OR_SUPER_SUFFIX = re.compile(r"(?i)(history|super)\s*(:|$)")
+_RULE_AND_GLOSS = re.compile(r"([^(]++)(?<= )\((.+)\)")  # Such as `B36/S23 (HighLife)`.
 _LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _CONTROL_CHARACTER = re.compile("[\0-\x08\x0e-\x1f\x7f]")
 
@@ -174,7 +176,7 @@ class PatternBuilder:
     def set_rule(self, rule: str, location: str) -> None:
         """Record the file's rule string, unless it is blank."""
         if rule.strip():
-            self.rule = rule.strip()
+            self.rule = _without_gloss(rule.strip())
             self.rule_location = location
 
     def set_generation(self, digits: str, location: str) -> None:
@@ -284,6 +286,16 @@ class PatternBuilder:
             return parse_board_suffix(self.rule)
         except InputError as error:
             raise InputError(f"{self.rule_location}: {error}") from None
+
+
+def _without_gloss(rule: str) -> str:
+    """Return `B36/S23` for `B36/S23 (HighLife)`, in which a rule is said twice, or else `rule`."""
+    parts = _RULE_AND_GLOSS.fullmatch(rule)
+    if parts and all(map(is_built_in, parts.groups())):
+        first, second = (parse_rule(part, ()).rule for part in parts.groups())
+        if first == second:
+            return parts[1].rstrip()
+    return rule
 
 
 def default_corner(topology: Topology, width: int, height: int) -> tuple[int, int]:

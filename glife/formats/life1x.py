@@ -38,12 +38,13 @@ _TAG_LINE = re.compile(r"(?i)#\s*life\s*1\.[0-9]+")  # The first line, such as `
 _LIST_LINE = re.compile(rb"#[AR](?:\s++([-+]?[0-9]{1,20})[\s,]++([-+]?[0-9]{1,20}))?")
 # A line that includes another pattern, such as `#I glider 5 -3 0 1 0`, or that starts a block for
 # such a line to include, such as `#B glider`.
-_INCLUDE_OR_BLOCK = rb"#I[ \t]++\S++(?>[ \t]++[-+]?[0-9]++)*+|#B[ \t]++\S++"
+_INCLUDE_OR_BLOCK = rb"(?:#I[ \t]++\S++(?>[ \t]++[-+]?[0-9]++)*+|#B[ \t]++\S++)(?:[ \t]++#.*+)?"
 INCLUDES_MESSAGE = (
     "glife does not carry out Xlife's includes (#I) and blocks (#B); load the file in Xlife and "
     "save it as plain cells"
 )
-_RULE_FILE_LINE = re.compile(r"#U\s++(\S++)")  # `#U wireworld` names the rule.
+# `#U wireworld` names the rule, and so does a notation under any letter that starts no comment.
+_OTHER_RULE_LINE = re.compile(r"#(?:U|[ABE-MP-Z](?=\s++[BS]?[0-8]++/[BS]?[0-8]*+$))\s++(\S++)")
 # Signs of these formats in a file that has no `#Life 1.05` or `#Life 1.06` line.
 UNTAGGED_EVIDENCE = re.compile(
     rb"""(?mx) ^ [ \t]*+
@@ -213,8 +214,8 @@ def _read_hash_line(line: str, location: str, builder: PatternBuilder) -> None:
         builder.set_rule("B3/S23", location)
     elif RULE_PREFIX.match(line):
         builder.set_rule(line[2:], location)
-    elif rule_file := _RULE_FILE_LINE.fullmatch(line):
-        builder.set_rule(rule_file[1], location)
+    elif rule := _OTHER_RULE_LINE.fullmatch(line):
+        builder.set_rule(rule[1], location)
     elif not _TAG_LINE.fullmatch(line):
         builder.add_hash_line(line)
 

@@ -5,7 +5,7 @@ its end, so in a post it ends with its code block, or else with its last line th
 """
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -43,8 +43,10 @@ _PATTERN_START = re.compile(
 _SECTION_LINE = re.compile(
     rb"""(?ix) [ \t]*+
     (?: var \s [^\n]*? = | num_ | (?: n_states | neighbou?rhood | symmetries ) \s*+ [:=]
-      | (?> [^\s,;\#]++ [ \t]*+ [,;] [ \t]*+ ){3} \w    # A transition with commas,
-      | [0-9] (?> [ \t]*+ [0-9] ){2}                    # or one in digits, or a tree's node.
+      | (?! (?> [a-z]{3,}+ , \  ){3} )                  # No list of words, but
+        (?> [^\s,;\#]++ [ \t]*+ [,;] [ \t]*+ ){3} \w    # a transition with commas,
+      | (?! [0-9]{3,4}+ \ [a-z] )                       # and no year in a sentence, but
+        [0-9] (?> [ \t]*+ [0-9] ){2}                    # a transition in digits, or a tree's node.
     )"""
 )
 _VARIABLE_NAME = re.compile(rb"(?im)^[ \t]*+var[ \t]++([^\s=]++)")  # The `a` of `var a={0,1}`.
@@ -72,7 +74,7 @@ def split_off_rules(text: Text) -> tuple[Text, list[PostedRule]]:
     starts = list(islice(_RULE_START.finditer(text.data), _MAX_RULES + 1))
     if len(starts) > _MAX_RULES:
         raise InputError(f"{text.display_name} is over the limit of {_MAX_RULES:,} rules in a file")
-    starts = [start for start in starts if not _is_in_comment(start)]
+    starts = _without_restatements([start for start in starts if not _is_in_comment(start)])
     limits = [*(start.start("line") for start in starts[1:]), len(text.data)]
     rules = []
     pieces = []
@@ -102,6 +104,20 @@ def find_bare_rule(text: Text) -> PostedRule | None:
 def _is_in_comment(match: re.Match[bytes]) -> bool:
     """Return whether the match starts on a line that starts with #."""
     return bool(HASH_LINE.match(match.string, find_line_start(match.string, match.start())))
+
+
+def _without_restatements(starts: list[re.Match[bytes]]) -> list[re.Match[bytes]]:
+    """Return the `@RULE` lines that start a rule file, and not those within one's description.
+
+    A saved pattern has such a line if its rule file has comments above its own `@RULE`.
+    """
+    kept = starts[:1]
+    for above, start in pairwise(starts):
+        between = start.string[above.end() : start.start("line")]
+        is_description = between.startswith(b"\n") and not _HEADING.search(between)
+        if not is_description:
+            kept.append(start)
+    return kept
 
 
 def _find_rule(

@@ -49,6 +49,8 @@ _KNOWN_KEYS = {
     **{b"x": "x", b"width": "x", b"y": "y", b"height": "y"},
     **dict.fromkeys((b"rule", b"rules", b"rulestring"), "rule"),
 }
+# A value in B/S notation, which is the rule even under a key such as `r` or `type`.
+_RULE_UNDER_ANY_KEY = re.compile(rb"(?i)=[ \t]*+(B[0-8][-\w]*+/S[-\w]*+)(?![^\s,;])")
 _SIDE = re.compile(rb"(?:-?[0-9]++)?")  # A width or a height, which may be left empty.
 # Any comments, and then RLE data up to its first `$`, or to a `!` that starts no .cells comment.
 _DATA_BELOW = re.compile(rb"(?>\s*+#.*+)*+[0-9bo.A-Xp-z\s]*+(?:\$|(?<!\s)!)")
@@ -162,10 +164,12 @@ def _parse_loose_header(data: bytes, start: int) -> _LooseHeader | None:
         for name, key, stop in zip(names, keys, stops, strict=False)
         if name
     }
+    if rule := _RULE_UNDER_ANY_KEY.search(lines[0]):
+        values.setdefault("rule", rule[1])
     width = values.get("x", b"")
     height = values.get("y", b"")
     is_usual = names in (["x", "y"], ["x", "y", "rule"]) and HEADER_SIZE.match(lines[0])
-    has_repeats = len(values) < len(names) - names.count("")
+    has_repeats = len(set(names) - {""}) < len(names) - names.count("")
     if (
         is_usual
         or has_repeats

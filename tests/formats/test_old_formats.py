@@ -93,3 +93,24 @@ def test_a_header_may_have_any_fields_in_any_order(seed):
 )
 def test_a_header_may_lack_a_rule(header):
     assert read(f"{header}\nbo$2bo$3o!") == GLIDER
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x: 3, y: 1, rule: B36/S23\n3o$!",
+        "x = 3, y = 1, r = B36/S23\n3o!",
+        "x = 3, y = 1, rule = B36/S23 (HighLife)\n3o!",
+        "#T 23/36\n#P\n***\n",
+    ],
+)
+def test_a_rule_that_is_given_oddly_is_not_taken_for_life(text):
+    assert read(text) == read("x = 3, y = 1, rule = B36/S23\n3o!")
+
+
+@pytest.mark.parametrize(
+    "text", ["#P\n***\n#I lib:ship 9 9 # north\n", "x = 3, y = 1, rule = B3/S23 (HighLife)\n3o!"]
+)
+def test_an_include_with_a_comment_and_a_gloss_that_disagrees_are_refused(text):
+    with pytest.raises(InputError):
+        read(text)

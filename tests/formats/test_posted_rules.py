@@ -16,6 +16,7 @@ COLOURS = "\n@COLORS\n1 255 0 0\n2 0 0 255 blue\n"
 OTHER_RULE = RULE.replace("Fade", "Vanish").replace("a,2", "a,0")
 CELLS = "#N Dots\nx = 3, y = 1, rule = Fade\nA.A!\n"
 PROSE = ["", "Here is one, Bob:\n", "It has 3 states, and is, I think, new!\n\n", "@Ann thanks\n"]
+PROSE += ["Top\n2019 was a good year\n", "Also\nships, guns, rakes, and so on\n"]
 BLOCKS = [
     "{}".format,
     "```\n{}```\n".format,

@@ -236,3 +236,40 @@ def test_a_distant_file_replaces_a_built_in_rule_only_if_it_differs(scratch, nam
     assert "@RULE" not in glife.load("a/b.rle").to_text()
     write_files(scratch, {f"Rules/{name}.rule": text.replace(*change)})
     assert glife.load("a/b.rle").rule != built_in
+
+
+@pytest.mark.parametrize("name", ["spark.rule", "SPARK.RULE", "Spark.rule.txt"])
+@pytest.mark.parametrize("folder", ["pack/a", "pack/Rules"])
+def test_a_rule_file_is_found_as_windows_names_it(scratch, folder, name):
+    write_files(scratch, {"pack/a/track.rle": TRACK, f"{folder}/{name}": SPARK})
+    assert outcome("pack/a/track.rle") == RIGHT
+
+
+def test_the_exact_name_is_preferred_in_a_zip(scratch):
+    members = {"track.rle": TRACK, "SPARK.rule": INERT, "Spark.rule": SPARK}
+    write_files(scratch, {"pack.zip": zipped(members)})
+    assert outcome("pack.zip") == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("extension", "text"), [("rule", "@RULE Seeds\n@COLORS\n1 255 0 0\n"), ("tree", "(a,(b,c));\n")]
+)
+def test_a_file_that_defines_no_rule_is_passed_over(scratch, extension, text):
+    write_files(scratch, {f"a/{name}.{extension}": text for name in ("Seeds", "Spark")})
+    write_files(scratch, {"a/dot.rle": "x = 1, y = 1, rule = Seeds\no!", "a/track.rle": TRACK})
+    assert glife.load("a/dot.rle").rule == Rule.parse("B2/S")
+    with pytest.raises(InputError, match=f"Spark.{extension}"):
+        glife.load("a/track.rle")
+    write_files(scratch, {"Rules/Spark.rule": SPARK})
+    assert outcome("a/track.rle") == RIGHT
+
+
+@pytest.mark.parametrize("format", ["rle", "mc"])
+@pytest.mark.parametrize("above", ["", "# By me.\n", "Written by me.\n\n", f"Try this:\n{TRACK}\n"])
+@pytest.mark.parametrize("below", ["", f"\n@COLORS\n1 255 0 0\n{TRACK}"])
+@pytest.mark.parametrize("name", ["Spark", "OldName"])
+def test_any_rule_file_opens_again_from_a_saved_pattern(scratch, above, name, below, format):
+    rule_file = above + SPARK.replace("Spark", name) + below
+    write_files(scratch, {"a/Spark.rule": rule_file, "a/track.rle": TRACK})
+    pattern = glife.load("a/track.rle")
+    assert Pattern.parse(pattern.to_text(format)) == pattern

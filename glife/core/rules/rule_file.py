@@ -45,6 +45,8 @@ _EXACT_HEADINGS = "@TABLE", "@TREE"
 _HEADING = re.compile(r"@\s*([A-Za-z]*)")  # A section's heading, such as "@TABLE".
 # A file's first line after any comments, if it is such as "@RULE Codd". The group is the name.
 _RULE_LINE = re.compile(r"(?i)(?>\s++|#.*+)*+@RULE[ \t]++(\S+)")
+# What every table or tree has, with or without its heading.
+_DEFINITION_EVIDENCE = re.compile(r"(?i)@\s*+(?:TABLE|TREE)|n_states|num_nodes")
 _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f]")  # Any control character except tab and LF.
 # A line of @COLORS. Four numbers, as in "1 255 0 0", are a state and its colour. Six are the two
 # end colours of a gradient over all the states from 1 up.
@@ -153,6 +155,14 @@ def declared_name(data: bytes | str) -> str:
     return found[1] if found else ""
 
 
+def defines_rule(file: RuleFileText) -> bool:
+    """Return whether a file has a table or a tree, however faulty.
+
+    One that has not may hold colours and icons for a built-in rule, or be another program's .tree.
+    """
+    return bool(_DEFINITION_EVIDENCE.search(decode_text(file.data)))
+
+
 def find_rule(
     name: str, resolvers: Iterable[RuleResolver], built_in: Family | None
 ) -> Family | None:
@@ -162,12 +172,16 @@ def find_rule(
     no file, so it is also returned in place of a distant file that only restates it.
 
     As in Golly, a rule with a hyphenated name and no colours, such as Ant-2, takes the colours of
-    Ant-shared.rule.
+    Ant-shared.rule. A file that defines no rule is passed over.
     """
     stem = file_stem(name)
+    passed_over = []
     for resolve in resolvers:
         file = resolve(stem)
         if not file:
+            continue
+        if not defines_rule(file):
+            passed_over.append(file)
             continue
         rule = read_rule_file(name, file)
         if file.is_distant and built_in and are_equivalent(rule, built_in):
@@ -180,6 +194,10 @@ def find_rule(
         return read_rule_file(
             name, RuleFileText(rule.source + _colour_section(shared), file.file_name)
         )
+    if passed_over and not built_in:
+        return read_rule_file(
+            name, passed_over[0]
+        )  # This raises the error that says what it lacks.
     return built_in
 
 

@@ -4,6 +4,9 @@ A *resolver* is a function that takes a rule's *stem*, which is its file's name 
 extension, and returns that file or None. A *collection* is a folder with its subfolders, a zip, or
 a single rule file. The *user's rules* are the folders that the environment variable GLIFE_RULES
 lists, and then the collections that were added with `glife rules add`.
+
+Where no file has exactly the stem, one that differs in letter case will do, since it does for Golly
+on Windows and macOS, where most packs are made.
 """
 
 import contextlib
@@ -22,6 +25,7 @@ from glife.core.rules.rule_file import (
     RuleFileText,
     RuleResolver,
     declared_name,
+    defines_rule,
     file_stem,
 )
 from glife.system import InputError, user_path
@@ -30,7 +34,7 @@ from glife.system.zips import ZipArchive, is_zip_file, split_member_path
 
 _MAX_FOLDERS_ABOVE = 5  # How many folders above a pattern's own are searched.
 _MAX_COLLECTION_ENTRIES = 2**16  # The most files and folders that are seen in one collection.
-_HEAD_BYTES = 1024  # How much of a file is read in order to find its @RULE line.
+_HEAD_BYTES = 2**14  # How much of a file is read in order to find its @RULE line.
 # The name of a folder of rules, such as "Rules", "my-rules" or "RuleTables".
 _RULES_FOLDER_NAME = re.compile(r"(?i).*rules|rule|(.*rule[-_ ]?)?(table|tree)s|.*rule[-_ ]?files")
 
@@ -46,7 +50,7 @@ def folder_resolver(folder: Path) -> RuleResolver:
             path = folder / (stem + extension)
             if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, this never raises.
                 return read_rule_text(path)
-        return None
+        return _look_up(_index_entries(_list_folder(folder)), stem)
 
     return resolve
 
@@ -66,8 +70,10 @@ def nearby_resolver(folder: Path) -> RuleResolver:
                 if _RULES_FOLDER_NAME.fullmatch(entry.name) and os.path.isdir(entry):  # noqa: PTH112
                     yield _collection_resolver(Path(entry))
 
-    resolve_beside = folder_resolver(folder)
-    return lambda stem: resolve_beside(stem) or _as_distant(first_found(iter_resolvers(), stem))
+    def resolve_further_away(stem: str) -> RuleFileText | None:
+        return _as_distant(first_found(iter_resolvers(), stem))
+
+    return functools.partial(first_found, [folder_resolver(folder), resolve_further_away])
 
 
 def zip_resolver(archive: ZipArchive, pattern_name: str) -> RuleResolver:
@@ -173,8 +179,13 @@ def read_rule_text(path: Path) -> RuleFileText:
 
 
 def first_found(resolvers: Iterable[RuleResolver], stem: str) -> RuleFileText | None:
-    """Return the file from the first resolver that has one for this stem, or None."""
-    return next(filter(None, (resolve(stem) for resolve in resolvers)), None)
+    """Return the first file for this stem that defines a rule, or else any other, or None."""
+    first = None
+    for file in filter(None, (resolve(stem) for resolve in resolvers)):
+        if defines_rule(file):
+            return file
+        first = first or file
+    return first
 
 
 def _as_distant(file: RuleFileText | None) -> RuleFileText | None:
@@ -188,9 +199,16 @@ def _collection_resolver(collection: Path) -> RuleResolver:
         if file := folder_resolver(collection)(stem):  # The usual case needs no index.
             return file
         with _open_index(collection) as index:
-            return index[stem]() if stem in index else None
+            return _look_up(index, stem)
 
     return resolve
+
+
+def _look_up(index: _RuleIndex, stem: str) -> RuleFileText | None:
+    """Read the file that has this stem, or else the first that has it in another letter case."""
+    alike = (read for other, read in index.items() if other.casefold() == stem.casefold())
+    read = index.get(stem) or next(alike, None)
+    return read() if read else None
 
 
 @contextlib.contextmanager
@@ -205,13 +223,14 @@ def _open_index(collection: Path) -> Iterator[_RuleIndex]:
         stem = _stem_by_content(file.data[:_HEAD_BYTES]) or _stem_by_extension(collection.name)
         yield {stem: lambda: file} if stem else {}
     else:
-        yield _index_folder(collection)
+        entries = _iter_entries_by_depth(collection)
+        yield _index_entries(itertools.islice(entries, _MAX_COLLECTION_ENTRIES))
 
 
-def _index_folder(top: Path) -> _RuleIndex:
-    """Index the rule files in and below a folder by their names, preferring the least deep."""
+def _index_entries(entries: Iterable[os.DirEntry[str]]) -> _RuleIndex:
+    """Index the rule files among these entries by their names, preferring the first."""
     index: _RuleIndex = {}
-    for entry in itertools.islice(_iter_entries_by_depth(top), _MAX_COLLECTION_ENTRIES):
+    for entry in entries:
         stem = _stem_by_extension(entry.name)
         if stem and os.path.isfile(entry):  # noqa: PTH113 - never raises
             index.setdefault(stem, functools.partial(read_rule_text, Path(entry)))
@@ -243,8 +262,7 @@ def _find_in_zip(archive: ZipArchive, names: list[str], stem: str) -> RuleFileTe
     for name in names:  # The usual case needs no index.
         if _stem_by_extension(name) == stem:
             return _read_member(archive, name)
-    index = _index_zip(archive, names)
-    return index[stem]() if stem in index else None
+    return _look_up(_index_zip(archive, names), stem)
 
 
 def _index_zip(archive: ZipArchive, names: list[str]) -> _RuleIndex:
@@ -267,8 +285,9 @@ def _read_member(archive: ZipArchive, name: str) -> RuleFileText:
 
 def _stem_by_extension(file_name: str) -> str:
     """Return the stem of a file that has a rule file's extension, or else ""."""
-    path = PurePosixPath(file_name)
-    return path.stem if path.suffix.lower() in RULE_EXTENSIONS else ""
+    # Notepad and browsers add .txt to the names of text files that they save.
+    stem, dot, extension = file_name.rpartition("/")[2].removesuffix(".txt").rpartition(".")
+    return stem if dot + extension.lower() in RULE_EXTENSIONS else ""
 
 
 def _stem_by_content(head: bytes | str) -> str:
