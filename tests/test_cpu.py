@@ -2,11 +2,13 @@
 
 import contextlib
 import functools
+import gc
 import pickle
 import signal
 import subprocess
 import sys
 import threading
+import weakref
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -297,6 +299,17 @@ def test_the_kernel_compiles_to_arms_vector_instructions(rule):
     function, _ = codegen.emit_kernel(family_of(named(rule)[0]), "joined", arm)
     assembly = arm.target_machine().emit_assembly(llvm.parse_assembly(str(function.module)))
     assert assembly.count(".16b") > 100
+
+
+def test_a_kernel_in_a_cycle_of_garbage_is_freed_safely():
+    life = family_of(glife.Rule.parse("B3/S23"))
+    function, _ = codegen.emit_kernel(life, "none", host_processor())
+    cycle = [machine_code.compile_kernel(function, host_processor())]
+    cycle.append(cycle)
+    kernel = weakref.ref(cycle[0])
+    del cycle
+    gc.collect()
+    assert kernel() is None
 
 
 def test_life_takes_ten_instructions_where_a_gate_has_three_inputs():

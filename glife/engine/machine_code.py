@@ -6,7 +6,9 @@ generation's parity if the rule strobes (B0), and otherwise 0.
 """
 
 import functools
+import weakref
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
@@ -33,11 +35,12 @@ class Processor(NamedTuple):
         return target.create_target_machine(cpu=self.name, features=self.features, jit=True)
 
 
-class Kernel(NamedTuple):
-    """A kernel that LLVM has compiled."""
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A kernel that LLVM has compiled. Its code is freed with this object."""
 
     address: int  # The address of its machine code.
-    keep_alive: object  # The code is freed with this object.
+    tables: object = None  # Any arrays whose addresses are in that code.
 
 
 @functools.cache
@@ -54,13 +57,23 @@ def new_function(signature: Any) -> Any:
     return ir.Function(ir.Module(), signature, "kernel")
 
 
-def compile_kernel(function: Any, processor: Processor) -> Kernel:
+def compile_kernel(function: Any, processor: Processor, tables: object = None) -> Kernel:
     """Compile a finished LLVM function for `processor`, whose features this one must have."""
     # It needs a context of its own, since numba may be using the global one on another thread.
     context = llvm.create_context()
     module = llvm.parse_assembly(str(function.module), context)
     compiler = llvm.create_mcjit_compiler(module, processor.target_machine())
-    return Kernel(compiler.get_function_address(function.name), (compiler, context))
+    kernel = Kernel(compiler.get_function_address(function.name), tables)
+    # The garbage collector frees a cycle's objects in any order, and freeing the context before
+    # the compiler would crash. So they belong to a finaliser, and never to a cycle.
+    weakref.finalize(kernel, _free_code, compiler, context).atexit = False
+    return kernel
+
+
+def _free_code(compiler: Any, context: Any) -> None:
+    """Free a kernel's machine code, and then the LLVM context that it was made in."""
+    compiler.close()
+    context.close()
 
 
 def emit_shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:

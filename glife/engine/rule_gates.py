@@ -15,7 +15,7 @@ import numpy as np
 
 from glife.core import LIFE
 from glife.core.rules.family import CENTRE_LAST, Family, MultistateFamily, Offset, neighbour_bit
-from glife.core.rules.multistate import Generations, HistoryOrSuper, Super
+from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper, Super
 from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalistic_counts
 from glife.engine.gates import (
     BitVector,
@@ -77,7 +77,7 @@ def emit_row_sums(west: _Bits, centre: _Bits, east: _Bits) -> RowSums[_Bits]:
 
 def has_gates(family: Family) -> bool:
     """Return whether `emit_generation` takes this rule. Any other is looked up cell by cell."""
-    if isinstance(family, TwoState | Generations | HistoryOrSuper):
+    if isinstance(family, TwoState | Generations | Coloured | HistoryOrSuper):
         return True
     assert isinstance(family, MultistateFamily)
     return not family.mask_table and max(map(gate_count, family.rule_trees)) <= _MAX_GATES
@@ -94,6 +94,8 @@ def emit_generation(
         return [_emit_two_state(family.phases[phase], planes[0], lut3=lut3)]
     if isinstance(family, Generations):
         return _emit_generations(family, planes, lut3=lut3)
+    if isinstance(family, Coloured):
+        return _emit_coloured(family, planes, lut3=lut3)
     if isinstance(family, HistoryOrSuper):
         base_next_alive = _emit_two_state(family.base.phases[phase], planes[0], lut3=lut3)
         return _emit_history_or_super(family, planes, base_next_alive)
@@ -136,11 +138,17 @@ def emit_next_row(
     return _emit_truth_table(truth.ravel(), [eights, fours, twos, ones, row.centre])
 
 
-def _emit_two_state(table: NextStateTable, alive: _Bits, *, lut3: bool) -> _Bits:
-    """Emit the next generation of the cells `alive` under a two-state rule."""
-    row = emit_row_sums(alive.across(-1), alive, alive.across(1))
+def _emit_three_rows(cells: _Bits) -> tuple[RowSums[_Bits], RowSums[_Bits], RowSums[_Bits]]:
+    """Emit the horizontal sums of the row above each cell, its own row, and the row below."""
+    row = emit_row_sums(cells.across(-1), cells, cells.across(1))
     above = RowSums(*(bits.down(-1) for bits in row))
     below = RowSums(*(bits.down(1) for bits in row))
+    return above, row, below
+
+
+def _emit_two_state(table: NextStateTable, alive: _Bits, *, lut3: bool) -> _Bits:
+    """Emit the next generation of the cells `alive` under a two-state rule."""
+    above, row, below = _emit_three_rows(alive)
     if lut3 and np.array_equal(table, LIFE.table):
         return _emit_life_for_lut3(above, row, below)
     return emit_next_row(table, above, row, below)
@@ -205,6 +213,31 @@ def _emit_generations(family: Generations, planes: Sequence[_Bits], *, lut3: boo
     for plane in planes:
         next_planes.append((plane ^ carry) & remains)
         carry &= plane
+    return next_planes
+
+
+def _emit_coloured(family: Coloured, planes: Sequence[_Bits], *, lut3: bool) -> list[_Bits]:
+    """Emit one generation of Life in colours, with a vote among a newborn cell's three parents."""
+    alive = union(list(planes))
+    lives = _emit_two_state(LIFE.table, alive, lut3=lut3)
+    colours = family.live_states
+    # For each colour, the dead cells with two or more parents of it, and with an odd number.
+    has_most: dict[int, _Bits] = {}
+    has_odd: dict[int, _Bits] = {}
+    for colour in colours:
+        above, row, below = _emit_three_rows(match_states(planes, family.states, colour))
+        outer_ones = above.all_ones ^ below.all_ones
+        carry = (above.all_ones & below.all_ones) | (outer_ones & row.all_ones)
+        has_most[colour] = above.all_twos | row.all_twos | below.all_twos | carry
+        has_odd[colour] = outer_ones ^ row.all_ones
+    wins = has_most
+    if len(colours) > 2:  # Three parents of different colours give the fourth.
+        is_tied = ~union([*has_most.values()])
+        wins = {colour: has_most[colour] | (is_tied & ~has_odd[colour]) for colour in colours}
+    next_planes = []
+    for bit, plane in enumerate(planes):
+        newborn = ~alive & union([wins[colour] for colour in colours if colour >> bit & 1])
+        next_planes.append(lives & (plane | newborn))
     return next_planes
 
 

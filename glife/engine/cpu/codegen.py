@@ -16,10 +16,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from llvmlite import ir
 
 from glife.core.rules.family import Family, MultistateFamily
-from glife.engine.cell_lookup import make_tables
 from glife.engine.cpu import vectors
 from glife.engine.cpu.circuit import Circuit, circuit_for
 from glife.engine.cpu.layout import (
+    CACHE_LINE_BYTES,
     CENTRE,
     DIRECTIONS,
     EAST_BITS,
@@ -31,7 +31,7 @@ from glife.engine.cpu.layout import (
     WEST_BITS,
     WORD_BYTES,
 )
-from glife.engine.cpu.vectors import Planes, emit_array, emit_loop
+from glife.engine.cpu.vectors import Planes
 from glife.engine.machine_code import (
     INT32,
     INT64,
@@ -51,10 +51,11 @@ Edges: TypeAlias = Literal["none", "dead", "joined"]
 # for an edge tile the address of some frames: a mask of the board, and then the ghosts' planes.
 KERNEL_SIGNATURE = ir.FunctionType(INT64, [INT64] * 6)
 
-# Rough times, which only size the slices of work and say when more threads would pay.
+# Rough times. They size the slices of work, say when more threads would pay, and choose between a
+# large circuit and looking cells up.
 _GATHER_NANOSECONDS = 30  # For each plane of a tile.
 _INSTRUCTION_NANOSECONDS = 0.1
-_LOOKUP_NANOSECONDS = 10_000  # For a pass of a tile whose cells are looked up one by one.
+_LOOKUP_NANOSECONDS = 9_000  # For a pass of a tile whose cells are looked up one by one.
 
 _INT8 = ir.IntType(8)
 # A function that emits a pass. It takes the builder, the frame, the number of generations, the
@@ -72,24 +73,26 @@ class Kernels(NamedTuple):
 
 def compile_kernels(family: Family, edges: Edges, processor: Processor) -> Kernels:
     """Compile the kernels of a rule, for a board with such edges."""
-    nanoseconds = float(_LOOKUP_NANOSECONDS)
-    if circuits := _circuits(family, processor):
-        instructions = circuits[0].instruction_count * HALO * FRAME // vectors.lane_count(processor)
-        nanoseconds = _GATHER_NANOSECONDS * family.plane_count
-        nanoseconds += _INSTRUCTION_NANOSECONDS * instructions
+    circuits = _circuits(family, processor)
+    nanoseconds = _pass_nanoseconds(circuits[0], processor) if circuits else _LOOKUP_NANOSECONDS
     inner = _compile(family, "none", processor)
-    return Kernels(inner, _compile(family, edges, processor), int(nanoseconds))
+    return Kernels(inner, _compile(family, edges, processor), nanoseconds)
 
 
 def emit_kernel(family: Family, edges: Edges, processor: Processor) -> tuple[Any, object]:
     """Return a kernel as an LLVM function, and an object that must live as long as its code."""
     function = new_function(KERNEL_SIGNATURE)
+    # Otherwise each vector that does not fit in the registers would straddle two cache lines.
+    function.attributes.alignstack = CACHE_LINE_BYTES
     emit_pass: _EmitPass
     if circuits := _circuits(family, processor):
         emit_pass = functools.partial(vectors.emit_pass, circuits)
     else:
         assert isinstance(family, MultistateFamily)
-        emit_pass = _LookupPass(family)
+        # Importing this module compiles its function, which takes a moment.
+        from glife.engine.cpu.lookup_pass import LookupPass
+
+        emit_pass = LookupPass(family)
     _KernelEmitter(function, family.plane_count, vectors.lane_count(processor)).emit(
         emit_pass, edges
     )
@@ -99,16 +102,23 @@ def emit_kernel(family: Family, edges: Edges, processor: Processor) -> tuple[Any
 @functools.lru_cache(maxsize=64)
 def _compile(family: Family, edges: Edges, processor: Processor) -> Kernel:
     """Compile one kernel."""
-    function, keep_alive = emit_kernel(family, edges, processor)
-    kernel = compile_kernel(function, processor)
-    return Kernel(kernel.address, (kernel, keep_alive))
+    function, tables = emit_kernel(family, edges, processor)
+    return compile_kernel(function, processor, tables)
 
 
 @functools.lru_cache(maxsize=2)
 def _circuits(family: Family, processor: Processor) -> list[Circuit]:
     """Return a rule's circuit for each phase, or none if its cells are looked up one by one."""
     phases = range(family.period if has_gates(family) else 0)
-    return [circuit_for(family, phase, lut3=vectors.has_lut3(processor)) for phase in phases]
+    circuits = [circuit_for(family, phase, lut3=vectors.has_lut3(processor)) for phase in phases]
+    is_slow = any(_pass_nanoseconds(each, processor) > _LOOKUP_NANOSECONDS for each in circuits)
+    return [] if is_slow and isinstance(family, MultistateFamily) else circuits
+
+
+def _pass_nanoseconds(circuit: Circuit, processor: Processor) -> int:
+    """Return roughly how long a pass of one tile takes with this circuit."""
+    instructions = circuit.instruction_count * HALO * FRAME // vectors.lane_count(processor)
+    return _GATHER_NANOSECONDS * len(circuit.outputs) + int(_INSTRUCTION_NANOSECONDS * instructions)
 
 
 class _KernelEmitter:
@@ -224,50 +234,3 @@ class _KernelEmitter:
         """Return a mask of the bytes of a vector that have these bits of their words."""
         vector = bits.to_bytes(WORD_BYTES, "little") * self._lanes
         return sum(1 << place for place, byte in enumerate(vector) if byte)
-
-
-class _LookupPass:
-    """An `_EmitPass` for a rule that has no circuit. It calls `lookup.step_frame`."""
-
-    def __init__(self, family: MultistateFamily) -> None:
-        # Importing this module compiles its function, which takes a moment.
-        from glife.engine.cpu import lookup
-
-        self._address = lookup.step_frame.address
-        self._signature = ir.FunctionType(ir.VoidType(), [INT64] * lookup.ARGUMENT_COUNT)
-        self._tables = make_tables(family, 0, FRAME)
-        self._scratch_words = lookup.SCRATCH_WORDS
-
-    def __call__(
-        self, builder: Any, frame: Planes, generations: Any, phase: Any, board: list[Any] | None
-    ) -> Planes:
-        vector_type = frame[0][0].type
-        count = len(frame[0])
-        stored = [board or [vector_type(-1)] * count, *frame]
-        words = emit_array(builder, vector_type, len(stored) * count)
-        pointers = [builder.gep(words, [INT64(place)]) for place in range(len(stored) * count)]
-        for vector, pointer in zip(itertools.chain(*stored), pointers, strict=True):
-            builder.store(vector, pointer)
-        states = self._emit_states(builder, pointers[count], len(frame))
-        scratch = emit_array(builder, INT64, self._scratch_words)
-        addresses = [builder.ptrtoint(array, INT64) for array in (words, states, scratch)]
-        tables = INT64(self._tables.ctypes.data)
-        function = builder.inttoptr(INT64(self._address), self._signature.as_pointer())
-        builder.call(function, [*addresses, tables, INT64(len(frame)), generations, phase])
-        loaded = [builder.load(pointer) for pointer in pointers[count:]]
-        return [loaded[start : start + count] for start in range(0, len(loaded), count)]
-
-    @staticmethod
-    def _emit_states(builder: Any, planes: Any, plane_count: int) -> Any:
-        """Emit an array with a byte for each cell of a frame, from a pointer to its planes."""
-        row_type = ir.VectorType(_INT8, FRAME)
-        states = emit_array(builder, row_type, FRAME)
-        words = builder.bitcast(planes, INT64.as_pointer())
-        with emit_loop(builder, FRAME) as y:
-            row = row_type(0)
-            for plane in range(plane_count):
-                word = builder.load(builder.gep(words, [builder.add(y, INT64(plane * FRAME))]))
-                has_bit = builder.bitcast(word, ir.VectorType(ir.IntType(1), FRAME))
-                row = builder.or_(row, builder.select(has_bit, row_type(1 << plane), row_type(0)))
-            builder.store(row, builder.gep(states, [y]))
-        return states

@@ -1,6 +1,6 @@
 """Stepping a frame by looking each cell up, for a rule that is too large for gates.
 
-`layout` explains frames, words and planes, and `cell_lookup` explains tables, headers and phases.
+`layout` explains frames and words, and `cell_lookup` explains tables, headers and phases.
 After a pass's first generation, only the cells beside one that has just changed are looked up.
 Importing this module compiles `step_frame`.
 """
@@ -15,60 +15,82 @@ from glife.engine.cpu.intrinsics import lowest_bit
 from glife.engine.cpu.layout import FRAME, HALO
 from glife.system.compiling import jit_callback, jit_inline
 
-# The scratch area has two words for each row, and then one for each cell. These are where they
-# start: the cells to look up, those that have changed, and the list of changes.
+# The scratch area has two words for each row, and then two for each cell. These are where they
+# start: masks of the cells to look up and of those that have changed, a list of cells, and the
+# entry of the tree that each has reached, which in the end is its next state.
 _WANTED = 0
 _CHANGED = FRAME
-_CHANGES = 2 * FRAME
-SCRATCH_WORDS = _CHANGES + FRAME**2
-_STATE_BITS = 8  # A change is the index of a cell, above this many bits for its new state.
+_CELLS = 2 * FRAME
+_ENTRIES = _CELLS + FRAME**2
+SCRATCH_WORDS = _ENTRIES + FRAME**2
 
 _WORDS = types.CPointer(numba.int64)
 _SIGNATURE = types.void(
-    _WORDS, types.CPointer(numba.uint8), _WORDS, types.CPointer(numba.int32), *[numba.int64] * 3
+    _WORDS, types.CPointer(numba.uint8), _WORDS, types.CPointer(numba.int32), *[numba.int64] * 2
 )
 ARGUMENT_COUNT = len(_SIGNATURE.args)
 
 
 @jit_inline
-def _next_state(tables: Any, header: int, states: Any, cell: int) -> Any:
-    """Return the next state of the cell at index `cell` of `states`."""
-    start = tables[header]
-    entry = tables[header + 1]
-    if entry == NO_ROOT:
-        return match_cell(tables, header, states, cell)
-    for level in range(tables[header + 2]):
-        entry = tables[start + entry + states[cell + tables[header + 3 + level]]]
-    return entry
-
-
-@jit_inline
-def _list_changes(states: Any, scratch: Any, tables: Any, header: int, margin: int) -> int:
-    """Look up the wanted cells, leaving out a `margin` of rows. Return how many will change."""
+def _list_wanted(scratch: Any, margin: int) -> int:
+    """List the wanted cells, leaving out a `margin` of rows, and return how many there are."""
     count = 0
     for y in range(margin, FRAME - margin):
         wanted = scratch[_WANTED + y]
         while wanted:
-            cell = FRAME * y + lowest_bit(wanted)
+            scratch[_CELLS + count] = FRAME * y + lowest_bit(wanted)
             wanted &= wanted - 1
-            state = _next_state(tables, header, states, cell)
-            scratch[_CHANGES + count] = cell << _STATE_BITS | state
-            count += state != states[cell]
+            count += 1
     return count
 
 
 @jit_inline
-def _apply_changes(words: Any, states: Any, scratch: Any, plane_count: int, count: int) -> None:
-    """Make the listed changes to both forms of the frame, and mark the cells as changed."""
+def _look_up(states: Any, scratch: Any, tables: Any, header: int, count: int) -> None:
+    """Find the next state of each listed cell.
+
+    They go down a rule tree together, so that their memory reads overlap.
+    """
+    start = tables[header]
+    root = tables[header + 1]
+    depth = tables[header + 2]
+    if root == NO_ROOT:
+        for index in range(count):
+            scratch[_ENTRIES + index] = match_cell(tables, header, states, scratch[_CELLS + index])
+        return
+    # The levels go in pairs, after the first one if their number is odd.
+    offset = tables[header + 3]
     for index in range(count):
-        cell = scratch[_CHANGES + index] >> _STATE_BITS
-        state = scratch[_CHANGES + index] & (1 << _STATE_BITS) - 1
-        flipped = state ^ states[cell]
-        states[cell] = state
-        y, x = divmod(cell, FRAME)
-        scratch[_CHANGED + y] |= 1 << x
-        for plane in range(plane_count):
-            words[FRAME * (1 + plane) + y] ^= (flipped >> plane & 1) << x
+        state = states[scratch[_CELLS + index] + offset]
+        scratch[_ENTRIES + index] = tables[start + root + state] if depth % 2 else root
+    for level in range(depth % 2, depth, 2):
+        first_offset = tables[header + 3 + level]
+        second_offset = tables[header + 4 + level]
+        for index in range(count):
+            cell = scratch[_CELLS + index]
+            entry = tables[start + scratch[_ENTRIES + index] + states[cell + first_offset]]
+            scratch[_ENTRIES + index] = tables[start + entry + states[cell + second_offset]]
+
+
+@jit_inline
+def _keep_changes(states: Any, scratch: Any, count: int) -> int:
+    """Drop the listed cells whose state stays the same, and return how many are left."""
+    kept = 0
+    for index in range(count):
+        cell = scratch[_CELLS + index]
+        state = scratch[_ENTRIES + index]
+        scratch[_CELLS + kept] = cell
+        scratch[_ENTRIES + kept] = state
+        kept += state != states[cell]
+    return kept
+
+
+@jit_inline
+def _apply_changes(states: Any, scratch: Any, count: int) -> None:
+    """Make the listed changes, and mark the cells as changed."""
+    for index in range(count):
+        cell = scratch[_CELLS + index]
+        states[cell] = scratch[_ENTRIES + index]
+        scratch[_CHANGED + cell // FRAME] |= 1 << cell % FRAME
 
 
 @jit_callback(_SIGNATURE)
@@ -77,31 +99,28 @@ def step_frame(
     states: Any,
     scratch: Any,
     tables: Any,
-    plane_count: int,
     generations: int,
     first_phase: int,
 ) -> None:
     """Advance a frame's tile by some generations, in place.
 
-    `words` has a mask of the cells that may live, and then the planes. `states` has the same cells
-    at a byte each.
+    `states` has a byte for each cell. `words` has a mask of the cells that may live, and then a
+    mask of those that are not empty.
     """
+    # Nothing is known of the last changes, so any cell that is not empty counts as one.
+    for y in range(FRAME):
+        scratch[_CHANGED + y] = words[FRAME + y]
     strobes = tables[0] != tables[HEADER_SIZE]
     for done in range(generations):
-        # Where nothing is known of the last changes, any cell that is not empty counts as one.
-        if not done or strobes:
-            for y in range(FRAME):
-                scratch[_CHANGED + y] = 0
-            for plane in range(plane_count):
-                for y in range(FRAME):
-                    scratch[_CHANGED + y] |= words[FRAME * (1 + plane) + y]
         margin = HALO + 1 - generations + done  # The cells that can no longer reach the tile.
         columns = (1 << FRAME - 2 * margin) - 1 << margin
         for y in range(margin, FRAME - margin):
             near = scratch[_CHANGED + y - 1] | scratch[_CHANGED + y] | scratch[_CHANGED + y + 1]
             scratch[_WANTED + y] = (near << 1 | near | near >> 1) & columns & words[y]
-        for y in range(FRAME):
+        # Under two alternating trees a cell can change when its neighbours have not.
+        for y in range(0 if strobes else FRAME):
             scratch[_CHANGED + y] = 0
         header = HEADER_SIZE * (first_phase + done & 1)
-        count = _list_changes(states, scratch, tables, header, margin)
-        _apply_changes(words, states, scratch, plane_count, count)
+        count = _list_wanted(scratch, margin)
+        _look_up(states, scratch, tables, header, count)
+        _apply_changes(states, scratch, _keep_changes(states, scratch, count))

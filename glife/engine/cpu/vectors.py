@@ -24,8 +24,8 @@ from glife.engine.machine_code import INT32, INT64, Processor, emit_generation_l
 Planes = list[list[Any]]  # A frame's vectors, as [plane][vector].
 
 # The most instructions to which a generation is unrolled. A larger circuit loops over the vectors,
-# since it would overflow the registers in any case, and would be slow to compile.
-_MAX_UNROLLED_INSTRUCTIONS = 2000
+# since it would overflow the registers and the cache of decoded instructions.
+_MAX_UNROLLED_INSTRUCTIONS = 700
 
 
 def lane_count(processor: Processor) -> int:
