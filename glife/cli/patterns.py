@@ -22,7 +22,7 @@ from glife.sources.gallery import GalleryEntry, format_credit, gallery
 from glife.system import user_path
 from glife.system.outputs import remember_output
 from glife.system.text import has_words
-from glife.system.zips import is_zip_file
+from glife.system.zips import is_zip_file, split_member_path
 
 _MAX_DESCRIBED_MATCHES = 8  # A listing of more patterns than this leaves out their descriptions.
 _MAX_NAME_COLUMNS = 36  # The greatest width that names are padded to, in characters.
@@ -41,9 +41,11 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
 
     The gallery includes the folders named in the environment variable GLIFE_PATTERNS.
     """
-    if words and is_zip_file(user_path(words[0])):
-        _list_zip(user_path(words[0]), words[1:], as_json)
-        return
+    if words:
+        path, folder = split_member_path(user_path(words[0]))
+        if is_zip_file(path):
+            _list_zip(path, folder, words[1:], as_json)
+            return
     entries = gallery(" ".join(words))
     if as_json:
         print_json([asdict(entry) | {"path": str(entry.path)} for entry in entries])
@@ -60,9 +62,16 @@ def patterns_command(words: tuple[str, ...], as_json: bool) -> None:
             print(textwrap.indent(wrapped, _DESCRIPTION_INDENT))
 
 
-def _list_zip(path: Path, words: tuple[str, ...], as_json: bool) -> None:
-    """Print the SOURCE of each pattern in a zip whose name has all of `words`, in any case."""
-    names = [name for name in formats.patterns_in_zip(path) if has_words(name, words)]
+def _list_zip(path: Path, folder: str, words: tuple[str, ...], as_json: bool) -> None:
+    """Print the SOURCE of each pattern in a zip whose name has all of `words`, in any case.
+
+    `folder` is the folder or the inner zip to list, or "" for the whole zip.
+    """
+    names = [
+        name
+        for name in formats.patterns_in_zip(path)
+        if Path(name).is_relative_to(folder) and has_words(name, words)
+    ]
     if as_json:
         print_json([{"name": name, "path": f"{path}/{name}"} for name in names])
         return

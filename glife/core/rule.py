@@ -33,6 +33,7 @@ from glife.core.rules.two_state import NextStateTable, TwoState
 from glife.core.rules.unsupported import describe_unsupported_family
 from glife.core.topology import Topology
 from glife.system import InputError, quote, user_path
+from glife.system.zips import split_member_path
 
 PICKLE_VERSION = 4  # The version of the format in which `Rule` and `Pattern` are pickled.
 
@@ -295,7 +296,8 @@ def _split_rule_string(text: str) -> tuple[str, str]:
 def _split_rule_path(text: str) -> tuple[Path | None, str]:
     """Return the path in a rule string, and the rest of it, which is "" or such as ":T100,80".
 
-    The path is None unless it has a rule file's extension, or is a file and no built-in rule.
+    The path is None unless it has a rule file's extension, or is a file or a zip's member and no
+    built-in rule.
     """
     if not isinstance(text, str) or "\0" in text:
         return None, ""
@@ -304,7 +306,9 @@ def _split_rule_path(text: str) -> tuple[Path | None, str]:
         path = user_path(name.strip())
         if path.suffix.lower() in RULE_EXTENSIONS:
             return path, rest
-        is_file = re.search(r"[./\\]", name) and os.path.isfile(path)  # noqa: PTH113 - never raises
+        archive, member = split_member_path(path)
+        file = path if ":" in member else archive  # Such a member's name still has the suffix.
+        is_file = re.search(r"[./\\]", name) and os.path.isfile(file)  # noqa: PTH113 - never raises
         if is_file and not is_built_in(name):
             return path, rest
     return None, ""

@@ -25,6 +25,7 @@ from glife.formats.base import ReadOptions, too_large_error
 from glife.formats.detection import RuleFileError, read_text
 from glife.formats.text import to_text
 from glife.system import CapacityError, InputError, WarningRecorder, WarningSink, quote
+from glife.system.errors import as_argument
 from glife.system.zips import MAX_MEMBERS, ZIP_MAGIC, ZipArchive
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -170,7 +171,7 @@ def _only_pattern(archive: ZipArchive, folder: str, depth: int, warn: WarningSin
     if len(names) == 1:
         notice = f"{zip_name} is a zip file; its pattern {_quote_name(names[0])} was read"
         if len(found) > 1:
-            notice += f", and `glife patterns {zip_name}` lists {len(found) - 1:,} more"
+            notice += f", and {_listing_command(zip_name)} lists {len(found) - 1:,} more"
         warn(notice)
         return names[0]
     if names:
@@ -180,12 +181,12 @@ def _only_pattern(archive: ZipArchive, folder: str, depth: int, warn: WarningSin
     if folder:
         raise InputError(
             f"{zip_name} has no pattern called {_quote_name(folder)}; "
-            f"`glife patterns {zip_name}` lists its patterns"
+            f"{_listing_command(zip_name)} lists its patterns"
         )
     if rule_names_in_zip(archive):
         raise ZipOfRulesError(
             f"{zip_name} is a zip file with rules in it, but no pattern; "
-            f"`glife rules add {zip_name}` lets every pattern use them"
+            f"`glife rules add {as_argument(zip_name)}` lets every pattern use them"
         )
     raise InputError(f"{zip_name} is a zip file with no pattern file in it")
 
@@ -194,11 +195,16 @@ def _several_patterns_error(zip_name: str, prefix: str, names: list[str]) -> Sev
     """Return the error that lists a zip's patterns. `prefix` is their folder and a /, or ""."""
     shown = [f"  {zip_name}/{prefix}{name}" for name in names[:_MAX_NAMES_IN_MESSAGE]]
     if len(names) > len(shown):
-        shown.append(f"  and {len(names) - len(shown):,} more: see `glife patterns {zip_name}`")
+        shown.append(f"  and {len(names) - len(shown):,} more: see {_listing_command(zip_name)}")
     heading = f"{zip_name} is a zip file with {len(names):,} patterns to choose from:"
     error = SeveralPatternsError("\n".join([heading, *shown]))
     error.member_names = tuple(names)
     return error
+
+
+def _listing_command(zip_name: str) -> str:
+    """Return the command that lists a zip's patterns, in backticks, for a message."""
+    return f"`glife patterns {as_argument(zip_name)}`"
 
 
 def _quote_name(name: str) -> str:

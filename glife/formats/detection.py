@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from glife.core import Snapshot
-from glife.core.rules.rule_file import RuleFileText
+from glife.core.rules.rule_file import RuleFileText, file_stem
 from glife.formats import apgcode, board, life1x, macrocell, mcell, plaintext, rle, wire_board
 from glife.formats.base import ReadOptions
 from glife.formats.embedded_rules import with_embedded_rule
@@ -19,6 +19,7 @@ from glife.formats.rle_header import HEADER_SIZE, has_header, has_header_line
 from glife.formats.skipped_text import check_skipped_text, find_drawings
 from glife.formats.text import HASH_LINE, Text
 from glife.system import InputError, OmissionNote
+from glife.system.errors import as_argument
 
 _SAMPLE_BYTES = 2**16  # How much of the text is examined to detect its format or find its rule.
 # The overlap between the samples from the start and the end of a short text, so that a line that
@@ -74,18 +75,24 @@ _PLAINTEXT_ROWS_THEN_COMMENT = re.compile(rb"[.O*\s]++\n[ \t]*+!")
 
 
 class RuleFileError(InputError):
-    """A file that was given as a pattern is a Golly rule file, and holds no pattern."""
+    """A file that was given as a pattern is a Golly rule file, and holds no pattern.
 
-    def __init__(self, rule_name: str, rule_file: RuleFileText) -> None:
-        super().__init__(rule_name, rule_file)
+    `path` is one at which `--rule` finds that rule, or "" for a post or a text that is in no file.
+    """
+
+    def __init__(self, rule_name: str, rule_file: RuleFileText, path: str = "") -> None:
+        super().__init__(rule_name, rule_file, path)
+        self.path = path
         self.rule_name = rule_name
         self.rule_file = rule_file
 
     def __str__(self) -> str:
-        file = self.rule_file.file_name
+        file = as_argument(self.path or f"{file_stem(self.rule_name)}.rule")
+        first_step = "" if self.path else f"once the rule's text alone is saved as {file}, "
         return (
-            f"{file} is the rule {self.rule_name}, not a pattern; `glife view {file}` opens an "
-            f"empty board under it, and `glife run soup:64x64 --rule {file}` runs a soup"
+            f"{self.rule_file.file_name} is the rule {self.rule_name}, not a pattern; {first_step}"
+            f"`glife view {file}` opens an empty board under it, and "
+            f"`glife run soup:64x64 --rule {file}` runs a soup"
         )
 
 

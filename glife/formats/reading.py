@@ -14,11 +14,12 @@ from typing import BinaryIO, NamedTuple
 
 from glife.core import Snapshot
 from glife.core.limits import MAX_FILE_BYTES
-from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
+from glife.core.rules.rule_file import RuleFileText
+from glife.core.rules.rule_search import DEFAULT_RESOLVERS, read_rule_text, resolvers_for_folder
 from glife.formats import npy, picture, rle
 from glife.formats.archives import unpack
 from glife.formats.base import DEFAULT_OPTIONS, InputFile, ReadOptions, too_large_error
-from glife.formats.detection import read_text
+from glife.formats.detection import RuleFileError, read_text
 from glife.formats.text import to_text
 from glife.system import (
     CapacityError,
@@ -84,7 +85,13 @@ def read_file(path: str | os.PathLike[str], options: ReadOptions = DEFAULT_OPTIO
         else:
             data = _read_to_end(stream, display_name)
             read = functools.partial(_read_any_format, data, display_name, member, options)
-        return _run_reader(read, display_name, options)
+        try:
+            return _run_reader(read, display_name, options)
+        except RuleFileError as error:
+            rule_path = error.rule_file.file_name
+            if stat.S_ISREG(status.st_mode) and _holds_only(rule_path, error.rule_file):
+                raise RuleFileError(error.rule_name, error.rule_file, rule_path) from None
+            raise
 
 
 def read_stream(
@@ -108,6 +115,15 @@ def _run_reader(
         if display_name in str(error):
             raise
         raise with_prefix(error, display_name) from None
+
+
+def _holds_only(path: str, rule_file: RuleFileText) -> bool:
+    """Return whether the file at `path` is this rule file, uncompressed and with nothing else."""
+    try:
+        stored = to_text(read_rule_text(Path(path)).data, path, lambda _: None)
+    except InputError:
+        return False
+    return stored.data.split() == to_text(rule_file.data, path).data.split()
 
 
 def _read_to_end(stream: BinaryIO, display_name: str) -> bytes:

@@ -104,3 +104,8 @@ def require_callable(callback: object, name: str) -> None:
 def quote(text: str, max_length: int = 60) -> str:
     """Quote a user's text for a message, cut short and with control characters escaped."""
     return repr(text if len(text) <= max_length else text[:max_length] + "...")
+
+
+def as_argument(path: str) -> str:
+    """Return a path as it is typed in a command: in double quotes, if a shell would split it."""
+    return f'"{path}"' if any(character in path for character in " &;()<>|'") else path

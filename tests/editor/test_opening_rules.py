@@ -3,6 +3,7 @@
 import pytest
 
 from glife.core.rules.added_rules import added_paths
+from glife.editor.commands import pasting
 from tests.editor.driver import EditorDriver
 from tests.states.samples import SPARK, TRACK
 from tests.support import GLIDER, write_files, zipped
@@ -94,3 +95,13 @@ def test_a_dropped_folder_or_zip_of_rules_is_added_if_the_user_agrees(driver, sc
     assert added_paths() == []
     driver.answer("Add")
     assert added_paths() == [scratch / dropped]
+
+
+def test_a_stamp_asks_for_its_missing_rule_and_about_a_loss(driver, scratch):
+    write_files(scratch, {"far/late.rle": TRACK + "[[ PASTET 9 PASTE A! 9 9 ]]"})
+    pasting.stamp(driver.editor, scratch / "far/late.rle")
+    driver.wait()
+    driver.answer("Add Rules...")
+    driver.choose(scratch / "lib")
+    driver.answer("Stamp Anyway")
+    assert driver.editor.tab.selection.floating.pattern.cells.population == 4

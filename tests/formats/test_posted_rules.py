@@ -81,7 +81,9 @@ def test_a_second_rule_of_one_name_gets_a_notice(caplog):
     ],
 )
 def test_a_rule_file_is_no_pattern(text, name):
-    with pytest.raises(RuleFileError, match=r"is the rule .*--rule Mine\.txt") as caught:
+    with pytest.raises(
+        RuleFileError, match=rf"saved as {name}\.rule.*--rule {name}\.rule"
+    ) as caught:
         read_pattern(text, "Mine.txt")
     error = pickle.loads(pickle.dumps(caught.value))
     assert error.rule_name == name

@@ -224,3 +224,11 @@ def test_the_notice_says_that_other_members_hold_patterns(caplog):
 def test_a_name_with_an_accent_from_macos_can_be_typed():
     pack({"Go\u0308del.rle": RLE, "b.rle": "2o$2o!"})
     assert glife.load("pack.zip/G\xf6del.rle") == GLIDER
+
+
+def test_the_advice_to_list_an_inner_zip_can_be_followed(command):
+    pack({"a.rle": RLE, "in.zip": zipped({f"{n}.rle": RLE for n in range(12)})}, "my pack.zip")
+    with pytest.raises(SeveralPatternsError, match=r'`glife patterns "my pack\.zip/in\.zip"`'):
+        glife.load("my pack.zip/in.zip")
+    Path("my pack.zip").rename("pack.zip")
+    assert len(command("patterns pack.zip/in.zip").out.splitlines()) == 12

@@ -52,6 +52,7 @@ def test_contrast_is_the_published_ratio():
         ("1 255 255 0\n2 0 255 0", "paper", [48, 48, 48]),
     ],
 )
+@pytest.mark.usefixtures("scratch")
 def test_a_files_colours_are_exact_on_the_background_that_shows_them(lines, theme, background):
     rule = rule_with_colours(lines)
     start = Pattern.from_states([[1, 0, 2]], rule)

@@ -273,3 +273,25 @@ def test_any_rule_file_opens_again_from_a_saved_pattern(scratch, above, name, be
     write_files(scratch, {"a/Spark.rule": rule_file, "a/track.rle": TRACK})
     pattern = glife.load("a/track.rle")
     assert Pattern.parse(pattern.to_text(format)) == pattern
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "source", "argument"),
+    [
+        ("My Rule.txt", SPARK, "My Rule.txt", '"My Rule.txt"'),
+        ("a.zip", zipped({"b": SPARK}), "a.zip/b", "a.zip/b"),
+        ("post.txt", f"Try it:\n[code]{SPARK}[/code]\n", "post.txt", "Spark.rule"),
+        ("a.zip", zipped({"b.zip": zipped({"c": SPARK})}), "a.zip/b.zip/c", "Spark.rule"),
+    ],
+    ids=["space", "member", "post", "inner zip"],
+)
+def test_the_advice_for_a_rule_as_a_source_can_be_followed(
+    scratch, file, content, source, argument
+):
+    write_files(scratch, {file: content})
+    with pytest.raises(InputError, match=f"--rule {argument}`") as caught:
+        glife.load(source)
+    if "saved as Spark.rule" in str(caught.value):
+        write_files(scratch, {"Spark.rule": SPARK})
+    on_board = glife.load("soup:4x4", seed=1, rule=argument.strip('"') + ":T8,8")
+    assert (on_board.rule.states, Rule.parse(argument.strip('"'))) == (4, on_board.rule)

@@ -115,15 +115,24 @@ def _change_rule(editor: Editor, undo_name: str, rule: Rule) -> None:
         editor.messages.show(f"the rule is now {rule}", topic="rule")
 
 
-def stamp(editor: Editor, path: Path) -> None:
-    """Paste the pattern in the file `path`: read it, and float it under the pointer."""
+def stamp(editor: Editor, path: Path, *, force: bool = False) -> None:
+    """Paste the pattern in the file `path`: read it, and float it under the pointer.
+
+    `force` accepts a file of which only part can be read. Without it, the user is asked.
+    """
     tab = editor.tab
 
     def iter_read() -> Work[None]:
         try:
             pattern, _ = yield from iter_in_background(
-                lambda _: tab.read_source(path, LoadOptions())
+                lambda _: tab.read_source(path, LoadOptions(force=force))
             )
+        except LossError as error:
+            accept = partial(stamp, editor, path, force=True)
+            editor.dialogs.ask(loss_question(error.loss, "Stamp Anyway", accept))
+        except MissingRuleError as error:
+            try_again = partial(stamp, editor, path, force=force)
+            added_rules.offer_to_find(editor, error.rule_name, try_again)
         except formats.SeveralPatternsError as error:
             choice = zip_choice(path, error.member_names, "Stamp", partial(stamp, editor))
             editor.dialogs.ask(choice)
