@@ -152,6 +152,9 @@ class PatternBuilder:
     rule: str = ""  # The file's own rule string, not yet parsed.
     rule_location: str = ""  # The location of the line that gave `rule`.
     extent: Rect | None = None  # None if the file gives no extent.
+    # The last result of `resolve_rule`, which may have searched folders, and what it depended on.
+    _resolved: ParsedRule | None = None
+    _resolved_for: tuple[str, ReadOptions] | None = None
 
     def __post_init__(self) -> None:
         self.rule, self.rule_location = self.options.rule_from_comment
@@ -194,6 +197,14 @@ class PatternBuilder:
 
     def resolve_rule(self) -> ParsedRule:
         """Return the rule to run and its board: `options.rule` if set, or else the file's."""
+        inputs = self.rule, self.options
+        if self._resolved is None or self._resolved_for != inputs:
+            self._resolved = self._parse_rule()
+            self._resolved_for = inputs
+        return self._resolved
+
+    def _parse_rule(self) -> ParsedRule:
+        """Work out the result of `resolve_rule`."""
         override = self.options.rule
         if isinstance(override, Rule):
             return ParsedRule(override, self._file_topology())
