@@ -174,7 +174,6 @@ def test_ctrl_c_stops_on_a_whole_generation_and_the_run_can_go_on(cpu, monkeypat
     start(cpu, SOUP, "B36/S125:T800,600").precompile(1)
     with monkeypatch.context() as patch:
         patch.setattr(passes, "lead_passes", lead_passes)
-        patch.setattr("glife.engine.protocol.STEP_SLICE_SECONDS", 0.002)
         with pytest.raises(KeyboardInterrupt):
             cpu.step(10**12)
     cpu.step(11)

@@ -44,7 +44,7 @@ _MIN_WORK_SECONDS = 0.75
 _LOADED_WORK_FRACTION = 1 / 8  # An engine that is loaded already needs only this fraction of that.
 # With more generations than this to go, HashLife is the likeliest winner for anything but a soup.
 _MIN_GENERATIONS_TO_MEMOISE = 2**13
-_SOUP_WORK_FACTOR = 4  # A soup needs this many times as much work before HashLife gets a trial.
+_SOUP_WORK_FACTOR = 4  # A soup must have had this many times as much work before HashLife is tried.
 # The fraction of its bounding box that a pattern must fill to count as a soup.
 _MIN_SOUP_DENSITY = 0.025
 _MIN_SOUP_POPULATION = 10**5  # The population that a pattern must exceed to count as a soup.
@@ -299,7 +299,8 @@ class Autotuner:
         entry = self._next_candidate(active, goal)
         if work_seconds < _MIN_WORK_SECONDS and not entry.is_loaded():
             return
-        is_early_for_soup = work_seconds < _SOUP_WORK_FACTOR * _MIN_WORK_SECONDS
+        # A soup speeds up as it settles, so its forecast is far too long.
+        is_early_for_soup = self._budget.worked_seconds < _SOUP_WORK_FACTOR * _MIN_WORK_SECONDS
         if entry.memoises and is_early_for_soup and _looks_like_soup(active):
             self._schedule_next_trial(entry, _MIN_TRIAL_SECONDS)
             return

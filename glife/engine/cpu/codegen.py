@@ -148,6 +148,7 @@ class _KernelEmitter:
         is_vacant = builder.icmp_unsigned(
             "==", self._emit_nonzero_bytes(list(itertools.chain(*start))), INT64(0)
         )
+        generations = builder.select(is_vacant, INT64(0), generations)  # It would stay empty.
         board = self._emit_load_frame(edge_frames, 0) if edges == "dead" else None
         end = emit_pass(builder, start, generations, first_phase, board)
         if edges == "joined":

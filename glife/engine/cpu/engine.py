@@ -46,6 +46,7 @@ _Store: TypeAlias = "BitmapStore | TileStore"
 _MAX_TILES_PER_BLOCK = 32
 _MAX_BLOCKS_PER_TILE = 4  # A tile overlaps at most this many blocks.
 _WAIT_SECONDS = 0.01  # How long a task that waits for the compiler goes between yields.
+_MAX_DEFERRED_SECONDS = 0.05  # The longest that a run keeps Ctrl+C waiting.
 _SAFE_DISTANCE = 2**32  # No slice of passes can carry a cell this far.
 
 
@@ -151,13 +152,16 @@ class CpuEngine(Engine):
 
     def advance(self, generations: int, seconds: float) -> int:
         start = self.generation
+        goal = start + generations
         deadline = time.perf_counter() + seconds
+        if isinstance(self._store, BitmapStore) and not self._store.read():
+            self.generation = goal
         try:
-            if isinstance(self._store, BitmapStore) and not self._store.read():
-                self.generation += generations
-            elif generations and self._prepare_stepper(seconds):
+            while self.generation < goal and self._prepare_stepper(seconds):
                 with defer_interrupts():
-                    self._run(start + generations, deadline)
+                    self._run(goal, min(deadline, time.perf_counter() + _MAX_DEFERRED_SECONDS))
+                if time.perf_counter() >= deadline:
+                    break
         except CapacityError as error:
             raise type(error)(f"stopped at generation {self.generation:,}: {error}") from None
         return self.generation - start

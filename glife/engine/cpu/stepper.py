@@ -17,7 +17,7 @@ _MAX_CHUNK_NANOSECONDS = 100_000
 # A thread joins a pass only for this much work, since it takes time to hear of it and to report.
 _MIN_SHARE_NANOSECONDS = 4_000
 _MIN_WORKER_NANOSECONDS = 200_000  # A worker is woken only for this much work.
-MAX_SLICE_PASSES = _SLICE_NANOSECONDS  # No slice has more passes than this.
+_MAX_SLICE_PASSES = _SLICE_NANOSECONDS  # No slice has more passes than this.
 
 
 class Stepper:
@@ -60,7 +60,7 @@ class Stepper:
         done = passes.lead_passes(
             self._store.table,
             self._schedule,
-            min(pass_count, MAX_SLICE_PASSES),
+            min(pass_count, _MAX_SLICE_PASSES),
             self._tiles_per_slice,
         )
         if self._store.table.counters[IS_FULL]:
