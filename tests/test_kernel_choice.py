@@ -242,7 +242,7 @@ def test_a_software_renderer_turns_to_compute_only_if_it_must(timed_kernels, cho
 
 def test_with_no_right_kernel_nothing_runs(choose, monkeypatch):
     miscompile(monkeypatch, "step.frag", "first << 8", "first << 7")
-    with pytest.raises(glife.ResourceError, match=r"gave wrong cells.*--engine numpy"):
+    with pytest.raises(glife.ResourceError, match=r"gave wrong cells.*--engine cpu"):
         choose(can_compute=False)
 
 

@@ -25,7 +25,7 @@ class WrongCellsError(ResourceError):
     def __str__(self) -> str:
         return (
             f"{self.args[0]} gave wrong cells, so its results cannot be trusted; update the "
-            "graphics driver or use --engine numpy, and please report it"
+            "graphics driver or use --engine cpu, and please report it"
         )
 
 

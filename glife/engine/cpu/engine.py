@@ -160,6 +160,7 @@ class CpuEngine(Engine):
             while self.generation < goal and self._prepare_stepper(seconds):
                 with defer_interrupts():
                     self._run(goal, min(deadline, time.perf_counter() + _MAX_DEFERRED_SECONDS))
+                self._release_free_tiles()
                 if time.perf_counter() >= deadline:
                     break
         except CapacityError as error:
@@ -270,7 +271,10 @@ class CpuEngine(Engine):
                 self.generation += stepper.run_slice(self.generation, goal - self.generation)
         finally:
             stepper.pause()
-        if store.is_mostly_free:
+
+    def _release_free_tiles(self) -> None:
+        """Move the cells to a new store, if the pattern has shrunk enough for that to save much."""
+        if not isinstance(self._store, BitmapStore) and self._store.is_mostly_free:
             self.restore(self.save())
 
     def _run_near_limit(self, stepper: "Stepper", goal: int) -> None:

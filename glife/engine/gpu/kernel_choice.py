@@ -81,7 +81,7 @@ class KernelChooser:
                 self._warn_of_unfinished_checks(kernel)
                 return kernel
         kernel, fault = self._faults[-1]
-        cure = "unset GLIFE_KERNEL" if _requested_kernel_name() else "use --engine numpy"
+        cure = "unset GLIFE_KERNEL" if _requested_kernel_name() else "use --engine cpu"
         raise ResourceError(
             f"on {self._device.name}, the {kernel.name} kernel {fault}; {cure} or update the "
             "graphics driver, and please report what `glife doctor` prints"
