@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import weakref
+from dataclasses import replace
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -278,16 +279,34 @@ def test_a_job_that_takes_no_step_does_not_import_numba():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-@pytest.mark.parametrize("rule", slow_except(["B3/S23", "B2-a/S12", *FAMILIES], "B3/S23", "Walked"))
-@pytest.mark.parametrize(("name", "features"), [("haswell", "+avx2"), ("x86-64", "+sse2")])
-def test_narrower_vectors_give_the_same_cells(new_cpu, monkeypatch, rule, name, features):
+@pytest.fixture(params=[("haswell", "+avx2"), ("x86-64", "+sse2")], ids=["AVX2", "SSE2"])
+def narrow_cpu(request, new_cpu, monkeypatch):
+    """An engine whose kernels are compiled for an older processor."""
     if not host_processor().has("avx2"):
         pytest.skip("this processor cannot run that code")
-    processor = host_processor()._replace(name=name, features=features)
+    processor = Processor(host_processor().triple, *request.param)
     monkeypatch.setattr(machine_code, "host_processor", lambda: processor)
     monkeypatch.setattr(loading, "_kernel_compiler", functools.cache(loading._KernelCompiler))
+    return new_cpu()
+
+
+@pytest.mark.parametrize("rule", slow_except(["B3/S23", "B2-a/S12", *FAMILIES], "B3/S23", "Walked"))
+def test_narrower_vectors_give_the_same_cells(narrow_cpu, rule):
     for suffix in ("P150,100", "T150,100"):
-        holds_to_the_reference(new_cpu(), board(f"{rule}:{suffix}", 1, 150, 100, -75, -50), [3, 16])
+        soup = board(f"{rule}:{suffix}", 1, 150, 100, -75, -50)
+        holds_to_the_reference(narrow_cpu, soup, [3, 16])
+
+
+@pytest.mark.parametrize(
+    "rule", slow_except(["B1/S", "B3/S23", "B026/S1", "B1/S:T3000,100", "/2/3"], "B1/S")
+)
+def test_thin_patterns_at_every_height_step_rightly_in_half_a_frame(narrow_cpu, rule):
+    """Under B1/S they spread at the speed of light."""
+    scene = Pattern()
+    for y in range(48):
+        scene |= noise(Rect(96 * y - 1500, y, 6, (1, 3, 9, 16, 17)[y % 5]), y, 0.7)
+    parsed, suffix = named(rule)
+    holds_to_the_reference(narrow_cpu, replace(scene, rule=parsed, topology=suffix), [8, 8, 3])
 
 
 @pytest.mark.parametrize("rule", slow_except(["B3/S23", "LifeSuper", "Walked"], "B3/S23"))

@@ -5,7 +5,6 @@ is llvmlite's IRBuilder, and to *emit* is to generate the instructions for a val
 """
 
 import functools
-import itertools
 from typing import Any
 
 from llvmlite import ir
@@ -14,7 +13,13 @@ from glife.core.rules.family import MultistateFamily
 from glife.engine.cell_lookup import make_tables
 from glife.engine.cpu import lookup
 from glife.engine.cpu.layout import FRAME
-from glife.engine.cpu.vectors import Planes, emit_array, emit_loop
+from glife.engine.cpu.vectors import (
+    Planes,
+    emit_array,
+    emit_load_planes,
+    emit_loop,
+    emit_store_planes,
+)
 from glife.engine.machine_code import INT64
 
 _ROW_OF_STATES = ir.VectorType(ir.IntType(8), FRAME)
@@ -35,8 +40,8 @@ class LookupPass:
         vector_type = frame[0][0].type
         count = len(frame[0])
         occupied = [functools.reduce(builder.or_, rows) for rows in zip(*frame, strict=True)]
-        masks = _emit_store(builder, [board or [vector_type(-1)] * count, occupied])
-        planes = _emit_store(builder, frame)
+        masks = emit_store_planes(builder, [board or [vector_type(-1)] * count, occupied])
+        planes = emit_store_planes(builder, frame)
         states = emit_array(builder, _ROW_OF_STATES, FRAME)
         scratch = emit_array(builder, INT64, lookup.SCRATCH_WORDS)
         _emit_unpack(builder, planes, len(frame), states)
@@ -44,23 +49,11 @@ class LookupPass:
         function = builder.inttoptr(INT64(lookup.step_frame.address), _STEP_FRAME_TYPE.as_pointer())
         builder.call(function, [*addresses, INT64(self._tables.ctypes.data), generations, phase])
         _emit_pack(builder, states, planes, len(frame))
-        return [
-            [builder.load(builder.gep(planes, [INT64(start + place)])) for place in range(count)]
-            for start in range(0, len(frame) * count, count)
-        ]
-
-
-def _emit_store(builder: Any, planes: Planes) -> Any:
-    """Emit an array on the stack that holds these planes end to end, and return its pointer."""
-    vectors = list(itertools.chain(*planes))
-    array = emit_array(builder, vectors[0].type, len(vectors))
-    for place, vector in enumerate(vectors):
-        builder.store(vector, builder.gep(array, [INT64(place)]))
-    return array
+        return emit_load_planes(builder, planes, len(frame), count)
 
 
 def _emit_word_pointer(builder: Any, planes: Any, plane: int, y: Any) -> Any:
-    """Emit a pointer to one row of one plane, in an array from `_emit_store`."""
+    """Emit a pointer to one row of one plane, in an array from `emit_store_planes`."""
     words = builder.bitcast(planes, INT64.as_pointer())
     return builder.gep(words, [builder.add(y, INT64(plane * FRAME))])
 

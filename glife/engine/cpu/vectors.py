@@ -3,8 +3,11 @@
 A *vector* has a 64-bit *lane* for each of several rows of one bit *plane*. In *row order* a vector
 has consecutive rows. For stepping, the rows are *interleaved*: of n vectors, lane k of vector j has
 row k * n + j. Then the rows above and below those of a vector are simply the vectors before and
-after it, and only the first and the last need their lanes moved. What comes round from the far side
-of the frame is wrong, but it takes more than a pass to cross the halo.
+after it, and only the first and the last need their lanes moved. What lies beyond the frame is
+taken to be empty. That may be wrong, but the error takes more than a pass to cross the halo.
+
+A *band* is 8 rows. If all of a frame's cells are in two neighbouring bands, as a lone glider's are,
+it is enough to step a *window* of four bands, since nothing can spread further in a pass.
 
 Here `builder` is llvmlite's IRBuilder, and to *emit* is to generate the instructions for a value.
 A rule has a circuit for each *phase*: two if it strobes (B0), and otherwise one.
@@ -12,13 +15,14 @@ A rule has a circuit for each *phase*: two if it strobes (B0), and otherwise one
 
 import contextlib
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from llvmlite import ir
 
 from glife.engine.cpu.circuit import Circuit, Gate
-from glife.engine.cpu.layout import FRAME
+from glife.engine.cpu.layout import FRAME, HALO
 from glife.engine.machine_code import INT32, INT64, Processor, emit_generation_loop, emit_shuffle
 
 Planes = list[list[Any]]  # A frame's vectors, as [plane][vector].
@@ -26,6 +30,10 @@ Planes = list[list[Any]]  # A frame's vectors, as [plane][vector].
 # The most instructions to which a generation is unrolled. A larger circuit loops over the vectors,
 # since it would overflow the registers and the cache of decoded instructions.
 _MAX_UNROLLED_INSTRUCTIONS = 700
+_BANDS = FRAME // HALO
+_WINDOW_BANDS = 4
+# With fewer vectors to a plane, a window's gates would wait for each other, and gain nothing.
+_MIN_VECTORS_FOR_WINDOW = 16
 
 
 def lane_count(processor: Processor) -> int:
@@ -44,6 +52,23 @@ def emit_array(builder: Any, item_type: Any, length: int) -> Any:
     """Emit room on the stack for `length` items, and return a pointer to the first."""
     with builder.goto_entry_block():
         return builder.alloca(item_type, length)
+
+
+def emit_store_planes(builder: Any, planes: Planes) -> Any:
+    """Emit an array on the stack that holds these planes end to end, and return its pointer."""
+    vectors = list(itertools.chain(*planes))
+    array = emit_array(builder, vectors[0].type, len(vectors))
+    for place, vector in enumerate(vectors):
+        builder.store(vector, builder.gep(array, [INT64(place)]))
+    return array
+
+
+def emit_load_planes(builder: Any, array: Any, plane_count: int, count: int) -> Planes:
+    """Emit loads of so many planes of `count` vectors, which lie end to end in an array."""
+    return [
+        [builder.load(builder.gep(array, [INT64(start + place)])) for place in range(count)]
+        for start in range(0, plane_count * count, count)
+    ]
 
 
 @contextlib.contextmanager
@@ -75,6 +100,81 @@ def emit_pass(
 
     If `board` is given, it is a plane in row order, and the cells outside it always stay dead.
     """
+
+    def emit_rows(rows: Planes) -> Planes:
+        return _emit_generations(circuits, builder, rows, generations, first_phase, board)
+
+    count = len(planes[0])
+    if board or count < _MIN_VECTORS_FOR_WINDOW or not _is_unrolled(circuits[0], count):
+        return emit_rows(planes)
+    first_band, fits_window = _emit_window_choice(builder, planes)
+    results = []
+    with builder.if_else(fits_window) as (if_window, if_whole):
+        with if_window:
+            results.append((_emit_window(builder, planes, first_band, emit_rows), builder.block))
+        with if_whole:
+            results.append((emit_rows(planes), builder.block))
+    merged = [[builder.phi(vector.type) for vector in plane] for plane in planes]
+    for result, block in results:
+        for phi, vector in zip(itertools.chain(*merged), itertools.chain(*result), strict=True):
+            phi.add_incoming(vector, block)
+    return merged
+
+
+def _emit_window_choice(builder: Any, planes: Planes) -> tuple[Any, Any]:
+    """Emit the first band of the window for a frame, and whether that window is enough."""
+    vectors_per_band = len(planes[0]) // _BANDS
+    bands = INT64(0)  # A bit for each band that has a cell.
+    for band in range(_BANDS):
+        parts = (plane[band * vectors_per_band :][:vectors_per_band] for plane in planes)
+        cells = functools.reduce(builder.or_, itertools.chain(*parts))
+        lanes = builder.icmp_unsigned("!=", cells, cells.type(0))
+        lane_bits = builder.bitcast(lanes, ir.IntType(cells.type.count))
+        has_cell = builder.icmp_unsigned("!=", lane_bits, lane_bits.type(0))
+        bands = builder.or_(bands, builder.shl(builder.zext(has_cell, INT64), INT64(band)))
+    # The bands that the cells can reach. The window starts at the first, unless that is too low.
+    reached = builder.or_(builder.shl(bands, INT64(1)), builder.lshr(bands, INT64(1)))
+    reached = builder.and_(builder.or_(reached, bands), INT64(2**_BANDS - 1))
+    last_start = INT64(1 << _BANDS - _WINDOW_BANDS)
+    first_band = builder.cttz(builder.or_(reached, last_start), ir.IntType(1)(0))
+    from_first = builder.lshr(reached, first_band)
+    return first_band, builder.icmp_unsigned("<", from_first, INT64(1 << _WINDOW_BANDS))
+
+
+def _emit_window(
+    builder: Any, planes: Planes, first_band: Any, emit_rows: Callable[[Planes], Planes]
+) -> Planes:
+    """Emit the frame that results from applying `emit_rows` to its window alone."""
+    count = len(planes[0])
+    array = emit_store_planes(builder, planes)
+    window = builder.gep(array, [builder.mul(first_band, INT64(count // _BANDS))])
+    pointers = [
+        [
+            builder.gep(window, [INT64(start + place)])
+            for place in range(count * _WINDOW_BANDS // _BANDS)
+        ]
+        for start in range(0, len(planes) * count, count)
+    ]
+    stepped = emit_rows([[builder.load(pointer) for pointer in plane] for plane in pointers])
+    for vector, pointer in zip(itertools.chain(*stepped), itertools.chain(*pointers), strict=True):
+        builder.store(vector, pointer)
+    return emit_load_planes(builder, array, len(planes), count)
+
+
+def _is_unrolled(circuit: Circuit, count: int) -> bool:
+    """Return whether a generation of so many vectors is emitted with no loop."""
+    return circuit.instruction_count * count <= _MAX_UNROLLED_INSTRUCTIONS
+
+
+def _emit_generations(
+    circuits: Sequence[Circuit],
+    builder: Any,
+    planes: Planes,
+    generations: Any,
+    first_phase: Any,
+    board: list[Any] | None,
+) -> Planes:
+    """Emit some generations of all the rows of a frame or a window, as `emit_pass` does."""
     count = len(planes[0])
     mask = board and _emit_interleave(builder, board)
 
@@ -82,7 +182,7 @@ def emit_pass(
         return [vectors[start : start + count] for start in range(0, len(vectors), count)]
 
     def emit_step(circuit: Circuit, vectors: list[Any]) -> list[Any]:
-        is_small = circuit.instruction_count * count <= _MAX_UNROLLED_INSTRUCTIONS
+        is_small = _is_unrolled(circuit, count)
         emit_generation = _emit_unrolled_generation if is_small else _emit_looped_generation
         result = emit_generation(builder, circuit, split(vectors))
         if mask:
@@ -97,14 +197,14 @@ def emit_pass(
 
 def _emit_interleave(builder: Any, vectors: list[Any]) -> list[Any]:
     """Emit the interleaved form of a plane that is in row order."""
-    squares = len(vectors) ** 2 // FRAME  # A square has as many vectors as a vector has lanes.
+    squares = len(vectors) // vectors[0].type.count  # Each has n vectors of n lanes.
     transposed = (_emit_transpose(builder, vectors[first::squares]) for first in range(squares))
     return [vector for square in transposed for vector in square]
 
 
 def _emit_row_order(builder: Any, vectors: list[Any]) -> list[Any]:
     """Emit an interleaved plane in row order."""
-    lanes = FRAME // len(vectors)
+    lanes = vectors[0].type.count
     squares = (vectors[first : first + lanes] for first in range(0, len(vectors), lanes))
     transposed = (_emit_transpose(builder, square) for square in squares)
     return [vector for group in zip(*transposed, strict=True) for vector in group]
@@ -125,10 +225,11 @@ def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:
 
 
 def _emit_lanes_moved(builder: Any, vector: Any, distance: int) -> Any:
-    """Emit a vector in which each lane has what the lane `distance` after it had."""
+    """Emit a vector in which each lane has what the lane `distance` after it had, or else 0."""
     lanes = vector.type.count
-    moved = [(lane + distance) % lanes for lane in range(lanes)]
-    return emit_shuffle(builder, vector, vector, moved)
+    # Past either end these are lanes of the second vector.
+    moved = [(lane + distance) % (2 * lanes) for lane in range(lanes)]
+    return emit_shuffle(builder, vector, vector.type(0), moved)
 
 
 def _emit_unrolled_generation(builder: Any, circuit: Circuit, planes: Planes) -> Planes:
