@@ -1,9 +1,11 @@
 """HashLife gives the same cells on any number of threads, and stops cleanly on several."""
 
+import itertools
 import multiprocessing
 import os
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from glife import Rect
 from glife.engine.hashlife import HashLifeEngine, jump, store, team
 from glife.engine.hashlife.recursion import CLAIMED
 from glife.engine.hashlife.table import CACHE_KEY, NODE
+from glife.engine.hashlife.thread_count import ThreadCount
 from glife.system import usable_cores
 from tests.support import GLIDER, noise, slow_except, start
 
@@ -22,11 +25,19 @@ SMALL_BUDGET = 1_200_000  # In bytes. The table fills often.
 
 @pytest.fixture
 def _all_threads(monkeypatch):
-    """Every thread starts early in a jump, and none is dropped for want of a core."""
+    """Every thread runs in every jump, and the lead leaves the others time to get a core."""
+    usual = ThreadCount.review
+
+    def review_and_rest(count, nodes, seconds):
+        usual(count, nodes, seconds)
+        if count.threads > 1:
+            time.sleep(1e-5)
+
+    monkeypatch.setattr(ThreadCount, "review", review_and_rest)
     monkeypatch.setattr(team, "_NODES_PER_SLICE", 300)
     monkeypatch.setattr(jump, "_SMALL_JUMP_SECONDS", 0)
     monkeypatch.setattr(team, "_MIN_ROWS_PER_WORKER", 2**11)
-    monkeypatch.setattr(team, "_MIN_CORE_FRACTION", -1000)
+    monkeypatch.setattr(ThreadCount, "threads", property(lambda count: count._ladder[-1].threads))
 
 
 def busy_workers(engine):
@@ -74,38 +85,43 @@ def test_threads_that_walk_a_rule_tree_do_not_share_a_workspace(monkeypatch):
 
 
 @pytest.mark.usefixtures("_all_threads")
-def test_helpers_that_are_dropped_finish_their_nodes(monkeypatch):
-    def cycle(counter, seconds):
-        counter.threads = min(counter.threads * 3 % MANY, counter._limit)
-
-    monkeypatch.setattr(team._ThreadCounter, "review", cycle)
+def test_helpers_that_are_retired_finish_their_nodes(monkeypatch):
+    turns = itertools.cycle([7, 7, 7, 1, 1, 1, 4, 4, 4, 4, 2, 2, 2])
+    changing = property(lambda count: min(next(turns), count._ladder[-1].threads))
+    monkeypatch.setattr(ThreadCount, "threads", changing)
     assert busy_workers(stress("B3/S23", 600, seed=9)) > 1
 
 
-def test_threads_are_doubled_while_they_get_their_cores_and_halved_when_not(monkeypatch):
-    monkeypatch.setattr(team, "_MIN_HOLD_SECONDS", 0)
-    counter = team._ThreadCounter(MANY)
-    counts = []
-    for cores in (2, 3.5, 7, 2, 1, 0.5, 1):
-        counter.processor_seconds.append(cores)
-        counter.review(1)
-        counts.append(counter.threads)
-    assert counts == [4, 7, 7, 3, 1, 1, 2]
+@pytest.mark.parametrize(
+    ("speed_by_threads", "best"),
+    [
+        ({1: 1, 2: 1.9, 4: 3.5, 7: 5}, 7),
+        ({1: 1, 2: 1.7, 4: 1.1, 7: 0.8}, 2),
+        ({1: 1, 2: 0.6, 4: 0.5, 7: 0.4}, 1),
+    ],
+)
+def test_most_of_the_time_is_spent_on_the_fastest_number_of_threads(speed_by_threads, best):
+    count = ThreadCount(MANY)
+    chosen = []
+    for _ in range(2000):
+        chosen.append(count.threads)
+        count.review(nodes=int(4000 * speed_by_threads[count.threads]), seconds=0.002)
+    assert chosen.count(best) > 0.9 * len(chosen)
 
 
 @pytest.mark.usefixtures("_all_threads")
 def test_ctrl_c_keeps_a_whole_generation_and_a_dropped_jump_leaves_nothing_claimed(monkeypatch):
     engine = start(HashLifeEngine(threads=MANY), soup := noise(Rect(0, 0, 900, 900), 1))
-    usual = team.Team._start_helpers
+    usual = team.Team._run_helper
     pressed = threading.Event()
 
-    def press_ctrl_c_once_all_have_joined(self, max_rows):
-        usual(self, max_rows)
-        if len(self._workers) == MANY and not pressed.is_set():
+    def press_ctrl_c_as_the_last_helper_starts(self, worker, max_rows):
+        if worker.number == MANY - 1 and engine.generation and not pressed.is_set():
             pressed.set()
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        usual(self, worker, max_rows)
 
-    monkeypatch.setattr(team.Team, "_start_helpers", press_ctrl_c_once_all_have_joined)
+    monkeypatch.setattr(team.Team, "_run_helper", press_ctrl_c_as_the_last_helper_starts)
     with pytest.raises(KeyboardInterrupt):
         engine.step(10**9)
     assert engine.save() == on_one_thread(soup, "B3/S23", engine.generation)
@@ -128,11 +144,15 @@ def test_a_full_budget_gives_an_error_and_keeps_a_whole_generation():
 @pytest.mark.usefixtures("_all_threads")
 def test_an_error_in_a_helper_reaches_the_caller(monkeypatch):
     engine = start(HashLifeEngine(threads=2), soup := noise(Rect(0, 0, 400, 400), 1))
-    usual = team.Team._run_helper
-    monkeypatch.setattr(team.Team, "_run_helper", lambda *arguments: 1 / 0)
+    usual = team.Team._take_turns
+
+    def fail_in_a_helper(self, workers, max_rows):
+        return 1 / 0 if workers[0].number else usual(self, workers, max_rows)
+
+    monkeypatch.setattr(team.Team, "_take_turns", fail_in_a_helper)
     with pytest.raises(ZeroDivisionError):
         engine.step(200)
-    monkeypatch.setattr(team.Team, "_run_helper", usual)
+    monkeypatch.setattr(team.Team, "_take_turns", usual)
     engine.step(200 - engine.generation)
     assert engine.save() == on_one_thread(soup, "B3/S23", 200)
 

@@ -173,4 +173,4 @@ def iter_compile() -> Iterator[None]:
     store.collect_garbage(None, 0)
     yield
     worker = Worker(0, Stack.allocate(0), store.lookups_for(0), 0, 0)
-    continue_jump(store.table, Offers.allocate(1), worker, (0, 0, 0), 0, 0)
+    continue_jump(store.table, Offers.allocate(1), worker, (0, 0, 0), 0, 0, False)

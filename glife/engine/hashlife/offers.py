@@ -25,7 +25,8 @@ MAX_BATCH_NODES = 128  # The most nodes in one level's batch.
 _MIN_NODES_TO_SPLIT = 4
 
 _OFFERS_PER_WORKER = 2  # The standing one, and then the extra one.
-_CACHE_LINE_INTS = 32  # The int32s in the longest cache line, which is that of Apple's processors.
+CACHE_LINE_BYTES = 128  # The longest cache line, which is that of Apple's processors.
+_CACHE_LINE_INTS = CACHE_LINE_BYTES // 4
 
 # The indices of an offer's fields.
 _LEVEL = 0  # The level of its nodes, or one of the two values below.

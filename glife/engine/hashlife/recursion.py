@@ -36,6 +36,7 @@ from numpy.typing import NDArray
 
 from glife.engine.hashlife.offers import (
     ACTIVE_WORKERS,
+    CACHE_LINE_BYTES,
     HUNGRY_WORKERS,
     MAX_BATCH_NODES,
     STOP,
@@ -100,7 +101,7 @@ _LAST_FOUR = 2  # It needs those of the last four.
 
 
 class Stack(NamedTuple):
-    """One worker's state of the recursion. Each array but `level` is indexed by level.
+    """One worker's state of the recursion. The first four arrays are indexed by level.
 
     A worker with no batch is at the level above the root's.
     """
@@ -110,6 +111,7 @@ class Stack(NamedTuple):
     pending: Int32s  # The indices of the pending parts.
     counters: NDArray[np.int64]  # _BATCH_SIZE, _STAGE, _PENDING_COUNT and _RETURN_LEVEL.
     level: NDArray[np.int64]  # One number: the level that is being worked on.
+    finished: NDArray[np.int64]  # Its first item counts the nodes that the worker has finished.
 
     @staticmethod
     def allocate(root_level: int) -> "Stack":
@@ -121,6 +123,7 @@ class Stack(NamedTuple):
             pending=np.empty((levels, 9 * MAX_BATCH_NODES), np.int32),
             counters=np.zeros((levels, 4), np.int64),
             level=np.full(1, root_level + 1, np.int64),
+            finished=np.zeros(CACHE_LINE_BYTES // 8, np.int64),  # Padded, as it changes often.
         )
 
     @property
@@ -454,14 +457,16 @@ def continue_jump(
     parameters: tuple[int, int, int],
     max_nodes: int,
     max_rows: int,
+    may_spin: bool,
 ) -> int:
     """Do some of one worker's share of a jump. Return the root's result, UNFINISHED or IDLE.
 
-    Return after visiting `max_nodes` nodes, after a short wait for work, or at the signal STOP.
-    Give that signal once `max_rows` rows are in use. `parameters` are the root's level, the jump's
-    exponent, and the rule's base cache key. A result's cache key is that base plus the exponent by
-    which its node really advanced. So a change of exponent keeps the results of the small nodes,
-    which make their full jump either way.
+    Return after visiting `max_nodes` nodes, at the signal STOP, or when there is no work, for which
+    it waits briefly if it `may_spin`. Give the signal STOP once `max_rows` rows are in use.
+
+    `parameters` are the root's level, the jump's exponent, and the rule's base cache key. A
+    result's cache key is that base plus the exponent by which its node really advanced. So a change
+    of exponent keeps the results of the small nodes, which make their full jump either way.
     """
     root_level, exponent, base_key = parameters
     stack = worker.stack
@@ -480,6 +485,7 @@ def continue_jump(
             store_release(offers.signals, STOP, 1)
             break
         if size and _work_on_batch(table, worker, level, exponent, base_key):
+            store_release(stack.finished, 0, stack.finished[0] + size)
             if level == root_level:
                 stack.level[0] = root_level + 1
                 return stack.parts[level, 0]
@@ -493,7 +499,7 @@ def continue_jump(
             next_size = offer_half(offers, worker.number, batch, next_size, next_level)
         else:
             spins = _SPINS_AFTER_SLEEP if outcome == IDLE else _SPINS_AFTER_WORK
-            next_level, next_size = _wait_for_work(table, offers, worker, level, spins)
+            next_level, next_size = _wait_for_work(table, offers, worker, level, may_spin * spins)
             if not next_level:
                 break
         if next_size:

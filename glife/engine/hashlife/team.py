@@ -2,16 +2,18 @@
 
 A *worker* is one thread's share of a jump. The *lead* is worker 0. It starts at the root, and runs
 on the thread that runs the jump. The others are *helpers*, which take the nodes that workers offer.
-A *slice* is one call of the compiled recursion. Once the helpers have been stopped the team is at a
-*safe point*: the stacks hold all its state, and the store may grow or collect garbage.
+When the number of threads falls, the helpers that lose theirs are *retired*, and finish what they
+have by turns on the lead's thread. A *slice* is one call of the compiled recursion. Once the
+helpers have stopped the team is at a *safe point*: the stacks hold all its state, and the store may
+grow or collect garbage.
 """
 
-import collections
 import concurrent.futures
+import contextlib
 import functools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from glife.engine.hashlife.codegen import BaseCase
 from glife.engine.hashlife.offers import ACTIVE_WORKERS, STOP, Offers
 from glife.engine.hashlife.recursion import IDLE, Stack, Worker, continue_jump
 from glife.engine.hashlife.store import Store
+from glife.engine.hashlife.thread_count import ThreadCount
 from glife.system.tasks import ReusableThread
 
 # A function that returns a rule's base case for the worker with a given number. It keeps them, and
@@ -35,50 +38,6 @@ _MIN_ROWS_PER_WORKER = 2**13
 _MIN_SLEEP_SECONDS = 2e-5
 _MAX_SLEEP_SECONDS = 1e-3
 
-# The threads are worth having while they get this fraction of a core each. What they get above or
-# below it adds up to a *credit*, in seconds for each thread.
-_MIN_CORE_FRACTION = 0.65
-_CREDIT_TO_HALVE = -0.004
-_CREDIT_TO_DOUBLE = 0.002
-_MAX_CREDIT = 0.016  # This outlasts a tick of Windows's clock of processor time.
-# After a cut their number stays down for a time, which doubles with each cut, within these limits.
-_MIN_HOLD_SECONDS = 0.005
-_MAX_HOLD_SECONDS = 0.5
-
-
-class _ThreadCounter:
-    """The choice of how many threads to run, up to `limit`.
-
-    Threads use little of their cores when a pattern has too little to share, or when other work
-    competes for the cores. Then they mostly wait for each other, and fewer are faster.
-    """
-
-    def __init__(self, limit: int) -> None:
-        self.threads = min(2, limit)
-        # The processor time of each slice since the last review. Any thread may append to it.
-        self.processor_seconds: collections.deque[float] = collections.deque()
-        self._limit = limit
-        self._credit = 0.0
-        self._hold_seconds = _MIN_HOLD_SECONDS
-        self._hold_end = 0.0
-
-    def review(self, seconds: float) -> None:
-        """Halve or double the number of threads if that is due, after they have run this long."""
-        used = sum(self.processor_seconds.popleft() for _ in range(len(self.processor_seconds)))
-        credit = self._credit + used / self.threads - _MIN_CORE_FRACTION * seconds
-        self._credit = min(max(credit, _CREDIT_TO_HALVE), _MAX_CREDIT)
-        now = time.perf_counter()
-        if credit >= _MAX_CREDIT and self.threads > 1:
-            self._hold_seconds = _MIN_HOLD_SECONDS
-        if credit < _CREDIT_TO_HALVE and self.threads > 1:
-            self.threads //= 2
-            self._credit = 0.0
-            self._hold_end = now + self._hold_seconds
-            self._hold_seconds = min(2 * self._hold_seconds, _MAX_HOLD_SECONDS)
-        elif credit > _CREDIT_TO_DOUBLE and self.threads < self._limit and now >= self._hold_end:
-            self.threads = min(2 * self.threads, self._limit)
-            self._credit = 0.0
-
 
 class Team:
     """The workers that make one jump at a time in `store`, on as many threads as it allows."""
@@ -93,8 +52,7 @@ class Team:
         self._parameters = 0, 0, 0  # Those of the present jump.
         self._base_cases: BaseCases | None = None
         self._workers: list[Worker] = []  # Those that have joined the present jump.
-        self._helpers: dict[int, concurrent.futures.Future[None]] = {}  # Those running, by number.
-        self._thread_counter = _ThreadCounter(self._size)
+        self._thread_count = ThreadCount(self._size)
         self._sleep_seconds = [_MIN_SLEEP_SECONDS] * self._size  # Each worker's next sleep.
         self._stopping = threading.Event()  # This wakes the helpers that have no batch.
 
@@ -122,70 +80,44 @@ class Team:
     def run_alone(self, max_rows: int) -> int | None:
         """Run a slice of the lead, and return the root's result, or None if it is unfinished.
 
-        It stops once `max_rows` rows are in use.
+        It stops once `max_rows` rows are in use. No helper may have joined the jump.
         """
         self._offers.signals[STOP] = 0
         self._offers.signals[ACTIVE_WORKERS] = 1
-        outcome = continue_jump(
-            self.store.table,
-            self._offers,
-            self._workers[0],
-            self._parameters,
-            _NODES_PER_LONE_SLICE,
-            max_rows,
-        )
+        outcome = self._run_slice(self._workers[0], _NODES_PER_LONE_SLICE, max_rows, may_spin=False)
         return outcome if outcome >= 0 else None
 
     def run(self, max_rows: int, must_pause: Callable[[], bool]) -> int | None:
-        """Run all the workers, and return the root's result, or None if it is unfinished.
+        """Run all the workers to a safe point, and return the root's result, or None if unfinished.
 
-        They stop at a safe point once `max_rows` rows are in use, or `must_pause` returns True.
+        They stop once `max_rows` rows are in use, `must_pause` returns True, or the number of
+        threads is to change.
         """
-        self._offers.signals[STOP] = 0
-        self._stopping.clear()
-        try:
+        threads = self._thread_count.threads
+        self._workers += map(self._new_worker, range(len(self._workers), threads))
+        lead = self._workers[0]
+        with self._running_helpers(threads, max_rows):
             while True:
                 started = time.perf_counter()
-                self._start_helpers(max_rows)
-                outcome = self._run_slice(self._workers[0], max_rows)
-                self._thread_counter.review(time.perf_counter() - started)
+                nodes_before = self._nodes_finished
+                retired = [worker for worker in self._workers[threads:] if worker.stack.has_batch]
+                outcome = self._take_turns([lead, *retired], max_rows)
+                nodes = self._nodes_finished - nodes_before
+                self._thread_count.review(nodes, time.perf_counter() - started)
                 if outcome >= 0:
                     return outcome
-                if self._must_stop or must_pause():
+                if self._must_stop or must_pause() or self._thread_count.threads != threads:
                     return None
-        finally:
-            self._stop_helpers()
 
     @property
     def _must_stop(self) -> bool:
         """Whether a worker has asked for a safe point."""
         return bool(self._offers.signals[STOP])
 
-    def _is_needed(self, worker: Worker) -> bool:
-        """Return whether a helper is one of those chosen to run, or has a batch to finish."""
-        return worker.number < self._thread_counter.threads or worker.stack.has_batch
-
-    def _start_helpers(self, max_rows: int) -> None:
-        """Give a thread to each helper that is needed and has none."""
-        threads = self._thread_counter.threads
-        self._offers.signals[ACTIVE_WORKERS] = threads
-        self._workers += map(self._new_worker, range(len(self._workers), threads))
-        for number in [number for number, helper in self._helpers.items() if helper.done()]:
-            self._helpers.pop(number).result()
-        for worker in self._workers[1:]:
-            if worker.number not in self._helpers and self._is_needed(worker):
-                task = functools.partial(self._run_helper, worker, max_rows)
-                self._helpers[worker.number] = self.threads[worker.number].run(task)
-
-    def _stop_helpers(self) -> None:
-        """Bring the team to a safe point, and raise any error that a helper met."""
-        helpers = list(self._helpers.values())
-        self._helpers.clear()
-        self._offers.signals[STOP] = 1
-        self._stopping.set()
-        concurrent.futures.wait(helpers)
-        for helper in helpers:
-            helper.result()
+    @property
+    def _nodes_finished(self) -> int:
+        """The number of nodes whose results the present workers had cached, a moment ago."""
+        return sum(int(worker.stack.finished[0]) for worker in self._workers)
 
     def _new_worker(self, number: int) -> Worker:
         """Return the worker with this number for the present jump, with no batch."""
@@ -196,26 +128,54 @@ class Team:
         stack = Stack.allocate(root_level)
         return Worker(number, stack, lookups, base_case.address, base_case.argument)
 
-    def _run_helper(self, worker: Worker, max_rows: int) -> None:
-        """Run a helper's slices, until the team must stop or the helper is not needed."""
-        while not self._must_stop and self._is_needed(worker):
-            self._run_slice(worker, max_rows)
+    @contextlib.contextmanager
+    def _running_helpers(self, threads: int, max_rows: int) -> Iterator[None]:
+        """Run helpers during the block, to make so many threads, and raise any error they meet."""
+        self._offers.signals[STOP] = 0
+        self._offers.signals[ACTIVE_WORKERS] = threads
+        self._stopping.clear()
+        helpers = []
+        try:
+            for worker in self._workers[1:threads]:
+                task = functools.partial(self._run_helper, worker, max_rows)
+                helpers.append(self.threads[worker.number].run(task))
+            yield
+        finally:
+            self._offers.signals[STOP] = 1
+            self._stopping.set()
+            concurrent.futures.wait(helpers)
+        for helper in helpers:
+            helper.result()
 
-    def _run_slice(self, worker: Worker, max_rows: int) -> int:
-        """Return what `continue_jump` does for this worker, after a sleep if that is IDLE."""
-        started = time.thread_time()
-        outcome = continue_jump(
-            self.store.table, self._offers, worker, self._parameters, _NODES_PER_SLICE, max_rows
-        )
-        self._thread_counter.processor_seconds.append(time.thread_time() - started)
-        seconds = self._sleep_seconds[worker.number]
-        if outcome != IDLE or self._must_stop:
-            self._sleep_seconds[worker.number] = _MIN_SLEEP_SECONDS
-            return outcome
-        self._sleep_seconds[worker.number] = min(2 * seconds, _MAX_SLEEP_SECONDS)
-        if worker.stack.has_batch:
+    def _run_helper(self, worker: Worker, max_rows: int) -> None:
+        """Run a helper's slices until the team must stop."""
+        try:
+            while not self._must_stop:
+                self._take_turns([worker], max_rows)
+        finally:
+            self._offers.signals[STOP] = 1  # After an error, the others would wait for ever.
+
+    def _take_turns(self, workers: list[Worker], max_rows: int) -> int:
+        """Run a slice of each worker, sleep if all were idle, and return the first's outcome."""
+        outcomes = [
+            self._run_slice(worker, _NODES_PER_SLICE, max_rows, may_spin=len(workers) == 1)
+            for worker in workers
+        ]
+        number = workers[0].number
+        if self._must_stop or any(outcome != IDLE for outcome in outcomes):
+            self._sleep_seconds[number] = _MIN_SLEEP_SECONDS
+            return outcomes[0]
+        seconds = self._sleep_seconds[number]
+        self._sleep_seconds[number] = min(2 * seconds, _MAX_SLEEP_SECONDS)
+        if workers[0].stack.has_batch:
             # Others may soon wait for this worker, and on Windows an Event waits 15 ms at least.
             time.sleep(seconds)
         else:
             self._stopping.wait(seconds)
-        return outcome
+        return IDLE
+
+    def _run_slice(self, worker: Worker, max_nodes: int, max_rows: int, *, may_spin: bool) -> int:
+        """Return the outcome of `continue_jump` for this worker."""
+        return continue_jump(
+            self.store.table, self._offers, worker, self._parameters, max_nodes, max_rows, may_spin
+        )
