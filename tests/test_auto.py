@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import glife
 from glife import Pattern, Rect, Universe
 from glife.api import engine_of
-from glife.core import Snapshot
+from glife.core import Snapshot, parse_rule
 from glife.engine import engine_for, iter_select_engine, selection_of
 from glife.engine.cpu import CpuEngine
 from glife.engine.gpu import GpuEngine
@@ -122,11 +122,47 @@ def test_a_pinned_engine_is_never_left(eager, monkeypatch):
         assert universe.engine == "gpu"
 
 
-def test_a_repeat_is_found_on_one_engine_which_is_then_free_again(eager, monkeypatch):
+@pytest.mark.parametrize("rule", ["Life", "LifeHistory"])
+def test_the_first_repeat_is_found_though_the_cells_change_engine(eager, monkeypatch, rule):
     hobble(monkeypatch, GpuEngine)
-    with Universe("pentadecathlon") as universe:
-        assert glife.find_repeat(universe, 99) == glife.Repeat(0, 15)
-        assert selection_of(engine_of(universe)) == "auto"
+    generations = []
+    with Universe("pentadecathlon", rule=f"{rule}:T40,40") as universe:
+        repeat = glife.find_repeat(universe, 99, lambda: generations.append(universe.generation))
+        assert (repeat, generations) == (glife.Repeat(0, 15), [*range(1, 16)])
+        assert (universe.engine, selection_of(engine_of(universe))) == ("cpu", "auto")
+
+
+@pytest.mark.parametrize(("generations", "last"), [(12, "gpu"), (1000, "cpu")])
+def test_only_a_long_job_compiles_an_engine_that_is_not_cached(
+    eager, monkeypatch, generations, last
+):
+    monkeypatch.setattr("glife.engine.registry._CpuEntry.is_cached", lambda *_: False)
+    hobble(monkeypatch, GpuEngine)
+    with Universe(GLIDER, rule="Life:T40,40") as universe:
+        universe.step(generations)
+        assert universe.engine == last
+
+
+@pytest.mark.parametrize("suffix", ["", ":T40,40"])
+def test_a_rule_that_the_active_engine_refuses_moves_the_cells(device, monkeypatch, suffix):
+    usual = GpuEngine._choose_kernel
+    refused, topology = parse_rule(f"B36/S23{suffix}")
+
+    def choose_kernel(engine, rule, topology):
+        if rule == refused:
+            raise glife.CapacityError("too many transitions")
+        return usual(engine, rule, topology)
+
+    monkeypatch.setattr(GpuEngine, "_choose_kernel", choose_kernel)
+    with contextlib.closing(engine_for(Snapshot(), device, "gpu", switchable=True)) as engine:
+        twins = Twins(engine, noise(Rect(0, 0, 20, 20), 3), f"B3/S23{suffix}")
+        with pytest.raises(glife.CapacityError, match="too many transitions"):
+            engine.configure(refused, topology)
+        run_to_end(iter_select_engine(engine, "auto"))
+        for each in (engine, twins.reference):
+            each.configure(refused, topology)
+        twins.step(9)
+        assert engine.rule == refused
 
 
 def test_what_outgrows_the_gpus_budget_goes_on_as_a_tree():

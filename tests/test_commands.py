@@ -72,7 +72,7 @@ def test_the_doctor_describes_the_device_and_checks_it(command, monkeypatch, dev
     rows = {line[:11].strip(): line[12:] for line in command("doctor").out.splitlines()}
     assert rows["Device"] == device.name
     assert "cells, a soup of about" in rows["Capacity"]
-    assert rows["Self-check"] == rows["HashLife"] == "agrees with numpy"
+    assert rows["Self-check"] == rows["HashLife"] == rows["CPU engine"] == "agrees with numpy"
 
 
 def test_bench_checks_what_it_times(command, monkeypatch):

@@ -105,14 +105,20 @@ def no_trials(monkeypatch):
 
 def test_the_doctor_runs_hashlife_and_reports_its_cache(command, status, no_trials):
     status.write_error = "No space left on device"
-    assert "(No space left on device), so HashLife is compiled at" in command("doctor").out
+    assert "(No space left on device), so the code is compiled at" in command("doctor").out
 
 
-def test_the_doctor_says_when_hashlife_cannot_be_compiled(command, monkeypatch, no_trials):
+@pytest.mark.parametrize(
+    ("name", "title", "engine"),
+    [("hashlife", "HashLife", "HashLifeEngine"), ("cpu", "the CPU engine", "CpuEngine")],
+)
+def test_the_doctor_says_when_an_engine_cannot_be_compiled(
+    command, monkeypatch, no_trials, name, title, engine
+):
     def broken(*_):
         raise RuntimeError("no such target")
 
-    monkeypatch.setattr("glife.engine.hashlife.HashLifeEngine.advance", broken)
+    monkeypatch.setattr(f"glife.engine.{name}.{engine}.advance", broken)
     report = json.loads(command("doctor --json", 1).out)
-    assert (report["ok"], report["hashlife"]["self_check"]) == (False, False)
-    assert "cannot compile HashLife (RuntimeError: no such target)" in report["problems"][0]
+    assert (report["ok"], report[name]["self_check"]) == (False, False)
+    assert f"cannot compile {title} (RuntimeError: no such target)" in report["problems"][0]

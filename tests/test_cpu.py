@@ -210,6 +210,31 @@ def test_a_run_stops_at_the_largest_coordinate(new_cpu, turns):
     twins.check()
 
 
+@pytest.mark.parametrize("distance", [0, 5, 300])
+def test_a_still_life_beside_the_largest_coordinate_sleeps_through_a_long_step(new_cpu, distance):
+    block = Pattern.parse("2o$2o!").moved(2**50 - 1 - distance, 0)
+    engine = start(new_cpu(), block)
+    engine.step(2**40 + 3)
+    assert (engine.generation, Pattern(engine.read())) == (2**40 + 3, block)
+
+
+def test_flipping_a_state_that_the_rule_lacks_is_refused(new_cpu):
+    twins = Twins(new_cpu(), SOUP)
+    twins.step(1)
+    with pytest.raises(glife.InputError, match="has state"):
+        twins.engine.flip(snapshot_of(Pattern.from_states([[4]], "LifeSuper")).cells)
+    twins.step(8)
+
+
+def test_workers_start_again_in_a_forked_process(new_cpu, monkeypatch):
+    twins = Twins(new_cpu(), SOUP)
+    twins.step(8)
+    before = set(threading.enumerate())
+    monkeypatch.setattr("os.getpid", lambda: 0)
+    twins.step(8)
+    assert set(threading.enumerate()) - before
+
+
 def test_an_edit_widens_a_narrowed_rule(cpu):
     life = Pattern.from_states([[1, 1, 1]], "LifeSuper")
     twins = [cpu, ReferenceEngine()]

@@ -70,8 +70,7 @@ def find_repeat(
         limit = as_whole_number(limit, "the number of generations", minimum=0)
     if has_history(engine.rule):
         return _find_repeat_of_live_cells(engine, limit, on_progress)
-    with _engine_pinned(engine):
-        return _find_repeat_by_hash(engine, limit, on_progress)
+    return _find_repeat_by_hash(engine, limit, on_progress)
 
 
 def _find_repeat_of_live_cells(
@@ -89,16 +88,16 @@ def _find_repeat_of_live_cells(
 
     start = without_marks(engine.save())
     info = engine.info
-    unmarked_engine = engine_for(start, None, info.name, info.budget, threads=info.threads)
+    name = AUTO if selection_of(engine) == AUTO else info.name
+    unmarked_engine = engine_for(start, None, name, info.budget, threads=info.threads)
     with contextlib.closing(unmarked_engine):
         unmarked_engine.restore(start)
-        with _engine_pinned(engine):
-            return _find_repeat_by_hash(unmarked_engine, limit, step_marked_engine)
+        return _find_repeat_by_hash(unmarked_engine, limit, step_marked_engine)
 
 
 @contextlib.contextmanager
 def _engine_pinned(engine: Engine) -> Iterator[None]:
-    """Keep an `auto` engine from switching between the GPU and HashLife, whose hashes differ."""
+    """Keep an `auto` engine on one kind of engine, since each kind has its own hash."""
     with contextlib.ExitStack() as stack:
         if selection_of(engine) == AUTO:
             run_to_end(iter_select_engine(engine, engine.info.name))
@@ -113,29 +112,67 @@ def _find_repeat_by_hash(
 
     `limit` is the most generations to step, or None for no limit.
     """
-    start = engine.save()
-    rule_period = family_of(engine.rule).period  # 2 for a strobing rule, and otherwise 1.
-    generation_by_key: dict[int, int] = {}
-    while True:
-        key = engine.digest() * rule_period + engine.generation % rule_period
-        while key in generation_by_key:
-            earlier = generation_by_key[key]
-            if _equals_earlier_generation(engine, start, earlier):
-                return Repeat(earlier, engine.generation - earlier)
-            key += rule_period  # Other cells have the same hash, and both must be remembered.
-        generation_by_key[key] = engine.generation
-        if engine.generation - start.generation == limit:
+    first_generation = engine.generation
+    hashes = _GenerationHashes(engine)
+    while (earlier := hashes.find_or_add_present()) is None:
+        if engine.generation - first_generation == limit:
             return None
         engine.step(1)
         on_progress(Progress())
+    return Repeat(earlier, engine.generation - earlier)
 
 
-def _equals_earlier_generation(engine: Engine, start: Snapshot, generation: int) -> bool:
-    """Replay from `start` to `generation`, and return whether its cells equal the current ones."""
-    with restore_after(engine) as now:
-        engine.restore(start)
-        engine.step(generation - start.generation)
-        return engine.save().cells == now.cells
+class _GenerationHashes:
+    """The hashes of an engine's generations, from the one that it is at when this is made."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._start = engine.save()
+        self._rule_period = family_of(engine.rule).period  # 2 for a strobing rule, or else 1.
+        self._engine_name = engine.info.name  # The kind of engine whose hashes these are.
+        self._generation_by_key: dict[int, int] = {}
+
+    def find_or_add_present(self) -> int | None:
+        """Return an earlier generation that equals the present one, or else add its hash."""
+        if self._engine.info.name != self._engine_name:
+            self._hash_again()
+        for earlier in self._add_present():
+            if self._equals_present(earlier):
+                return earlier
+        return None
+
+    def _add_present(self) -> list[int]:
+        """Add the present generation's hash, and return the earlier ones that may equal it."""
+        generation = self._engine.generation
+        key = self._engine.digest() * self._rule_period + generation % self._rule_period
+        matches = []
+        while key in self._generation_by_key:
+            matches.append(self._generation_by_key[key])
+            key += self._rule_period  # Other cells may have the same hash, so both are kept.
+        self._generation_by_key[key] = generation
+        return matches
+
+    def _hash_again(self) -> None:
+        """Replay the earlier generations and hash them, as `auto` has moved to another engine."""
+        self._engine_name = self._engine.info.name
+        self._generation_by_key.clear()
+        with self._rewound() as present:
+            while self._engine.generation < present.generation:
+                self._add_present()
+                self._engine.step(1)
+
+    def _equals_present(self, generation: int) -> bool:
+        """Replay to an earlier generation, and return whether its cells equal the present ones."""
+        with self._rewound() as present:
+            self._engine.step(generation - self._start.generation)
+            return self._engine.save().cells == present.cells
+
+    @contextlib.contextmanager
+    def _rewound(self) -> Iterator[Snapshot]:
+        """Put the engine back at the start for a `with` block, and yield the present's snapshot."""
+        with _engine_pinned(self._engine), restore_after(self._engine) as present:
+            self._engine.restore(self._start)
+            yield present
 
 
 class CycleCheckpoint:

@@ -168,7 +168,7 @@ class Universe(PatternHolder):
 
     @property
     def device(self) -> str:
-        """The name of the GL device, or "HashLife" or "numpy"."""
+        """The name of the GL device, or "CPU tiles", "HashLife" or "numpy"."""
         return self._engine.info.device_name
 
     def step(self, generations: int = 1) -> None:

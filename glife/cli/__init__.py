@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from glife.cli.output import INTERRUPTED_STATUS, prepare_streams, print_to_stderr
 from glife.system import defer_interrupts
-from glife.system.interrupts import interrupt_on_stop_signals
+from glife.system.interrupts import interrupt_on_stop_signals, record_command_status
 
 __all__ = ["main"]
 
@@ -23,4 +23,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except KeyboardInterrupt:
         print_to_stderr("glife: interrupted")
         status = INTERRUPTED_STATUS
+    if arguments is None:  # Otherwise the caller's own program may go on.
+        record_command_status(status)
     sys.exit(status)

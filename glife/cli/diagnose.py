@@ -18,7 +18,7 @@ from glife.cli.options import json_option
 from glife.cli.output import print_json
 from glife.core import Blocks, Rect, Snapshot
 from glife.core.limits import format_bytes
-from glife.engine import engine_for
+from glife.engine import REFERENCE, EngineName, engine_for
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernel_checks import run_self_check
 from glife.engine.gpu.table import TILE
@@ -45,9 +45,11 @@ _DEVICE_KEYS = (
     "kernels",  # Each kernel that was tried, with its cell updates a second or its fault.
     "self_check",  # Whether the self-check passed.
 )
-# The side, in cells, of the soup in HashLife's self-check, and the generations that it is run for.
-_HASHLIFE_SOUP_SIDE = 96
-_HASHLIFE_SOUP_GENERATIONS = 100
+# The engines that numba compiles, by name, with their rows' labels and their titles in a sentence.
+_COMPILED_ENGINES = {"hashlife": ("HashLife", "HashLife"), "cpu": ("CPU engine", "the CPU engine")}
+# The side, in cells, of the soup in their self-check, and the generations that it is run for.
+_SELF_CHECK_SOUP_SIDE = 96
+_SELF_CHECK_GENERATIONS = 100
 
 # The sides of the square soups that are timed, in cells.
 _BENCH_SOUP_SIDES = (256, 1024, 4096, 16384, 65536)
@@ -68,9 +70,9 @@ _CHECKED_SQUARE_OVERHANG = 16  # How far the two corner squares reach outside th
 @click.command("doctor")
 @json_option
 def doctor_command(as_json: bool) -> None:
-    """Check the OpenGL device, HashLife, ffmpeg and the window.
+    """Check the OpenGL device, HashLife, the CPU engine, ffmpeg and the window.
 
-    It shows the device's limits, and checks the device and HashLife against the numpy engine.
+    It shows the device's limits, and checks those three against the numpy engine.
     """
     report: _Report = dict.fromkeys([*_DEVICE_KEYS, "window"])
     problems: list[str] = []
@@ -79,7 +81,8 @@ def doctor_command(as_json: bool) -> None:
             report |= _check_device(device, problems)
     except GlifeError as error:
         problems.append(str(error))
-    report["hashlife"] = _check_hashlife(problems)
+    for name in _COMPILED_ENGINES:
+        report[name] = _check_compiled_engine(name, problems)
     try:
         report["ffmpeg"] = ffmpeg_version()
     except GlifeError as error:
@@ -147,37 +150,39 @@ def _is_same_device(one: _Report, other: _Report) -> bool:
     return one["device"] == other["device"] and one["version"] == other["version"]
 
 
-def _check_hashlife(problems: list[str]) -> _Report:
-    """Compile HashLife or load it from numba's cache, check it on a soup, and return its report.
+def _check_compiled_engine(name: EngineName, problems: list[str]) -> _Report:
+    """Compile an engine or load it from numba's cache, check it on a soup, and return its report.
 
     Any error is added to `problems`.
     """
+    _, title = _COMPILED_ENGINES[name]
     report: _Report = {"self_check": False, "cache": None}
     try:
         from glife.system.compiling import cache_status  # It loads numba, which may be broken.
 
-        report["self_check"] = _hashlife_agrees_with_numpy()
+        report["self_check"] = _agrees_with_numpy(name)
         report["cache"] = asdict(cache_status)
         if not report["self_check"]:
-            problems.append("HashLife gave wrong cells; use --engine gpu, and please report it")
+            problems.append(f"{title} gave wrong cells; use --engine gpu, and please report it")
     except GlifeError as error:
         problems.append(str(error))
     except Exception as error:  # numba and LLVM raise many kinds.
         problems.append(
-            f"cannot compile HashLife ({type(error).__name__}: {error}); install glife again, "
+            f"cannot compile {title} ({type(error).__name__}: {error}); install glife again, "
             "or use --engine gpu"
         )
     return report
 
 
-def _hashlife_agrees_with_numpy() -> bool:
-    cells = np.random.default_rng(0).integers(0, 2, (_HASHLIFE_SOUP_SIDE, _HASHLIFE_SOUP_SIDE))
+def _agrees_with_numpy(name: EngineName) -> bool:
+    """Return whether the named engine and the numpy engine make the same of a small soup."""
+    cells = np.random.default_rng(0).integers(0, 2, (_SELF_CHECK_SOUP_SIDE, _SELF_CHECK_SOUP_SIDE))
     soup = Snapshot(Blocks.from_array(cells))
     results = []
-    for name in ("hashlife", "numpy"):
-        with contextlib.closing(engine_for(soup, name=name)) as engine:
+    for each_name in (name, REFERENCE):
+        with contextlib.closing(engine_for(soup, name=each_name)) as engine:
             engine.restore(soup)
-            engine.step(_HASHLIFE_SOUP_GENERATIONS)
+            engine.step(_SELF_CHECK_GENERATIONS)
             results.append(engine.read())
     return results[0] == results[1]
 
@@ -185,8 +190,10 @@ def _hashlife_agrees_with_numpy() -> bool:
 def _report_rows(report: _Report, window_status: str) -> list[_Row]:
     """Return the doctor's report as text. `window_status` is "available", or why it is not."""
     rows = _device_rows(report) if report["device"] else [("Device", "none")]
-    rows.append(("HashLife", _describe_self_check(report["hashlife"])))
-    cache = report["hashlife"]["cache"]
+    cache = None
+    for name, (label, _) in _COMPILED_ENGINES.items():
+        rows.append((label, _describe_self_check(report[name])))
+        cache = report[name]["cache"] or cache  # They share it, and the last knows of every fault.
     if cache:
         rows.append(("Code cache", _describe_code_cache(cache)))
     rows.append(("Encoder", f"ffmpeg {report['ffmpeg'] or 'is missing'}"))
@@ -226,11 +233,11 @@ def _device_rows(report: _Report) -> list[_Row]:
 
 
 def _describe_code_cache(cache: _Report) -> str:
-    """Return text that says where numba caches HashLife's compiled code, or why it cannot."""
+    """Return text that says where numba caches the engines' compiled code, or why it cannot."""
     if cache["write_error"]:
         where = f" in {cache['folder']}" if cache["folder"] else ""
         return (
-            f"not kept{where} ({cache['write_error']}), so HashLife is compiled at every start; "
+            f"not kept{where} ({cache['write_error']}), so the code is compiled at every start; "
             "set NUMBA_CACHE_DIR to a folder that can be written"
         )
     repaired = "; it was damaged, and has been written again" if cache["damaged"] else ""

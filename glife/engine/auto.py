@@ -11,7 +11,6 @@ or a bounded grid.
 import contextlib
 import functools
 import time
-from dataclasses import replace
 
 from glife.core import Cells, ExpandedCells, Footprint, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
@@ -141,10 +140,15 @@ class AutoEngine(Engine):
         must_leave = not ENGINES[self._active_name].supports(rule, topology)
         is_displaced = self.selection not in (AUTO, self._active_name)
         if must_leave or (is_displaced and self._selection_supports(rule, topology)):
-            self.restore(replace(self.save(), rule=rule, topology=topology))
-        else:
+            super().configure(rule, topology)  # Restoring chooses the engine afresh.
+            return
+        try:
             self.active.configure(rule, topology)
-            self._copy_attributes()
+        except CapacityError:
+            if self.selection != AUTO:
+                raise
+            super().configure(rule, topology)
+        self._copy_attributes()
 
     def flip(self, cells: Cells) -> None:
         self._autotuner.cancel_trial()

@@ -13,6 +13,7 @@ import functools
 import math
 import time
 from collections import Counter
+from collections.abc import Callable
 
 from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
@@ -42,6 +43,8 @@ _MIN_WORK_LEFT_TO_COPY_RATIO = 3
 # The work, done or expected, before the first trial. Loading HashLife takes about as long.
 _MIN_WORK_SECONDS = 0.75
 _LOADED_WORK_FRACTION = 1 / 8  # An engine that is loaded already needs only this fraction of that.
+# An engine whose code is not cached is compiled after this much work, whatever the forecast.
+_MIN_WORK_TO_COMPILE_SECONDS = 6.0
 # With more generations than this to go, HashLife is the likeliest winner for anything but a soup.
 _MIN_GENERATIONS_TO_MEMOISE = 2**13
 _SOUP_WORK_FACTOR = 4  # A soup must have had this many times as much work before HashLife is tried.
@@ -305,7 +308,17 @@ class Autotuner:
             self._schedule_next_trial(entry, _MIN_TRIAL_SECONDS)
             return
         if entry.surely_beats(active) or active.snapshot_fits(_MAX_COPIED_BYTES):
-            if not self._load_candidate_code(entry, active, expected_seconds, seconds):
+            is_cached = self._wait_for_loading(entry.is_cached, expected_seconds, seconds)
+            if is_cached is None:
+                return
+            if not is_cached and not self._is_worth_compiling(entry, work_seconds):
+                self._schedule_next_trial(entry, _MIN_TRIAL_SECONDS)
+                return
+            # A wait is wasted unless it can last until the code is compiled.
+            is_worth_waiting = is_cached or expected_seconds / 2 > entry.compile_seconds
+            warm_up = functools.partial(entry.warm_up, active)
+            wait_seconds = seconds if is_worth_waiting else 0
+            if not self._wait_for_loading(warm_up, expected_seconds, wait_seconds):
                 return
             self._start_trial(entry, active, expected_seconds)
         half_the_work = self._budget.worked_seconds / 2
@@ -331,22 +344,27 @@ class Autotuner:
         self._trials_considered[entry.name] += 1
         self._seconds_to_next_trial = seconds
 
-    def _load_candidate_code(
-        self, entry: EngineEntry, active: Engine, expected_seconds: float, seconds: float
-    ) -> bool:
-        """Start importing and compiling the candidate's code, and return whether it is ready.
+    def _is_worth_compiling(self, entry: EngineEntry, work_seconds: float) -> bool:
+        """Return whether a job with so much work, done and expected, should compile a candidate.
 
-        This waits for at most `seconds`.
+        Compiling slows the active engine, so a job that would end first does better without.
         """
+        has_run_long = self._budget.worked_seconds >= _MIN_WORK_TO_COMPILE_SECONDS
+        return has_run_long or work_seconds >= 2 * entry.compile_seconds
+
+    def _wait_for_loading(
+        self, load: Callable[[float], bool | None], expected_seconds: float, seconds: float
+    ) -> bool | None:
+        """Call `load` with the time that it may wait, up to `seconds`, and return its result."""
         # Loading goes much faster alone, and holds up nobody who is waiting only for the end.
         is_batch_job = seconds >= STEP_SLICE_SECONDS
         # A caller that takes short steps has no forecast, but will probably go on as it has begun.
         max_wait = max(expected_seconds / 2, min(self._budget.worked_seconds, _MIN_WORK_SECONDS))
         can_wait = is_batch_job and self._seconds_waited_for_loading < max_wait
         started = time.perf_counter()
-        is_loaded = entry.warm_up(active, seconds if can_wait else 0)
+        result = load(seconds if can_wait else 0)
         self._seconds_waited_for_loading += time.perf_counter() - started
-        return is_loaded
+        return result
 
     def _start_trial(self, entry: EngineEntry, active: Engine, expected_seconds: float) -> None:
         """Start a trial, if there is time to copy the cells and the candidate might win."""

@@ -28,6 +28,7 @@ from glife.core import (
 from glife.core.rule import narrow_rule
 from glife.core.trees import Tree
 from glife.core.trees.nodes import distinct_rows
+from glife.engine.background_compiler import CacheProbe
 from glife.engine.cpu import CpuEngine
 from glife.engine.cpu.loading import load_kernels
 from glife.engine.hashlife import HashLifeEngine, loading
@@ -77,6 +78,7 @@ class EngineEntry(ABC):
     automatic = True  # Whether `auto` may choose it.
     memoises = False  # Whether it memoises, as HashLife does, and so can skip many generations.
     limitation = ""  # Why `supports` can be false, worded to follow the title, or "" if it cannot.
+    compile_seconds = 0.0  # Roughly how long it takes to compile, if its code is not cached.
 
     @abstractmethod
     def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
@@ -104,6 +106,10 @@ class EngineEntry(ABC):
     def is_loaded(self) -> bool:
         """Return whether a slow import is already done, so that a short job may try the engine."""
         return False
+
+    def is_cached(self, seconds: float) -> bool | None:
+        """Return whether `warm_up` can skip compiling, or None if `seconds` is too soon to say."""
+        return True
 
     def warm_up(self, active: Engine, seconds: float) -> bool:
         """Start any slow import or compilation, and return whether it is done within `seconds`.
@@ -175,6 +181,8 @@ class _HashLifeEntry(EngineEntry):
     title = "HashLife"
     memoises = True
     limitation = "runs only the infinite plane"
+    compile_seconds = 6.0
+    _probe = CacheProbe(title, "glife.engine.hashlife.jump:continue_jump")
 
     def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
         return HashLifeEngine(memory, threads=threads)
@@ -197,6 +205,9 @@ class _HashLifeEntry(EngineEntry):
         is_sparse = sample.population < _MAX_SPARSE_CELLS_PER_BLOCK * len(sample)
         return is_sparse and len(blocks) > _MIN_SPARSE_BLOCKS
 
+    def is_cached(self, seconds: float) -> bool | None:
+        return self._probe.is_cached(seconds)
+
     def warm_up(self, active: Engine, seconds: float) -> bool:
         return loading.load(seconds)
 
@@ -216,6 +227,8 @@ class _CpuEntry(EngineEntry):
 
     name = CPU
     title = "CPU"
+    compile_seconds = 15.0
+    _probe = CacheProbe("the CPU engine", "glife.engine.cpu.passes:lead_passes")
 
     def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
         return CpuEngine(memory, threads=threads)
@@ -227,6 +240,9 @@ class _CpuEntry(EngineEntry):
 
     def is_loaded(self) -> bool:
         return "numba" in sys.modules  # That takes most of the time, as under a census.
+
+    def is_cached(self, seconds: float) -> bool | None:
+        return self._probe.is_cached(seconds)
 
     def warm_up(self, active: Engine, seconds: float) -> bool:
         family = family_of(narrow_rule(active.rule, 0))  # Most patterns have only these states.

@@ -75,6 +75,11 @@ def jit_callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     return compile_now
 
 
+def has_cached_code(function: Any) -> bool:
+    """Return whether the disk cache has code for a function from `jit_cached`."""
+    return isinstance(function._cache, _FaultTolerantCache) and function._cache.has_entries()
+
+
 def _make_cache(function: Callable[..., Any]) -> Any:
     """Return a disk cache for `function`, invalidated by editing any Python file in its folder."""
     # numba's cache looks only at a function's own file, and would miss a change in what it calls.
@@ -103,6 +108,13 @@ class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file: Any = _ChecksummedCacheFiles(self._cache_file)
         cache_status.folder = cache_status.folder or self.cache_path
+
+    def has_entries(self) -> bool:
+        """Return whether any code has been saved for the function's present source."""
+        try:
+            return bool(self._cache_file.keys())
+        except Exception:
+            return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the code cached for `signature` on numba's target `context`, or None."""
@@ -140,6 +152,10 @@ class _ChecksummedCacheFiles:
     def flush(self) -> None:
         """Discard every cached entry."""
         self._files.flush()
+
+    def keys(self) -> list[Any]:
+        """Return the key of every cached entry."""
+        return list(self._files._load_index())
 
     def save(self, key: Any, entry: Any) -> None:
         pickled = serialize.dumps(entry)

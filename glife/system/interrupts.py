@@ -6,6 +6,7 @@ import functools
 import math
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ _REPEAT_SIGNAL_SECONDS = 5.0  # A second SIGTERM or SIGHUP within this time is i
 _deferred_handlers: list[Callable[[], object]] | None = None
 # The callbacks of the active `call_on_exit` blocks.
 _exit_callbacks: list[Callable[[], object]] = []
+_command_status: int | None = None  # The exit status of the `glife` command, once it has ended.
 
 
 @contextlib.contextmanager
@@ -97,6 +99,22 @@ def exit_at_once(status: int) -> NoReturn:
             callback()
     finally:
         os._exit(status)
+
+
+def record_command_status(status: int) -> None:
+    """Note that this process is the `glife` command, and has nothing left to do but exit."""
+    global _command_status
+    _command_status = status
+
+
+def exit_if_command_has_ended() -> None:
+    """End the process at once if it is the `glife` command and that has ended, or else return."""
+    if _command_status is None:
+        return
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError, ValueError):
+            stream.flush()
+    exit_at_once(_command_status)
 
 
 def _raise_interrupt() -> None:

@@ -132,7 +132,9 @@ class CpuEngine(Engine):
             return
         flips = self._expand_within_budget(cells, self._narrowed_rule)
         states = self._narrowed_rule.states
-        may_widen = states < self.rule.states
+        # Flipping a plane that the store lacks would write over another tile.
+        has_more_planes = len(flips.planes()) > family_of(self._narrowed_rule).plane_count
+        may_widen = states < self.rule.states or has_more_planes
         is_wider = may_widen and xor_states([self.read(flips.keys), flips]).max_state >= states
         if is_wider or (isinstance(self._store, BitmapStore) and self._may_not_fit(len(flips))):
             snapshot = self.save()
@@ -282,13 +284,15 @@ class CpuEngine(Engine):
         distance = self._distance_from_limit()
         before = None if distance else self.save()
         try:
-            generations = min(goal - self.generation, distance or 1)
-            self.generation += stepper.run_slice(self.generation, generations)
+            done = stepper.run_slice(self.generation, min(goal - self.generation, distance or 1))
+            self.generation += done
         finally:
             stepper.pause()
         if before and self._distance_from_limit() < 0:
             self.restore(before)
             raise out_of_range_error()
+        if done:
+            self.generation += stepper.skippable(goal - self.generation)
 
     def _distance_from_limit(self) -> int:
         """Return how far the outermost cell is from the largest coordinate."""

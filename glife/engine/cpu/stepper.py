@@ -68,9 +68,19 @@ class Stepper:
                 return done * length
             self.drop_unfinished_pass()
             self._store.grow_if_full("the growing pattern")
-        elif done and not state[AWAKE_COUNT] and not state[IS_OPEN]:
-            done = pass_count  # Every tile is asleep, and stays so.
-        return done * length
+        if not done:
+            return 0
+        return done * length + self.skippable(generations - done * length)
+
+    def skippable(self, generations: int) -> int:
+        """Return how many of the next `generations` would change nothing, as every tile sleeps.
+
+        The last slice must have completed a pass.
+        """
+        state = self._schedule.state
+        if state[AWAKE_COUNT] or state[IS_OPEN] or not state[LAST_LENGTH]:
+            return 0
+        return generations - generations % int(state[LAST_LENGTH])
 
     def pause(self) -> None:
         """Stop the workers. An unfinished pass goes on at the next slice."""

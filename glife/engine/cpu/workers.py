@@ -1,6 +1,7 @@
 """The threads that help the caller's own thread with the CPU engine's passes."""
 
 import functools
+import os
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -19,12 +20,14 @@ class Workers:
 
     def __init__(self, max_threads: int) -> None:
         self.max_threads = max_threads
-        self._executor = ThreadPoolExecutor(max_threads, "glife tiles")
+        self._make_executor()
         self._running: list[Future[None]] = []
         self._must_stop = threading.Event()
 
     def start(self, table: TileTable, schedule: Schedule, threads: int) -> None:
         """Start more workers, until there are so many threads with the caller's."""
+        if self._process_id != os.getpid():  # Threads do not survive a fork.
+            self._make_executor()
         try:
             for thread in range(len(self._running) + 1, min(threads, self.max_threads)):
                 job = functools.partial(_work, table, schedule, thread, self._must_stop)
@@ -50,6 +53,11 @@ class Workers:
     def close(self) -> None:
         """End the threads."""
         self._executor.shutdown(wait=False)
+
+    def _make_executor(self) -> None:
+        """Make the pool of threads for this process."""
+        self._executor = ThreadPoolExecutor(self.max_threads, "glife tiles")
+        self._process_id = os.getpid()
 
 
 def _work(table: TileTable, schedule: Schedule, thread: int, must_stop: threading.Event) -> None:
