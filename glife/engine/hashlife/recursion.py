@@ -57,7 +57,6 @@ from glife.engine.hashlife.table import (
     pack_children,
     prefetch_row,
     take_free_rows,
-    touch_rows_ahead,
 )
 from glife.system.atomics import (
     compare_and_swap,
@@ -477,10 +476,8 @@ def continue_jump(
     while nodes_left > 0 and not load_acquire(offers.signals, STOP):
         size = counters[level, _BATCH_SIZE]
         nodes_left -= size
-        if not size:
-            if worker.number >= load_acquire(offers.signals, ACTIVE_WORKERS):
-                break
-            touch_rows_ahead(table)
+        if not size and worker.number >= load_acquire(offers.signals, ACTIVE_WORKERS):
+            break
         if not take_free_rows(table, worker.lookups, _MAX_NEW_ROWS_PER_NODE * size, max_rows):
             store_release(offers.signals, STOP, 1)
             break

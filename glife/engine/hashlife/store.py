@@ -251,7 +251,7 @@ class Store:
             floats=floats,
             kinds=np.zeros(self.capacity, np.uint8),
             slots=np.zeros(min(_INITIAL_SLOTS, self._max_slots), np.uint32),
-            counters=np.array([1, 1, 1, 0], np.int64),  # Row 0, empty space, is always in use.
+            counters=np.array([1, 1, 1], np.int64),  # Row 0, empty space, is always in use.
         )
 
     def _find_or_add(self, squares: table.Words, kind: int) -> SquareIds:

@@ -57,12 +57,8 @@ MARKED = 4  # Garbage collection adds this flag to the kind of each row that it 
 HIGH_WATER_MARK = 0  # No row from this number on had been used before the last garbage collection.
 ROWS_IN_USE = 1  # The number of rows that hold a square, or that a thread has taken for one.
 NEXT_BLOCK = 2  # The first row of the next block. Every row before it is in use.
-FIRST_UNTOUCHED_ROW = 3  # How far `touch_rows_ahead` has come.
 
 BLOCK_ROWS = 256  # A thread takes the free ones from a *block* of this many rows at a time.
-_ROWS_PER_PAGE = 2**12 // ROW_BYTES  # The rows in the smallest page of memory.
-_ROWS_PER_TOUCH = 2**18 // ROW_BYTES  # The rows whose pages `touch_rows_ahead` touches in one call.
-_ROWS_TOUCHED_AHEAD = 2**22 // ROW_BYTES  # How far ahead it goes: two of Linux's huge pages.
 PREFETCH_DISTANCE = 16  # A loop over rows prefetches the memory for this many rows ahead.
 
 # The hash function's random odd multipliers: one for each word of a row, and one to mix their sum.
@@ -127,7 +123,7 @@ class SquareTable(NamedTuple):
     floats: NDArray[np.float64]  # The rows as [row, 4].
     kinds: NDArray[np.uint8]  # Each row's kind: FREE, LEAF or NODE.
     slots: NDArray[np.uint32]  # The hash index, with linear probing. Its size is a power of two.
-    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and so on.
+    counters: NDArray[np.int64]  # HIGH_WATER_MARK, ROWS_IN_USE and NEXT_BLOCK.
 
 
 class LookupBatch(NamedTuple):
@@ -274,25 +270,6 @@ def find_or_add_from_python(
 def _end_of_used_rows(table: SquareTable) -> int:
     """Return a row number from which on every row is free."""
     return min(max(table.counters[HIGH_WATER_MARK], table.counters[NEXT_BLOCK]), len(table.kinds))
-
-
-@jit_inline
-def touch_rows_ahead(table: SquareTable) -> None:
-    """Make the operating system commit some of the memory that new rows will soon need.
-
-    That takes it a tenth as long as filling the rows does, so it is a job for an idle thread.
-    """
-    counters = table.counters
-    next_block = load_acquire(counters, NEXT_BLOCK)
-    touched = load_acquire(counters, FIRST_UNTOUCHED_ROW)
-    first = max(touched, next_block)
-    stop = min(next_block + _ROWS_TOUCHED_AHEAD, len(table.kinds))
-    if stop - first >= _ROWS_PER_TOUCH and compare_and_swap(
-        counters, FIRST_UNTOUCHED_ROW, touched, first + _ROWS_PER_TOUCH
-    ):
-        for row in range(first, first + _ROWS_PER_TOUCH, _ROWS_PER_PAGE):
-            # This is a write that changes nothing, as another thread may have the row by now.
-            compare_and_swap(table.words[row], POPULATION, 0, 0)
 
 
 @jit_cached
