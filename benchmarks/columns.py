@@ -8,6 +8,7 @@ or several if they are short.
 import argparse
 import functools
 import json
+import random
 import re
 import sys
 import time
@@ -111,8 +112,10 @@ def in_turns(
 ) -> dict[str, Run]:
     """Return each column's median run of `job`, and exit if any two populations differ."""
     runs: dict[str, list[Run]] = {column: [] for column in columns}
+    # A program runs faster after some programs than after others, as it may reuse their pages.
+    shuffler = random.Random(job.path.name)
     for _ in range(rounds):
-        for column in columns:
+        for column in shuffler.sample(columns, len(columns)):
             turn: list[Run] = []
             while (
                 len(turn) < MAX_RUNS_IN_TURN and sum(done.seconds for done in turn) < TURN_SECONDS
