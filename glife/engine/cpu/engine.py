@@ -292,7 +292,7 @@ class CpuEngine(Engine):
             self.restore(before)
             raise out_of_range_error()
         if done:
-            self.generation += stepper.skippable(goal - self.generation)
+            self.generation += stepper.idle_generations(goal - self.generation)
 
     def _distance_from_limit(self) -> int:
         """Return how far the outermost cell is from the largest coordinate."""

@@ -69,9 +69,8 @@ MUST_STOP = 33  # 1 when the workers must return.
 _FINISHED = 48  # The chunks that are done in its low half, and their awake tiles in its high half.
 _STATE_SIZE = 64
 
-_HALF_WORD = (
-    32  # A queue is one word, with its first chunk in the low half and its end in the high.
-)
+# A queue is one word, with its first chunk in the low half and its end in the high.
+_HALF_WORD = 32
 _LOW_HALF = 2**_HALF_WORD - 1
 _QUEUE_STRIDE = 16  # The words from one queue to the next. Caches fetch lines in pairs.
 _CHUNKS_PER_QUEUE = 16  # Enough for stealing to even out the work.

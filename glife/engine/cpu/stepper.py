@@ -70,9 +70,9 @@ class Stepper:
             self._store.grow_if_full("the growing pattern")
         if not done:
             return 0
-        return done * length + self.skippable(generations - done * length)
+        return done * length + self.idle_generations(generations - done * length)
 
-    def skippable(self, generations: int) -> int:
+    def idle_generations(self, generations: int) -> int:
         """Return how many of the next `generations` would change nothing, as every tile sleeps.
 
         The last slice must have completed a pass.
