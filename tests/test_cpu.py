@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import llvmlite.binding as llvm
@@ -378,3 +379,19 @@ def test_the_number_of_threads_reaches_both_engines_and_any_copy(command):
                 assert each.pattern() == evolved(GLIDER, 9)
     assert "cpu" in command("run acorn -g 99 --engine cpu --threads 2 --json").out
     assert "--threads" in command("run acorn --threads 0", status=2).err
+
+
+def test_threads_that_share_a_universe_take_turns():
+    def step_and_read():
+        for _ in range(40):
+            universe.step(9)
+            assert universe.pattern().population
+
+    start = glife.soup(300, 300, seed=5)
+    with glife.Universe(start, engine="cpu") as universe, ThreadPoolExecutor(4) as pool:
+        for future in [pool.submit(step_and_read) for _ in range(4)]:
+            future.result()
+        shared = universe.pattern()
+    with glife.Universe(start, engine="cpu") as universe:
+        universe.step(4 * 40 * 9)
+        assert shared == universe.pattern()

@@ -5,10 +5,11 @@ A `Universe` checks its arguments and wraps an *engine*, which holds and steps t
 """
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import TracebackType
-from typing import TYPE_CHECKING, NamedTuple, Self, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,13 +26,15 @@ from glife.core.placement import (
     without_marks,
 )
 from glife.core.rect import as_rect
-from glife.core.rule import has_history, parse_board_suffix
+from glife.core.rule import has_history, parse_user_board_suffix
 from glife.engine import Edit, Engine, EngineName, engine_for, selection_of
 from glife.sources import LoadOptions
 from glife.system import InputError
 
 if TYPE_CHECKING:
     import moderngl
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 class Overrides(NamedTuple):
@@ -47,7 +50,9 @@ class Overrides(NamedTuple):
     @staticmethod
     def from_options(start: Snapshot, options: LoadOptions) -> "Overrides":
         """Return the overrides that `options` asks for. `start` is the pattern that they loaded."""
-        rule_has_board = isinstance(options.rule, str) and parse_board_suffix(options.rule).bounded
+        rule_has_board = (
+            isinstance(options.rule, str) and parse_user_board_suffix(options.rule).bounded
+        )
         has_size = options.size is not None
         has_board = rule_has_board or has_size or options.edges is not None
         return Overrides(
@@ -76,6 +81,20 @@ class Overrides(NamedTuple):
         return put_on_board(pattern, topology, centre=centre, force=force)
 
 
+def _synchronised(method: _Method) -> _Method:
+    """Make a method of `Universe` wait while another thread is in any such method.
+
+    The compiled engines release the GIL, so two calls at once could corrupt their memory.
+    """
+
+    @functools.wraps(method)
+    def locked(universe: "Universe", *arguments: Any, **keywords: Any) -> Any:
+        with universe._lock:
+            return method(universe, *arguments, **keywords)
+
+    return cast(_Method, locked)
+
+
 class Universe(PatternHolder):
     """A set of cells that evolve under a rule, on a board.
 
@@ -86,11 +105,10 @@ class Universe(PatternHolder):
     `engine` is "gpu", "cpu", "hashlife", "numpy", or by default "auto", which moves the cells to
     whichever is fastest. `memory` is the budget for cells, such as "4G". `threads` is the most
     threads that "cpu" and "hashlife" step with, by default one for each usable core.
-    Given a moderngl `context`, which
-    must then be current for every call, the universe uses it and makes none of its own. `force`
-    accepts a truncated file, and drops cells that lie off the board. `density` and `seed` are for a
-    soup, and `threshold`, `invert` and `scale` are for a picture, as in `glife.load`. These five
-    keywords are the `source_options`.
+    Given a moderngl `context`, which must then be current for every call, the universe uses it and
+    makes none of its own. `force` accepts a truncated file, and drops cells that lie off the board.
+    `density` and `seed` are for a soup, and `threshold`, `invert` and `scale` are for a picture, as
+    in `glife.load`. These five keywords are the `source_options`.
 
     Use it in a `with` block, or call `close`, to free the GPU's memory promptly.
     """
@@ -123,6 +141,7 @@ class Universe(PatternHolder):
         start = load_source(
             Pattern() if source is None else source, options, context=context
         ).pattern
+        self._lock = threading.RLock()
         self._budget = budget
         self._threads = options.threads
         self._context = context
@@ -142,11 +161,13 @@ class Universe(PatternHolder):
         return self._engine.generation
 
     @property
+    @_synchronised
     def population(self) -> int:
         """The number of live cells."""
         return self._engine.population
 
     @property
+    @_synchronised
     def bounds(self) -> Rect | None:
         """The smallest rectangle round the cells of any state but 0, or None if there are none."""
         return self._engine.bounds
@@ -171,10 +192,12 @@ class Universe(PatternHolder):
         """The name of the GL device, or "CPU tiles", "HashLife" or "numpy"."""
         return self._engine.info.device_name
 
+    @_synchronised
     def step(self, generations: int = 1) -> None:
         """Advance by `generations`. A CapacityError or Ctrl+C stops it on a whole generation."""
         self._engine.step(as_whole_number(generations, "the number of generations", minimum=0))
 
+    @_synchronised
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return the live cells of `region` as 0 and 1, indexed [y, x].
 
@@ -185,6 +208,7 @@ class Universe(PatternHolder):
             return np.zeros((0, 0), np.uint8)
         return Snapshot(self._engine.read(rect), self.rule).to_array(rect)
 
+    @_synchronised
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return the state of each cell of `region`, indexed [y, x].
 
@@ -193,6 +217,7 @@ class Universe(PatternHolder):
         rect = self._resolve_region(region)
         return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
+    @_synchronised
     def write(
         self,
         cells: ArrayLike | Pattern,
@@ -210,6 +235,7 @@ class Universe(PatternHolder):
         edit = edit_for_write(self._engine, cells, x, y, force=force)
         self._engine.flip(edit.cells_to_flip(self._engine))
 
+    @_synchronised
     def reset(self, pattern: "Source | Universe", *, force: bool = False) -> None:
         """Start again from `pattern`, or any other source, at its generation.
 
@@ -219,6 +245,7 @@ class Universe(PatternHolder):
         check_capacity = self._engine.info.check_capacity
         self._start_from(self._overrides.load(pattern, check_capacity, self._budget, force=force))
 
+    @_synchronised
     def pattern(self, region: Rect | None = None) -> Pattern:
         """Return the cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
@@ -226,6 +253,7 @@ class Universe(PatternHolder):
         cells = snapshot.cells.detached()
         return pattern_of(replace(snapshot, cells=cells, extent=rect, metadata=self._label))
 
+    @_synchronised
     def close(self) -> None:
         """Free the engine's memory. Closing twice is harmless."""
         if self._open_engine is not None:

@@ -17,8 +17,6 @@ from numba.core import serialize, sigutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
 
-from glife.system import atomics
-
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # numba's options for a C callback. `_nrt` turns off numba's runtime and its atomic reference
@@ -81,7 +79,7 @@ def has_cached_code(function: Any) -> bool:
 
 
 def _make_cache(function: Callable[..., Any]) -> Any:
-    """Return a disk cache for `function`, invalidated by editing any Python file in its folder."""
+    """Return a disk cache for `function`, invalidated by editing any code that it may call."""
     # numba's cache looks only at a function's own file, and would miss a change in what it calls.
     function.__qualname__ += f"_{_checksum_sources(Path(function.__code__.co_filename).parent):08x}"
     try:
@@ -93,8 +91,12 @@ def _make_cache(function: Callable[..., Any]) -> Any:
 
 @functools.cache
 def _checksum_sources(folder: Path) -> int:
-    """Return a checksum of this module, the atomic operations and every Python file in `folder`."""
-    sources = [Path(__file__), Path(atomics.__file__), *sorted(folder.glob("*.py"))]
+    """Return a checksum of every Python file whose code a function in `folder` may call.
+
+    Those are the files of that folder, of the one above it, and of this module's own.
+    """
+    folders = folder, folder.parent, Path(__file__).parent
+    sources = [path for each in folders for path in sorted(each.glob("*.py"))]
     return zlib.crc32(b"".join(path.read_bytes() for path in sources))
 
 

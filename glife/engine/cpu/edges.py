@@ -7,10 +7,10 @@ cells in a tile's frame are *ghosts*. A *box* is a leftmost x, top y, rightmost 
 
 from typing import Any
 
-from glife.engine.cpu.intrinsics import lowest_bit
 from glife.engine.cpu.layout import DIRECTIONS, FRAME, HALO, SIDE
 from glife.engine.cpu.table import FRONT, REACH, TileTable, find_tile, wake_position
 from glife.system.compiling import jit_cached, jit_inline
+from glife.system.intrinsics import lowest_bit
 
 Box = tuple[int, int, int, int]
 

@@ -11,9 +11,9 @@ import numba
 from numba import types
 
 from glife.engine.cell_lookup import HEADER_SIZE, NO_ROOT, match_cell
-from glife.engine.cpu.intrinsics import lowest_bit
 from glife.engine.cpu.layout import FRAME, HALO
 from glife.system.compiling import jit_callback, jit_inline
+from glife.system.intrinsics import lowest_bit
 
 # The scratch area has two words for each row, and then two for each cell. These are where they
 # start: masks of the cells to look up and of those that have changed, a list of cells, and the

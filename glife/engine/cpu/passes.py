@@ -20,7 +20,6 @@ from numpy.typing import NDArray
 
 from glife.core.grid import Ints
 from glife.engine.cpu.edges import fill_edge_frames, wake_around
-from glife.engine.cpu.intrinsics import address_of, call_address, prefetch
 from glife.engine.cpu.layout import (
     CACHE_LINE_BYTES,
     CENTRE,
@@ -43,6 +42,7 @@ from glife.engine.cpu.table import (
 )
 from glife.system.atomics import fetch_add, load_acquire, spin_pause, store_release
 from glife.system.compiling import jit_cached, jit_inline
+from glife.system.intrinsics import address_of, call_address, prefetch
 
 # The indices of a schedule's `state`. Python sets these:
 INNER_KERNEL = 0  # The addresses of the kernels.

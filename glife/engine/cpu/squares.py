@@ -7,7 +7,6 @@ column], and (`left`, `top`) is the position of its first. `slots` are those of 
 
 from typing import Any
 
-from glife.engine.cpu.intrinsics import count_bits, lowest_bit
 from glife.engine.cpu.layout import HALO, SIDE
 from glife.engine.cpu.statistics import (
     PATCH,
@@ -20,6 +19,7 @@ from glife.engine.cpu.statistics import (
 )
 from glife.engine.cpu.table import FRONT, REVISION, TileTable
 from glife.system.compiling import jit_cached, jit_inline
+from glife.system.intrinsics import count_bits, lowest_bit
 
 CHANNELS = 4
 

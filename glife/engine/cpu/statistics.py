@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
 from glife.engine.cpu.edges import Box, bit_range, intersect, tile_box
-from glife.engine.cpu.intrinsics import count_bits, highest_bit, lowest_bit
 from glife.engine.cpu.layout import HALO, SIDE
 from glife.engine.cpu.table import FRONT, SLOT_LIMIT, TileTable, find_tile, hash_position
 from glife.system.compiling import jit_cached, jit_inline
+from glife.system.intrinsics import count_bits, highest_bit, lowest_bit
 
 Stats = NDArray[np.int16]
 

@@ -25,15 +25,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numba import int64, uint64
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from glife.engine.hashlife.codegen import KERNEL_SIGNATURE
 from glife.system.atomics import compare_and_swap, fetch_add, load_acquire
 from glife.system.compiling import jit_cached, jit_inline
+from glife.system.intrinsics import count_bits, prefetch
 
 Int32s = NDArray[np.int32]
 Words = NDArray[np.uint64]
@@ -67,32 +67,6 @@ _HASH_MULTIPLIERS = tuple(
 )
 
 
-def _define_prefetch(typing_context: Any, address: Any) -> Any:
-    """Define `prefetch(address)` for numba: start loading that memory into the cache."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer_type = cgutils.voidptr_t
-        flag = ir.IntType(32)
-        function_type = ir.FunctionType(ir.VoidType(), [pointer_type, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
-        for_reading = flag(0)
-        highest_locality = flag(3)
-        data_cache = flag(1)
-        pointer = builder.inttoptr(arguments[0], pointer_type)
-        builder.call(function, [pointer, for_reading, highest_locality, data_cache])
-
-    return types.void(types.int64), emit
-
-
-def _define_popcount(typing_context: Any, word: Any) -> Any:
-    """Define `popcount(word)` for numba: return the number of set bits."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), emit
-
-
 def _define_call_kernel(
     typing_context: Any, address: Any, rows: Any, node: Any, out: Any, steps: Any, argument: Any
 ) -> Any:
@@ -109,9 +83,7 @@ def _define_call_kernel(
     return types.void(*[types.int64] * 6), emit
 
 
-# These are instructions that numba lacks. Only compiled code can call them.
-prefetch: Callable[[int], None] = intrinsic(_define_prefetch)
-popcount: Callable[[int], int] = intrinsic(_define_popcount)
+# Only compiled code can call this.
 call_kernel: Callable[[int, int, int, int, int, int], None] = intrinsic(_define_call_kernel)
 
 
@@ -374,7 +346,7 @@ def count_populations(table: SquareTable, path: Int32s) -> None:
             child = ints[row, quarter]
             if kinds[child] == LEAF:
                 for word in range(4):
-                    total += popcount(table.words[child, word])
+                    total += count_bits(table.words[child, word])
             elif child and not floats[child, POPULATION]:
                 has_uncounted_child = True
                 depth += 1

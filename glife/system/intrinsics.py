@@ -1,4 +1,4 @@
-"""Single machine instructions that the CPU engine's compiled code needs, and numba lacks.
+"""Single machine instructions that the engines' compiled code needs, and numba lacks.
 
 Only compiled code can call them. numba passes each `_define_` function its own `typing_context`,
 and the types of the other arguments. A *word* is an int64.
