@@ -79,6 +79,8 @@ def test_a_rule_is_given_by_its_path_or_found_in_the_working_folder(scratch, fil
     assert outcome("far/track.rle", rule=rule) == RIGHT
     assert glife.soup(4, 4, seed=1, rule=rule) == glife.load("soup:4x4", seed=1, rule=spark)
     assert Pattern.from_states([[3]], rule).rule == spark
+    with glife.Universe(rule=rule, engine="numpy") as universe:
+        assert universe.rule == spark
     on_board = glife.load("soup:4x4", seed=1, rule=f"{rule}:T9,8")
     assert (on_board.rule, str(on_board.topology)) == (spark, "T9,8")
 

@@ -8,8 +8,6 @@ import json
 import os
 from pathlib import Path
 
-import msgspec
-
 from glife.system import InputError, atomic_write, same_file, user_path
 from glife.system.files import FileName, home_folder, write_error
 from glife.system.text import decode_text
@@ -17,32 +15,24 @@ from glife.system.text import decode_text
 VERSION = 1  # The version of the file's format.
 
 
-class _StoredList(msgspec.Struct):
-    """The contents of rules.json."""
-
-    version: int
-    paths: list[str] = []  # Absolute, in the order in which they are searched.
-
-
 def added_paths() -> list[Path]:
     """Return the added folders, zips and files, in the order in which they are searched."""
     file = _list_file()
     try:
-        # json is used because msgspec's own decoder refuses a file name that is not valid Unicode.
-        stored = msgspec.convert(json.loads(decode_text(file.read_bytes())), _StoredList)
+        stored = json.loads(decode_text(file.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return []
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise InputError(
-            f"cannot read {file}, the list of added rules ({error}); mend it, or delete it and "
-            "add the rules again"
-        ) from error
-    if stored.version > VERSION:
-        raise InputError(
-            f"{file} is of version {stored.version}, and this release reads up to version "
-            f"{VERSION}; upgrade glife"
-        )
-    return [user_path(path) for path in stored.paths]
+    except (OSError, ValueError, RecursionError) as error:
+        raise _unreadable_list_error(str(error)) from error
+    match stored:
+        case {"version": int(version)} if version > VERSION:
+            raise InputError(
+                f"{file} is of version {version}, and this release reads up to version {VERSION}; "
+                "upgrade glife"
+            )
+        case {"version": int(), "paths": [*paths]} if all(isinstance(each, str) for each in paths):
+            return [user_path(path) for path in paths]
+    raise _unreadable_list_error("it must have a version and a list of paths")
 
 
 def add_path(path: FileName) -> None:
@@ -71,12 +61,19 @@ def _list_file() -> Path:
     return home_folder() / "rules.json"
 
 
+def _unreadable_list_error(cause: str) -> InputError:
+    return InputError(
+        f"cannot read {_list_file()}, the list of added rules ({cause}); mend it, or delete it and "
+        "add the rules again"
+    )
+
+
 def _write_list(paths: list[Path]) -> None:
     file = _list_file()
-    stored = _StoredList(VERSION, [str(path) for path in paths])
+    stored = {"version": VERSION, "paths": [str(path) for path in paths]}
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise write_error(file, error) from error
     with atomic_write(file) as temporary:
-        temporary.write_text(json.dumps(msgspec.to_builtins(stored), indent=2), encoding="ascii")
+        temporary.write_text(json.dumps(stored, indent=2), encoding="ascii")
