@@ -14,7 +14,7 @@ MAX_FRAME_SIDE = 8192  # The largest width or height of a picture or a video fra
 DEFAULT_MEMORY = 4 * 2**30  # The default memory budget for a pattern's cells, in bytes.
 MAX_THREADS = 1024  # The most threads that an engine may be given.
 
-_MAX_DIGITS = 120  # The most decimal digits in the value of a typed power, such as 2^20.
+_MAX_DIGITS = 120  # The most decimal digits in the value of a typed number.
 # A typed exponent is clamped to this to save work, since even 2^400 has too many digits.
 _MAX_EXPONENT = 400
 _BYTES_PER_UNIT = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
@@ -61,20 +61,25 @@ def parse_whole_number(text: str, minimum: int | None = None) -> int:
     if re.fullmatch(r"[-+]?[0-9]{1,3}([,_ ][0-9]{3})+", typed):
         typed = re.sub("[,_ ]", "", typed)
     number: int | None = None
-    if plain := re.fullmatch(r"([-+]?[0-9]{1,30})(?:e([0-9]{1,2}))?", typed):
-        number = int(plain[1]) * 10 ** int(plain[2] or 0)
-    elif power := re.fullmatch(r"([-+]?)([0-9]{1,30})\s*(?:\^|\*\*)\s*([0-9]{1,30})", typed):
-        sign, base, exponent = power.groups()
-        size: int = int(base) ** min(int(exponent), _MAX_EXPONENT)
-        if size >= 10**_MAX_DIGITS:
-            raise InputError(
-                f"{quote(text)} is too large; a number has at most {_MAX_DIGITS} digits"
-            )
-        number = -size if sign == "-" else size
+    if plain := re.fullmatch(r"([-+]?)([0-9]+)(?:e([0-9]+))?", typed):
+        number = _scaled_power(text, plain[1], factor=plain[2], base="10", exponent=plain[3] or "0")
+    elif power := re.fullmatch(r"([-+]?)([0-9]+)\s*(?:\^|\*\*)\s*([0-9]+)", typed):
+        number = _scaled_power(text, power[1], factor="1", base=power[2], exponent=power[3])
     if number is None or (minimum is not None and number < minimum):
         limit = "" if minimum is None else f" of at least {minimum}"
         raise InputError(f"{quote(text)} is not a whole number{limit}")
     return number
+
+
+def _scaled_power(text: str, sign: str, factor: str, base: str, exponent: str) -> int:
+    """Return `factor` times `base` to the power `exponent`, which are digits from `text`."""
+    too_large = InputError(f"{quote(text)} is too large; a number has at most {_MAX_DIGITS} digits")
+    if max(len(factor), len(base), len(exponent)) > _MAX_DIGITS:
+        raise too_large
+    size: int = int(factor) * int(base) ** min(int(exponent), _MAX_EXPONENT)
+    if size >= 10**_MAX_DIGITS:
+        raise too_large
+    return -size if sign == "-" else size
 
 
 def parse_memory(memory: int | str | None) -> int | None:

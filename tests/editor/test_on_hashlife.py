@@ -164,8 +164,14 @@ def test_a_power_can_be_typed():
         16,
         -16,
     ]
-    with pytest.raises(glife.InputError, match="too large"):
-        parse_whole_number("9^999999999")
+
+
+def test_a_number_has_the_same_limit_however_it_is_typed():
+    for text in (str(10**119), f"{10**119:,}", "1e119", "10^119"):
+        assert parse_whole_number(text) == 10**119
+    for text in (str(10**120), "9" * 5000, "1e120", "10^120", "9^999999999", "2^" + "9" * 5000):
+        with pytest.raises(glife.InputError, match="too large"):
+            parse_whole_number(text)
 
 
 def test_the_pointer_is_exact_at_the_end_of_the_coordinates(driver):
