@@ -48,6 +48,7 @@ POWERS = {
     **{"Turing-Machine-3-state": 17, "Tetris": 15, "caterpillar": 4, "gemini": 13},
     **{"mersenne": 26, "pi.": 25, "waterbear": 8},
 }
+MAX_DOUBLINGS = 6
 WORTH_AUTO = 2.0  # Seconds.
 WARM_UP_GENERATIONS = 99
 AUTO_ENGINES = ("gpu", "cpu", "hashlife")  # The engines that `auto` chooses among.
@@ -75,7 +76,10 @@ def hashlife_job(path: Path, generations: int, columns: list[str]) -> Job:
     if "bgolly" in columns:
         first = glife_json("run", path, "-g", 0, "--engine", "hashlife")["generation"]
         job = job._replace(first_generation=first)
-        while run_bgolly(job).seconds < 1:
+        # A periodic pattern takes no longer however far it goes, so the doubling needs a limit.
+        for _ in range(MAX_DOUBLINGS):
+            if run_bgolly(job).seconds >= 1:
+                break
             job = job._replace(generations=2 * job.generations)
     return job
 
