@@ -6,6 +6,7 @@ A file is written under a temporary name and then renamed. If it cannot be writt
 
 import contextlib
 import errno
+import functools
 import itertools
 import os
 import secrets
@@ -57,6 +58,7 @@ def is_closed_pipe(error: BaseException) -> bool:
     return isinstance(error, BrokenPipeError)
 
 
+@functools.cache
 def data_folder(name: str) -> Path:
     """Return the folder of glife's bundled data called `name`: "shaders" or "patterns".
 
