@@ -48,7 +48,7 @@ POWERS = {
     **{"Turing-Machine-3-state": 17, "Tetris": 15, "caterpillar": 4, "gemini": 13},
     **{"mersenne": 26, "pi.": 25, "waterbear": 8},
 }
-MAX_DOUBLINGS = 6
+MAX_DOUBLINGS = 6  # How often those generations may be doubled, where bgolly needs less.
 WORTH_AUTO = 2.0  # Seconds.
 WARM_UP_GENERATIONS = 99
 AUTO_ENGINES = ("gpu", "cpu", "hashlife")  # The engines that `auto` chooses among.

@@ -10,10 +10,9 @@ and a *mask* of neighbours uses the same bits:
 """
 
 import base64
-import functools
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -107,7 +106,7 @@ class TwoState(Family):
     next_states: bytes  # The next state, 0 or 1, for each of the 512 neighbourhoods.
 
     @staticmethod
-    @functools.lru_cache  # The files of a collection name the same few rules.
+    @lru_cache  # The files of a collection name the same few rules.
     def parse(name: str) -> "TwoState | None":
         """Return the two-state rule that `name` names, or None if it is of another family."""
         table = _parse_table(name)
