@@ -31,6 +31,7 @@ from glife.core.rules.rule_file import (
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, folder_resolver, read_rule_text
 from glife.core.rules.two_state import NextStateTable, TwoState
 from glife.core.rules.unsupported import describe_unsupported_family
+from glife.core.rules.von_neumann import parse_von_neumann
 from glife.core.topology import Topology
 from glife.system import InputError, quote, user_path
 from glife.system.zips import split_member_path
@@ -44,6 +45,7 @@ _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
     TwoState.parse,
     Coloured.parse,
     parse_wireworld,
+    parse_von_neumann,
 )
 # The aliases that Golly has built in, in lower case. No rule file takes precedence over them.
 _RESERVED_ALIASES = "life", "lifehistory", "lifesuper"

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.grid import Ints
+from glife.core.topology import Topology
 
 MAX_STATES = 256  # The most states that a rule can have.
 MASK_BITS = 32  # The bits in a mask of a `MaskTable`, and so the children of one of its nodes.
@@ -238,6 +239,36 @@ class Family(ABC):
         Two equal patterns evolve alike only if their generations differ by a multiple of this.
         """
         return 1
+
+    @property
+    def reach(self) -> int:
+        """The farthest that a cell's neighbour can be along either axis, in cells.
+
+        That is the rule's range, except that a triangular neighbourhood reaches twice as far.
+        """
+        return 1
+
+    @property
+    def alignment(self) -> int:
+        """2 if a cell's step depends on whether its coordinates are even or odd, and otherwise 1.
+
+        A pattern evolves alike after any move by multiples of this. The coordinates count from a
+        board's top-left cell, or in an infinite direction from 0.
+        """
+        return 1
+
+    def is_invariant_under(self, dx: int, dy: int, generations: int = 0) -> bool:
+        """Return whether a pattern evolves alike after this move, and so many generations later."""
+        return generations % self.period == 0
+
+    @property
+    def is_hexagonal(self) -> bool:
+        """Whether the cells stand for hexagons, which touch all their neighbours but NE and SW."""
+        return False
+
+    def require_board(self, topology: Topology) -> None:
+        """Raise an InputError if this rule cannot run on this board."""
+        return
 
     def narrowed(self, max_state: int) -> "Family":
         """Return this rule without the states that cannot arise from states up to `max_state`.

@@ -28,6 +28,7 @@ from glife.core.rules.family import (
 )
 from glife.core.rules.two_state import (
     CENTRE_BIT,
+    HEXAGONAL,
     TwoState,
     format_table,
     map_indices,
@@ -143,6 +144,10 @@ class Generations(MultistateFamily):
     def symmetries(self) -> list[Orientation]:
         """The rotations and reflections under which a pattern still behaves the same."""
         return self.base.symmetries
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.base.is_hexagonal
 
     def state_name(self, state: int) -> str:
         return self.base.state_name(state) if state < 2 else "dying"
@@ -322,6 +327,10 @@ class HistoryOrSuper(Family):
     def neighbours(self) -> int:
         """The neighbour mask that the extra states use, such as for the cells that a wall kills."""
         return self.other_neighbours or neighbours_in_notation(self.base.canonical_name)
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.neighbours == HEXAGONAL
 
     def narrowed(self, max_state: int) -> "HistoryOrSuper":
         """Return this rule without the states that cannot arise from states up to `max_state`."""

@@ -27,8 +27,8 @@ CENTRE_BIT = 16  # The bit of the cell itself.
 
 # These masks have the bits of the cells that count as neighbours.
 MOORE = 0b111_101_111
-_HEXAGONAL = 0b110_101_011
-_VON_NEUMANN = 0b010_101_010
+HEXAGONAL = 0b110_101_011
+VON_NEUMANN = 0b010_101_010
 
 # The cells of every neighbourhood, as a [neighbourhood, y, x] array of 0 and 1.
 _NEIGHBOURHOOD_CELLS = (ALL_NEIGHBOURHOODS[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
@@ -66,7 +66,7 @@ HENSEL_SHAPES |= {
 }
 
 # The mask of neighbours for each letter that can end a rule's name, as in "B2/S34H".
-_NEIGHBOURS_BY_LETTER = {"": MOORE, "V": _VON_NEUMANN, "H": _HEXAGONAL}
+_NEIGHBOURS_BY_LETTER = {"": MOORE, "V": VON_NEUMANN, "H": HEXAGONAL}
 # The bits of the cells that make up a position in a MAP rule's data, most significant first. The
 # key is the length of the base64: 86 for Moore, 22 for hexagonal and 6 for von Neumann. The
 # hexagonal order is the one that Golly's two-state algorithms use.
@@ -159,6 +159,17 @@ class TwoState(Family):
             return table.transpose((cells.T if swap else cells)[::down, ::across].ravel())
 
         return [each for each in ORIENTATIONS if (reorient(*each) == table).all()]
+
+    @cached_property
+    def used_neighbours(self) -> int:
+        """The mask of the neighbours that can affect a cell."""
+        bits = 1 << np.arange(9)
+        is_used = (self.table != self.table[ALL_NEIGHBOURHOODS ^ bits[:, None]]).any(axis=1)
+        return MOORE & int(bits[is_used].sum())
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.used_neighbours == HEXAGONAL
 
     def state_name(self, state: int) -> str:
         return ("dead", "alive")[state]
