@@ -107,6 +107,12 @@ def require_states(cells: Cells, rule: Rule) -> None:
         )
 
 
+def require_runnable(snapshot: Snapshot) -> None:
+    """Raise an InputError if the rule lacks one of the cells' states, or cannot take the board."""
+    require_states(snapshot.cells, snapshot.rule)
+    family_of(snapshot.rule).require_board(snapshot.topology)
+
+
 def alters_states(max_state: int, old: Rule, new: Rule) -> bool:
     """Return whether a change from rule `old` to `new` would alter any state up to `max_state`."""
     return _state_map(old, new)[: max_state + 1] != [*range(max_state + 1)]

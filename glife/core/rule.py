@@ -15,7 +15,12 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from glife.core.rules.aliases import expand_alias
+from glife.core.rules.alternating import parse_alternating
 from glife.core.rules.family import Family, RuleTree
+from glife.core.rules.investigator import Investigator
+from glife.core.rules.long_range import LONG_RANGE_NAME, Cyclic, LargerThanLife
+from glife.core.rules.margolus import Margolus
+from glife.core.rules.mcell_games import parse_mcell_game
 from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import (
     RULE_EXTENSIONS,
@@ -41,15 +46,23 @@ PICKLE_VERSION = 4  # The version of the format in which `Rule` and `Pattern` ar
 # The parser of each built-in family. Each returns None for a name of another family.
 _FAMILY_PARSERS: tuple[Callable[[str], Family | None], ...] = (
     HistoryOrSuper.parse,
+    Investigator.parse,
     Generations.parse,
     TwoState.parse,
+    TwoState.parse_wolfram,
+    LargerThanLife.parse,
+    Cyclic.parse,
+    Margolus.parse,
+    parse_mcell_game,
     Coloured.parse,
     parse_wireworld,
     parse_von_neumann,
 )
 # The aliases that Golly has built in, in lower case. No rule file takes precedence over them.
-_RESERVED_ALIASES = "life", "lifehistory", "lifesuper"
+_RESERVED_ALIASES = "life", "lifehistory", "lifesuper", "lifeinvestigator"
 _MAX_RULE_STRING_LENGTH = 400
+# A long-range rule's string is longest with two digits for the weight of each cell at range 500.
+_MAX_LONG_RANGE_STRING_LENGTH = 2**22
 _MAX_FILE_RULE_NAME_LENGTH = 200  # A longer name in a rule file that is given by path is cut short.
 _RULE_LINE_BYTES = 2**16  # How far into a rule file its @RULE line is looked for.
 
@@ -185,7 +198,14 @@ def parse_rule(text: str, resolvers: Sequence[RuleResolver] = DEFAULT_RESOLVERS)
     The resolvers are asked in turn for a rule file.
     """
     name, _ = _split_rule_string(text)
-    return ParsedRule(Rule(_resolve_family(name, resolvers)), parse_board_suffix(text))
+    return _with_named_board(Rule(_resolve_family(name, resolvers)), text)
+
+
+def _with_named_board(rule: Rule, text: str) -> ParsedRule:
+    """Return `rule` with the board that the rule string `text` names, if it can run there."""
+    topology = rule._family.named_board(parse_board_suffix(text))
+    rule._family.require_board(topology)
+    return ParsedRule(rule, topology)
 
 
 def parse_user_rule(text: str, resolvers: Sequence[RuleResolver] = DEFAULT_RESOLVERS) -> ParsedRule:
@@ -210,7 +230,7 @@ def parse_replacement_rule(current: Rule, text: str) -> ParsedRule:
     """
     path, _ = _split_rule_path(text)
     if not path and _split_rule_string(text)[0] == str(current):
-        return ParsedRule(current, parse_board_suffix(text))
+        return _with_named_board(current, text)
     return parse_user_rule(text)
 
 
@@ -245,7 +265,9 @@ def parse_rule_with_source(text: str, source: str) -> ParsedRule:
 
 def parse_board_suffix(text: str) -> Topology:
     """Return the topology in a rule string, without looking for its rule."""
-    _, suffix = _split_rule_string(text)
+    name, suffix = _split_rule_string(text)
+    if suffix.upper() in ("T", "P") and LONG_RANGE_NAME.match(name):
+        return Topology()  # This is what Golly 4 and later make of it.
     return Topology.parse(suffix) if suffix else Topology()
 
 
@@ -281,7 +303,10 @@ def as_two_state(rule: Rule) -> TwoState:
     """Return the `TwoState` object that a rule wraps, or raise an InputError if it has none."""
     family = rule._family
     if not isinstance(family, TwoState):
-        raise InputError(f"this needs a two-state rule such as B3/S23, and {rule} is not one")
+        raise InputError(
+            "this needs one rule of two states and eight neighbours, such as B3/S23, and "
+            f"{quote(str(rule))} is not one"
+        )
     return family
 
 
@@ -289,7 +314,8 @@ def _split_rule_string(text: str) -> tuple[str, str]:
     """Return the rule's name and the board's suffix, without blanks or the colon."""
     if not isinstance(text, str):
         raise InputError(f"a rule is text such as 'B3/S23', not {text!r}")
-    if len(text) > _MAX_RULE_STRING_LENGTH:
+    is_long_range = LONG_RANGE_NAME.match(text.lstrip())
+    if len(text) > (_MAX_LONG_RANGE_STRING_LENGTH if is_long_range else _MAX_RULE_STRING_LENGTH):
         raise InputError(f"rule {quote(text)} is too long to be a rule such as B3/S23")
     name, _, suffix = "".join(text.split()).partition(":")
     return name, suffix
@@ -327,6 +353,10 @@ def is_built_in(text: str) -> bool:
 
 def _parse_built_in(name: str) -> Family | None:
     """Return the built-in rule of this name, or None if no family knows it."""
+    if "|" in name:
+        return parse_alternating(name, _parse_built_in)
+    if len(name) > _MAX_RULE_STRING_LENGTH:
+        return LargerThanLife.parse(name)  # The other parsers could take minutes over it.
     notation = expand_alias(name)
     for parse in _FAMILY_PARSERS:
         if family := parse(notation):
@@ -336,7 +366,7 @@ def _parse_built_in(name: str) -> Family | None:
 
 def _yields_to_rule_file(name: str, built_in: Family) -> bool:
     """Return whether a rule file called `name` takes the place of the built-in rule so called."""
-    if name.lower() in _RESERVED_ALIASES:
+    if name.lower() in _RESERVED_ALIASES or len(name) > _MAX_RULE_STRING_LENGTH:
         return False
     return isinstance(built_in, Coloured | FileRule) or expand_alias(name) != name
 
@@ -345,12 +375,14 @@ def _resolve_family(name: str, resolvers: Sequence[RuleResolver]) -> Family:
     """Return the rule of this name, built in or from a rule file, or raise an InputError.
 
     A rule file takes precedence over a name such as HighLife or WireWorld, but never over a
-    notation such as 345/2/4, or over Life, LifeHistory or LifeSuper.
+    notation such as 345/2/4, or over Life, LifeHistory, LifeSuper or LifeInvestigator.
     """
     fault = None
     try:
         family = _parse_built_in(name)
     except InputError as error:
+        if len(name) > _MAX_RULE_STRING_LENGTH:  # No file has such a name.
+            raise
         family, fault = None, error
     if family and not _yields_to_rule_file(name, family):
         return family

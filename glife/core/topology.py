@@ -133,6 +133,19 @@ class Topology:
         everything = 2 * MAX_COORDINATE + 1
         return centred_rect(self.width or everything, self.height or everything)
 
+    @property
+    def is_plane_or_plain_torus(self) -> bool:
+        """Whether any joined edges meet with no twist and no shift."""
+        return self.kind in ("plane", "torus") and not self.shift
+
+    @property
+    def parity_origin(self) -> tuple[int, int]:
+        """The cell from which even and odd coordinates count, for rules that tell them apart.
+
+        As in Golly, that is a board's top-left cell, with 0 for an infinite direction.
+        """
+        return -(self.width // 2), -(self.height // 2)
+
 
 Topology.__module__ = "glife"  # Pickles name the class by its public import path.
 

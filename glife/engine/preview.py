@@ -13,7 +13,8 @@ from glife.core.rules.family import CENTRE_LAST, MAX_STATES, Family, neighbour_b
 from glife.core.rules.multistate import Generations, HistoryOrSuper
 from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, MOORE, TwoState
 from glife.engine.protocol import Engine
-from glife.engine.reference import CellArray, next_generation, wrap_border_cells
+from glife.engine.reference import wrap_border_cells
+from glife.engine.reference_steps import CellArray, next_generation
 
 
 class StepPreview(NamedTuple):

@@ -121,11 +121,28 @@ NAMED_RULES = {
     "Wanderers": "345/34678/5",
     "Worms": "3467/25/6",
     "Xtasy": "1456/2356/16",
+    # Larger than Life rules.
+    "Bosco's Rule": "R5,C0,M1,S34..58,B34..45,NM",
+    "Bugsmovie": "R10,C0,M1,S123..212,B123..170,NM",
+    "Globe": "R8,C0,M0,S163..223,B74..252,NM",
+    "Majority": "R4,C0,M1,S41..81,B41..81,NM",
+    "Majorly": "R7,C0,M1,S113..225,B113..225,NM",
+    "ModernArt": "R10,C255,M1,S2..3,B3..3,NM",
+    "Waffle": "R7,C0,M1,S100..200,B75..170,NM",
+    # Margolus rules.
+    "Billiard Ball Machine": "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15",
+    "Bounce Gas": "M0,8,4,3,2,5,9,14,1,6,10,13,12,11,7,15",
+    "Critters": "M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0",
+    "Single Rotation": "M0,2,8,3,1,5,6,7,4,9,10,11,12,13,14,15",
+    "String Thing": "M0,1,2,12,4,10,9,7,8,6,5,11,3,13,14,15",
+    "Tron": "M15,1,2,3,4,5,6,7,8,9,10,11,12,13,14,0",
 }
 # Other names of some of those rules, which are accepted but never listed.
 _NICKNAMES = {
     "Life": ("Conway", "Conway's Life", "Conway's Game of Life", "Game of Life"),
     "Anneal": ("Vote 4/5",),
+    "Billiard Ball Machine": ("BBM", "Billiard Ball", "Billiard Balls"),
+    "Bosco's Rule": ("Bosco", "Bosco Rule", "Bugs"),
     "Day & Night": ("Day and Night",),
     "Ebb & Flow": ("Ebb and Flow",),
     "Ebb & Flow II": ("Ebb and Flow II",),
@@ -136,8 +153,9 @@ _NICKNAMES = {
     "Serviettes": ("Persian Rug", "Persian Rugs"),
 }
 
-# A name that ends in History or Super, such as "HighLifeHistory". The base may be empty.
-HISTORY_OR_SUPER_NAME = re.compile(r"(?i)(?P<base>.*?)[-_+]?(?P<suffix>history|super)")
+# A name that ends in History, Super or Investigator, such as "HighLifeHistory". The base may be
+# empty.
+SUFFIXED_NAME = re.compile(r"(?i)(?P<base>.*?)[-_+]?(?P<suffix>history|super|investigator)")
 # Punctuation at either end is kept, since a name such as "Life+" is likely to mean another rule.
 _INNER_PUNCTUATION = re.compile(r"(?<=[^\W_])[\W_]+(?=[^\W_])")
 
@@ -158,9 +176,10 @@ _NOTATIONS_BY_NAME = {
 def expand_alias(name: str) -> str:
     """Return the notation that an alias stands for, or `name` itself if it is no alias.
 
-    History or Super may follow an alias, as in HighLifeHistory. Alone, they mean Life's.
+    History, Super or Investigator may follow an alias, as in HighLifeHistory. Alone, they mean
+    Life's.
     """
-    parts = HISTORY_OR_SUPER_NAME.fullmatch(name)
+    parts = SUFFIXED_NAME.fullmatch(name)
     base, suffix = (parts["base"] or "Life", parts["suffix"]) if parts else (name, "")
     notation = _NOTATIONS_BY_NAME.get(normalise_name(base))
     return notation + suffix if notation else name

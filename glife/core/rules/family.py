@@ -180,19 +180,21 @@ def build_rule_tree(
     start: _Summary,
     add_neighbour: Callable[[_Summary, Offset, int], _Summary],
     next_state: Callable[[_Summary, int], int],
+    order: tuple[Offset, ...] = CENTRE_LAST,
 ) -> RuleTree:
     """Build a rule tree by folding the eight neighbours into a summary, as `reduce` would.
 
     `start` is the summary of no neighbours, and `add_neighbour(summary, offset, state)` returns it
     with one more. `next_state(summary, state)` is given the final summary and the centre's state.
-    `states` is how many states the rule has.
+    `states` is how many states the rule has. With another `order`, its last cell is the one whose
+    state goes to `next_state`, and all the others go to `add_neighbour`.
     """
-    builder = RuleTreeBuilder(states, CENTRE_LAST)
+    builder = RuleTreeBuilder(states, order)
 
     @functools.cache
     def add_node(depth: int, summary: _Summary) -> int:
-        offset = CENTRE_LAST[depth]
-        if offset == C:
+        offset = order[depth]
+        if offset == order[-1]:
             return builder.add(depth, [next_state(summary, state) for state in range(states)])
         summaries = [add_neighbour(summary, offset, state) for state in range(states)]
         return builder.add(depth, [add_node(depth + 1, each) for each in summaries])
@@ -252,8 +254,8 @@ class Family(ABC):
     def alignment(self) -> int:
         """2 if a cell's step depends on whether its coordinates are even or odd, and otherwise 1.
 
-        A pattern evolves alike after any move by multiples of this. The coordinates count from a
-        board's top-left cell, or in an infinite direction from 0.
+        A pattern evolves alike after any move by multiples of this. The coordinates count from
+        `Topology.parity_origin`.
         """
         return 1
 
@@ -265,6 +267,10 @@ class Family(ABC):
     def is_hexagonal(self) -> bool:
         """Whether the cells stand for hexagons, which touch all their neighbours but NE and SW."""
         return False
+
+    def named_board(self, topology: Topology) -> Topology:
+        """Return the board that is meant when this rule's name has the suffix for `topology`."""
+        return topology
 
     def require_board(self, topology: Topology) -> None:
         """Raise an InputError if this rule cannot run on this board."""

@@ -7,10 +7,10 @@ bottom right.
 
 import base64
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -29,8 +29,9 @@ from glife.core.rules.family import (
 from glife.core.rules.two_state import (
     CENTRE_BIT,
     HEXAGONAL,
+    NextStateTable,
     TwoState,
-    format_table,
+    TwoStateFamily,
     map_indices,
     neighbours_in_notation,
 )
@@ -91,7 +92,7 @@ _SUPER_STATE_NAMES = (
 class Generations(MultistateFamily):
     """A rule whose dying cells pass through extra states, in which they cannot be born again."""
 
-    base: TwoState  # The rule for births and survivals. Only state 1 counts as alive for it.
+    base: TwoStateFamily  # The rule for births and survivals. Only state 1 is alive for it.
     state_count: int  # The number of states.
 
     @staticmethod
@@ -115,7 +116,7 @@ class Generations(MultistateFamily):
             raise InputError(
                 f"rule {quote(name)} has {count:,} states; a Generations rule has 2 to 256"
             )
-        if count > 2 and base.table[0]:
+        if count > 2 and base.has_b0:
             raise InputError(f"rule {quote(name)} has B0, which no Generations rule can have")
         return Generations(base, count) if count > 2 else base
 
@@ -134,11 +135,18 @@ class Generations(MultistateFamily):
         """The highest state in a random soup, which has only states 0 and 1."""
         return 1
 
+    @property
+    def period(self) -> int:
+        return self.base.period
+
     @cached_property
     def canonical_name(self) -> str:
-        if lists := re.fullmatch(r"B(.*)/S(.*?)([VH]?)", self.base.canonical_name):
-            return f"{lists[2]}/{lists[1]}/{self.state_count}{lists[3]}"
-        return f"{self.base.canonical_name}/{self.state_count}"
+        def name_with_states(base_name: str) -> str:
+            if lists := re.fullmatch(r"B(.*)/S(.*?)([VH]?)", base_name):
+                return f"{lists[2]}/{lists[1]}/{self.state_count}{lists[3]}"
+            return f"{base_name}/{self.state_count}"
+
+        return "|".join(map(name_with_states, self.base.half_names()))
 
     @property
     def symmetries(self) -> list[Orientation]:
@@ -154,8 +162,12 @@ class Generations(MultistateFamily):
 
     @cached_property
     def rule_trees(self) -> tuple[RuleTree, ...]:
-        """The decision trees for a cell's next state. One serves every generation."""
-        lives = self.base.next_states
+        """The decision trees for a cell's next state, one for each of the base's phases."""
+        return tuple(map(self._build_tree, self.base.phases))
+
+    def _build_tree(self, table: NextStateTable) -> RuleTree:
+        """Return the tree for the generations in which the base has this table."""
+        lives = table.tobytes()
 
         def add_neighbour(neighbourhood: int, offset: Offset, state: int) -> int:
             return neighbourhood + neighbour_bit(offset) if state == 1 else neighbourhood
@@ -165,7 +177,7 @@ class Generations(MultistateFamily):
                 return 1
             return (state + 1) % self.state_count if state else 0
 
-        return (build_rule_tree(self.state_count, 0, add_neighbour, next_state),)
+        return build_rule_tree(self.state_count, 0, add_neighbour, next_state)
 
 
 def _parse_hexagonal_map(data: str) -> TwoState:
@@ -256,48 +268,38 @@ def _next_colour(colours: tuple[int, ...], state: int) -> int:
 
 
 @dataclass(frozen=True)
-class HistoryOrSuper(Family):
-    """A History or Super rule: a two-state base, with extra states that annotate its cells.
-
-    In both families the odd states are alive. Super's first seven states are History's, and behave
-    the same. Only walls affect which cells live.
-    """
+class SuffixedRule(Family):
+    """The base class of the rules that add states to a two-state base, and a suffix to its name."""
 
     suffix: ClassVar[str]  # What follows the base in a rule's name.
     state_names: ClassVar[tuple[str, ...]]  # The name of each state.
+    allows_strobing: ClassVar[bool] = False  # Whether the base may make the background flash.
 
-    base: TwoState  # The rule for births and survivals.
+    base: TwoStateFamily  # The rule for births and survivals.
     # The neighbour mask (Moore, von Neumann or hexagonal) that the rule's name was written for, or
     # None if the base's canonical name has the same one. Two names can give the same base on
     # different neighbourhoods, and then their walls kill different cells.
     other_neighbours: int | None = None
 
-    @staticmethod
-    def parse(name: str) -> "HistoryOrSuper | None":
-        """Return the rule that a name such as B3/S23History or B36/S23Super names, or None."""
-        parts = re.fullmatch(r"(?i)(.+)(history|super)", name)
-        base = TwoState.parse(parts[1]) if parts else None
-        if not parts or not base:
-            return None
-        family = Super if parts[2].lower() == "super" else History
-        if family is Super and base.period > 1:
+    @classmethod
+    def from_base(cls, base: TwoState, base_name: str) -> Self:
+        """Return the rule of this family on `base`, which was given as `base_name`."""
+        if base.period > 1 and not cls.allows_strobing:
             raise InputError(
-                f"rule {quote(name)} has B0, so a cell whose neighbours are all alive must "
-                "survive; add that count to S, or use History in place of Super"
+                f"rule {quote(base_name + cls.suffix)} has B0, so a cell whose neighbours are all "
+                f"alive must survive; add that count to S, or use History in place of {cls.suffix}"
             )
-        neighbours = neighbours_in_notation(parts[1])
-        canonical = family(base)
-        return canonical if canonical.neighbours == neighbours else family(base, neighbours)
+        return cls(base).with_neighbours(neighbours_in_notation(base_name))
+
+    def with_neighbours(self, neighbours: int) -> Self:
+        """Return the rule whose extra states use this neighbour mask."""
+        is_usual = neighbours == self.base.named_neighbours
+        return replace(self, other_neighbours=None if is_usual else neighbours)
 
     @property
     def states(self) -> int:
         """The number of states that a cell can have, counting state 0."""
         return len(self.state_names)
-
-    @property
-    def live_states(self) -> range:
-        """The states that count as alive, which are the odd ones."""
-        return range(1, self.states, 2)
 
     @property
     def max_soup_state(self) -> int:
@@ -309,28 +311,52 @@ class HistoryOrSuper(Family):
         """2 if even and odd generations are stepped differently, as under strobing B0, or 1."""
         return self.base.period
 
-    @property
+    @cached_property
     def canonical_name(self) -> str:
-        base = self.base.canonical_name
-        if self.other_neighbours:
-            base = format_table(self.base.table, self.other_neighbours)
-        return ("Life" if base == "B3/S23" else base) + self.suffix
+        bases = self.base.half_names(self.other_neighbours)
+        return "|".join(("Life" if base == "B3/S23" else base) + self.suffix for base in bases)
 
     @property
     def symmetries(self) -> list[Orientation]:
         """The rotations and reflections under which a pattern still behaves the same."""
-        # Walls and labels act on the whole neighbourhood, even where the base ignores some of it.
+        # The extra states act on the whole neighbourhood, even where the base ignores some of it.
         shape = TwoState.from_neighbour_mask(self.neighbours)
         return [each for each in self.base.symmetries if each in shape.symmetries]
 
     @property
     def neighbours(self) -> int:
         """The neighbour mask that the extra states use, such as for the cells that a wall kills."""
-        return self.other_neighbours or neighbours_in_notation(self.base.canonical_name)
+        return self.other_neighbours or self.base.named_neighbours
 
     @property
     def is_hexagonal(self) -> bool:
         return self.neighbours == HEXAGONAL
+
+    def state_name(self, state: int) -> str:
+        return self.state_names[state]
+
+
+class HistoryOrSuper(SuffixedRule):
+    """A History or Super rule: a two-state base, with extra states that annotate its cells.
+
+    In both families the odd states are alive. Super's first seven states are History's, and behave
+    the same. Only walls affect which cells live.
+    """
+
+    @staticmethod
+    def parse(name: str) -> "HistoryOrSuper | None":
+        """Return the rule that a name such as B3/S23History or B36/S23Super names, or None."""
+        parts = re.fullmatch(r"(?i)(.+)(history|super)", name)
+        base = TwoState.parse(parts[1]) if parts else None
+        if not parts or not base:
+            return None
+        family = Super if parts[2].lower() == "super" else History
+        return family.from_base(base, parts[1])
+
+    @property
+    def live_states(self) -> range:
+        """The states that count as alive, which are the odd ones."""
+        return range(1, self.states, 2)
 
     def narrowed(self, max_state: int) -> "HistoryOrSuper":
         """Return this rule without the states that cannot arise from states up to `max_state`."""
@@ -339,15 +365,13 @@ class HistoryOrSuper(Family):
                 return family(self.base, self.other_neighbours)
         return self
 
-    def state_name(self, state: int) -> str:
-        return self.state_names[state]
-
 
 class History(HistoryOrSuper):
     """A rule of 7 states, such as LifeHistory, with an envelope, marked cells and walls."""
 
     suffix = "History"
     state_names = _HISTORY_STATE_NAMES
+    allows_strobing = True
 
 
 class Super(HistoryOrSuper):

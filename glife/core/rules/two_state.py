@@ -1,8 +1,8 @@
 """Two-state rules on a cell and its eight neighbours, and their notations.
 
-The notations are B3/S23, Hensel's letters and MAP. A rule is a *table* of the next state for each
-of the 512 neighbourhoods. A neighbourhood's index is the sum of these bits for its live cells,
-and a *mask* of neighbours uses the same bits:
+The notations are B3/S23, Hensel's letters, their hexagonal kind, Wolfram's numbers and MAP. A rule
+is a *table* of the next state for each of the 512 neighbourhoods. A neighbourhood's index is the
+sum of these bits for its live cells, and a *mask* of neighbours uses the same bits:
 
     256 128  64
      32  16   8
@@ -11,7 +11,8 @@ and a *mask* of neighbours uses the same bits:
 
 import base64
 import re
-from dataclasses import dataclass
+from abc import abstractmethod
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -65,6 +66,29 @@ HENSEL_SHAPES |= {
     for count in (3, 2, 1, 0)
 }
 
+_HEXAGONAL_RING = np.array([128, 8, 1, 2, 32, 256])  # The bits of N, E, SE, S, W and NW.
+
+
+def _hexagonal_shape(ring: str) -> list[int]:
+    """Return the masks of all rotations and reflections of six neighbours, such as "110100"."""
+    cells = np.array([int(digit) for digit in ring])
+    mirrored = cells[::-1]
+    return [
+        int(np.roll(way, turn) @ _HEXAGONAL_RING) for way in (cells, mirrored) for turn in range(6)
+    ]
+
+
+# The letters o, m and p (ortho, meta and para) name the shapes that live hexagons can make.
+# `_HEXAGONAL_SHAPES[count][letter]` has every mask of that shape.
+_HEXAGONAL_SHAPES = {
+    count: dict(zip("omp", map(_hexagonal_shape, rings), strict=True))
+    for count, rings in {
+        2: ("110000", "101000", "100100"),
+        3: ("111000", "110100", "101010"),
+        4: ("111100", "111010", "110110"),
+    }.items()
+}
+
 # The mask of neighbours for each letter that can end a rule's name, as in "B2/S34H".
 _NEIGHBOURS_BY_LETTER = {"": MOORE, "V": VON_NEUMANN, "H": HEXAGONAL}
 # The bits of the cells that make up a position in a MAP rule's data, most significant first. The
@@ -76,7 +100,7 @@ _MAP_CELLS = {
     6: (128, 32, 16, 8, 2),
 }
 # A list of neighbour counts with optional Hensel letters, such as "23" or "2-a34q".
-_COUNT_LIST = r"((?:[0-9]-?[acei-knqrtwyz]*)*)"
+_COUNT_LIST = r"((?:[0-9]-?[acei-km-rtwyz]*)*)"
 # A name such as "b3/s23" or "b3s23". The groups are the births and the survivals.
 _BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNT_LIST}(?:[/_]?s|[/_]|$){_COUNT_LIST}")
 # A name such as "23/3" or "s23/b3". The groups are the survivals and the births.
@@ -97,42 +121,27 @@ _LTL_RANGE_1_NUMBERS = re.compile(r"1,([0-9]),([0-9]),([0-9]),([0-9])")
 _LETTERS_BY_LTL_NEIGHBOURHOOD = {"m": "", "c": "", "n": "v", "2": "v", "+": "v", "h": "h"}
 # A count or a range of counts, such as "3", "2-4" or "2..4".
 _COUNT_RANGE = re.compile(r"([0-9])(?:(?:-|\.\.)([0-9]))?")
+_WOLFRAM_NAME = re.compile(r"(?i)w([0-9]{1,9})")  # Such as "W110".
 
 
-@dataclass(frozen=True)
-class TwoState(Family):
-    """A rule of two states, given by the next state for each neighbourhood."""
-
-    next_states: bytes  # The next state, 0 or 1, for each of the 512 neighbourhoods.
-
-    @staticmethod
-    @lru_cache  # The files of a collection name the same few rules.
-    def parse(name: str) -> "TwoState | None":
-        """Return the two-state rule that `name` names, or None if it is of another family."""
-        table = _parse_table(name)
-        return None if table is None else TwoState(table.tobytes())
-
-    @staticmethod
-    def from_neighbour_mask(neighbours: int) -> "TwoState":
-        """Return the rule that makes a cell alive if any neighbour in this mask is alive."""
-        return TwoState(((ALL_NEIGHBOURHOODS & neighbours) > 0).astype(np.uint8).tobytes())
+class TwoStateFamily(Family):
+    """The base class of the two-state rules that have a table for each generation."""
 
     @property
-    def table(self) -> NextStateTable:
-        """The next state for each neighbourhood, as an array."""
-        return np.frombuffer(self.next_states, np.uint8)
-
-    @cached_property
+    @abstractmethod
     def phases(self) -> tuple[NextStateTable, ...]:
         """The tables that engines run: one, or one each for even and odd generations.
 
         Under a B0 rule the infinite background comes alive. So, as in Golly, engines store which
         cells differ from the background, and these tables, which never have B0, update those.
         """
-        table = self.table
-        if not table[0]:
-            return (table,)
-        return (1 - table[::-1],) if table[-1] else (1 - table, table[::-1])
+
+    @abstractmethod
+    def half_names(self, notation_mask: int | None = None) -> list[str]:
+        """Return the rule's name, or if it alternates the names on each side of the |.
+
+        If `notation_mask` is given, they are written for that mask of neighbours.
+        """
 
     @property
     def states(self) -> int:
@@ -146,33 +155,141 @@ class TwoState(Family):
 
     @cached_property
     def canonical_name(self) -> str:
-        return format_table(self.table)
+        return "|".join(self.half_names())
 
     @cached_property
-    def symmetries(self) -> list[Orientation]:
-        """The rotations and reflections under which a pattern still behaves the same."""
-        # With an axis for each of the nine cells, turning a neighbourhood reorders the axes.
-        table = self.table.reshape((2,) * 9)
-        cells = np.arange(9).reshape(3, 3)
-
-        def reorient(swap: bool, down: int, across: int) -> NextStateTable:
-            return table.transpose((cells.T if swap else cells)[::down, ::across].ravel())
-
-        return [each for each in ORIENTATIONS if (reorient(*each) == table).all()]
+    def named_neighbours(self) -> int:
+        """The mask of neighbours (Moore, von Neumann or hexagonal) that the name is written for."""
+        return max(map(neighbours_in_notation, self.half_names()))
 
     @cached_property
     def used_neighbours(self) -> int:
         """The mask of the neighbours that can affect a cell."""
-        bits = 1 << np.arange(9)
-        is_used = (self.table != self.table[ALL_NEIGHBOURHOODS ^ bits[:, None]]).any(axis=1)
-        return MOORE & int(bits[is_used].sum())
+        tables = np.array(self.phases)
+        bits = _CELL_BITS.ravel()
+        used = [bit for bit in bits if (tables != tables[:, ALL_NEIGHBOURHOODS ^ bit]).any()]
+        return MOORE & int(sum(used))
 
     @property
     def is_hexagonal(self) -> bool:
         return self.used_neighbours == HEXAGONAL
 
+    @cached_property
+    def symmetries(self) -> list[Orientation]:
+        """The rotations and reflections under which a pattern still behaves the same."""
+        # With an axis for each of the nine cells, turning a neighbourhood reorders the axes.
+        tables = [table.reshape((2,) * 9) for table in self.phases]
+        cells = np.arange(9).reshape(3, 3)
+
+        def is_symmetry(swap: bool, down: int, across: int) -> bool:
+            axes = (cells.T if swap else cells)[::down, ::across].ravel()
+            return all((table.transpose(axes) == table).all() for table in tables)
+
+        return [each for each in ORIENTATIONS if is_symmetry(*each)]
+
     def state_name(self, state: int) -> str:
         return ("dead", "alive")[state]
+
+
+@dataclass(frozen=True)
+class TwoState(TwoStateFamily):
+    """A rule of two states, given by the next state for each neighbourhood."""
+
+    next_states: bytes  # The next state, 0 or 1, for each of the 512 neighbourhoods.
+    # The name in Wolfram's notation or with hexagonal letters, if the rule was given so. The same
+    # table given as a MAP keeps that name, since Golly cannot read hexagonal letters.
+    short_name: str = field(default="", compare=False)
+
+    @staticmethod
+    @lru_cache  # The files of a collection name the same few rules.
+    def parse(name: str) -> "TwoState | None":
+        """Return the two-state rule that `name` names, or None if it is of another family."""
+        table = _parse_table(name)
+        if table is None:
+            return None
+        has_hexagonal_letters = (
+            not _is_map(name)
+            and neighbours_in_notation(name) == HEXAGONAL
+            and not totalistic_counts(table, HEXAGONAL)
+        )
+        return TwoState(table.tobytes(), _format_hexagonal(table) if has_hexagonal_letters else "")
+
+    @staticmethod
+    def parse_wolfram(name: str) -> "TwoState | None":
+        """Return the rule that a name such as W110 names, or None if it is of another family.
+
+        It draws a one-dimensional rule's generations downwards: live cells never die, and a dead
+        cell is born as the three cells above it decide.
+        """
+        found = _WOLFRAM_NAME.fullmatch(name)
+        if not found:
+            return None
+        number = int(found[1])
+        if number % 2 or number > 254:
+            raise InputError(
+                f"in rule {quote(name)}: a Wolfram rule's number is even and at most 254, "
+                f"not {number}"
+            )
+        row_above = ALL_NEIGHBOURHOODS >> 6
+        table = np.where(ALL_NEIGHBOURHOODS & CENTRE_BIT, 1, number >> row_above & 1)
+        return TwoState(table.astype(np.uint8).tobytes(), f"W{number}")
+
+    @staticmethod
+    def from_neighbour_mask(neighbours: int) -> "TwoState":
+        """Return the rule that makes a cell alive if any neighbour in this mask is alive."""
+        return TwoState(((ALL_NEIGHBOURHOODS & neighbours) > 0).astype(np.uint8).tobytes())
+
+    @property
+    def table(self) -> NextStateTable:
+        """The next state for each neighbourhood, as an array."""
+        return np.frombuffer(self.next_states, np.uint8)
+
+    @property
+    def has_b0(self) -> bool:
+        """Whether empty space comes alive."""
+        return bool(self.next_states[0])
+
+    @property
+    def is_map(self) -> bool:
+        """Whether the rule's name is a MAP."""
+        return _is_map(self.canonical_name)
+
+    @cached_property
+    def phases(self) -> tuple[NextStateTable, ...]:
+        table = self.table
+        if not self.has_b0:
+            return (table,)
+        return (1 - table[::-1],) if table[-1] else (1 - table, table[::-1])
+
+    def half_names(self, notation_mask: int | None = None) -> list[str]:
+        if self.short_name and notation_mask in (None, neighbours_in_notation(self.short_name)):
+            return [self.short_name]
+        return [format_table(self.table, notation_mask)]
+
+
+@dataclass(frozen=True)
+class AlternatingTwoState(TwoStateFamily):
+    """Two rules of two states that take turns. Neither has B0."""
+
+    even: TwoState  # The rule for the step from an even generation.
+    odd: TwoState
+
+    @property
+    def phases(self) -> tuple[NextStateTable, ...]:
+        return self.even.table, self.odd.table
+
+    def half_names(self, notation_mask: int | None = None) -> list[str]:
+        def name_of(half: TwoState, other: TwoState) -> str:
+            # A half that ignores its neighbours must still be written for the other's.
+            own_mask = None if half.used_neighbours else other.named_neighbours
+            return half.half_names(notation_mask or own_mask)[0]
+
+        return [name_of(self.even, self.odd), name_of(self.odd, self.even)]
+
+
+def _is_map(name: str) -> bool:
+    """Return whether a name is in the MAP notation."""
+    return name[:3].upper() == "MAP"
 
 
 def _is_isotropic(table: NextStateTable) -> bool:
@@ -196,13 +313,13 @@ def totalistic_counts(table: NextStateTable, neighbours: int) -> tuple[list[int]
 def _parse_table(name: str) -> NextStateTable | None:
     """Return the table for a rule's name, which has no blanks, or None for an unknown notation."""
     counts = _strip_state_count(name)
-    return _parse_map(counts) if name[:3].upper() == "MAP" else _parse_birth_survival(counts)
+    return _parse_map(counts) if _is_map(name) else _parse_birth_survival(counts)
 
 
 def neighbours_in_notation(name: str) -> int:
     """Return the mask of neighbours (Moore, von Neumann or hexagonal) of a valid rule name."""
     text = _strip_state_count(name)
-    if text[:3].upper() == "MAP":
+    if _is_map(text):
         return sum(_MAP_CELLS[len(text[3:].rstrip("="))]) - CENTRE_BIT
     return _NEIGHBOURS_BY_LETTER[_split_neighbourhood_letter(text)[1]]
 
@@ -222,7 +339,7 @@ def format_table(table: NextStateTable, notation_mask: int | None = None) -> str
             return f"B{births}/S{survivals}{letter}"
     neighbours = notation_mask or MOORE
     if neighbours == MOORE and _is_isotropic(table):
-        return f"B{_format_count_list(table)}/S{_format_count_list(table[CENTRE_BIT:])}"
+        return _format_isotropic(table, HENSEL_SHAPES)
     cells = next(cells for cells in _MAP_CELLS.values() if sum(cells) == neighbours + CENTRE_BIT)
     states = np.zeros(2 ** len(cells), np.uint8)
     states[map_indices(cells)] = table
@@ -306,9 +423,17 @@ def _parse_count_list(text: str, neighbourhood_letter: str, name: str) -> NDArra
             )
         shapes = np.zeros(512, bool)
         for letter in letters:
-            if neighbourhood_letter or letter not in HENSEL_SHAPES[count]:
+            if neighbours == HEXAGONAL and letter in _HEXAGONAL_SHAPES.get(count, ()):
+                shapes |= np.isin(ALL_NEIGHBOURHOODS & HEXAGONAL, _HEXAGONAL_SHAPES[count][letter])
+            elif neighbours == HEXAGONAL:
+                raise InputError(
+                    f"in rule {quote(name)}: {count}{letter} is not a hexagonal shape; only 2, 3 "
+                    "and 4 take letters, which are o, m and p"
+                )
+            elif neighbours == MOORE and letter in HENSEL_SHAPES[count]:
+                shapes[SYMMETRIC_NEIGHBOURHOODS[:, HENSEL_SHAPES[count][letter]]] = True
+            else:
                 raise InputError(f"in rule {quote(name)}: {count}{letter} is not a Hensel shape")
-            shapes[SYMMETRIC_NEIGHBOURHOODS[:, HENSEL_SHAPES[count][letter]]] = True
         with_count = np.bitwise_count(ALL_NEIGHBOURHOODS & neighbours) == count
         picked |= shapes if letters and not minus else with_count & ~shapes
     return picked
@@ -338,10 +463,25 @@ def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
     return index
 
 
-def _format_count_list(table: NextStateTable) -> str:
+def _format_hexagonal(table: NextStateTable) -> str:
+    """Return the name, such as "B2o/S2m34H", of an isotropic table on the hexagonal grid."""
+    shapes = {count: {"": int(_HEXAGONAL_RING[:count].sum())} for count in range(7)}
+    for count, masks_by_letter in _HEXAGONAL_SHAPES.items():
+        shapes[count] = {letter: masks[0] for letter, masks in masks_by_letter.items()}
+    return _format_isotropic(table, shapes) + "H"
+
+
+def _format_isotropic(table: NextStateTable, shapes: dict[int, dict[str, int]]) -> str:
+    """Return a name such as "B2-a/S12". `shapes` is laid out as `HENSEL_SHAPES` is."""
+    births = _format_count_list(table, shapes)
+    survivals = _format_count_list(table[CENTRE_BIT:], shapes)
+    return f"B{births}/S{survivals}"
+
+
+def _format_count_list(table: NextStateTable, shapes_by_count: dict[int, dict[str, int]]) -> str:
     """Return the count list, such as "2-a34q", for which `table` turns a dead cell alive."""
     text = ""
-    for count, shapes in HENSEL_SHAPES.items():
+    for count, shapes in shapes_by_count.items():
         present = sorted(letter for letter, member in shapes.items() if table[member])
         absent = sorted(shapes.keys() - present)
         if present:

@@ -6,11 +6,7 @@ them, so a user must not be sent to look for one.
 
 import re
 
-from glife.core.rules.aliases import HISTORY_OR_SUPER_NAME, expand_alias, normalise_name
-
-_LARGER_THAN_LIFE = "a Larger than Life or HROT rule, which looks past eight neighbours"
-_MARGOLUS = "a Margolus rule, which acts on blocks of 2 x 2 cells"
-_VON_NEUMANN = "von Neumann's rule of 29 states, or one built on it"
+from glife.core.rules.aliases import SUFFIXED_NAME, expand_alias
 
 # These pieces make up the regular expressions below.
 _STATES = r"(?:[cg][0-9]+/?)?"  # The number of states where it comes first, as in "g4b2s345".
@@ -27,30 +23,18 @@ _TOTALISTIC = (
 # A description of each family, keyed by a regular expression for its notations in lower case. The
 # first that matches applies.
 _FAMILIES_BY_NOTATION = {
-    # b3/s23|b36/s23
-    r".+\|.+": "an alternating rule, which takes turns between two rules",
-    # lifeinvestigator
-    r".*investigator": "an Investigator rule",
-    # r1,c2,s2-3,b3,nx
-    r"r1,.*|1(,[0-9]+){4}": "a Larger than Life rule with unusual counts or neighbours",
-    # r5,c0,m1,s34..58,b34..45,nm and 5,34,45,34,58
-    r"r[0-9]+,.*|[0-9]+(,[0-9]+){4}": _LARGER_THAN_LIFE,
-    # lifelib's r5b34t45s34t58 and g3r2b1c0s3cz
-    r"(g[0-9]+)?r[0-9]+b[0-9a-ft]*s[0-9a-ft]*z?": _LARGER_THAN_LIFE,
-    # m0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15
-    r"m(s,d)?[0-9]+([,;][0-9]+)+": _MARGOLUS,
+    # lifelib's g3r2b1c0s3cz
+    r"(g[0-9]+)?r[0-9]+b[0-9a-f]*s[0-9a-f]*z?": "an HROT rule whose counts are in hexadecimal",
     # 2pca4,0,2,4,3,8,10,6,7,1,9,5,11,12,13,14,15 and pca_4
     r"[0-9]pca[0-9],.*|pca_?[0-9]+": "a partitioned cellular automaton (PCA)",
     # 3d5..7/6
     r"3d[0-9.,]*/[0-9.,]*[a-z]?": "a three-dimensional rule",
-    # w110, rule110 and c20k2r2
-    r"(w|rule)[0-9]+|c[0-9]+k[0-9]r[0-9]": "a one-dimensional Wolfram rule",
+    # c20k2r2
+    r"c[0-9]+k[0-9]r[0-9]": "a totalistic one-dimensional rule",
     # b45/s345l, and b1/s12le with only the neighbours across edges
     rf"{_TOTALISTIC}l[beiorv]?": "a triangular rule",
     # b1/s12ht
     rf"{_TOTALISTIC}ht": "a tripod rule, on three neighbours of a hexagonal or triangular grid",
-    # b2o/s2m34h
-    r"(?=.*[0-9]-?[omp])[-bcgs0-9/_omp]*h": "a non-totalistic hexagonal rule",
     # b2s23f0k1l2
     r"b[0-8]*/?s[0-8]*/?f[0-8]*/?k[0-8]*/?l[0-8]*": "a BSFKL rule",
     # b2s23dp
@@ -63,16 +47,8 @@ _FAMILIES_BY_NOTATION = {
     ),
     # nw3,nn2,ne3,ww2,me0,ee2,sw3,ss2,se3,hi0,rs3,rb4
     r"nw-?[0-9]+,nn.*|weightedgen,.*": "a weighted rule, whose neighbours count unequally",
-    # r3/t5/c8/nm
-    r"r[0-9]+/t[0-9]+/c[0-9]+.*": "a cyclic cellular automaton",
     # c0,nn,s3babbabbabba3b,b7ab3aba3b
     r"c[0-9]+,n[mn],s.*": "a General binary rule of MCell's",
-}
-# The same for rules that have a common name, keyed by an expression for their normalised names.
-_FAMILIES_BY_NAME = {
-    r"bosco(s?rule)?|bugs|bugsmovie|globe|majority|majorly|modernart|waffle": _LARGER_THAN_LIFE,
-    r"bbm|billiardballs?(machine)?|bouncegas|critters|singlerotation|stringthing|tron": _MARGOLUS,
-    r"(mod)?jvn(29|32)|(nobili|hutton)32": _VON_NEUMANN,
 }
 
 
@@ -81,14 +57,14 @@ def describe_unsupported_family(name: str) -> str | None:
 
     Return None if the name is of no known family, and so may be that of a rule file.
     """
-    spellings = (name.lower(), _FAMILIES_BY_NOTATION), (normalise_name(name), _FAMILIES_BY_NAME)
-    for text, families in spellings:
-        for regex, description in families.items():
-            if re.fullmatch(regex, text):
-                return description
-    parts = HISTORY_OR_SUPER_NAME.fullmatch(expand_alias(name))
+    for regex, description in _FAMILIES_BY_NOTATION.items():
+        if re.fullmatch(regex, name.lower()):
+            return description
+    parts = SUFFIXED_NAME.fullmatch(expand_alias(name))
     if not parts:
         return None
     if re.fullmatch(rf"{_BIRTH_AND_SURVIVAL}/[cg]?[0-9]+[vh]?", parts["base"].lower()):
-        return "a History or Super rule on a Generations rule"
+        return "a History, Super or Investigator rule on a Generations rule"
+    if re.match(r"(?i)[rm][0-9]+,", parts["base"]):
+        return "a History, Super or Investigator rule on a long-range or Margolus rule"
     return describe_unsupported_family(parts["base"])

@@ -26,7 +26,7 @@ from glife.core import (
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
-from glife.core.placement import require_states
+from glife.core.placement import require_runnable
 from glife.core.rule import has_history, narrow_rule
 from glife.engine.cpu.bitmaps import BitmapStore
 from glife.engine.cpu.layout import SIDE, max_tiles, tile_bytes
@@ -124,7 +124,7 @@ class CpuEngine(Engine):
         return len(self._store.occupied_keys(None)) * block_bytes <= max_bytes
 
     def iter_restore(self, snapshot: Snapshot) -> Work[None]:
-        require_states(snapshot.cells, snapshot.rule)
+        require_runnable(snapshot)
         yield from self._iter_load(snapshot, narrow_rule(snapshot.rule, snapshot.cells.max_state))
 
     def flip(self, cells: Cells) -> None:

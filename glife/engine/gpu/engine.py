@@ -27,7 +27,7 @@ from glife.core import (
 )
 from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
-from glife.core.placement import require_states
+from glife.core.placement import require_runnable, require_states
 from glife.core.rule import has_history, narrow_rule
 from glife.engine.densities import DelegatingDensities, Densities
 from glife.engine.gpu.compute_stepper import ComputeStepper, PassCounts
@@ -141,7 +141,7 @@ class GpuEngine(Engine):
 
     def iter_restore(self, snapshot: Snapshot) -> Work[None]:
         """Replace the cells, rule, board and generation, yielding the fraction done."""
-        require_states(snapshot.cells, snapshot.rule)
+        require_runnable(snapshot)
         yield from self._iter_load(snapshot, narrow_rule(snapshot.rule, snapshot.cells.max_state))
 
     def configure(self, rule: Rule, topology: Topology) -> None:
