@@ -132,13 +132,13 @@ class MinimalEngine(Engine):
 
 
 class MinimalEntry(EngineEntry):
-    name, title, limitation = "minimal", "Minimal", "runs only two states"
+    name, title, has_limitations = "minimal", "Minimal", True
 
     def make(self, context, memory, threads):
         return MinimalEngine()
 
-    def supports(self, rule, topology):
-        return rule.states == 2
+    def limitation(self, rule, topology):
+        return "" if rule.states == 2 else "runs only two states"
 
 
 def test_a_registered_engine_runs_when_named_and_is_replaced_where_it_cannot(monkeypatch, caplog):
@@ -174,8 +174,8 @@ def test_auto_tries_a_registered_engine_and_moves_to_it(monkeypatch, eager, devi
 @pytest.mark.parametrize("rule", ["B3/S23", "B026/S1", "B2-a/S12", "B3/S23:T40,30"])
 @pytest.mark.parametrize("name", ENGINES)
 def test_every_registered_engine_agrees_with_the_reference(device, name, rule):
-    if not ENGINES[name].supports(*rules.parse_rule(rule)):
-        pytest.skip(f"{name} {ENGINES[name].limitation}")
+    if limitation := ENGINES[name].limitation(*rules.parse_rule(rule)):
+        pytest.skip(f"{name} {limitation}")
     with contextlib.closing(ENGINES[name].make(device, None, 2)) as engine:
         assert (engine.info.name, engine.population, engine.generation) == (name, 0, 0)
         twins = Twins(engine, noise(Rect(-20, -15, 40, 30), 1), rule, generation=3)

@@ -12,7 +12,7 @@ import contextlib
 import functools
 import time
 
-from glife.core import Cells, ExpandedCells, Footprint, Rect, Rule, Snapshot, Topology
+from glife.core import Cells, ExpandedCells, Footprint, Rect, Rule, Snapshot, Topology, family_of
 from glife.core.grid import Keys
 from glife.core.trees import Tree
 from glife.engine.autotune import Autotuner
@@ -136,6 +136,7 @@ class AutoEngine(Engine):
             self._warn_if_unsupported()
 
     def configure(self, rule: Rule, topology: Topology) -> None:
+        family_of(rule).require_board(topology)
         self._autotuner.cancel_trial()
         must_leave = not ENGINES[self._active_name].supports(rule, topology)
         is_displaced = self.selection not in (AUTO, self._active_name)
@@ -313,9 +314,8 @@ class AutoEngine(Engine):
         """Log a warning if the user's choice of engine cannot run the present rule and board."""
         if not self._selection_supports(self.rule, self.topology):
             entry = ENGINES[self.selection]
-            log_warning(
-                f"{entry.title} {entry.limitation}, so the {self._active_name} engine runs this"
-            )
+            limitation = entry.limitation(self.rule, self.topology)
+            log_warning(f"{entry.title} {limitation}, so the {self._active_name} engine runs this")
 
 
 def engine_for(

@@ -13,7 +13,7 @@ import functools
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast, final
 
 from glife.core import (
     Blocks,
@@ -26,6 +26,7 @@ from glife.core import (
     family_of,
 )
 from glife.core.rule import narrow_rule
+from glife.core.rules.long_range import LongRangeFamily
 from glife.core.trees import Tree
 from glife.core.trees.nodes import distinct_rows
 from glife.engine.background_compiler import CacheProbe
@@ -77,7 +78,7 @@ class EngineEntry(ABC):
     title: str  # The name for menus and messages.
     automatic = True  # Whether `auto` may choose it.
     memoises = False  # Whether it memoises, as HashLife does, and so can skip many generations.
-    limitation = ""  # Why `supports` can be false, worded to follow the title, or "" if it cannot.
+    has_limitations = False  # Whether there is any rule or board for which it has a `limitation`.
     compile_seconds = 0.0  # Roughly how long it takes to compile, if its code is not cached.
 
     @abstractmethod
@@ -87,9 +88,17 @@ class EngineEntry(ABC):
         `threads` is the most threads for it to step with, or None for one on each usable core.
         """
 
+    def limitation(self, rule: Rule, topology: Topology) -> str:
+        """Return why the engine cannot run this rule on this board, or "" if it can.
+
+        The reason is worded to follow the engine's title.
+        """
+        return ""
+
+    @final
     def supports(self, rule: Rule, topology: Topology) -> bool:
         """Return whether the engine can run this rule on this board."""
-        return True
+        return not self.limitation(rule, topology)
 
     def capacity(self, context: GLContext, memory: int | None) -> CapacityCheck:
         """Return a function that raises CapacityError for a pattern too large for the engine."""
@@ -180,15 +189,17 @@ class _HashLifeEntry(EngineEntry):
     name = "hashlife"
     title = "HashLife"
     memoises = True
-    limitation = "runs only the infinite plane"
+    has_limitations = True
     compile_seconds = 6.0
     _probe = CacheProbe(title, "glife.engine.hashlife.jump:continue_jump")
 
     def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
         return HashLifeEngine(memory, threads=threads)
 
-    def supports(self, rule: Rule, topology: Topology) -> bool:
-        return not topology.bounded
+    def limitation(self, rule: Rule, topology: Topology) -> str:
+        if isinstance(family_of(rule), LongRangeFamily):
+            return "cannot run Larger than Life, HROT or cyclic rules"
+        return "runs only the infinite plane" if topology.bounded else ""
 
     def prefers(self, pattern: Snapshot, *, is_active: bool) -> bool:
         """Prefer a tree, and a large pattern whose blocks repeat or are nearly empty."""
@@ -293,7 +304,7 @@ def parse_engine_name(name: EngineName | None) -> EngineName:
 
 def needs_only_one_engine(selection: EngineName) -> bool:
     """Return whether a user's choice names an engine that runs every rule on every board."""
-    return selection != AUTO and not ENGINES[selection].limitation
+    return selection != AUTO and not ENGINES[selection].has_limitations
 
 
 def automatic_entries(rule: Rule, topology: Topology) -> list[EngineEntry]:

@@ -28,6 +28,7 @@ from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.core.placement import require_runnable
 from glife.core.rule import has_history, narrow_rule
+from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.cpu.bitmaps import BitmapStore
 from glife.engine.cpu.layout import SIDE, max_tiles, tile_bytes
 from glife.engine.cpu.loading import STORE_COMPILER, load_kernels
@@ -185,7 +186,8 @@ class CpuEngine(Engine):
         try:
             self._check_capacity(cells.footprint, family_of(narrowed_rule).plane_count)
         except CapacityError as error:
-            if isinstance(cells, ExpandedCells):
+            is_long_range = isinstance(family_of(narrowed_rule), LongRangeFamily)
+            if isinstance(cells, ExpandedCells) or is_long_range:
                 raise
             raise CapacityError(f"{error}, or use --engine hashlife") from None
         return expand(cells)
