@@ -18,6 +18,7 @@ from glife.core.rules.family import Family
 from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import FileRule
 from glife.core.rules.two_state import TwoState
+from glife.core.rules.von_neumann import VonNeumann
 from glife.engine.densities import Weights
 from glife.render.contrast import is_hidden, make_visible
 from glife.render.themes import CELL_COLOUR_COUNT, Theme, hex_to_rgb, rgb_to_hex, sample_gradient
@@ -49,6 +50,18 @@ _SUPER_COLOURS = (
         *("#e0600a", "#d2b48a", "#cf2f83", "#dcd884", "#6a35c2", "#c0a0ee", "#5c7a00"),
         *("#7fc4dc", "#123a80", "#e0a0dc", "#74381c", "#f5bc78", "#9a14a8"),
     ),
+)
+# States 1 to 31 of von Neumann's rule and its variants. Each row is one kind of state: how many
+# there are, and the ends of their gradient on a dark background and on a light one. So an arrow's
+# shade tells its direction.
+_VON_NEUMANN_GRADIENTS = (
+    (8, ("#ffffff", "#a8a8b4"), ("#1c1c24", "#70707c")),  # Sensitised.
+    (4, ("#3f86f5", "#3450c4"), ("#6aa5f5", "#3558cc")),  # Ordinary transmission.
+    (4, ("#6cff7a", "#2fd470"), ("#16b432", "#087a3c")),  # The same, excited.
+    (4, ("#f04a42", "#b82c38"), ("#f0645a", "#b81c28")),  # Special transmission.
+    (4, ("#ffa6f2", "#e86cf0"), ("#d628c8", "#8a14a8")),  # The same, excited.
+    (4, ("#f0d23c", "#ff8a1e"), ("#dcae00", "#d65a00")),  # Confluent.
+    (3, ("#a6fff2", "#2ee0dc"), ("#10b8b0", "#06747c")),  # Crossing.
 )
 # The opacity of the theme's accent colour in a History rule's *envelope*: the cells that were once
 # alive (state 2).
@@ -203,6 +216,9 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
         envelope = background + _ENVELOPE_OPACITY * (hex_to_rgb(theme.accent) - background)
         others = _to_rgb_array(_HISTORY_COLOURS[variant] + _SUPER_COLOURS[variant])
         colours = np.vstack([hex_to_rgb(theme.shades[-1]), envelope, others])[:nonzero_states]
+    elif isinstance(family, VonNeumann):
+        kinds = [sample_gradient(ends[variant], count) for count, *ends in _VON_NEUMANN_GRADIENTS]
+        colours = np.vstack(kinds)[:nonzero_states]
     elif isinstance(family, FileRule) and family.source:
         return _rule_file_colours(theme, family)
     elif family.canonical_name == "WireWorld":
