@@ -33,11 +33,10 @@ def test_the_names_in_gollys_help_mean_the_same(page):
         assert str(Rule.parse(name)) == notation
 
 
-def test_the_larger_than_life_names_in_gollys_help_are_refused():
+def test_the_larger_than_life_names_in_gollys_help_mean_the_same():
     for name, notation in named_in_gollys_help("Larger_than_Life.html"):
         if not notation.startswith("R1,"):
-            with pytest.raises(InputError, match="Larger than Life"):
-                Rule.parse(name)
+            assert str(Rule.parse(name)) == notation
 
 
 @pytest.mark.parametrize(
@@ -100,29 +99,16 @@ UNSUPPORTED = {
         *(f"B4/S12{letters}" for letters in ("L", "LE", "LV", "LI", "LO", "LB", "LR", "HT")),
         *("b49xs2yzl", "34/456/5L", "B4/S34/C3L", "g3b4s34l", "B456/S34LHistory"),
     ],
-    "Larger than Life": [
-        *("R2,C2,S6-9,B7-8,NL", "r5b34t45s34t58", "g4r3b9t12s8t15", "r2b1c0s3cz", "g3r2b60s1f0"),
-        *("Bosco's rule", "Bosco", "BUGS", "Modern Art"),
-    ],
-    "Margolus": [
-        *("M0,2,8,3,1,5,6,7,4,9,10,11,12,13,14,15", "MS,D0;8;4;3;2;5;9;7;1;6;10;11;12;13;14;15"),
-        *("Critters", "BBM", "Single Rotation"),
-    ],
-    "alternating": ["B3/S23|B36/S23", "Life|HighLife", "/2/3|345/2/3", "MAPARYXfg|MAPARYXfw"],
-    "Wolfram": ["W110", "Rule 30", "C20K2R2"],
-    "Investigator": ["LifeInvestigator", "B36/S23Investigator", "StateInvestigator"],
-    "hexagonal": ["B2-p/S2m3H", "2m34/2o/3H", "g3b2os2m34h", "B2o/S2m34HSuper"],
-    "von Neumann's": ["JvN29", "JvN-32", "modJvN-32", "Hutton32"],
+    "in hexadecimal": ["r2b1c0s3cz", "g3r2b60s1f0"],
+    "one-dimensional": ["C20K2R2"],
     "BSFKL": ["b3s23f0k4l12", "B2/S1/F/K3/L"],
     "extended Generations": ["b2s34d0-1-2", "b3s23d2", "34/2/1-1-2", "B2-a/S12/0-1-1"],
     "deficient": ["b2s23d", "b2-as1dp", "B2/S/D"],
     "range 2": ["b2as12fc", "g3b2s1fe", "b3xs2xv2"],
     "PCA": ["2PCA4,0,2,4,3,8,10,6,7,1,9,5,11,12,13,14,15", "PCA_4"],
     "three-dimensional": ["3D5..7/6", "3D4,7/5,8F"],
-    "weighted": ["NW1,NN2,NE1,WW2,ME0,EE2,SW1,SS2,SE1,HI0,RS3,RB4"],
-    "cyclic": ["R1/T3/C3/NM"],
-    "General binary": ["C0,NN,S16a,B3ab12a"],
     "on a Generations rule": ["345/2/4History", "Star Wars Super"],
+    "on a long-range or Margolus rule": ["BoscoHistory", "CrittersInvestigator"],
 }
 
 

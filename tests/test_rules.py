@@ -110,11 +110,6 @@ def test_history_rules(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
-        ("2,3,3,3,4", "looks past eight"),
-        ("R1,C2,S2-3,B3,NX", "unusual counts or neighbours"),
-        ("W30", "Wolfram"),
-        ("B2o/S2m34H", "non-totalistic hexagonal"),
         *((text, "not one that glife runs") for text in ("Codd", "23", "", "B3/B3", "B-3")),
         ("B9/S", "no count can be 9"),
         ("B5/SV", "4 neighbours"),
@@ -151,7 +146,7 @@ def test_suffixes(suffix, canonical):
 
 @pytest.mark.parametrize(
     ("rule", "said"),
-    [("23/x/2", "not one that"), ("23/3/2400", "Generations"), ("B2o/S3/2H", "hexagonal")],
+    [("23/x/2", "not one that"), ("23/3/2400", "Generations"), ("B1o/S3/2H", "hexagonal")],
 )
 def test_only_more_than_two_states_make_a_generations_rule(rule, said):
     with pytest.raises(InputError, match=said):

@@ -234,12 +234,15 @@ class LargerThanLife(LongRangeFamily):
         start = f"R{neighbourhood.range}"
         has_intervals = len(births.intervals) == len(survivals.intervals) == 1
         is_safer = neighbourhood.letter in _LETTERS_FOR_LARGER_THAN_LIFE
-        if has_intervals and (self.counts_itself or is_safer):
+        # In Larger than Life's notation, some releases of Golly run a B0 rule differently.
+        if has_intervals and (self.counts_itself or is_safer) and not self.has_b0:
             states = self.state_count if self.state_count > 2 else 0
             itself = int(self.counts_itself)
             survive = "{}..{}".format(*survivals.shifted(itself).intervals[0])
-            born = "{}..{}".format(*births.intervals[0])
-            return f"{start},C{states},M{itself},S{survive},B{born},{neighbourhood}"
+            fewest, most = births.intervals[0]
+            if most == neighbourhood.max_count:
+                most += itself  # No dead cell has that count, but it is the custom, as in Majority.
+            return f"{start},C{states},M{itself},S{survive},B{fewest}..{most},{neighbourhood}"
         end = "" if neighbourhood.letter == MOORE_LETTER else f",{neighbourhood}"
         return f"{start},C{self.state_count},S{survivals},B{births}{end}"
 
