@@ -126,4 +126,5 @@ def soup(
     """
     parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_user_rule(rule).rule
     loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)
-    return pattern_of(apply_load_options(loaded, LoadOptions(rule=rule, force=force)).pattern)
+    options = LoadOptions(rule=rule, force=force)
+    return pattern_of(apply_load_options(loaded, options, is_soup=True).pattern)

@@ -16,7 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, rule_string
+from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, family_of, rule_string
+from glife.core.alignment import aligned_move, require_aligned_move
 from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import (
     Edges,
@@ -77,6 +78,7 @@ class Overrides(NamedTuple):
         options = LoadOptions(rule=self.rule, memory=memory, force=force)
         pattern = load_source(source, options, check_capacity).pattern
         topology = pattern.topology if self.topology is None else self.topology
+        family_of(pattern.rule).require_board(topology)
         centre = self.centre_on_board and topology != pattern.topology
         return put_on_board(pattern, topology, centre=centre, force=force)
 
@@ -231,6 +233,9 @@ class Universe(PatternHolder):
         `x` and `y` default to 0, but if neither is given, an array the size of the board covers the
         board. A Pattern is moved by (x, y), and replaces its whole rectangle, empty borders
         included. Cells that would lie off the board are refused, unless `force` drops them.
+
+        A Pattern in a Margolus or triangular rule evolves differently after some moves. Those are
+        refused without `force`, and if no move is given, the shortest harmless one is made.
         """
         edit = edit_for_write(self._engine, cells, x, y, force=force)
         self._engine.flip(edit.cells_to_flip(self._engine))
@@ -337,6 +342,9 @@ def edit_for_write(
     engine: Engine, cells: ArrayLike | Pattern, x: int | None, y: int | None, *, force: bool = False
 ) -> Edit:
     """Return the edit that `Universe.write` makes with these arguments, without applying it."""
+    has_position = x is not None or y is not None
+    dx = as_whole_number(0 if x is None else x, "x")
+    dy = as_whole_number(0 if y is None else y, "y")
     if not isinstance(cells, Pattern):
         if engine.rule.states > 2:
             cells = Pattern.from_states(cells, engine.rule)
@@ -345,11 +353,14 @@ def edit_for_write(
         board = engine.topology.rect
         extent = cells.extent
         covers_board = extent and (extent.width, extent.height) == (board.width, board.height)
-        if x is None and y is None and covers_board:
-            x = board.x
-            y = board.y
-    moved = cells.moved(0 if x is None else x, 0 if y is None else y)
-    snapshot = snapshot_of(moved)
+        if covers_board and not has_position:
+            dx = board.x
+            dy = board.y
+    elif not has_position:
+        dx, dy = aligned_move(0, 0, cells, engine, cells.bounds)
+    elif not force:
+        require_aligned_move(dx, dy, cells, engine)
+    snapshot = snapshot_of(cells).moved(dx, dy)
     if not has_history(engine.rule):
         snapshot = without_marks(snapshot, force=force)
     snapshot = with_rule(snapshot, engine.rule)

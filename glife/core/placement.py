@@ -2,19 +2,23 @@
 
 A *board* is the infinite plane or one of Golly's bounded grids. These functions raise an error
 rather than lose cells, unless `force` is true, and they call `warn` about cells that they move or
-drop.
+drop. Under a Margolus or triangular rule they keep the cells *aligned*, as `core/alignment.py`
+explains, so a change of board can move a pattern by one cell.
 
 Golly's History and Super rules, such as LifeHistory, add states to a two-state rule. Here all that
 those states record beyond alive and dead is called *marks*. A *wall* is their state 6, which never
 changes and kills the cells beside it.
 """
 
+import itertools
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from glife.core.alignment import has_alignment
 from glife.core.cells import Cells
-from glife.core.combining import map_states
+from glife.core.combining import combine, map_states
 from glife.core.rect import as_size, centred_rect
 from glife.core.rule import Rule, family_of, has_history, parse_replacement_rule
 from glife.core.rules.multistate import WALL
@@ -35,14 +39,18 @@ def apply_overrides(
     warn: WarningSink = log_warning,
     *,
     force: bool = False,
+    is_soup: bool = False,
 ) -> Snapshot:
     """Apply --rule, --edges and --size to a snapshot, leaving no cell off its board.
 
     None means that the option was not given, and `size` is the board's width and height. A board
-    that is too small for the cells is refused, unless `force` lets them be dropped.
+    that is too small for the cells is refused, unless `force` lets them be dropped. So is a board
+    that the rule cannot take. `is_soup` says that the cells are random.
     """
     if edges is not None and edges not in EDGES:
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
+    # Cells that were not laid out for blocks or triangles have no behaviour to lose.
+    must_align = has_alignment(snapshot.rule) and not is_soup
     topology = snapshot.topology
     if isinstance(rule, Rule):
         snapshot = with_rule(snapshot, rule)
@@ -50,23 +58,27 @@ def apply_overrides(
         new_rule, topology = parse_replacement_rule(snapshot.rule, rule)
         snapshot = with_rule(snapshot, new_rule)
 
+    centre = False
+    kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
     if edges == "infinite":
         if size is not None:
             raise InputError("the infinite plane has no size; drop --size, or use --edges wrap")
-        return replace(snapshot, topology=Topology())
-    if edges is None and size is None:
-        return put_on_board(snapshot, topology, warn, force=force)
-
-    kind: Literal["plane", "torus"] = "plane" if edges == "dead" else "torus"
-    if size is None and topology.bounded:
+        return snapshot.transferred(Topology())
+    if size is None and edges is not None and topology.bounded:
         topology = Topology(kind, topology.width, topology.height)
-        return put_on_board(snapshot, topology, warn, force=force)
-    if size is None:
-        frame = snapshot.frame
-        if frame is None:
-            raise InputError("an empty pattern has no extent to make a board of; give --size")
-        size = frame.width, frame.height
-    return put_on_board(snapshot, Topology(kind, *as_size(size)), warn, centre=True, force=force)
+    elif size is not None or edges is not None:
+        topology = Topology(kind, *(_frame_size(snapshot) if size is None else as_size(size)))
+        centre = True
+    family_of(snapshot.rule).require_board(topology)
+    return put_on_board(snapshot, topology, warn, centre=centre, force=force, must_align=must_align)
+
+
+def _frame_size(snapshot: Snapshot) -> tuple[int, int]:
+    """Return the width and height of the pattern with its margins, to make a board of."""
+    frame = snapshot.frame
+    if frame is None:
+        raise InputError("an empty pattern has no extent to make a board of; give --size")
+    return frame.width, frame.height
 
 
 def with_rule(snapshot: Snapshot, rule: Rule) -> Snapshot:
@@ -143,20 +155,61 @@ def put_on_board(
     *,
     centre: bool = False,
     force: bool = False,
+    must_align: bool = True,
 ) -> Snapshot:
     """Return the snapshot on the board `topology`, centring it if necessary.
 
     It is centred if `centre` is true, or if it lies off the board and would fit once centred. Cells
     that still lie off the board are refused, unless `force` lets them be dropped.
+
+    If there is no room to align the cells, they wrap round a torus. Between dead edges some then
+    lie off the board, unless `must_align` is false, which leaves them unaligned.
     """
+    bounds = snapshot.bounds
+    board = topology.rect
+    dx, dy = 0, 0
     if centre:
-        snapshot = _centre_on_board(snapshot, topology)
-    elif snapshot.bounds and not topology.rect.contains(snapshot.bounds):
-        moved = _centre_on_board(snapshot, topology)
-        if moved.bounds and topology.rect.contains(moved.bounds):
+        dx, dy = _move_to_centre(snapshot, topology)
+    elif bounds and not board.contains(bounds):
+        to_centre = _move_to_centre(snapshot, topology)
+        if board.contains(bounds.moved(*to_centre)):
             warn(f"the pattern lay off the board :{topology}, so it was moved to the centre")
-            snapshot = moved
-    return clip_to_board(snapshot, topology, warn, force=force)
+            dx, dy = to_centre
+    placed = snapshot.transferred(topology, dx, dy)
+    fits_unaligned = bounds and board.contains(bounds.moved(dx, dy))
+    if fits_unaligned and placed.bounds and not board.contains(placed.bounds):
+        if not must_align:
+            placed = snapshot.moved(dx, dy)
+        elif can_wrap(topology):
+            placed = wrapped(placed)
+        elif not force:
+            refuse_loss(
+                f"under its rule the pattern must move by one cell to evolve the same on the board "
+                f":{topology}, so cells at its edge would be dropped",
+                "use a larger board",
+            )
+    return clip_to_board(placed, topology, warn, force=force)
+
+
+def can_wrap(topology: Topology) -> bool:
+    """Return whether this is a torus round which aligned cells stay aligned."""
+    has_even_sides = topology.width % 2 == topology.height % 2 == 0
+    return topology.kind == "torus" and not topology.shift and has_even_sides
+
+
+def wrapped(snapshot: Snapshot) -> Snapshot:
+    """Return a snapshot on a plain torus, with the cells past each edge at the opposite one."""
+    topology = snapshot.topology
+    board = topology.rect
+    cells = snapshot.cells.clipped(board)
+    shifts_x = {-topology.width, 0, topology.width}
+    shifts_y = {-topology.height, 0, topology.height}
+    for dx, dy in itertools.product(shifts_x, shifts_y):
+        beyond = snapshot.cells.clipped(board.moved(dx, dy)) if dx or dy else None
+        if beyond is not None and beyond.bounds:
+            cells = combine(operator.or_, cells, beyond.moved(-dx, -dy))
+    extent = snapshot.extent and snapshot.extent.union(cells.bounds).intersection(board)
+    return replace(snapshot, cells=cells, extent=extent)
 
 
 def require_on_board(snapshot: Snapshot, topology: Topology) -> None:
@@ -187,8 +240,8 @@ def clip_to_board(
     return replace(snapshot, cells=kept, topology=topology, extent=extent)
 
 
-def _centre_on_board(snapshot: Snapshot, topology: Topology) -> Snapshot:
-    """Move the snapshot to the centre of the board.
+def _move_to_centre(snapshot: Snapshot, topology: Topology) -> tuple[int, int]:
+    """Return the move that takes the snapshot to the centre of the board.
 
     Any empty rows and columns that its file put round the cells count as part of it, if they fit.
     """
@@ -197,6 +250,6 @@ def _centre_on_board(snapshot: Snapshot, topology: Topology) -> Snapshot:
     if frame and (frame.width > board.width or frame.height > board.height):
         frame = snapshot.bounds
     if frame is None:
-        return snapshot
+        return 0, 0
     target = centred_rect(frame.width, frame.height)
-    return snapshot.moved(target.x - frame.x, target.y - frame.y)
+    return target.x - frame.x, target.y - frame.y

@@ -4,6 +4,9 @@ Files are read into snapshots, engines load and save them, and the public `Patte
 
 Golly's History and Super rules, such as LifeHistory, add states to a two-state rule. Their odd
 states are alive, and their even states are dead.
+
+Under a Margolus or triangular rule, every method here but `moved` keeps the cells *aligned*, as
+`core/alignment.py` explains. That can leave them one cell from where it says.
 """
 
 import functools
@@ -13,6 +16,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core.alignment import aligned_corner, aligned_move, frame_for_reorienting
 from glife.core.blocks import Blocks
 from glife.core.cells import Cells, expand
 from glife.core.combining import map_states, odd_state_population
@@ -93,6 +97,15 @@ class Snapshot:
         extent = self.extent and self.extent.moved(dx, dy)
         return replace(self, cells=self.cells.moved(dx, dy), extent=extent)
 
+    def transferred(self, topology: Topology, dx: int = 0, dy: int = 0) -> Self:
+        """Return the snapshot on another board, after the aligned move nearest to (dx, dy).
+
+        No cell is dropped, even if it lies off that board.
+        """
+        target = replace(self, topology=topology)
+        move = aligned_move(dx, dy, self, target, self.bounds)
+        return target.moved(*move) if any(move) else target
+
     def clipped(self, rect: Rect) -> Self:
         """Return the snapshot with only the cells inside `rect`, which becomes its extent."""
         return replace(self, cells=self.cells.clipped(rect), extent=rect)
@@ -100,6 +113,8 @@ class Snapshot:
     def normalised(self) -> Self:
         """Return the snapshot without dead margins, and with its top-left corner at (0, 0)."""
         x, y, _, _ = self.bounds or (0, 0, 0, 0)
+        # A move within one board and generation is aligned just if it is so on the plane.
+        x, y = aligned_corner(x, y, Snapshot(rule=self.rule))
         return replace(self, extent=None).moved(-x, -y)
 
     def turned(self, quarter_turns: int) -> Self:
@@ -115,20 +130,24 @@ class Snapshot:
 
     def _reorient(self, *, transpose: bool, flip_x: bool, flip_y: bool) -> Self:
         """Transpose and then mirror the cells as asked, keeping the top-left corner of `frame`."""
-        frame = self.frame
-        if frame is None:
+        if self.frame is None:
             return self
+        frame = frame_for_reorienting(self.frame, self, transpose=transpose)
         cells = self.cells
-        x, y, width, height = frame
         if transpose:
             cells = cells.transposed()
-            x, y = y, x
-            width, height = height, width
         if flip_x:
             cells = cells.mirrored_x()
-            x = -x - width
         if flip_y:
             cells = cells.mirrored_y()
-            y = -y - height
-        extent = self.extent and Rect(frame.x, frame.y, width, height)
-        return replace(self, cells=cells.moved(frame.x - x, frame.y - y), extent=extent)
+
+        def reoriented(rect: Rect) -> Rect:
+            x, y, width, height = rect
+            if transpose:
+                x, y = y, x
+                width, height = height, width
+            return Rect(-x - width if flip_x else x, -y - height if flip_y else y, width, height)
+
+        x, y, _, _ = reoriented(frame)
+        extent = self.extent and reoriented(self.frame)
+        return replace(self, cells=cells, extent=extent).moved(frame.x - x, frame.y - y)

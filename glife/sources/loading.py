@@ -105,7 +105,8 @@ def read_source(
         loaded = random_soup(
             *size, options.density, options.seed, options.memory, soup_rule or LIFE
         )
-    elif name == "-":
+        return apply_load_options(loaded, options, is_soup=True)
+    if name == "-":
         loaded = _read_standard_input(read_options)
     else:
         loaded = _read_file_or_object(name, read_options)
@@ -141,11 +142,19 @@ def empty_board(rule_file: RuleFileText, options: LoadOptions) -> ReadResult:
     return apply_load_options(ReadResult(Snapshot(rule=rule_from_file(rule_file))), options)
 
 
-def apply_load_options(loaded: ReadResult, options: LoadOptions) -> ReadResult:
+def apply_load_options(
+    loaded: ReadResult, options: LoadOptions, *, is_soup: bool = False
+) -> ReadResult:
     """Apply the options' rule, edges and size, adding a warning if cells are moved or dropped."""
     notes = WarningRecorder()
     pattern = apply_overrides(
-        loaded.pattern, options.rule, options.edges, options.size, notes, force=options.force
+        loaded.pattern,
+        options.rule,
+        options.edges,
+        options.size,
+        notes,
+        force=options.force,
+        is_soup=is_soup,
     )
     return ReadResult(pattern, loaded.notes + notes.messages)
 
