@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from glife.core import Rule, family_of
 from glife.core.rules.family import Family
+from glife.core.rules.investigator import Investigator
+from glife.core.rules.long_range import Cyclic, LargerThanLife
 from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
 from glife.core.rules.rule_file import FileRule
-from glife.core.rules.two_state import TwoState
 from glife.core.rules.von_neumann import VonNeumann
 from glife.engine.densities import Weights
 from glife.render.contrast import is_hidden, make_visible
@@ -104,7 +105,7 @@ class Colouring(NamedTuple):
 def colouring_for(theme: Theme, rule: Rule) -> Colouring | None:
     """Return the colours of a rule's states, or None if the theme's own palette draws the rule."""
     family = family_of(rule)
-    if isinstance(family, TwoState):
+    if family.states == 2 and not isinstance(family, FileRule):
         return None
     return _build_colouring(theme, family, family.colours if isinstance(family, FileRule) else ())
 
@@ -208,7 +209,7 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
     background = hex_to_rgb(theme.background)
     nonzero_states = family.states - 1
     variant = 1 if theme.is_light else 0
-    if isinstance(family, Generations):
+    if isinstance(family, Generations | LargerThanLife):
         colours = sample_gradient(_dying_cell_gradient(theme), family.states)[:-1]
     elif isinstance(family, Coloured):
         colours = _to_rgb_array(_TEAM_COLOURS[variant][:nonzero_states])
@@ -221,6 +222,11 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
         colours = np.vstack(kinds)[:nonzero_states]
     elif isinstance(family, FileRule) and family.source:
         return _rule_file_colours(theme, family)
+    elif isinstance(family, Investigator):
+        colours = _distinct_hues(theme, family.states)[1:]
+        colours[0] = hex_to_rgb(theme.shades[-1])  # Live cells look as they do under the base.
+    elif isinstance(family, Cyclic):  # Each state follows the last, so waves show as rainbows.
+        colours = _hues(theme, _FIRST_HUE_TURNS + np.arange(nonzero_states) / family.states)
     elif family.canonical_name == "WireWorld":
         colours = _to_rgb_array(_WIREWORLD_COLOURS[variant])
     else:
@@ -229,7 +235,7 @@ def _state_colours(theme: Theme, family: Family) -> NDArray[np.float64]:
 
 
 def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
-    """Return the gradient for a Generations rule's states, from a live cell to the faintest."""
+    """Return the gradient for a rule whose cells decay, from a live cell to the faintest."""
     if theme.ages:
         return theme.shades[-1], *theme.ages[1:], theme.trail[-1]
     if len(theme.shades) > 2:
@@ -239,12 +245,15 @@ def _dying_cell_gradient(theme: Theme) -> tuple[str, ...]:
 
 def _distinct_hues(theme: Theme, state_count: int) -> NDArray[np.float64]:
     """Return the background's colour for state 0, and a distinct hue for each other state."""
-    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(-1, state_count - 1)[:, None]
-    channel_angles = 2 * np.pi * (hue_turns - np.arange(3) / 3)
+    hue_turns = _FIRST_HUE_TURNS + _GOLDEN_ANGLE_TURNS * np.arange(state_count - 1)
+    return np.vstack([hex_to_rgb(theme.background), _hues(theme, hue_turns)])
+
+
+def _hues(theme: Theme, turns: NDArray[np.floating]) -> NDArray[np.float64]:
+    """Return the RGB colours at these places on the colour wheel, in shades that suit the theme."""
+    channel_angles = 2 * np.pi * (turns[:, None] - np.arange(3) / 3)
     grey_level = 110 if theme.is_light else 165
-    colours = grey_level + 90 * np.cos(channel_angles)
-    colours[0] = hex_to_rgb(theme.background)
-    return colours
+    return grey_level + 90 * np.cos(channel_angles)
 
 
 def _rule_file_colours(theme: Theme, family: FileRule) -> NDArray[np.float64]:
