@@ -15,7 +15,7 @@ void main() {
     hash = (hash ^ (hash >> 15)) * 0xC2B2AE3Du;
     vec2 jitter = floor(vec2(hash >> 24, (hash >> 16) & 255u) / 256.0 * spacing);
     vec2 weights[TAPS + 1];
-    ivec2 first = filterFootprint(vec2(group) * spacing + jitter + 0.5, weights);
+    ivec2 first = filterFootprint(unshear(vec2(group) * spacing + jitter + 0.5), weights);
     population = 0.0;
     for (int y = 0; y < TAPS; y++) {
         for (int x = 0; x < TAPS; x++) {

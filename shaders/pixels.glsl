@@ -1,10 +1,27 @@
 // The antialiasing filter: which squares of the density texture a pixel reads, and their weights.
 // Define TAPS, the number of squares that are read along each axis, before including this file.
+#include "hexagons.glsl"
+
+// The shape of a square on screen. Under a hexagonal camera it is a hexagon, or if that would be
+// too small to see, a brick: a rectangle, in a row that is shifted by half a square.
+#define SQUARES 0
+#define BRICKS 1
+#define HEXAGONS 2
+#define SHAPE SQUARES
 
 uniform vec2 origin;        // The frame's top-left corner in the density texture, in squares.
 uniform float pixelSide;    // In squares.
 uniform float smoothing;    // 0 for a box filter over the pixel, up to 1 for a raised cosine.
 uniform float filterWidth;  // The raised cosine's width in squares, which is no more than TAPS.
+
+// Return where a position in the frame would be if the view were not sheared.
+vec2 unshear(vec2 position) {
+#if SHAPE != SQUARES
+    position.y /= ROW_HEIGHT;
+    position.x += 0.5 * position.y;
+#endif
+    return position;
+}
 
 // Return the first square that the pixel at `position` reads, and set the weights along each axis.
 //

@@ -34,17 +34,19 @@ PROGRAMS = [
         {"TAPS": [0, 1, 2, 3, 6], "HISTORY": range(3), "INDEXED": [0, 1]},
     ),
     ("patch.vert", "present.frag", {"STATES": [1], "INDEXED": [0, 1]}),
+    ("patch.vert", "present.frag", {"SHAPE": [1, 2], "TAPS": [0, 2, 6], "HISTORY": [0, 1]}),
     ("patch.vert", "colour_sums.frag", {"LEVEL": range(8), "PLANES": [3]}),
     ("patch.vert", "history.frag", {}),
     ("fill.vert", "ghosts.frag", {"TRANSPOSES": [0, 1]}),
     ("fill.vert", "download.frag", {}),
     ("fill.vert", "tile_stats.frag", {"PLANES": [1, 8]}),
-    ("fill.vert", "meter.frag", {"TAPS": [1, 2, 3]}),
+    ("fill.vert", "meter.frag", {"TAPS": [1, 2, 3], "SHAPE": [0, 1]}),
     ("fill.vert", "sums.frag", {}),
     ("tile.vert", "copy.frag", {}),
     ("tile.vert", "counts.frag", {}),
     ("tile.vert", "upload.frag", {}),
     ("panel.vert", "panel.frag", {}),
+    ("panel.vert", "panel_hexagons.frag", {}),
     *(
         ("step.vert", "states/step.frag", {name: [value] for name, value in defines.items()})
         for program in MULTI_STATE_PROGRAMS

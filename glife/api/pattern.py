@@ -29,6 +29,7 @@ from glife.core import (
     from_planes,
     grid,
 )
+from glife.core.hexagonal_turns import flip_hexagons, turn_hexagons
 from glife.core.limits import as_whole_number
 from glife.core.placement import clip_to_board, require_states, without_marks
 from glife.core.planes import as_states, from_states
@@ -163,20 +164,31 @@ class Pattern:
         dy = as_whole_number(dy, "dy")
         return pattern_of(snapshot_of(self).moved(dx, dy))
 
-    def rotated(self, degrees: int) -> "Pattern":
+    def rotated(self, degrees: int, *, hexagonal: bool = False) -> "Pattern":
         """Return the pattern turned clockwise by a multiple of 90 degrees.
 
-        Its top-left corner stays where it is.
+        Its top-left corner stays where it is. With `hexagonal`, the cells are taken as hexagons,
+        and turn by a multiple of 60 degrees about their middle.
         """
-        turns, remainder = divmod(as_whole_number(degrees, "the angle"), 90)
+        turns, remainder = divmod(as_whole_number(degrees, "the angle"), 60 if hexagonal else 90)
         if remainder:
-            raise InputError(f"a pattern turns by multiples of 90 degrees, not by {degrees}")
+            raise InputError(
+                "a pattern turns by multiples of 90 degrees, or with hexagonal=True of 60, "
+                f"not by {degrees}"
+            )
+        if hexagonal:
+            return pattern_of(turn_hexagons(snapshot_of(self), turns))
         return pattern_of(snapshot_of(self).turned(turns))
 
-    def flipped(self, axis: str = "x") -> "Pattern":
-        """Return the pattern mirrored in place: left to right for "x", top to bottom for "y"."""
+    def flipped(self, axis: str = "x", *, hexagonal: bool = False) -> "Pattern":
+        """Return the pattern mirrored in place: left to right for "x", top to bottom for "y".
+
+        With `hexagonal`, it is the mirror image of the cells as hexagons, about their middle.
+        """
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
+        if hexagonal:
+            return pattern_of(flip_hexagons(snapshot_of(self), axis))
         return pattern_of(snapshot_of(self).flipped(axis))
 
     def clipped(self, region: Rect) -> "Pattern":

@@ -120,6 +120,11 @@ exposure_option = click.option(
     help="The brightness of the zoomed-out view, as a multiplier. At 1, the density of a settled "
     "soup shows well; use more for sparser patterns. [default: auto]",
 )
+hexagons_option = click.option(
+    "--hexagons/--no-hexagons",
+    default=None,
+    help="Draw a hexagonal rule's cells as hexagons, or as squares. [default: hexagons]",
+)
 window_option = click.option(
     "--window", "window_size", metavar="WxH", help="The size of the window."
 )

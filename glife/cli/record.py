@@ -15,6 +15,7 @@ from glife.cli.options import (
     POSITIVE_COUNT,
     engine_options,
     exposure_option,
+    hexagons_option,
     source_options,
     theme_option,
 )
@@ -70,6 +71,7 @@ from glife.system import user_path
 @theme_option
 @exposure_option
 @click.option("--grid", is_flag=True, help="Draw grid lines, where cells are large enough.")
+@hexagons_option
 @click.option("--counter", is_flag=True, help="Show the generation and the population.")
 @engine_options
 @source_options

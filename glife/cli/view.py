@@ -1,8 +1,9 @@
 """The `glife view` command, which opens the editor. It is the default command.
 
 Its shared options are `window_size` (as WxH), `theme` (a colour theme's name or file), `exposure`
-(a brightness multiplier for the zoomed-out view, or "auto") and `options` (how to load SOURCE).
-SOURCE names a pattern: a file, a gallery name, an apgcode or a random soup.
+(a brightness multiplier for the zoomed-out view, or "auto"), `hexagons` (whether a hexagonal rule's
+cells are drawn as such) and `options` (how to load SOURCE). SOURCE names a pattern: a file, a
+gallery name, an apgcode or a random soup.
 """
 
 import click
@@ -11,6 +12,7 @@ from glife.api import LoadOptions
 from glife.cli.options import (
     engine_options,
     exposure_option,
+    hexagons_option,
     source_options,
     theme_option,
     window_option,
@@ -24,6 +26,7 @@ from glife.ui import view_source
 @window_option
 @theme_option
 @exposure_option
+@hexagons_option
 @engine_options
 @source_options
 def command(
@@ -32,6 +35,7 @@ def command(
     window_size: str | None,
     theme: str | None,
     exposure: str | None,
+    hexagons: bool | None,
     options: LoadOptions,
 ) -> None:
     """Open SOURCE in the editor.
@@ -40,5 +44,11 @@ def command(
     under its rule, and a zip as the list of its patterns.
     """
     view_source(
-        source or None, options, run=run, window=window_size, theme=theme, exposure=exposure
+        source or None,
+        options,
+        run=run,
+        window=window_size,
+        theme=theme,
+        exposure=exposure,
+        hexagons=hexagons,
     )

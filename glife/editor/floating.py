@@ -11,7 +11,6 @@ is a dead state of a History or Super rule, such as the one for a cell that was 
 """
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from operator import and_, or_, sub
 
@@ -21,9 +20,8 @@ from glife.core.placement import alters_states, convert_states
 from glife.core.rule import has_history
 from glife.core.rules.multistate import WALL
 from glife.editor.shapes import Cell
+from glife.editor.transforms import Transform
 from glife.system import InputError
-
-Transform = Callable[[Snapshot], Snapshot]  # A rotation or a reflection.
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,9 @@ class FloatingPattern:
         """Return a rotated or reflected copy, with its middle under the pointer."""
         pattern = transform(self.pattern)
         assert pattern.extent is not None
-        anchor = pattern.extent.width // 2, pattern.extent.height // 2
+        x, y, width, height = pattern.extent
+        pattern = pattern.moved(-x, -y)
+        anchor = width // 2, height // 2
         return replace(
             self, pattern=pattern, anchor=anchor, transforms=(*self.transforms, transform)
         )

@@ -21,10 +21,11 @@ from glife.core.planes import with_state
 from glife.core.rule import has_history
 from glife.core.soup import random_cells, random_seed
 from glife.editor.document import Document
-from glife.editor.floating import FloatingPattern, Layers, Transform, visible_over
+from glife.editor.floating import FloatingPattern, Layers, visible_over
 from glife.editor.settings import PasteMode
 from glife.editor.shapes import Cell
 from glife.editor.timeline import Change
+from glife.editor.transforms import Transform
 from glife.engine.edits import read_cells_near
 from glife.system import InputError, Work, refuse_loss
 
@@ -194,15 +195,7 @@ class Selection:
             self.floating = self.floating.transformed(transform)
             return
         layers = self.layers()
-        transformed = transform(layers.own)
-        old = layers.own.extent
-        new = transformed.extent
-        assert old is not None
-        assert new is not None
-        # Rounding towards zero brings four turns, or a turn and its opposite, back to the start.
-        dx = int((old.width - new.width) / 2)
-        dy = int((old.height - new.height) / 2)
-        self.replace_own(name, layers, transformed.moved(dx, dy))
+        self.replace_own(name, layers, transform(layers.own))
 
     def begin_drag(self, cell: Cell) -> None:
         """Start dragging the selection by `cell`. The universe is unchanged until `end_drag`."""

@@ -44,6 +44,7 @@ class Settings:
 
     theme: str = DEFAULT_THEME  # The colour theme's name, or the path of its file.
     grid: bool = True  # Whether grid lines are shown.
+    hexagons: bool = True  # Whether a hexagonal rule's cells are shown as hexagons, not squares.
     gallery: bool = False  # Whether the panel of built-in patterns is shown.
     timeline: bool = True  # Whether the panel that plots population by generation is shown.
     log_scale: bool = False  # Whether the timeline plots the population on a log scale.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glife.core import Blocks, Rect
+from glife.core import Blocks, Rect, rect_from_corners
 from glife.core.grid import Ints
 from glife.system import InputError
 
@@ -22,6 +22,12 @@ class Runs(NamedTuple):
     ys: Ints
     lengths: Ints
 
+    @property
+    def bounds(self) -> Rect:
+        """The smallest rectangle round the runs."""
+        last_x = int((self.xs + self.lengths).max()) - 1
+        return rect_from_corners(int(self.xs.min()), int(self.ys.min()), last_x, int(self.ys.max()))
+
     def blocks(self) -> Blocks:
         """Return the cells that the runs cover, as a sparse bitmap."""
         return Blocks.from_runs(*self)
@@ -32,13 +38,18 @@ def stroke(start: Cell, end: Cell, size: int = 1) -> Runs:
     dx = end[0] - start[0]
     dy = end[1] - start[1]
     steps = max(abs(dx), abs(dy), 1)
-    _require_drawable(steps)
+    require_drawable(steps)
     along = np.arange(steps + 1)
     # Each offset is along * d / steps, rounded to the nearest cell in whole numbers.
     xs = start[0] + (2 * along * dx + steps) // (2 * steps)
     ys = start[1] + (2 * along * dy + steps) // (2 * steps)
-    line = _row_spans([Runs(xs, ys, np.ones_like(xs))])
     tip = ellipse(Rect(-(size // 2), -(size // 2), size, size), filled=True)
+    return sweep(tip, xs, ys)
+
+
+def sweep(tip: Runs, xs: Ints, ys: Ints) -> Runs:
+    """Return the cells that a round `tip` covers as its cell (0, 0) moves along a straight line."""
+    line = _row_spans([Runs(xs, ys, np.ones_like(xs))])
     swept_rows = [
         Runs(line.xs + x, line.ys + y, line.lengths + length - 1)
         for x, y, length in zip(*tip, strict=True)
@@ -48,13 +59,13 @@ def stroke(start: Cell, end: Cell, size: int = 1) -> Runs:
 
 def rectangle(rect: Rect, filled: bool) -> Runs:
     """Return a rectangle, filled or as an outline."""
-    _require_drawable(max(rect.width, rect.height))
+    require_drawable(max(rect.width, rect.height))
     return _runs_from_insets(rect, np.zeros(rect.height, np.int64), filled)
 
 
 def ellipse(rect: Rect, filled: bool) -> Runs:
     """Return the ellipse that touches all four sides of `rect`, filled or as an outline."""
-    _require_drawable(max(rect.width, rect.height))
+    require_drawable(max(rect.width, rect.height))
     unit_ys = (2 * np.arange(rect.height) + 1) / rect.height - 1  # Row centres, from -1 to 1.
     insets = np.round(rect.width / 2 * (1 - np.sqrt(1 - unit_ys**2))).astype(np.int64)
     return _runs_from_insets(rect, np.minimum(insets - insets.min(), (rect.width - 1) // 2), filled)
@@ -85,7 +96,7 @@ def _row_spans(shapes: list[Runs]) -> Runs:
     return Runs(lefts, top + np.arange(height), rights - lefts)
 
 
-def _require_drawable(length: int) -> None:
+def require_drawable(length: int) -> None:
     """Raise an InputError if a shape with a side of `length` cells is too large to draw."""
     if length > _MAX_SHAPE_SIDE:
         raise InputError(f"a stroke can be at most {_MAX_SHAPE_SIDE:,} cells long; zoom in to draw")

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glife.api import LoadOptions, load_source
-from glife.core import Cells, Rect, Snapshot
+from glife.core import Cells, Rect, Snapshot, family_of
 from glife.editor.census import BackgroundCensus, CensusTour
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
@@ -154,6 +154,7 @@ class Tab:
         )
         self.tour.update(self.census.result, self.engine.generation, self.engine.topology)
         self.script_player.update(self.engine.generation, self.document.metadata)
+        self._update_cell_shape()
         if self.viewport.auto_fit:
             self.viewport.refit_if_needed(self.engine.bounds)
         self.viewport.tick(seconds)
@@ -229,6 +230,7 @@ class Tab:
         self.identify_result = None
         self.ghost = None
         self.tour.end()
+        self._update_cell_shape()
         self.viewport.fit(self.scene_bounds)
         self.viewport.jump_to_target()
 
@@ -285,6 +287,11 @@ class Tab:
         self.census.clear()
         self.leave_session()
         self.engine.close()
+
+    def _update_cell_shape(self) -> None:
+        """Show hexagons under a hexagonal rule, unless the user has turned them off."""
+        is_hexagonal = family_of(self.engine.rule).is_hexagonal
+        self.viewport.set_hexagonal(is_hexagonal and self.settings.hexagons)
 
     def _submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
         """Call `submit_edit` on whichever session the tab has now."""

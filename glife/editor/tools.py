@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Protocol
 
 from glife.core import Blocks, Rect, Rule, rect_from_corners
+from glife.core.hexagons import shear
 from glife.core.planes import with_state
-from glife.editor import shapes
+from glife.editor import hexagonal_shapes, shapes
 from glife.editor.dialogs import Dialogs, loss_question
 from glife.editor.document import Document
 from glife.editor.messages import Messages
@@ -41,21 +42,23 @@ def state_at(document: Document, cell: Cell) -> int:
 
 
 def start_gesture(
-    tool: str, cell: Cell, selection: Selection, settings: Settings, state: int
+    tool: str, cell: Cell, selection: Selection, settings: Settings, state: int, *, hexagonal: bool
 ) -> Gesture:
     """Start a drag with `tool` at `cell`, drawing cells of the given `state`.
 
     If the pencil starts on a cell that already has `state`, the stroke erases instead.
+    `hexagonal` says that the cells are shown as hexagons, which changes what a shape covers.
     """
     document = selection.document
     if tool == "select":
         inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
         return MoveGesture(selection, cell) if inside else SelectGesture(selection, cell)
     if tool in ("line", "rectangle", "ellipse"):
-        return ShapeGesture(document, tool, cell, settings.filled, state)
+        return ShapeGesture(document, tool, cell, settings.filled, state, hexagonal=hexagonal)
     erasing = tool == "eraser" or (tool == "pencil" and state_at(document, cell) == state)
     size = 1 if tool == "pencil" else settings.brush_size
-    return StrokeGesture(document, tool.capitalize(), cell, size, 0 if erasing else state)
+    state = 0 if erasing else state
+    return StrokeGesture(document, tool.capitalize(), cell, size, state, hexagonal=hexagonal)
 
 
 def _paint_state(document: Document, cells: Blocks, state: int) -> None:
@@ -70,13 +73,22 @@ class StrokeGesture(Gesture):
     """A freehand stroke `size` cells wide, which is painted as the pointer moves.
 
     Cancelling keeps what has been painted. The whole stroke is one undo step, called `undo_name`.
-    It begins at `cell`, and gives `state` to the cells that it covers.
+    It begins at `cell`, and gives `state` to the cells that it covers. With `hexagonal`, it is
+    straight and round among hexagons.
     """
 
     def __init__(
-        self, document: Document, undo_name: str, cell: Cell, size: int, state: int
+        self,
+        document: Document,
+        undo_name: str,
+        cell: Cell,
+        size: int,
+        state: int,
+        *,
+        hexagonal: bool,
     ) -> None:
         self._document = document
+        self._stroke = hexagonal_shapes.stroke if hexagonal else shapes.stroke
         self._last_cell = cell
         self._size = size
         self._state = state
@@ -97,7 +109,7 @@ class StrokeGesture(Gesture):
         """Paint a straight segment from the last cell of the stroke to `cell`."""
         start = self._last_cell
         self._last_cell = cell
-        _paint_state(self._document, shapes.stroke(start, cell, self._size).blocks(), self._state)
+        _paint_state(self._document, self._stroke(start, cell, self._size).blocks(), self._state)
 
 
 class ShapeGesture(Gesture):
@@ -105,16 +117,24 @@ class ShapeGesture(Gesture):
 
     Until then the document is unchanged, and the window previews the shape. `shape` is the tool's
     name, and `cell` is where the drag begins. The shape's cells get `state`. Without `filled`, only
-    its outline is drawn.
+    its outline is drawn. With `hexagonal`, it has that shape among hexagons.
     """
 
     def __init__(
-        self, document: Document, shape: str, cell: Cell, filled: bool, state: int
+        self,
+        document: Document,
+        shape: str,
+        cell: Cell,
+        filled: bool,
+        state: int,
+        *,
+        hexagonal: bool,
     ) -> None:
         self._state = state
         self._document = document
         self.shape = shape
         self.filled = filled
+        self.hexagonal = hexagonal
         self.start = cell
         self.end = cell
 
@@ -123,8 +143,18 @@ class ShapeGesture(Gesture):
         """The rectangle whose opposite corners are the two ends of the drag."""
         return rect_from_corners(*self.start, *self.end)
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """The most cells in one row of the upright box round the shape, and the box's rows."""
+        if not self.hexagonal:
+            return self.rect.width, self.rect.height
+        across, _ = shear(self.end[0] - self.start[0], self.end[1] - self.start[1])
+        return int(abs(across)) + 1, self.rect.height
+
     def runs(self) -> Runs:
         """Return the cells that the shape covers, as horizontal runs."""
+        if self.hexagonal:
+            return self._hexagonal_runs()
         if self.shape == "line":
             return shapes.stroke(self.start, self.end)
         draw = shapes.rectangle if self.shape == "rectangle" else shapes.ellipse
@@ -135,7 +165,7 @@ class ShapeGesture(Gesture):
 
     def finish(self) -> None:
         with self._document.undo_step(self.shape.capitalize()):
-            if self.shape == "rectangle" and self.filled:
+            if self.shape == "rectangle" and self.filled and not self.hexagonal:
                 cells = Blocks.filled(self.rect)
             else:
                 cells = self.runs().blocks()
@@ -143,6 +173,12 @@ class ShapeGesture(Gesture):
 
     def cancel(self) -> None:
         """Do nothing, since nothing has been painted yet."""
+
+    def _hexagonal_runs(self) -> Runs:
+        if self.shape == "line":
+            return hexagonal_shapes.stroke(self.start, self.end)
+        draw = hexagonal_shapes.rectangle if self.shape == "rectangle" else hexagonal_shapes.ellipse
+        return draw(self.start, self.end, self.filled)
 
 
 class SelectGesture(Gesture):
@@ -266,7 +302,9 @@ class ToolController:
                 # Stop the camera, so that the cells do not slide under a stroke.
                 self._viewport.ease_to(self._viewport.camera)
                 state = self._tools.state_for(selection.document.engine.rule)
-                self.gesture = start_gesture(tool, cell, selection, self._settings, state)
+                self.gesture = start_gesture(
+                    tool, cell, selection, self._settings, state, hexagonal=self._viewport.hexagonal
+                )
 
     def move_pointer(self, pointer: tuple[float, float] | None) -> None:
         """Record the pointer's pixel, or None if it left the canvas, and continue any gesture."""

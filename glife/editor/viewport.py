@@ -5,10 +5,11 @@ view. With `auto_fit` on, the pattern is fitted again as it grows and moves.
 """
 
 import math
+from dataclasses import replace
 
 from glife.core import Rect, centred_rect
 from glife.render import Camera, Size
-from glife.render.camera import MAX_ZOOM, MIN_ZOOM
+from glife.render.camera import MAX_ZOOM, MIN_EVEN_ZOOM, MIN_ZOOM
 
 _EASING_RATE = 18.0  # The distance to the target shrinks by a factor of e this often per second.
 # The easing ends when the camera is this close to its target, in pixels and in log(zoom).
@@ -35,6 +36,17 @@ class Viewport:
         """Whether the camera has yet to reach its target."""
         return self.camera != self.target
 
+    @property
+    def hexagonal(self) -> bool:
+        """Whether the cells are shown as hexagons."""
+        return self.camera.hexagonal
+
+    def set_hexagonal(self, hexagonal: bool) -> None:
+        """Show the cells as hexagons or as squares, keeping the view's centre and its zoom."""
+        if hexagonal != self.hexagonal:
+            self.camera = replace(self.camera, hexagonal=hexagonal).snap_to_pixels(self.size)
+            self.target = replace(self.target, hexagonal=hexagonal).snap_to_pixels(self.size)
+
     def tick(self, seconds: float) -> None:
         """Move the camera towards its target by as much as `seconds` allow."""
         camera = self.camera
@@ -49,8 +61,8 @@ class Viewport:
             self.camera = target if eased == camera else eased
 
     def ease_to(self, camera: Camera) -> None:
-        """Make `camera` the target, and turn auto-fit off."""
-        self.target = camera.snap_to_pixels(self.size)
+        """Make the centre and the zoom of `camera` the target, and turn auto-fit off."""
+        self.target = replace(camera, hexagonal=self.hexagonal).snap_to_pixels(self.size)
         self.auto_fit = False
 
     def jump_to_target(self) -> None:
@@ -72,8 +84,8 @@ class Viewport:
 
     def move_by_cells(self, dx: float, dy: float) -> None:
         """Move the camera by (dx, dy) cells at once, as when it tracks a spaceship."""
-        self.camera = self.camera.pan_by(-dx * self.camera.zoom, -dy * self.camera.zoom)
-        self.target = self.target.pan_by(-dx * self.target.zoom, -dy * self.target.zoom)
+        self.camera = self.camera.moved(dx, dy)
+        self.target = self.target.moved(dx, dy)
 
     def pan(self, dx: int, dy: int) -> None:
         """Ease the camera by (dx, dy) presses of a pan key, each a fixed fraction of the view."""
@@ -94,11 +106,13 @@ class Viewport:
         Auto-fit stays on or off, as it was.
         """
         rect = rect or centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
-        camera = Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM)
+        camera = self._fitted_camera(rect)
         zoom = max(camera.zoom, MIN_ZOOM)
         if zoom >= _MIN_ZOOM_ROUNDED_DOWN:
-            zoom = math.floor(zoom)
-        self.target = Camera(camera.x, camera.y, zoom).snap_to_pixels(self.size)
+            # Rows of hexagons are half a cell apart, so an even width keeps them all sharp.
+            unit = 2 if self.hexagonal and zoom >= MIN_EVEN_ZOOM else 1
+            zoom = unit * math.floor(zoom / unit)
+        self.target = replace(camera, zoom=zoom).snap_to_pixels(self.size)
 
     def fit_and_stop_auto_fit(self, rect: Rect | None) -> None:
         """Fit `rect`, and turn auto-fit off so that the view stays there."""
@@ -113,9 +127,13 @@ class Viewport:
         """Fit `rect` again, but only if it has reached the view's edge or become small in it."""
         if not rect:
             return
-        reaches_edge = not self.target.visible_cells(self.size).contains(rect.grown(1))
-        fitted_zoom = Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM).zoom
+        reaches_edge = not self.target.shows_all_of(rect.grown(1), self.size)
+        fitted_zoom = self._fitted_camera(rect).zoom
         if reaches_edge or fitted_zoom > 2 * self.target.zoom:
             # The slack lets the view rest for a while as the pattern grows.
             slack = max(4, max(rect.width, rect.height) // 16)
             self.fit(rect.grown(slack))
+
+    def _fitted_camera(self, rect: Rect) -> Camera:
+        """Return the camera that shows all of `rect` with a margin, before its zoom is rounded."""
+        return Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM, hexagonal=self.hexagonal)

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import Cells, Rect, Snapshot
+from glife.core import Cells, Rect, Snapshot, family_of
 from glife.core.blocks import BLOCK
 from glife.core.grid import Ints
+from glife.core.hexagons import ROW_HEIGHT, drawn_size, nearest_cell, shear, unshear
 from glife.core.limits import as_whole_number
 from glife.core.rule import has_history
 from glife.core.trees import Tree
@@ -26,6 +27,8 @@ _MAX_PNG_SIDE = 400  # The greatest width or height of `preview_png`'s picture, 
 # How many blocks of 64 x 64 cells `_count_by_square` counts at a time, to bound its memory. This is
 # multiplied by the side of the squares, since larger squares give fewer counts.
 _BLOCKS_PER_CHUNK = 2**8
+_MIN_HEXAGON_PIXELS = 1.5  # Narrower hexagons are drawn by their density.
+_SAMPLES_ACROSS_PIXEL = 3  # Hexagons are antialiased with this many samples along each axis.
 
 _MAX_SHADE = 255
 _MIN_LIVE_SHADE = 96  # The faintest shade of a pixel with a live cell, so that a lone glider shows.
@@ -36,21 +39,26 @@ _BACKGROUND_RGB = np.array([14, 17, 23])
 _LIVE_RGB = np.array([235, 240, 245])
 
 
-def draw_preview(pattern: Snapshot, width: int, height: int) -> NDArray[np.uint8]:
-    """Return the shades of `width` by `height` pixels, with the pattern fitted and centred."""
+def draw_preview(
+    pattern: Snapshot, width: int, height: int, *, hexagons: bool = True
+) -> NDArray[np.uint8]:
+    """Return the shades of `width` by `height` pixels, with the pattern fitted and centred.
+
+    A hexagonal rule's cells are hexagons, unless `hexagons` is false.
+    """
     width = as_whole_number(width, "a width", 1)
     height = as_whole_number(height, "a height", 1)
     picture = np.zeros((height, width), np.uint8)
     box = pattern.bounds
     if not box:
         return picture
-    if box.width <= width and box.height <= height:
+    if hexagons and family_of(pattern.rule).is_hexagonal:
+        drawn = _draw_hexagonal(pattern, box, width, height)
+    elif box.width <= width and box.height <= height:
         drawn = _enlarge(shade_cells(pattern, box), width, height)
     else:
-        drawn = _draw_density(pattern.cells, box, width, height)
-        if has_history(pattern.rule):
-            live = _draw_density(pattern.live_cells, box, width, height)
-            drawn = np.maximum(drawn.clip(max=_HISTORY_MARK_SHADE), live)
+        cells_per_pixel = max(box.width / width, box.height / height)
+        drawn = _shrink(pattern, box, cells_per_pixel, cells_per_pixel)
     top = (height - drawn.shape[0]) // 2
     left = (width - drawn.shape[1]) // 2
     picture[top : top + drawn.shape[0], left : left + drawn.shape[1]] = drawn
@@ -72,7 +80,10 @@ def preview_png(pattern: Snapshot) -> bytes:
     """Return a small PNG with the pattern's aspect ratio, for a Jupyter notebook to show."""
     from PIL import Image
 
-    _, _, width, height = pattern.bounds or (0, 0, 1, 1)
+    box = pattern.bounds or Rect(0, 0, 1, 1)
+    width, height = drawn_size(
+        box.width, box.height, hexagonal=family_of(pattern.rule).is_hexagonal
+    )
     scale = min(_MAX_CELL_PIXELS, _MAX_PNG_SIDE / (max(width, height) + _MARGIN_CELLS))
     if scale >= 1:
         scale = int(scale)
@@ -99,26 +110,87 @@ def _enlarge(shades: NDArray[np.uint8], width_pixels: int, height_pixels: int) -
     return np.kron(shades, cell).astype(np.uint8)
 
 
-def _draw_density(
-    cells: Cells, box: Rect, width_pixels: int, height_pixels: int
+def _draw_hexagonal(
+    pattern: Snapshot, box: Rect, width_pixels: int, height_pixels: int
 ) -> NDArray[np.uint8]:
-    """Shrink the cells in `box` to fit, shading each pixel by how many of them it covers."""
-    cells_per_pixel = max(box.width / width_pixels, box.height / height_pixels)
-    side, chunks = _count_by_square(cells, cells_per_pixel)
+    """Draw the cells in `box` on the hexagonal lattice, in at most so many pixels."""
+    width, height = drawn_size(box.width, box.height, hexagonal=True)
+    if min(width_pixels / width, height_pixels / height) >= _MIN_HEXAGON_PIXELS:
+        return _draw_hexagons(shade_cells(pattern, box), width_pixels, height_pixels)
+    cells_per_pixel = max(width / width_pixels, height / height_pixels, 1.0)
+    upright = _shrink(pattern, box, cells_per_pixel, cells_per_pixel / ROW_HEIGHT)
+    rows, columns = np.indices(upright.shape, sparse=True)
+    shifts = np.round(rows[::-1] / ROW_HEIGHT / 2).astype(np.int64)
+    slanted_width = min(upright.shape[1] + int(shifts.max()), width_pixels)
+    slanted = np.zeros((len(upright), slanted_width), np.uint8)
+    np.maximum.at(slanted, (rows, (columns + shifts).clip(max=slanted_width - 1)), upright)
+    return slanted
 
-    def pixel_indices(corners: Ints, start: int, pixel_count: int) -> Ints:
+
+def _draw_hexagons(
+    shades: NDArray[np.uint8], width_pixels: int, height_pixels: int
+) -> NDArray[np.uint8]:
+    """Draw each cell as a hexagon, as large as fits. `shades` has one for each cell."""
+    ys, xs = np.nonzero(shades)
+    centres = np.stack(shear(xs, ys))  # [axis, cell]
+    middle = (centres.min(axis=1) + centres.max(axis=1)) / 2
+    width, height = (np.ptp(along_axis) + 1 + _MARGIN_CELLS for along_axis in centres)
+    largest_fit = min(width_pixels / width, height_pixels / height)
+    side = max(_MIN_HEXAGON_PIXELS, min(largest_fit, _MAX_CELL_PIXELS))
+
+    samples = _SAMPLES_ACROSS_PIXEL
+    across, down = (
+        ((np.arange(samples * pixels) + 0.5) / samples - pixels / 2) / side + centre
+        for pixels, centre in zip((width_pixels, height_pixels), middle, strict=True)
+    )
+    x, y = unshear(across, down[:, None])
+    columns, rows = nearest_cell(x, y)
+    padded = np.pad(shades, 1)
+    sampled = padded[
+        (rows.astype(np.int64) + 1).clip(0, padded.shape[0] - 1),
+        (columns.astype(np.int64) + 1).clip(0, padded.shape[1] - 1),
+    ]
+    if side >= _MIN_CELL_PIXELS_FOR_GRID:
+        # A sample is on a grid line if a hexagon that is a pixel narrower would not hold it.
+        enlargement = side / (side - 1)
+        dx, dy = nearest_cell((x - columns) * enlargement, (y - rows) * enlargement)
+        sampled[np.logical_or(dx, dy)] = 0
+    by_pixel = sampled.reshape(height_pixels, samples, width_pixels, samples)
+    averages: NDArray[np.uint8] = by_pixel.mean(axis=(1, 3)).round().astype(np.uint8)
+    return averages
+
+
+def _shrink(
+    pattern: Snapshot, box: Rect, columns_per_pixel: float, rows_per_pixel: float
+) -> NDArray[np.uint8]:
+    """Draw the density of the cells in `box`, with a History rule's marks fainter than the rest."""
+    drawn = _draw_density(pattern.cells, box, columns_per_pixel, rows_per_pixel)
+    if not has_history(pattern.rule):
+        return drawn
+    live = _draw_density(pattern.live_cells, box, columns_per_pixel, rows_per_pixel)
+    return np.maximum(drawn.clip(max=_HISTORY_MARK_SHADE), live)
+
+
+def _draw_density(
+    cells: Cells, box: Rect, columns_per_pixel: float, rows_per_pixel: float
+) -> NDArray[np.uint8]:
+    """Shrink the cells in `box`, shading each pixel by how many of them it covers."""
+    side, chunks = _count_by_square(cells, columns_per_pixel)
+
+    def pixel_indices(corners: Ints, start: int, cells_per_pixel: float, pixel_count: int) -> Ints:
         centres = corners + side // 2 - start
         return (centres / cells_per_pixel).astype(np.int64).clip(0, pixel_count - 1)
 
-    columns = max(1, min(width_pixels, round(box.width / cells_per_pixel)))
-    rows = max(1, min(height_pixels, round(box.height / cells_per_pixel)))
+    columns = max(1, round(box.width / columns_per_pixel))
+    rows = max(1, round(box.height / rows_per_pixel))
     populations = np.zeros(rows * columns)
     for xs, ys, counts in chunks:
-        pixels = pixel_indices(ys, box.y, rows) * columns + pixel_indices(xs, box.x, columns)
+        pixel_rows = pixel_indices(ys, box.y, rows_per_pixel, rows)
+        pixels = pixel_rows * columns + pixel_indices(xs, box.x, columns_per_pixel, columns)
         np.add.at(populations, pixels, counts.astype(np.float64))
     # Pixels cover unequal numbers of squares, which would show as a plaid if left in.
-    squares_down = _squares_per_pixel(box.y, box.height, side, cells_per_pixel, rows)
-    squares_across = _squares_per_pixel(box.x, box.width, side, cells_per_pixel, columns)
+    squares_down = _squares_per_pixel(box.y, box.height, side, rows_per_pixel, rows)
+    squares_across = _squares_per_pixel(box.x, box.width, side, columns_per_pixel, columns)
     density = populations.reshape(rows, columns) / np.outer(squares_down, squares_across)
     brightness = np.sqrt(density / (density.max() or 1))
     shades = _MIN_LIVE_SHADE + (_MAX_SHADE - _MIN_LIVE_SHADE) * brightness

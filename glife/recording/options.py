@@ -35,6 +35,7 @@ class CheckedOptions:
     loop: bool  # Whether to record exactly one period.
     style: RenderStyle  # The colour theme, the grid lines and the brightness when zoomed out.
     has_trails: bool  # Whether cells that have died leave fading trails, with this theme and rule.
+    hexagonal: bool  # Whether the cells are drawn as hexagons, with these options and this rule.
 
     def __post_init__(self) -> None:
         is_given = {

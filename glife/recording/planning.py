@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from glife.analysis import Identification
 from glife.core import Rect, Topology, centred_rect
+from glife.core.hexagons import drawn_size, shear
 from glife.engine import stride_for
 from glife.recording.lookahead import MAX_IDENTIFIED_CELLS, MAX_LOOP_GENERATIONS, Cycle, Lookahead
 from glife.recording.options import CheckedOptions, as_frame_size
@@ -27,6 +28,7 @@ from glife.recording.shot import Caption, FramePlan, Shot, check_frame_count, sc
 from glife.recording.viewer_script import ViewerScript
 from glife.recording.writers import MAX_GIF_FPS, nearest_gif_fps
 from glife.render import TRAIL_FRAMES, Camera, Size
+from glife.render.camera import MIN_EVEN_ZOOM
 from glife.system import InputError, log_warning
 
 # Frame sizes and cameras.
@@ -42,8 +44,6 @@ _WIDESCREEN_SIZES = {
 # format. An MP4 is 16:9 instead.
 _FITTED_FRAME_LONG_SIDES = {"gif": 640, "frames": 1280, "still": 1280}
 _MAX_AUTOMATIC_ZOOM = 32  # The largest zoom that glife chooses by itself.
-# The zoom from which an MP4's zoom is rounded down to an even number, to suit chroma subsampling.
-_MP4_EVEN_ZOOM_THRESHOLD = 6
 _EMPTY_SCENE = centred_rect(8, 8)  # The rectangle that is shown if the pattern has no cells.
 
 # The number of frames on each side over which a tracking camera's path is averaged.
@@ -79,27 +79,28 @@ def fixed_view(area: Rect, options: CheckedOptions) -> tuple[Size, Camera]:
     """
     zoom = options.zoom
     size = options.frame_size
+    drawn_sides = drawn_size(area.width, area.height, hexagonal=options.hexagonal)
     if zoom is None and (size or options.output_format == "mp4"):
         size = frame_size_or_widescreen(options)
-        zoom = Camera.fit_to(area, size).zoom
+        zoom = Camera.fit_to(area, size, hexagonal=options.hexagonal).zoom
         if options.region is None:
             zoom = _round_zoom_down(zoom, options)
     elif zoom is None:
         long_side = _FITTED_FRAME_LONG_SIDES[options.output_format]
-        fitting_zoom = long_side / max(area.width, area.height)
+        fitting_zoom = long_side / max(drawn_sides)
         zoom = _round_zoom_down(fitting_zoom, options)
     if size is None:
-        size = as_frame_size([max(1, round(side * zoom)) for side in (area.width, area.height)])
-    return size, Camera(*area.centre, zoom).snap_to_pixels(size)
+        size = as_frame_size([max(1, round(side * zoom)) for side in drawn_sides])
+    return size, Camera(*area.centre, zoom, options.hexagonal).snap_to_pixels(size)
 
 
 def follow_path(
-    boxes: Sequence[Rect | None], size: Size, fixed_zoom: float | None
+    boxes: Sequence[Rect | None], size: Size, fixed_zoom: float | None, *, hexagonal: bool = False
 ) -> NDArray[np.float64]:
     """Return a tracking camera's smooth path, which keeps each frame's bounding box in view.
 
     The array has a row of (x, y, zoom) for each frame. With `fixed_zoom` the camera only pans.
-    `size` is the frame's, in pixels.
+    `size` is the frame's, in pixels, and `hexagonal` says that the cells are drawn as hexagons.
     """
     # Where the pattern is empty, the camera keeps to its latest box.
     latest = next((box for box in boxes if box), _EMPTY_SCENE)
@@ -108,14 +109,17 @@ def follow_path(
         latest = box or latest
         filled.append(latest)
     rects = np.array(filled, np.float64)
-    half_sizes = rects[:, 2:] / 2
-    box_centres = rects[:, :2] + half_sizes
+    box_centres = rects[:, :2] + rects[:, 2:] / 2
     travel = _smooth(box_centres - box_centres[0], mode="reflect", reflect_type="odd")
     camera_centres = box_centres[0] + travel
     if fixed_zoom:
         return np.column_stack([camera_centres, np.full(len(rects), fixed_zoom)])
 
-    radii = abs(box_centres - camera_centres) + half_sizes
+    off_centre = box_centres - camera_centres
+    if hexagonal:
+        off_centre = np.column_stack(shear(*off_centre.T))
+    drawn_sizes = np.column_stack(drawn_size(rects[:, 2], rects[:, 3], hexagonal=hexagonal))
+    radii = abs(off_centre) + drawn_sizes / 2
     cells_per_pixel = (radii * _FOLLOW_MARGIN_FACTOR + _FOLLOW_MARGIN_CELLS) / np.divide(size, 2)
     log_scales = np.pad(np.log(cells_per_pixel.max(axis=1)), _SMOOTHING_RADIUS_FRAMES, mode="edge")
     # An average of running maxima is never below the value itself, so nothing leaves the frame.
@@ -137,8 +141,10 @@ def _round_zoom_down(zoom: float, options: CheckedOptions) -> float:
     """Round a zoom down to a whole number of pixels per cell, unless it is below 1."""
     if zoom < 1:
         return zoom
-    # An MP4 stores colour for pairs of pixels, so cells of an even width stay sharper.
-    unit = 2 if options.output_format == "mp4" and zoom >= _MP4_EVEN_ZOOM_THRESHOLD else 1
+    # An even width is sharper in an MP4, which stores colour for pairs of pixels, and for hexagons,
+    # whose rows are half a cell apart.
+    is_better_even = options.output_format == "mp4" or options.hexagonal
+    unit = 2 if is_better_even and zoom >= MIN_EVEN_ZOOM else 1
     return min(unit * math.floor(zoom / unit), _MAX_AUTOMATIC_ZOOM)
 
 
@@ -175,9 +181,8 @@ def plan_loop(options: CheckedOptions, lookahead: Lookahead) -> Shot:
         # Snapping before the whole periods are added makes the path in each period the very same.
         x = camera.x + dx * phase / period
         y = camera.y + dy * phase / period
-        snapped = Camera(x, y, camera.zoom).snap_to_pixels(size)
-        moved = Camera(snapped.x + dx * periods, snapped.y + dy * periods, snapped.zoom)
-        return FramePlan(generation, moved)
+        snapped = replace(camera, x=x, y=y).snap_to_pixels(size)
+        return FramePlan(generation, snapped.moved(dx * periods, dy * periods))
 
     return Shot(size, frame_count, plan_frame, lead_in_frames)
 
@@ -396,10 +401,12 @@ def _plan_fixed_view(options: CheckedOptions, lookahead: Lookahead, generations:
 def _plan_follow(options: CheckedOptions, lookahead: Lookahead, generations: range) -> Shot:
     """Plan a camera that moves and zooms to keep the pattern in view."""
     size = frame_size_or_widescreen(options)
-    path = follow_path(lookahead.bounds_at(generations), size, options.zoom)
+    boxes = lookahead.bounds_at(generations)
+    path = follow_path(boxes, size, options.zoom, hexagonal=options.hexagonal)
 
     def plan_frame(number: int) -> FramePlan:
-        return FramePlan(generations[number], Camera(*path[number].tolist()))
+        x, y, zoom = path[number].tolist()
+        return FramePlan(generations[number], Camera(x, y, zoom, options.hexagonal))
 
     return Shot(size, len(generations), plan_frame)
 
@@ -411,8 +418,8 @@ def _plan_zoom(options: CheckedOptions, lookahead: Lookahead, generations: range
         [lookahead.bounds, options.zoom_to], lookahead.topology
     )
     size = fixed_view(area, options)[0] if options.zoom else frame_size_or_widescreen(options)
-    first_camera = Camera.fit_to(area, size)
-    last_camera = Camera.fit_to(options.zoom_to, size)
+    first_camera = Camera.fit_to(area, size, hexagonal=options.hexagonal)
+    last_camera = Camera.fit_to(options.zoom_to, size, hexagonal=options.hexagonal)
     intervals = max(len(generations) - 1, 1)
 
     def plan_frame(number: int) -> FramePlan:
@@ -428,7 +435,8 @@ def _plan_viewer_camera(
 ) -> Shot:
     """Plan the camera that a LifeViewer script sets with X, Y, ZOOM and TRACK."""
     size = options.frame_size or viewer.frame_size or frame_size_or_widescreen(options)
-    fitted = Camera.fit_to(rect_showing_all([viewer.pattern_rect], lookahead.topology), size)
+    area = rect_showing_all([viewer.pattern_rect], lookahead.topology)
+    fitted = Camera.fit_to(area, size, hexagonal=options.hexagonal)
     camera = viewer.camera(fitted)
     camera = replace(camera, zoom=options.zoom or camera.zoom).snap_to_pixels(size)
     if options.output_format == "still":
@@ -440,8 +448,7 @@ def _plan_viewer_camera(
 
     def plan_frame(number: int) -> FramePlan:
         elapsed = generations[number] - viewer.start_generation
-        moved = Camera(camera.x + dx * elapsed, camera.y + dy * elapsed, camera.zoom)
-        return FramePlan(generations[number], moved)
+        return FramePlan(generations[number], camera.moved(dx * elapsed, dy * elapsed))
 
     return Shot(size, len(generations), plan_frame)
 

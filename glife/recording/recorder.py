@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar, Unpack
 
 from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
-from glife.core import Rule, Snapshot
+from glife.core import Rule, Snapshot, family_of
 from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
@@ -83,6 +83,7 @@ class ShotOptions:
     exposure: float | str | None = None  # The brightness of a zoomed-out view, or "auto".
     viewer_script: bool = True  # Whether to obey a LifeViewer script in the pattern's comments.
     grid: bool = False  # Whether to draw grid lines.
+    hexagons: bool | None = None  # Whether a hexagonal rule's cells are drawn as hexagons.
     counter: bool = False  # Whether to show the generation and the population.
 
 
@@ -105,6 +106,7 @@ def record(
     exposure: float | str | None = None,
     viewer_script: bool = True,
     grid: bool = False,
+    hexagons: bool | None = None,
     counter: bool = False,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
@@ -128,6 +130,7 @@ def record(
 
     `theme` is a colour theme's name or file, and `exposure` is the brightness of a zoomed-out view,
     or "auto". `grid` draws grid lines, and `counter` shows the generation and the population.
+    A hexagonal rule's cells are hexagons, unless `hexagons` is False, which draws squares.
 
     `rule` overrides the source's rule. `edges` ("infinite", "dead" or "wrap") and `size` (a width
     and a height in cells) override its board. `engine` names the engine, `memory` is its
@@ -160,6 +163,7 @@ def record(
         exposure=exposure,
         viewer_script=viewer_script,
         grid=grid,
+        hexagons=hexagons,
         counter=counter,
     )
     load_options = LoadOptions(
@@ -202,6 +206,8 @@ def record_source(
     pattern = load_source(source, load_options).pattern
     if colouring_for(checked.style.theme, pattern.rule):  # State colours take the place of trails.
         checked = replace(checked, has_trails=False)
+    if not family_of(pattern.rule).is_hexagonal:
+        checked = replace(checked, hexagonal=False)
     viewer = read_viewer_script(pattern if options.viewer_script else Snapshot())
     _warn_of_unsupported_content(script, viewer)
     with (
@@ -248,7 +254,7 @@ def _refuse_options_that_keyframes_set(options: ShotOptions, output_format: Outp
     if sets_time_or_view or options.follow or options.loop or output_format == "still":
         message = (
             "a script sets the time and the camera of an animation; beside it use only "
-            "--fps, --frame, --theme, --exposure, --grid and --counter"
+            "--fps, --frame, --theme, --exposure, --grid, --hexagons and --counter"
         )
         if options.start is not None:
             message += "; to start later, give its first keyframe a generation"
@@ -279,6 +285,7 @@ def _check_options(
         loop=options.loop,
         style=RenderStyle(theme, options.grid, exposure=exposure),
         has_trails=bool(theme.ages),
+        hexagonal=bool(_value_or(options.hexagons, script.hexagons)),
     )
 
 
@@ -301,7 +308,8 @@ def _plan_from_keyframes(
     """Return the shot that passes through the script's keyframes, and its frame rate."""
     fps = checked.fps or _default_fps(checked.output_format)
     scene = rect_showing_all([engine.bounds], engine.topology)
-    shot = script.build_shot(frame_size_or_widescreen(checked), fps, engine.generation, scene)
+    size = frame_size_or_widescreen(checked)
+    shot = script.build_shot(size, fps, engine.generation, scene, hexagonal=checked.hexagonal)
     _refuse_start_in_the_past(shot.plan_frame(0).generation, engine)
     return shot.with_lead_in(engine.generation, checked.style), fps
 

@@ -9,7 +9,7 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from glife.core import Rect
@@ -117,6 +117,7 @@ class Script:
     exposure: float | None = None  # The brightness of a zoomed-out view, or None for automatic.
     font: str | None = None  # A font file's path or name.
     labels: tuple[CellLabel, ...] = ()
+    hexagons: bool = True  # Whether a hexagonal rule's cells are drawn as hexagons.
 
     @property
     def seconds(self) -> float:
@@ -124,17 +125,24 @@ class Script:
         return self.keyframes[-1].time + self.keyframes[-1].hold
 
     def build_shot(
-        self, frame_size: Size, fps: float, start_generation: int, initial_view: Rect
+        self,
+        frame_size: Size,
+        fps: float,
+        start_generation: int,
+        initial_view: Rect,
+        *,
+        hexagonal: bool = False,
     ) -> Shot:
         """Return the shot that passes through the keyframes.
 
         It begins at `start_generation` and shows `initial_view`, unless a keyframe says otherwise.
+        With `hexagonal`, its cameras draw the cells as hexagons.
         """
         frame_count = math.floor(self.seconds * fps + 1e-6) + 1
         check_frame_count(frame_count)
         keyframes = self.keyframes
         times = [keyframe.time for keyframe in keyframes]
-        cameras = self._keyframe_cameras(frame_size, initial_view)
+        cameras = self._keyframe_cameras(frame_size, initial_view, hexagonal=hexagonal)
         segments = self._segments(start_generation)
         periods = self._keyframe_periods(segments)
         captions = self._keyframe_captions(frame_size)
@@ -188,16 +196,19 @@ class Script:
             captions.append(Caption(keyframe.caption, font_size, place))
         return captions
 
-    def _keyframe_cameras(self, frame_size: Size, initial_view: Rect) -> list[Camera]:
+    def _keyframe_cameras(
+        self, frame_size: Size, initial_view: Rect, *, hexagonal: bool
+    ) -> list[Camera]:
         """Return the camera at each keyframe, for a frame of `frame_size`."""
-        camera = Camera.fit_to(initial_view, frame_size)
+        camera = Camera.fit_to(initial_view, frame_size, hexagonal=hexagonal)
         scale = self.scale_for(frame_size)
         cameras = []
         for keyframe in self.keyframes:
             if keyframe.region:
-                camera = Camera.fit_to(keyframe.region, frame_size)
+                camera = Camera.fit_to(keyframe.region, frame_size, hexagonal=hexagonal)
             x, y = keyframe.centre or (camera.x, camera.y)
-            camera = Camera(x, y, keyframe.zoom * scale if keyframe.zoom else camera.zoom)
+            zoom = keyframe.zoom * scale if keyframe.zoom else camera.zoom
+            camera = replace(camera, x=x, y=y, zoom=zoom)
             cameras.append(camera)
         return cameras
 

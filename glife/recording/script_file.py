@@ -93,6 +93,8 @@ class _ScriptTable(TomlTable):
     label: Annotated[_Tables, Meta(description="tables that start with [[label]]")] = []  # noqa: RUF012
     theme: Text | None = None  # A colour theme's name or file.
     font: Text | None = None  # A font file's path or name.
+    # Whether a hexagonal rule's cells are drawn as hexagons.
+    hexagons: Annotated[bool, Meta(description="true or false")] = Script.hexagons
 
 
 class _KeyframeTable(TomlTable):
@@ -161,7 +163,7 @@ def parse_script(data: bytes, error_location: str = "the script", folder: Path =
     if not (keyframes or labels):
         raise InputError(f"{error_location} has no keyframes; start each with [[keyframe]]")
 
-    script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels)
+    script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels, top.hexagons)
     try:
         script.keyframe_generations()
     except KeyframeError as error:

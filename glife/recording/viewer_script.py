@@ -86,7 +86,7 @@ class ViewerScript:
     def camera(self, default: Camera, scale: float = 1.0) -> Camera:
         """Return the script's camera, with its zoom times `scale`.
 
-        `default` supplies whichever of X, Y and ZOOM the script does not set.
+        `default` supplies whichever of X, Y and ZOOM the script does not set, and the cells' shape.
         """
         x = self._first_argument("X")
         y = self._first_argument("Y")
@@ -95,6 +95,7 @@ class ViewerScript:
             default.x if x is None else self.origin[0] + x,
             default.y if y is None else self.origin[1] + y,
             _to_pixels_per_cell(zoom) * scale if zoom else default.zoom,
+            default.hexagonal,
         )
 
     @property

@@ -15,15 +15,18 @@ from numpy.typing import NDArray
 
 from glife.core import Rect
 from glife.core.grid import Ints
+from glife.core.hexagons import HEXAGON_HEIGHT, ROW_HEIGHT, shear, unshear
 from glife.engine.densities import squares_to_cells
 from glife.render.camera import Camera, Coordinate, Size
 
 # The extra squares on each side of the view, which the outermost pixels' antialiasing filter reads.
 _MARGIN_SQUARES = 3
+_HEXAGONAL_MARGIN_SQUARES = 5  # The filter reaches further in the rows that are shifted.
 _PATCH_SIDE_PIXELS = 32
 # The pixels that are added on each side of a box of live cells, because antialiasing spreads a cell
 # over nearby pixels.
 _BOX_MARGIN_PIXELS = 4
+_HEXAGON_OVERHANG = (HEXAGON_HEIGHT - ROW_HEIGHT) / 2  # How far a corner sticks out of its row.
 _MAX_COVERED_FRACTION = 0.6  # If patches cover more of the frame, all of it is drawn.
 
 
@@ -38,10 +41,17 @@ class SquareGrid(NamedTuple):
         """Return the finest grid over the view with squares at least `min_square_pixels` wide."""
         level = max(0, math.ceil(math.log2(min_square_pixels / camera.zoom) - 1e-9))
         top_left = camera.point_at(0, 0, size)
-        left, top = (math.floor(value / 2**level) - _MARGIN_SQUARES for value in top_left)
+        margin = _margin_squares(camera)
+        left, top = (math.floor(value / 2**level) - margin for value in top_left)
         square_pixels = camera.zoom * 2**level
-        extent = (math.ceil(side / square_pixels) + 2 * _MARGIN_SQUARES + 2 for side in size)
+        sides = _unsheared_size(camera, size)
+        extent = (math.ceil(side / square_pixels) + 2 * margin + 2 for side in sides)
         return SquareGrid(level, Rect(left, top, *extent))
+
+    @staticmethod
+    def finest_square_pixels(camera: Camera, size: Size, max_side: int) -> float:
+        """Return the least width of the squares in a grid of at most `max_side` squares a side."""
+        return max(_unsheared_size(camera, size)) / (max_side - 2 * _margin_squares(camera) - 2)
 
     @property
     def size(self) -> Size:
@@ -61,13 +71,29 @@ class SquareGrid(NamedTuple):
         return patches_covering(boxes, self.cells[:2], 2.0**-self.level, self.size)
 
 
+def _margin_squares(camera: Camera) -> int:
+    """Return how many squares a grid has beyond each side of this camera's view."""
+    return _HEXAGONAL_MARGIN_SQUARES if camera.hexagonal else _MARGIN_SQUARES
+
+
+def _unsheared_size(camera: Camera, size: Size) -> tuple[float, float]:
+    """Return the size of a frame that would hold all the cells in view, drawn as squares."""
+    return unshear(*size) if camera.hexagonal else size
+
+
 def patches_covering(
-    boxes: Ints | None, top_left: tuple[Coordinate, Coordinate], zoom: float, size: Size
+    boxes: Ints | None,
+    top_left: tuple[Coordinate, Coordinate],
+    zoom: float,
+    size: Size,
+    *,
+    hexagonal: bool = False,
 ) -> NDArray[np.int32] | None:
     """Return the vertices, in pixels, of triangles that cover the patches round some boxes.
 
     `boxes` is [left, top, right, bottom][box] in cells, and `top_left` is the frame's corner in
-    cells. Return None if `boxes` is None, or if it is faster to draw the whole frame.
+    cells. `hexagonal` says that the view is sheared. Return None if `boxes` is None, or if it is
+    faster to draw the whole frame.
     """
     if boxes is None:
         return None
@@ -75,8 +101,16 @@ def patches_covering(
     origin = np.array(top_left, float)[:, None]
     # Far from cell 0, the float `origin` misses the true corner.
     margin = _BOX_MARGIN_PIXELS + zoom * np.spacing(abs(origin))
-    starts = np.floor(((boxes[:2] - origin) * zoom - margin) / _PATCH_SIDE_PIXELS)
-    ends = np.ceil(((boxes[2:] + 1 - origin) * zoom + margin) / _PATCH_SIDE_PIXELS)
+    lows = boxes[:2] - origin
+    highs = boxes[2:] + 1 - origin
+    if hexagonal:
+        leftmost, lowest = shear(lows[0], highs[1])
+        rightmost, highest = shear(highs[0], lows[1])
+        lows = np.stack([leftmost, highest])
+        highs = np.stack([rightmost, lowest])
+        margin = margin.sum() + zoom * _HEXAGON_OVERHANG
+    starts = np.floor((lows * zoom - margin) / _PATCH_SIDE_PIXELS)
+    ends = np.ceil((highs * zoom + margin) / _PATCH_SIDE_PIXELS)
     left, top = starts.clip(0, patch_counts).astype(np.int64)
     right, bottom = ends.clip(0, patch_counts).astype(np.int64)
 

@@ -8,6 +8,9 @@ The *history* records recent frames. A theme uses it to draw *trails* where cell
 highlight *change* when zoomed out. The *exposure* scales a zoomed-out view's brightness. As in a
 camera, it can be *metered* automatically from a sample of the pixels.
 
+A hexagonal camera shears the same squares. Where cells are too small to show as hexagons, each
+square is a *brick*: a rectangle, in a row that is shifted by half a square.
+
 `zoom` is in pixels per cell, and `size` is the frame's width and height in pixels.
 """
 
@@ -32,6 +35,11 @@ from glife.render.themes import Theme
 _SHOW_NO_HISTORY = 0
 _SHOW_TRAILS = 1
 _SHOW_CHANGE = 2
+# The values of the #define SHAPE in pixels.glsl, which selects the shape of a square on screen.
+_SQUARES = 0
+_BRICKS = 1
+_HEXAGONS = 2
+MIN_HEXAGON_ZOOM = 2  # The least zoom at which a hexagonal view draws hexagons, and not bricks.
 # The frames that a zoomed-out view must draw before its highlighting of change is complete.
 _CHANGE_LEAD_IN_FRAMES = 10
 
@@ -46,7 +54,6 @@ _BORDER_WIDTH_PIXELS = 1.5  # The width of the line round a bounded board.
 # The width of the antialiasing filter. A narrower one would show moire.
 _FILTER_WIDTH_PIXELS = 2.75
 _MAX_DENSITY_TEXTURE_SIDE = 8200  # In texels. A frame that would need more gets larger squares.
-_VIEW_PADDING_SQUARES = 8  # How many squares wider and taller than its view a `SquareGrid` is.
 
 # The most changed tiles (of 128 x 128 cells) that an interactive renderer recounts in one frame, on
 # a GPU and on a software device. The other tiles wait for later frames.
@@ -170,10 +177,9 @@ class Renderer:
     ) -> None:
         """Update the densities, the history and the exposure, and then colour the target."""
         # A large frame gets coarser squares, to keep the densities within one texture.
-        max_squares = (
-            min(self._device.max_texture_side, _MAX_DENSITY_TEXTURE_SIDE) - _VIEW_PADDING_SQUARES
-        )
-        min_square_pixels = max(self._min_square_pixels, max(size) / max_squares)
+        max_side = min(self._device.max_texture_side, _MAX_DENSITY_TEXTURE_SIDE)
+        finest_square_pixels = SquareGrid.finest_square_pixels(camera, size, max_side)
+        min_square_pixels = max(self._min_square_pixels, finest_square_pixels)
         squares = SquareGrid.for_view(camera, size, min_square_pixels)
         level, rect = squares
         self._upload_palette(style.theme)
@@ -215,8 +221,9 @@ class Renderer:
             "gain": density_gain(exposure, camera.zoom),
             "changeStrength": self._history.fade_in * min(octaves_out, 1.0),
             "ageUnknown": (1 - self._history.fade_in) * min(octaves_out / 2, 1.0),
-            "board": self._board_edges(camera, size),
+            "board": self._board_edges(camera, size, squares),
             "borderWidth": max(1.0, round(_BORDER_WIDTH_PIXELS * style.display_scale)),
+            "borderShows": not style.theme.cells_only,
             "gridStrengths": (minor_grid_strength, major_grid_strength),
             "gridPhase": (rect.x % _MAJOR_GRID_CELLS, rect.y % _MAJOR_GRID_CELLS),
         }
@@ -226,6 +233,7 @@ class Renderer:
                 "patch.vert",
                 "present.frag",
                 STATES=int(colouring is not None),
+                SHAPE=_shape_for(camera),
                 TAPS=taps,
                 HISTORY=history_mode,
                 INDEXED=int(screen is None),
@@ -233,7 +241,7 @@ class Renderer:
             shader.fill_patches(target, size, patches, **uniforms)
 
         boxes = self._history.live_boxes() if history_mode == _SHOW_TRAILS else self._live_boxes
-        patches = patches_covering(boxes, top_left, camera.zoom, size)
+        patches = patches_covering(boxes, top_left, camera.zoom, size, hexagonal=camera.hexagonal)
         if patches is not None:
             is_background_plain = not grid_strength and not self._drawable.topology.bounded
             if isinstance(target, Surface) and is_background_plain:
@@ -322,25 +330,38 @@ class Renderer:
         spacing = min(spacing, *size)
         width, height = (side // spacing for side in size)
         self._meter_samples.reserve(width, height)
-        shader = self._device.shader("fill.vert", "meter.frag", TAPS=taps)
+        shader = self._device.shader("fill.vert", "meter.frag", SHAPE=_shape_for(camera), TAPS=taps)
         shader.fill(self._meter_samples, (width, height), spacing=spacing, **filter_uniforms)
         densities = self._meter_samples.read(width, height) * 4.0**-level
         self._auto_exposure.add_reading(meter_log_exposure(densities, camera.zoom))
         self._metered_view = view
         self._unmetered_frames = 0
 
-    def _board_edges(self, camera: Camera, size: Size) -> tuple[float, ...]:
+    def _board_edges(self, camera: Camera, size: Size, squares: SquareGrid) -> tuple[float, ...]:
         """Return the board's left, top, right and bottom in pixels, rounded so as to hide no cell.
 
-        An unbounded side lies far outside the frame.
+        In a hexagonal view they are in squares of the density texture instead. An unbounded side
+        lies far outside the frame.
         """
         topology = self._drawable.topology
         board = topology.rect
-        lows = np.floor(np.add(camera.pixel_at(board.x, board.y, size), 1e-3))
-        highs = np.ceil(np.add(camera.pixel_at(board.right, board.bottom, size), -1e-3))
+        if camera.hexagonal:
+            board = board.moved(-squares.cells.x, -squares.cells.y)
+            lows = np.array([board.x, board.y]) / 2**squares.level
+            highs = np.array([board.right, board.bottom]) / 2**squares.level
+        else:
+            lows = np.floor(np.add(camera.pixel_at(board.x, board.y, size), 1e-3))
+            highs = np.ceil(np.add(camera.pixel_at(board.right, board.bottom, size), -1e-3))
         bounded = np.array([topology.width, topology.height]) > 0
         edges = [*np.where(bounded, lows, -np.inf), *np.where(bounded, highs, np.inf)]
         return tuple(np.clip(edges, -1e5, 1e5))
+
+
+def _shape_for(camera: Camera) -> int:
+    """Return the value of SHAPE with which to draw this camera's view."""
+    if not camera.hexagonal:
+        return _SQUARES
+    return _HEXAGONS if camera.zoom >= MIN_HEXAGON_ZOOM else _BRICKS
 
 
 def _filter_taps(pixel_side: float, level: int) -> int:

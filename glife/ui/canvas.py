@@ -5,6 +5,7 @@ usual screen density. The editor's *tab* holds the open pattern, its engine and 
 """
 
 import weakref
+from dataclasses import replace
 from typing import Literal
 
 from imgui_bundle import imgui
@@ -81,12 +82,15 @@ class Minimap:
         """
         tab = self._ui.editor.tab
         bounds = tab.scene_bounds or _EMPTY_MINIMAP_BOUNDS
-        fitted = Camera.fit_to(bounds, size, _MINIMAP_MARGIN, _MAX_MINIMAP_ZOOM * self._ui.scale)
+        max_zoom = _MAX_MINIMAP_ZOOM * self._ui.scale
+        hexagonal = tab.viewport.hexagonal
+        fitted = Camera.fit_to(bounds, size, _MINIMAP_MARGIN, max_zoom, hexagonal=hexagonal)
+        self.camera = replace(self.camera, hexagonal=hexagonal)
         is_same_document = self._fitted_document and self._fitted_document() is tab.document
         is_zoom_close = abs(fitted.zoom / self.camera.zoom - 1) < _MINIMAP_ZOOM_TOLERANCE
-        if is_same_document and is_zoom_close and self.camera.visible_cells(size).contains(bounds):
+        if is_same_document and is_zoom_close and self.camera.shows_all_of(bounds, size):
             return
-        self.camera = Camera(fitted.x, fitted.y, max(fitted.zoom, MIN_ZOOM / 2))
+        self.camera = replace(fitted, zoom=max(fitted.zoom, MIN_ZOOM / 2))
         self._fitted_document = weakref.ref(tab.document)
 
     def _draw_outlines(self, rect: Rect) -> None:

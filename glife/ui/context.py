@@ -17,6 +17,7 @@ from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.messages import Messages
 from glife.render import Theme
 from glife.render.colours import theme_for
+from glife.render.renderer import MIN_HEXAGON_ZOOM
 from glife.ui import style
 from glife.ui.imgui_renderer import ImguiRenderer
 
@@ -227,9 +228,35 @@ class UiContext:
             self.canvas.y + clamp(dy, -_MAX_PIXEL_OFFSET, _MAX_PIXEL_OFFSET),
         )
 
-    def corners_in_window(self, rect: Rect) -> tuple[Point, Point]:
-        """Return the top-left and bottom-right corners of a rectangle of cells, in pixels."""
-        return self.cell_to_window(rect.x, rect.y), self.cell_to_window(rect.right, rect.bottom)
+    def corners_in_window(self, rect: Rect) -> tuple[Point, Point, Point, Point]:
+        """Return the corners of a rectangle of cells in pixels, clockwise from the top left.
+
+        In a hexagonal view they make a parallelogram.
+        """
+        return (
+            self.cell_to_window(rect.x, rect.y),
+            self.cell_to_window(rect.right, rect.y),
+            self.cell_to_window(rect.right, rect.bottom),
+            self.cell_to_window(rect.x, rect.bottom),
+        )
+
+    @property
+    def shows_hexagons(self) -> bool:
+        """Whether the view is hexagonal, and near enough for the cells to have that shape."""
+        camera = self.editor.tab.viewport.camera
+        return camera.hexagonal and camera.zoom >= MIN_HEXAGON_ZOOM
+
+    def draw_over_cells(
+        self, draw_list: imgui.ImDrawList, texture: int, rect: Rect, colour: int
+    ) -> None:
+        """Draw a mask's texture, tinted with `colour`, over a rectangle of cells."""
+        # A hexagon's corners stick out of its cell's square.
+        margin = int(self.imgui_renderer.is_hexagon_mask(texture))
+        left = -margin / rect.width
+        top = -margin / rect.height
+        in_texture = (left, top), (1 - left, top), (1 - left, 1 - top), (left, 1 - top)
+        corners = self.corners_in_window(rect.grown(margin))
+        draw_list.add_image_quad(imgui.ImTextureRef(texture), *corners, *in_texture, colour)
 
     def iter_clipped_draw_lists(self) -> Iterator[imgui.ImDrawList]:
         """Yield imgui's background draw list for each part of the canvas outside the minimap.

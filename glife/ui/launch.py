@@ -46,6 +46,7 @@ def view(
     window: Sequence[int] | str | None = None,
     theme: str | os.PathLike[str] | None = None,
     exposure: float | str | None = None,
+    hexagons: bool | None = None,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
@@ -59,6 +60,7 @@ def view(
 
     `run` starts the pattern running, and `window` is the window's width and height in logical
     pixels. `theme` names a colour scheme, and `exposure` sets the brightness when zoomed out.
+    `hexagons` says whether a hexagonal rule's cells are drawn as hexagons, or as squares.
     `rule` replaces the pattern's rule. `size`, in cells, puts it on a finite board, and `edges`
     says what lies beyond that board's edges. `engine` names the algorithm, `memory` is its
     budget, in bytes if it is a number, and `threads` is the most threads that it steps with.
@@ -77,7 +79,9 @@ def view(
         force=force,
         **source_options,
     )
-    view_source(source, options, run=run, window=window, theme=theme, exposure=exposure)
+    view_source(
+        source, options, run=run, window=window, theme=theme, exposure=exposure, hexagons=hexagons
+    )
 
 
 def view_source(
@@ -88,6 +92,7 @@ def view_source(
     window: Sequence[int] | str | None,
     theme: str | os.PathLike[str] | None,
     exposure: float | str | None,
+    hexagons: bool | None = None,
 ) -> None:
     """Open the editor on a source, as `view` does, under these options for loading it.
 
@@ -99,6 +104,7 @@ def view_source(
         window=window,
         theme=theme,
         exposure=exposure,
+        hexagons=hexagons,
         engine=options.engine,
         memory=options.memory,
         threads=options.threads,
@@ -129,6 +135,7 @@ def open_editor(
     window: Sequence[int] | str | None,
     theme: str | os.PathLike[str] | None,
     exposure: float | str | None = None,
+    hexagons: bool | None = None,
     engine: EngineName | None = None,
     memory: int | None = None,
     threads: int | None = None,
@@ -152,6 +159,8 @@ def open_editor(
     except WindowClosedError:
         return
     editor_window.app.editor.appearance.set_exposure(fixed_exposure)
+    if hexagons is not None:
+        editor_window.app.editor.settings.hexagons = bool(hexagons)
     editor_window.open(read_result, source, run=run, on_open=on_open)
     del read_result  # The pattern may be large, and the engine has its own copy.
     editor_window.run()

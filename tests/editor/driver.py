@@ -88,7 +88,7 @@ class EditorDriver:
     def point(self, x, y):
         """Move the pointer to a cell."""
         view = self.editor.tab.viewport
-        view.camera = view.target = Camera(0, 0, 4)
+        view.camera = view.target = Camera(0, 0, 4, view.hexagonal)
         self.editor.tab.controller.move_pointer(view.camera.pixel_at(x + 0.5, y + 0.5, view.size))
 
     def drag(self, tool, first, *rest):

@@ -83,6 +83,7 @@ PREPARATIONS = {
     "count-again": outdate_the_census,
     "save-game": play_a_move,
     "engine-auto": "engine-gpu",
+    "hexagons": lambda driver: driver.open(Pattern.parse("x = 1, y = 1, rule = B2/S34H\no!")),
     "viewer-script": lambda driver: driver.open(Pattern.parse("#C [[ STOP 9 ]]\nx = 1, y = 1\no!")),
     **dict.fromkeys(["step-back", "reset", "make-this-the-start"], "step"),
     **dict.fromkeys(["next-state", "previous-state"], "toggle-envelope"),

@@ -17,13 +17,16 @@ from glife.core.rules.aliases import normalise_name
 from glife.core.rules.equivalence import are_equivalent
 from glife.core.rules.family import (
     ORIENTATIONS,
+    C,
     Family,
     MaskTable,
     MultistateFamily,
+    Offset,
     Orientation,
     RuleTree,
 )
 from glife.core.rules.rule_table import (
+    NEIGHBOURHOODS,
     RuleFileLine,
     RuleFileSection,
     read_table_section,
@@ -110,6 +113,14 @@ class FileRule(MultistateFamily):
         """The rotations and reflections under which a pattern still behaves the same."""
         return ORIENTATIONS if self.isotropic else ORIENTATIONS[:1]
 
+    @functools.cached_property
+    def is_hexagonal(self) -> bool:
+        """Whether the rule's table is hexagonal, or its tree depends on just those neighbours."""
+        hexagonal = set(NEIGHBOURHOODS["hexagonal"][0])
+        if set(self.logic.order) == hexagonal:
+            return True
+        return isinstance(self.logic, RuleTree) and _used_cells(self.logic) | {C} == hexagonal
+
     def state_name(self, state: int) -> str:
         return dict(self.state_names).get(state, "")
 
@@ -121,6 +132,22 @@ class FileRule(MultistateFamily):
     @property
     def mask_table(self) -> MaskTable | None:
         return self.logic if isinstance(self.logic, MaskTable) else None
+
+
+def _used_cells(tree: RuleTree) -> set[Offset]:
+    """Return the cells whose states can affect a tree's result.
+
+    Equal subtrees are one node, so those are the cells at which some node's entries differ.
+    """
+    rows = tree.entries.reshape(-1, tree.states)
+    used = set()
+    nodes = np.array([tree.root])
+    for offset in tree.order:
+        entries = rows[nodes // tree.states]
+        if (entries != entries[:, :1]).any():
+            used.add(offset)
+        nodes = np.flatnonzero(np.bincount(entries.ravel()))
+    return used
 
 
 class RuleFileText(NamedTuple):

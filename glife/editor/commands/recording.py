@@ -195,6 +195,7 @@ def ask_to_record(
             theme=appearance.theme.name,
             exposure=appearance.exposure,
             viewer_script=False,
+            hexagons=editor.settings.hexagons,
             **shot_options,
         )
         destination = Destination.from_file_dialog(path)

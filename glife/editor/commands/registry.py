@@ -9,7 +9,9 @@ algorithms that compute generations, such as HashLife.
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 
+from glife.core import Rule, family_of
 from glife.core.rule import has_history
 from glife.editor import dialogs
 from glife.editor.commands import (
@@ -26,10 +28,10 @@ from glife.editor.commands import (
 from glife.editor.commands.action import Action, dialog_action, setting_toggle
 from glife.editor.commands.recording import Capture, Storyboard
 from glife.editor.editor import Editor
-from glife.editor.floating import Transform
 from glife.editor.jobs import Job
 from glife.editor.settings import PasteMode
 from glife.editor.tools import TOOLS
+from glife.editor.transforms import Transform, flip, turn
 from glife.engine import AUTO, ENGINES, EngineName, iter_select_engine, selection_of
 from glife.engine.speed import FASTEST_LEVEL
 from glife.sharing.host_board import HOST_ONLY_REFUSAL
@@ -127,11 +129,11 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             label, run, lambda: editor.tab.selection.rect and not editor.tab.selection.floating
         )
 
-    def transform_action(label: str, transform: Transform) -> Action:
+    def transform_action(label: str, transform_for: Callable[[Rule], Transform]) -> Action:
         def run() -> None:
             if not editor.tab.selection.floating:
                 editor.tab.controller.release()
-            editor.tab.selection.transform(label, transform)
+            editor.tab.selection.transform(label, transform_for(editor.tab.engine.rule))
 
         return Action(
             label,
@@ -242,10 +244,10 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "save-selection": selection_action(
             "Save Selection...", lambda: saving.ask_to_save_selection(editor)
         ),
-        "turn-right": transform_action("Rotate Clockwise", lambda cells: cells.turned(1)),
-        "turn-left": transform_action("Rotate Anticlockwise", lambda cells: cells.turned(-1)),
-        "flip-x": transform_action("Flip Left to Right", lambda cells: cells.flipped("x")),
-        "flip-y": transform_action("Flip Top to Bottom", lambda cells: cells.flipped("y")),
+        "turn-right": transform_action("Rotate Clockwise", lambda rule: turn(rule, 1)),
+        "turn-left": transform_action("Rotate Anticlockwise", lambda rule: turn(rule, -1)),
+        "flip-x": transform_action("Flip Left to Right", lambda rule: flip(rule, "x")),
+        "flip-y": transform_action("Flip Top to Bottom", lambda rule: flip(rule, "y")),
         "rule": dialog_action(editor, "Rule...", dialogs.ChangeRule(), host_only=True),
         "board": dialog_action(editor, "Board and Edges...", dialogs.ChangeBoard(), host_only=True),
         "toggle-envelope": Action(
@@ -419,6 +421,10 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         "go-to-cell": dialog_action(editor, "Go to Coordinates...", dialogs.GoToCell()),
         "add-bookmark": dialog_action(editor, "Bookmark This View...", dialogs.NameBookmark()),
         "grid": setting_toggle("Grid Lines", settings, "grid"),
+        "hexagons": replace(
+            setting_toggle("Hexagons", settings, "hexagons"),
+            is_applicable=lambda: family_of(editor.tab.engine.rule).is_hexagonal,
+        ),
         "gallery": setting_toggle("Gallery", settings, "gallery"),
         "timeline": setting_toggle("Timeline", settings, "timeline"),
         "minimap": setting_toggle("Minimap", settings, "minimap"),

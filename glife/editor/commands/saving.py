@@ -127,6 +127,7 @@ def ask_to_save_script(editor: Editor, after_save: AfterSave = None) -> None:
         shot = editor.tab.document.shot
         appearance = editor.appearance
         script = shot.script(appearance.theme.name, appearance.exposure)
+        script = replace(script, hexagons=editor.settings.hexagons)
         with atomic_write(path) as temporary:
             temporary.write_text(script_to_toml(script), encoding="utf-8")
         shot.note_saved()

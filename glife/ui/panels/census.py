@@ -358,8 +358,9 @@ class CensusMarks:
         anchor_x = round(camera.x)
         anchor_y = round(camera.y)
         anchor_left, anchor_top = camera.pixel_at(anchor_x, anchor_y, (width, height))
-        xs = (boxes[:, 0] - anchor_x) * camera.zoom + anchor_left
-        ys = (boxes[:, 1] - anchor_y) * camera.zoom + anchor_top
+        across, down = camera.offset_in_pixels(boxes[:, 0] - anchor_x, boxes[:, 1] - anchor_y)
+        xs = across + anchor_left
+        ys = down + anchor_top
         radii_in_cells = _RING_RADIUS_PER_BOX_SIDE * boxes[:, 2] + 1
         radii = np.maximum(radii_in_cells * camera.zoom, self._ui.px(_MIN_RING_RADIUS))
         visible = radii < _MAX_RING_RADIUS

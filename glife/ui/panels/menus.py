@@ -176,6 +176,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         ),
         ("Exposure", ["auto-exposure", _draw_exposure_slider, "brighter", "darker"]),
         "grid",  # Show the grid lines.
+        "hexagons",  # Under a hexagonal rule, show the cells as hexagons and not as squares.
         "step-preview",  # Mark the cells that are about to be born or to die.
         "pin-ghost",  # Keep this generation on screen as an overlay, for comparison.
         "clear-ghost",  # Remove that overlay.

@@ -14,7 +14,7 @@ from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife import formats
-from glife.core import Rect, Snapshot, xor_states
+from glife.core import Rect, Snapshot, family_of, xor_states
 from glife.engine.preview import StepPreview, preview_step
 from glife.ui import widgets
 from glife.ui.context import ThrottledValue, UiContext, clamp
@@ -23,7 +23,7 @@ from glife.ui.text import format_count
 
 _OverlayName = Literal["ghost", "step preview"]
 # The markers of the ghost's cells, of births and of deaths, in that order.
-_MarkerShape = Literal["outline", "dot", "square"]
+_MarkerShape = Literal["outline", "dot", "fill"]
 
 _GHOST_COLOUR = pack_colour("#ff4fb8")
 # Births and deaths differ in their markers' shapes too, not only in colour.
@@ -33,9 +33,14 @@ _DEATH_COLOUR = pack_colour("#f2552c")
 # Zooms are in pixels per cell.
 _MIN_STEP_PREVIEW_ZOOM = 1
 _MIN_MARKER_SHAPE_ZOOM = 6  # Below this zoom, a marker just tints its whole cell.
-# This one is in logical pixels, which are scaled for the display, so that the digits are legible.
-_MIN_NEIGHBOUR_COUNT_ZOOM = 20
 
+# The font size of a neighbour count as a fraction of the cell's side, and the least that is legible
+# in logical pixels. A count of more than two digits is written smaller, so that it fits.
+_COUNT_FONT_FRACTION = 0.6
+_MIN_COUNT_FONT_SIZE = 12
+_MAX_FULL_SIZE_DIGITS = 2.4
+
+_MARKER_OPACITY = 235  # Out of 255.
 _MIN_MARKER_TEXELS = 8  # The limits on the side of one cell's marker in a texture.
 _MAX_MARKER_TEXELS = 32
 # The distance from a cell's centre to the inside of its outline marker, as a fraction of half the
@@ -65,6 +70,7 @@ class Overlays:
         self._ghost_throttle: ThrottledValue[None] = ThrottledValue()
         self._difference_count: ThrottledValue[int | None] = ThrottledValue()
         self._step_preview: StepPreview | None = None
+        self._count_digits = 1  # The characters in its longest neighbour count.
         self._step_preview_key: object = None  # The cells and the view that it was computed for.
 
     def draw(self) -> None:
@@ -77,8 +83,7 @@ class Overlays:
         self._update_step_preview()
         for draw_list in ui.iter_clipped_draw_lists():
             for rect, texture, colour in (*self._layers["ghost"], *self._layers["step preview"]):
-                corners = ui.corners_in_window(rect)
-                draw_list.add_image(imgui.ImTextureRef(texture), *corners, col=colour)
+                ui.draw_over_cells(draw_list, texture, rect, colour)
             if self._step_preview and self._shows_neighbour_counts:
                 self._draw_neighbour_counts(draw_list, self._step_preview)
         if self._editor.tab.ghost or self._editor.appearance.step_preview_shown:
@@ -87,7 +92,13 @@ class Overlays:
     @property
     def _shows_neighbour_counts(self) -> bool:
         """Whether the zoom is high enough to write each cell's number of live neighbours on it."""
-        return self._zoom >= self._ui.px(_MIN_NEIGHBOUR_COUNT_ZOOM)
+        return self._count_font_size >= self._ui.px(_MIN_COUNT_FONT_SIZE)
+
+    @property
+    def _count_font_size(self) -> float:
+        """The font size, in pixels, at which the longest neighbour count fits in its cell."""
+        shrinking = min(_MAX_FULL_SIZE_DIGITS / self._count_digits, 1.0)
+        return self._zoom * _COUNT_FONT_FRACTION * shrinking
 
     @property
     def _cells_version(self) -> object:
@@ -95,16 +106,24 @@ class Overlays:
         tab = self._editor.tab
         return tab.document.timeline.last_applied, tab.engine.generation
 
-    def _set_layers(
-        self, name: _OverlayName, masks: list[tuple[Rect, NDArray[np.uint8], int]]
-    ) -> None:
-        """Replace an overlay's textures with new ones, each from a rectangle, mask and colour."""
-        imgui_renderer = self._ui.imgui_renderer
+    def _set_layers(self, name: _OverlayName, layers: list[_MaskLayer]) -> None:
+        """Replace an overlay's layers, and free the old ones' textures."""
         for layer in self._layers[name]:
-            imgui_renderer.remove_texture(layer.texture)
-        self._layers[name] = [
-            _MaskLayer(rect, imgui_renderer.add_mask(mask), colour) for rect, mask, colour in masks
-        ]
+            self._ui.imgui_renderer.remove_texture(layer.texture)
+        self._layers[name] = layers
+
+    def _make_marker_layer(
+        self, rect: Rect, cells: NDArray[np.uint8], shape: _MarkerShape, colour: int
+    ) -> _MaskLayer:
+        """Return a layer with a marker on each cell of `rect` that is 1 in `cells`."""
+        imgui_renderer = self._ui.imgui_renderer
+        if not self._ui.shows_hexagons:
+            texture = imgui_renderer.add_mask(self._make_marker_mask(cells, shape))
+        elif self._zoom < _MIN_MARKER_SHAPE_ZOOM:
+            texture = imgui_renderer.add_hexagon_mask(self._make_marker_mask(cells, shape), "fill")
+        else:
+            texture = imgui_renderer.add_hexagon_mask(cells * np.uint8(_MARKER_OPACITY), shape)
+        return _MaskLayer(rect, texture, colour)
 
     def _make_marker_mask(self, cells: NDArray[np.uint8], shape: _MarkerShape) -> NDArray[np.uint8]:
         """Return a mask with a marker on each cell that is 1, at a resolution to suit the zoom."""
@@ -117,9 +136,9 @@ class Overlays:
             marker = np.where(np.maximum.outer(offsets, offsets) > _OUTLINE_INNER_EDGE, 255, 50)
         elif shape == "dot":
             texels_inside = (_DOT_RADIUS - np.hypot.outer(offsets, offsets)) * side / 2
-            marker = np.clip(texels_inside + 0.5, 0, 1) * 235
+            marker = np.clip(texels_inside + 0.5, 0, 1) * _MARKER_OPACITY
         else:
-            marker = np.full((side, side), 235)
+            marker = np.full((side, side), _MARKER_OPACITY)
         return np.kron(cells, marker.astype(np.uint8)).astype(np.uint8, copy=False)
 
     def _update_ghost(self) -> None:
@@ -141,12 +160,15 @@ class Overlays:
         if not bounds:
             self._set_layers("ghost", [])
         elif self._zoom >= 1:
-            mask = self._make_marker_mask(visible.cells.blocks().to_array(bounds), "outline")
-            self._set_layers("ghost", [(bounds, mask, _GHOST_COLOUR)])
+            cells = visible.cells.blocks().to_array(bounds)
+            layer = self._make_marker_layer(bounds, cells, "outline", _GHOST_COLOUR)
+            self._set_layers("ghost", [layer])
         else:
             width, height = (max(1, math.floor(side * self._zoom)) for side in bounds[2:])
-            mask = formats.draw_preview(visible, width, height)
-            self._set_layers("ghost", [(bounds, mask, with_opacity(_GHOST_COLOUR, 0.6))])
+            mask = formats.draw_preview(visible, width, height, hexagons=False)
+            texture = self._ui.imgui_renderer.add_mask(mask)
+            colour = with_opacity(_GHOST_COLOUR, 0.6)
+            self._set_layers("ghost", [_MaskLayer(bounds, texture, colour)])
 
     def _update_step_preview(self) -> None:
         """Remake the step preview and its textures if the cells or the view have changed."""
@@ -159,12 +181,16 @@ class Overlays:
         if key == self._step_preview_key:
             return
         preview = self._compute_step_preview() if is_shown else None
-        masks = []
+        layers = []
         if preview:
-            births = self._make_marker_mask(preview.born, "dot")
-            deaths = self._make_marker_mask(preview.dying, "square")
-            masks = [(preview.rect, births, _BIRTH_COLOUR), (preview.rect, deaths, _DEATH_COLOUR)]
-        self._set_layers("step preview", masks)
+            layers = [
+                self._make_marker_layer(preview.rect, preview.born, "dot", _BIRTH_COLOUR),
+                self._make_marker_layer(preview.rect, preview.dying, "fill", _DEATH_COLOUR),
+            ]
+        if preview and preview.neighbours is not None:
+            extremes = preview.neighbours.min(), preview.neighbours.max()
+            self._count_digits = max(len(str(count)) for count in extremes)
+        self._set_layers("step preview", layers)
         self._step_preview = preview
         self._step_preview_key = key
 
@@ -176,30 +202,37 @@ class Overlays:
         bounds = engine.bounds
         if not bounds:
             return None
-        area = bounds.grown(1).intersection(self._visible_cells)
+        area = bounds.grown(family_of(engine.rule).reach).intersection(self._visible_cells)
         return preview_step(engine, area) if area else None
 
     def _draw_neighbour_counts(self, draw_list: imgui.ImDrawList, preview: StepPreview) -> None:
+        if preview.neighbours is None:
+            return
         ui = self._ui
+        camera = self._editor.tab.viewport.camera
         font = imgui.get_font()
-        font_size = float(round(self._zoom * 0.3) * 2)  # Even, so that the atlas needs fewer sizes.
+        # An even size, so that the atlas needs fewer.
+        font_size = float(round(self._count_font_size / 2) * 2)
         digit_width = widgets.text_width(ui, "0", font_size)
         left, top = ui.cell_to_window(preview.rect.x, preview.rect.y)
         is_multistate = self._editor.tab.engine.rule.states > 2
-        for y, x in np.argwhere(preview.neighbours | preview.alive).tolist():
-            digit_left = left + (x + 0.5) * self._zoom - digit_width / 2
-            digit_top = top + (y + 0.5) * self._zoom - font_size / 2
-            position = digit_left, digit_top
+        for y, x in np.argwhere(np.logical_or(preview.neighbours, preview.alive)).tolist():
+            text = str(preview.neighbours[y, x])
+            text_width = digit_width * len(text)
+            across, down = camera.offset_in_pixels(x + 0.5, y + 0.5)
+            text_left = left + across - text_width / 2
+            text_top = top + down - font_size / 2
+            position = text_left, text_top
             if preview.alive[y, x] or preview.born[y, x]:
                 colour = ui.canvas_colours.canvas
-            elif is_multistate:  # The cell may be of any colour, so the digit needs a background.
+            elif is_multistate:  # The cell may be of any colour, so the count needs a background.
                 colour = ui.canvas_colours.text
-                bottom_right = digit_left + digit_width, digit_top + font_size
+                bottom_right = text_left + text_width, text_top + font_size
                 background = with_opacity(ui.canvas_colours.canvas, 0.6)
                 draw_list.add_rect_filled(position, bottom_right, background, font_size / 4)
             else:
                 colour = with_opacity(ui.canvas_colours.dim_text, 0.8)
-            draw_list.add_text(font, font_size, position, colour, str(preview.neighbours[y, x]))
+            draw_list.add_text(font, font_size, position, colour, text)
 
     def _draw_legend(self) -> None:
         ui = self._ui
@@ -214,7 +247,9 @@ class Overlays:
             if self._editor.appearance.step_preview_shown:
                 _draw_legend_entry(ui, _BIRTH_COLOUR, "About to be born", is_round=True)
                 _draw_legend_entry(ui, _DEATH_COLOUR, "About to die")
-                if self._shows_neighbour_counts:
+                if self._step_preview and self._step_preview.neighbours is None:
+                    imgui.text_disabled("This rule counts no neighbours")
+                elif self._shows_neighbour_counts:
                     imgui.text_disabled("Numbers: live neighbours")
                 else:
                     imgui.text_disabled("Zoom in for neighbour counts")

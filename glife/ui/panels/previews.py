@@ -5,6 +5,7 @@ A *shape* is a line, rectangle or ellipse that is being dragged out. A paste or 
 tinted texture on the *canvas*, the area that shows the cells.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -15,21 +16,25 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor import shapes
+from glife.editor import hexagonal_shapes, shapes
 from glife.editor.floating import FloatingPattern
 from glife.editor.shapes import Cell
 from glife.editor.tools import ShapeGesture
-from glife.ui.context import UiContext
+from glife.ui.context import Point, UiContext
+from glife.ui.imgui_renderer import HexagonMarker
 from glife.ui.style import with_opacity
 
-# The two masks: "new" has the cells that a click would add, and "beneath" has the cells that a
-# moved selection covers.
-_Layer = Literal["new", "beneath"]
+# What a mask shows: "new" has the cells that a click would add, and "beneath" has the cells that a
+# moved selection covers. Among hexagons, the selection and the tool's box are masks too.
+_Layer = Literal["new", "beneath", "selection", "tool"]
+_MakeMask = Callable[[], NDArray[np.uint8]]
 
 _MAX_EXACT_SHAPE_SIDE = 2**14  # Cells. A larger shape is previewed as an outline, not cell by cell.
 _MAX_MASK_SIDE = 1024  # The longest side, in texels, of a pattern's mask when zoomed out.
 _MAX_SQUARE_BRUSH_SIZE = 3  # Cells. A larger brush is outlined by a circle.
 _MIN_BRUSH_OUTLINE_PIXELS = 4  # A square brush that is smaller on screen gets no outline.
+_HEXAGON_BORDER_WIDTH = 1.3  # Logical pixels. It is antialiased, so it needs more than one.
+_CLIPPED_EDGE_PIXELS = 8  # How far off the canvas a slanting box is cut off.
 
 _TRANSPARENT = 0  # The packed RGBA colour for a box with no fill.
 _SELECTION_OPACITY = 0.14
@@ -55,7 +60,7 @@ class ToolPreviews:
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._editor = ui.editor
-        self._masks: dict[_Layer, _CachedMask] = {}
+        self._masks: dict[tuple[_Layer, HexagonMarker], _CachedMask] = {}
 
     def draw(self) -> None:
         """Draw the previews that apply now over the canvas."""
@@ -70,7 +75,7 @@ class ToolPreviews:
             self._draw_pattern("beneath", overlap, overlap.visible_beneath, (0, 0))
         if tab.selection.rect:
             fill = with_opacity(self._ui.canvas_colours.accent, _SELECTION_OPACITY)
-            self._draw_box(tab.selection.rect, fill)
+            self._draw_box(tab.selection.rect, fill, "selection")
         if tab.selection.floating:
             self._draw_floating(tab.selection.floating)
         elif isinstance(tab.controller.gesture, ShapeGesture):
@@ -85,8 +90,19 @@ class ToolPreviews:
         size = self._editor.settings.brush_size if has_size else 1
         x, y = cell
         rect = Rect(x - size // 2, y - size // 2, size, size)
-        if size > _MAX_SQUARE_BRUSH_SIZE:
-            self._draw_ellipse(rect, filled=False)
+        if self._ui.shows_hexagons:
+            tip = hexagonal_shapes.stroke((0, 0), (0, 0), size)
+            self._draw_border(
+                "tool",
+                tip.bounds.moved(x, y),
+                ("tip", size),
+                lambda: _runs_to_mask(tip, tip.bounds),
+            )
+        elif size > _MAX_SQUARE_BRUSH_SIZE:
+            centre_x, centre_y = self._ui.cell_to_window(*rect.centre)
+            radius = size * self._zoom / 2
+            top_left = centre_x - radius, centre_y - radius
+            self._draw_ellipse(top_left, (centre_x + radius, centre_y + radius), filled=False)
         elif size * self._zoom >= _MIN_BRUSH_OUTLINE_PIXELS:
             self._draw_box(rect, _TRANSPARENT)
 
@@ -115,47 +131,85 @@ class ToolPreviews:
             # A power of two, so that the mask is not made again at each step of a zoom.
             cells_per_texel = 2 ** math.ceil(math.log2(min_cells_per_texel))
             size = [max(1, round(side / cells_per_texel)) for side in bounds[2:]]
-            self._draw_mask(
-                layer, moved, (key, cells_per_texel), lambda: formats.draw_preview(pattern, *size)
+            self._draw_cells(
+                layer,
+                moved,
+                (key, cells_per_texel),
+                lambda: formats.draw_preview(pattern, *size, hexagons=False),
             )
             return
         visible = moved.intersection(self._visible_cells)
         if visible:
             part = visible.moved(-dx, -dy)
-            self._draw_mask(layer, visible, (key, part), lambda: formats.shade_cells(pattern, part))
+            self._draw_cells(
+                layer, visible, (key, part), lambda: formats.shade_cells(pattern, part)
+            )
 
     def _draw_shape(self, gesture: ShapeGesture) -> None:
         """Draw the line, rectangle or ellipse that is being dragged out."""
         ui = self._ui
         rect = gesture.rect
         if self._zoom >= 1 and max(rect[2:]) <= _MAX_EXACT_SHAPE_SIDE:
-            visible = rect.intersection(self._visible_cells)
+            # Among hexagons, an upright shape reaches past the columns of the drag's ends.
+            reached = rect.grown(rect.height // 2 + 1) if gesture.hexagonal else rect
+            visible = reached.intersection(self._visible_cells)
             if visible:
                 key = gesture.shape, gesture.start, gesture.end, gesture.filled, visible
-                self._draw_mask("new", visible, key, lambda: _runs_to_mask(gesture.runs(), visible))
+                self._draw_cells(
+                    "new", visible, key, lambda: _runs_to_mask(gesture.runs(), visible)
+                )
         elif gesture.shape == "line":
             start, end = (
                 ui.cell_to_window(x + 0.5, y + 0.5) for x, y in (gesture.start, gesture.end)
             )
             self._draw_list.add_line(start, end, ui.canvas_colours.accent, ui.scale)
         elif gesture.shape == "ellipse":
-            self._draw_ellipse(rect, filled=gesture.filled)
-        elif gesture.filled:
-            self._draw_box(rect, with_opacity(ui.canvas_colours.accent, _FILLED_SHAPE_OPACITY))
+            self._draw_ellipse(*self._corners_of_drag(gesture), filled=gesture.filled)
         else:
-            self._draw_box(rect, _TRANSPARENT)
+            fill_colour = with_opacity(ui.canvas_colours.accent, _FILLED_SHAPE_OPACITY)
+            self._draw_rectangle(
+                *self._corners_of_drag(gesture), fill_colour if gesture.filled else _TRANSPARENT
+            )
 
-    def _draw_box(self, rect: Rect, fill_colour: int) -> None:
+    def _corners_of_drag(self, gesture: ShapeGesture) -> tuple[Point, Point]:
+        """Return the top-left and bottom-right pixels of the upright box round a drag's ends."""
+        ends = [self._ui.cell_to_window(x + 0.5, y + 0.5) for x, y in (gesture.start, gesture.end)]
+        left, top = np.min(ends, axis=0) - self._zoom / 2
+        right, bottom = np.max(ends, axis=0) + self._zoom / 2
+        return (left, top), (right, bottom)
+
+    def _draw_box(self, rect: Rect, fill_colour: int, layer: _Layer = "tool") -> None:
         """Fill a rectangle of cells, and outline it in the theme's highlight colour."""
         ui = self._ui
-        (left, top), (right, bottom) = ui.corners_in_window(rect)
-        self._draw_list.add_rect_filled((left, top), (right, bottom), fill_colour)
+        if not self._editor.tab.viewport.hexagonal:
+            top_left, _, bottom_right, _ = ui.corners_in_window(rect)
+            self._draw_rectangle(top_left, bottom_right, fill_colour)
+            return
+        margin = math.ceil(_CLIPPED_EDGE_PIXELS / self._zoom)
+        part = rect.intersection(self._visible_cells.grown(margin))
+        if part and ui.shows_hexagons:
+            shape = part.height, part.width
+            make_mask = functools.partial(np.full, shape, 255, np.uint8)
+            self._draw_mask(layer, "fill", part, shape, make_mask, fill_colour)
+            self._draw_border(layer, part, shape, make_mask)
+        elif part:
+            corners = ui.corners_in_window(part)
+            self._draw_list.add_quad_filled(*corners, fill_colour)
+            self._draw_list.add_quad(*corners, ui.canvas_colours.accent, ui.px(1))
+
+    def _draw_rectangle(self, top_left: Point, bottom_right: Point, fill_colour: int) -> None:
+        """Fill a rectangle of pixels, and outline it in the theme's highlight colour."""
+        ui = self._ui
+        left, top = top_left
+        right, bottom = bottom_right
+        self._draw_list.add_rect_filled(top_left, bottom_right, fill_colour)
         outline = (round(left), round(top)), (round(right) + 1, round(bottom) + 1)
         self._draw_list.add_rect(*outline, ui.canvas_colours.accent, thickness=ui.px(1))
 
-    def _draw_ellipse(self, rect: Rect, *, filled: bool) -> None:
-        """Draw the ellipse that fits a rectangle of cells."""
-        (left, top), (right, bottom) = self._ui.corners_in_window(rect)
+    def _draw_ellipse(self, top_left: Point, bottom_right: Point, *, filled: bool) -> None:
+        """Draw the ellipse that fits a rectangle of pixels."""
+        left, top = top_left
+        right, bottom = bottom_right
         centre = (left + right) / 2, (top + bottom) / 2
         radii = (right - left) / 2, (bottom - top) / 2
         colour = self._ui.canvas_colours.accent
@@ -164,23 +218,46 @@ class ToolPreviews:
             self._draw_list.add_ellipse_filled(centre, radii, fill_colour)
         self._draw_list.add_ellipse(centre, radii, colour, thickness=self._ui.px(1))
 
+    def _draw_cells(self, layer: _Layer, rect: Rect, key: object, make_mask: _MakeMask) -> None:
+        """Draw a mask of cells over `rect`, in the colour of its layer."""
+        colours = self._ui.canvas_colours
+        if layer == "new":
+            colour = with_opacity(colours.accent, _NEW_CELLS_OPACITY)
+        else:
+            colour = with_opacity(colours.canvas, _BENEATH_OPACITY)
+        self._draw_mask(layer, "fill", rect, key, make_mask, colour)
+
+    def _draw_border(self, layer: _Layer, rect: Rect, key: object, make_mask: _MakeMask) -> None:
+        """Draw a line round the hexagons of a mask over `rect`, in the theme's highlight colour."""
+        self._draw_mask(layer, "border", rect, key, make_mask, self._ui.canvas_colours.accent)
+
     def _draw_mask(
-        self, layer: _Layer, rect: Rect, key: object, make_mask: Callable[[], NDArray[np.uint8]]
+        self,
+        layer: _Layer,
+        marker: HexagonMarker,
+        rect: Rect,
+        key: object,
+        make_mask: _MakeMask,
+        colour: int,
     ) -> None:
-        """Draw a layer's mask over `rect`. `make_mask` is called only when `key` has changed."""
+        """Draw a layer's mask over `rect`. `make_mask` is called only when `key` has changed.
+
+        `marker` says how it is drawn if the view shows hexagons.
+        """
         ui = self._ui
-        cached = self._masks.get(layer)
+        key = key, ui.shows_hexagons, ui.scale
+        cached = self._masks.get((layer, marker))
         if not cached or cached.key != key:
             if cached:
                 ui.imgui_renderer.remove_texture(cached.texture)
-            cached = _CachedMask(key, ui.imgui_renderer.add_mask(make_mask()))
-            self._masks[layer] = cached
-        if layer == "new":
-            colour = with_opacity(ui.canvas_colours.accent, _NEW_CELLS_OPACITY)
-        else:
-            colour = with_opacity(ui.canvas_colours.canvas, _BENEATH_OPACITY)
-        texture = imgui.ImTextureRef(cached.texture)
-        self._draw_list.add_image(texture, *ui.corners_in_window(rect), col=colour)
+            if ui.shows_hexagons:
+                border_width = _HEXAGON_BORDER_WIDTH * ui.scale
+                texture = ui.imgui_renderer.add_hexagon_mask(make_mask(), marker, border_width)
+            else:
+                texture = ui.imgui_renderer.add_mask(make_mask())
+            cached = _CachedMask(key, texture)
+            self._masks[layer, marker] = cached
+        ui.draw_over_cells(self._draw_list, cached.texture, rect, colour)
 
 
 def _runs_to_mask(runs: shapes.Runs, rect: Rect) -> NDArray[np.uint8]:

@@ -108,7 +108,7 @@ class StatusBar:
         selection = self._ui.editor.tab.selection
         gesture = self._ui.editor.tab.controller.gesture
         if isinstance(gesture, ShapeGesture):
-            return _StatusField("Size", format_size(*gesture.rect[2:]), "fit-selection")
+            return _StatusField("Size", format_size(*gesture.size), "fit-selection")
         if not selection.rect:
             return None
         value = format_size(*selection.rect[2:])
