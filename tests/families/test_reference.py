@@ -227,7 +227,7 @@ def test_hexagonal_letters_name_shapes_in_every_turn_and_mirror_image():
         ("R5,C0,M1,S34..58,B34..45,NM", "Larger than Life"),
         ("R7,C4,M0,S20..70,B30..45,NC:T50,44", "Larger than Life"),
         ("R4,C0,M0,S9..19,B11..16,NN:P41,45", "Larger than Life"),
-        ("R20,C0,M1,S1..680,B1..660,NM:T40,41", "Larger than Life"),
+        ("R20,C0,M1,S150..290,B140..200,NM:T140,131", "Larger than Life"),
         *((f"W{number}", "QuickLife") for number in (30, 110, 154)),
     ],
 )
