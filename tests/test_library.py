@@ -188,7 +188,7 @@ def test_replace_takes_what_is_natural():
     "change",
     [
         *({"generation": wrong} for wrong in (1.5, "7", None, float("inf"), 10**1000)),
-        *({"rule": "JvN29"}, {"rule": 23}, {"topology": (8, 8)}, {"name": 7}),
+        *({"rule": "B45_S34L"}, {"rule": 23}, {"topology": (8, 8)}, {"name": 7}),
         *({"comments": [1]}, {"comments": b"hi"}, {"extent": 3}, {"extent": Rect(0, 0, -1, 1)}),
     ],
     ids=lambda change: next(iter(change)),

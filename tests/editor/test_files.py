@@ -143,11 +143,11 @@ def test_closing_with_edits_asks_and_a_failed_save_does_not_close(driver, tmp_pa
 
 
 def test_a_bad_file_leaves_the_work(driver, tmp_path):
-    (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = JvN29\n3A!")
+    (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = B45_S34L\n3A!")
     driver.click(9, 9)
     driver.open(tmp_path / "bad.rle")
     driver.answer("Discard")
-    assert "JvN29" in driver.errors[0]
+    assert "B45_S34L" in driver.errors[0]
     assert (driver.cells, driver.editor.tab.document.unsaved) == (DOT, True)
 
 
