@@ -69,27 +69,51 @@ uint conwayLut3(Row up, Row row, Row down) {
     return oneOfThree ^ (oneOfThree & ~possible & ~third);
 }
 
-// Python supplies the rule's own gates. A rule with B0 has one circuit for each parity.
+// Under a Margolus rule, the parity of the x and y at which blocks start in even generations.
+#define ORIGIN_X 0
+#define ORIGIN_Y 0
+
+// Each cell's place in its Margolus block, and its three partners there.
+struct Partners {
+    uint isLower, isRight;
+    uint inRow, inColumn, diagonal;
+};
+
+uint rowPartners(Row row, uint isRight) {
+    return (row.west & isRight) | (row.east & ~isRight);
+}
+
+// The word starts at an even x. Where `y` is a constant, the compiler drops the unused row.
+Partners partners(Row up, Row row, Row down, int y, int phase) {
+    uint isRight = ((ORIGIN_X + phase) & 1) == 0 ? 0xaaaaaaaau : 0x55555555u;
+    bool isLower = ((y + ORIGIN_Y + phase) & 1) != 0;
+    return Partners(isLower ? 0xffffffffu : 0u, isRight, rowPartners(row, isRight),
+                    isLower ? up.centre : down.centre,
+                    isLower ? rowPartners(up, isRight) : rowPartners(down, isRight));
+}
+
+// Python supplies the rule's own gates. A rule of period 2 has a circuit for even generations and
+// one for odd. `y` has the parity of the row's coordinate, which only a Margolus rule reads.
 #define EVEN_RULE return conway(up, row, down);
 #define ODD_RULE return conway(up, row, down);
 
-uint nextFromEven(Row up, Row row, Row down) { EVEN_RULE }
-uint nextFromOdd(Row up, Row row, Row down) { ODD_RULE }
+uint nextFromEven(Row up, Row row, Row down, int y) { EVEN_RULE }
+uint nextFromOdd(Row up, Row row, Row down, int y) { ODD_RULE }
 
 // Rows stream through a window, from top to bottom. Sliding one in returns the next generation of
-// the row above it.
+// the row above it, which is row `y`.
 struct RowWindow {
     Row up, row;
 };
 
-uint slideEven(inout RowWindow window, uint word) {
+uint slideEven(inout RowWindow window, uint word, int y) {
     Row up = window.up, row = window.row, down = rowAlone(word);
     window = RowWindow(row, down);
-    return nextFromEven(up, row, down);
+    return nextFromEven(up, row, down, y);
 }
 
-uint slideOdd(inout RowWindow window, uint word) {
+uint slideOdd(inout RowWindow window, uint word, int y) {
     Row up = window.up, row = window.row, down = rowAlone(word);
     window = RowWindow(row, down);
-    return nextFromOdd(up, row, down);
+    return nextFromOdd(up, row, down, y);
 }

@@ -95,9 +95,9 @@ uvec4 fetch(int dx, int dy, int layer) {
 
 // Row `at` of a column after one generation, and after two. A sweep down the column makes two,
 // which measures faster than one (more trips to memory) and than four (too few registers).
-#define AFTER_ONE(column, at) KEPT(slideEven(even, column[at + 1]), at)
+#define AFTER_ONE(column, at) KEPT(slideEven(even, column[at + 1], at), at)
 #define ONE(column, at) column[at] = AFTER_ONE(column, at);
-#define TWO(column, at) column[at] = KEPT(slideOdd(odd, AFTER_ONE(column, at + 1)), at);
+#define TWO(column, at) column[at] = KEPT(slideOdd(odd, AFTER_ONE(column, at + 1), at), at);
 
 #define SWEEP_ONE(column, x) START_COLUMN(x) \
     even = RowWindow(rowAlone(column[7]), rowAlone(column[8])); \

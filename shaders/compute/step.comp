@@ -146,7 +146,8 @@ void advanceWord(int word, bool odd) {
     Row up = ROW_OF(LASTS, word, over), below = ROW_OF(FIRSTS, word, under);
 #endif
 #define NEXT(y) down = y == ROWS - 1 ? below : ROW_OF(CELLS, word, min(y + 1, ROWS - 1)); \
-    next[word][y] = odd ? nextFromOdd(up, row, down) : nextFromEven(up, row, down); \
+    next[word][y] = odd ? nextFromOdd(up, row, down, ROWS * lane + y) \
+                        : nextFromEven(up, row, down, ROWS * lane + y); \
     up = row, row = down;
     EACH_ROW(NEXT)
 }

@@ -15,7 +15,7 @@ RowView viewRow(Word before, Word centre, Word after) {
 
 Word nextWord(RowView up, RowView row, RowView down, bool odd) {
     Word word = row.word;
-    uint lives = nextFromEven(up.alive, row.alive, down.alive), taken = occupied(word);
+    uint lives = nextOfBase(up.alive, row.alive, down.alive, odd), taken = occupied(word);
 #if PLANES == 2
     uint older = STATES == 3 ? 0u : inState(word, 2);  // The same, in half the gates.
     return Word(uint[](older | (lives & ~word.bit[1]), older | (row.alive.centre & ~lives)));

@@ -20,8 +20,7 @@ uint anyOf(Row row, int cells) {
 }
 
 uint nextAlive(RowView up, RowView row, RowView down, bool odd) {
-    uint lives = nextFromEven(up.alive, row.alive, down.alive);
-    if (ALTERNATING != 0 && odd) lives = nextFromOdd(up.alive, row.alive, down.alive);
+    uint lives = nextOfBase(up.alive, row.alive, down.alive, odd);
 #if STATES == 7
     uint walled = anyOf(up.wall, NEIGHBOURS >> 6) | anyOf(row.wall, NEIGHBOURS >> 3)
                 | anyOf(down.wall, NEIGHBOURS);

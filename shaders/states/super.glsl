@@ -42,5 +42,5 @@ Word nextWord(RowView up, RowView row, RowView down, bool odd) {
         neighbourFlags.bit[flag] = ANY_IN(up, NEIGHBOURS >> 6) | ANY_IN(row, NEIGHBOURS >> 3)
                          | ANY_IN(down, NEIGHBOURS);
     )
-    return superRule(row.word, neighbourFlags, nextFromEven(up.alive, row.alive, down.alive));
+    return superRule(row.word, neighbourFlags, nextOfBase(up.alive, row.alive, down.alive, odd));
 }

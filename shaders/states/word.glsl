@@ -52,6 +52,12 @@ Row rowAlong(uint before, uint centre, uint after) {
     return rowOf(centre << 1 | before >> 31, centre, centre >> 1 | after << 31);
 }
 
+// The cells that the two-state rule on which a family is based makes alive.
+uint nextOfBase(Row up, Row row, Row down, bool odd) {
+    if (ALTERNATING != 0 && odd) return nextFromOdd(up, row, down, 0);
+    return nextFromEven(up, row, down, 0);
+}
+
 // The union of those of three words that the lowest three bits of `cells` choose.
 uint anyOf(uint west, uint centre, uint east, int cells) {
     return ((cells & 4) != 0 ? west : 0u) | ((cells & 2) != 0 ? centre : 0u)

@@ -14,7 +14,8 @@ Conway's speed limit spares more tiles: life spreads into empty space at half th
 less. Say that every live cell has x + y <= 0. The cell (1, 1) could be alive in generation 2 only
 if (0, 0), (1, 0) and (0, 1) were all alive in generation 1. But the births of (1, 0) and (0, 1)
 need four live neighbours of (0, 0), which kill (0, 0). So a pattern's bounding diamond grows by one
-cell in two generations, under any rule that has none of B0, B1, B2, S4 and S5.
+cell in two generations, under any rule that has none of B0, B1, B2, S4 and S5. That holds too for
+two such rules that alternate.
 """
 
 from typing import NamedTuple
@@ -24,7 +25,7 @@ import numpy as np
 from glife.core import Rule, Topology, family_of, grid
 from glife.core.grid import Ints, Keys
 from glife.core.rules.multistate import Coloured, HistoryOrSuper
-from glife.core.rules.two_state import MOORE, TwoState, totalistic_counts
+from glife.core.rules.two_state import MOORE, NextStateTable, TwoStateFamily, totalistic_counts
 from glife.engine.gpu.edges import is_near_edge, tiles_across_joins
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import (
@@ -58,9 +59,14 @@ def obeys_speed_limit(rule: Rule) -> bool:
     if isinstance(family, HistoryOrSuper):
         # Walls (state 6) only kill, and every other state arises from a live cell.
         family = family.base
-    if not isinstance(family, TwoState):
+    if not isinstance(family, TwoStateFamily):
         return isinstance(family, Coloured)  # Its cells live and die as Life's do.
-    counts = totalistic_counts(family.table, MOORE)
+    return all(map(_table_obeys_speed_limit, family.phases))
+
+
+def _table_obeys_speed_limit(table: NextStateTable) -> bool:
+    """Return whether a table is Life-like, with none of B0, B1, B2, S4 and S5."""
+    counts = totalistic_counts(table, MOORE)
     if counts is None:
         return False
     births, survivals = counts

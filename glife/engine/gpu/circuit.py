@@ -2,11 +2,12 @@
 
 A *gate* is a bitwise operation on words of 32 cells. A *body* is the GLSL source of a function that
 takes the rows `up`, `row` and `down`, and returns the next states of `row`. A rule has one table
-for each *phase*: a B0 rule may alternate between two tables, and any other rule has one.
+for each *phase*: two if it steps even and odd generations differently, and otherwise one.
 
 Every rule gets two-input gates from a binary decision diagram. A Life-like rule's diagram decides
-on the centre cell and the four bits of the neighbour count, and any other rule's on the nine cells.
-Most Life-like rules also get a shorter circuit of three-input gates, which a search finds.
+on the centre cell and the four bits of the neighbour count, a Margolus rule's on the cell's block,
+and any other rule's on the nine cells. Most Life-like rules also get a shorter circuit of
+three-input gates, which a search finds.
 """
 
 import functools
@@ -18,8 +19,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core import LIFE
-from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalistic_counts
+from glife.core import LIFE, Topology
+from glife.core.rules.margolus import BlockTable, Margolus
+from glife.core.rules.two_state import MOORE, NextStateTable, TwoStateFamily, totalistic_counts
+from glife.engine.margolus import cell_truth_table, origin_parity
 
 # Search for a short circuit of three-input gates (LUT3s) for a Life-like rule.
 #
@@ -205,6 +208,8 @@ GLSL_ROWS = "up", "row", "down"
 GLSL_COLUMNS = "west", "centre", "east"
 _CELL_INPUTS = [f"{row}.{column}" for row in GLSL_ROWS for column in GLSL_COLUMNS]
 _COUNT_INPUTS = ["row.centre", "n.eights", "n.fours", "n.twos", "n.ones"]
+# Those of a Margolus rule, in the order of `cell_truth_table`.
+_BLOCK_INPUTS = ["p.isLower", "p.isRight", "row.centre", "p.inRow", "p.inColumn", "p.diagonal"]
 _ALL_DEAD = "0u"  # The GLSL for a word of 32 dead cells.
 _ALL_ALIVE = "0xffffffffu"  # The GLSL for a word of 32 live cells.
 
@@ -231,6 +236,17 @@ class TwoStateCircuit(NamedTuple):
     gates: int  # The number of two-input gates in the largest body.
     # For each phase, its births and survivals, or None if the phase is not Life-like.
     neighbour_counts: tuple[_BirthsAndSurvivals | None, ...]
+    margolus: Margolus | None = None  # The rule, if it is a Margolus rule.
+
+    def defines(self, topology: Topology, first_phase: int = 0) -> dict[str, int | str]:
+        """Return the #defines of circuit.glsl, for a shader whose even steps are in this phase."""
+        x, y = origin_parity(self.margolus, topology) if self.margolus else (0, 0)
+        return {
+            "EVEN_RULE": self.bodies[first_phase],
+            "ODD_RULE": self.bodies[first_phase - 1],
+            "ORIGIN_X": x,
+            "ORIGIN_Y": y,
+        }
 
     @property
     def pass_length(self) -> int:
@@ -247,6 +263,8 @@ class TwoStateCircuit(NamedTuple):
     @property
     def needs_only_row_sums(self) -> bool:
         """Whether the circuit reads only the sums of the rows above and below, not their cells."""
+        if self.margolus:
+            return False
         outer_cells = _CELL_INPUTS[:3] + _CELL_INPUTS[6:]
         return not any(cell in body for body in self.bodies for cell in outer_cells)
 
@@ -259,8 +277,11 @@ class TwoStateCircuit(NamedTuple):
 
 
 @functools.lru_cache(maxsize=64)
-def compile_circuit(family: TwoState) -> TwoStateCircuit:
+def compile_circuit(family: TwoStateFamily | Margolus) -> TwoStateCircuit:
     """Compile each phase of a two-state rule to gates of two inputs."""
+    if isinstance(family, Margolus):
+        bodies, gate_counts = zip(*map(_compile_block_table, family.phases, (0, 1)), strict=True)
+        return TwoStateCircuit(bodies, max(gate_counts), (None, None), family)
     bodies, gate_counts = zip(*map(_compile_table, family.phases), strict=True)
     neighbour_counts = tuple(map(_births_and_survivals, family.phases))
     return TwoStateCircuit(bodies, max(gate_counts), neighbour_counts)
@@ -304,6 +325,18 @@ def _compile_table(table: NextStateTable) -> tuple[str, int]:
     shuffler = random.Random(0)
     orders = [tuple(shuffler.sample(range(9), 9)) for _ in range(_RANDOM_INPUT_ORDERS)]
     return _smallest_diagram(table, _CELL_INPUTS, orders)
+
+
+def _compile_block_table(table: BlockTable, phase: int) -> tuple[str, int]:
+    """Return the GLSL body for one phase of a Margolus rule, and the gates that a row runs."""
+    truth = cell_truth_table(table)
+    # Which row of its blocks a word lies in is a constant in most shaders. With that input first,
+    # the compiler drops the other row's half of the diagram.
+    orders = [(0, *rest) for rest in itertools.permutations(range(1, truth.ndim))]
+    body, gates = _smallest_diagram(truth, _BLOCK_INPUTS, orders)
+    if not np.array_equal(*truth):
+        gates //= 2
+    return f"Partners p = partners(up, row, down, y, {phase}); {body}", gates
 
 
 def _smallest_diagram(

@@ -23,8 +23,9 @@ from numpy.typing import NDArray
 
 from glife.core import LIFE, Rule, Topology, as_two_state, family_of
 from glife.core.rules.family import MaskTable, MultistateFamily, Offset, RuleTree
+from glife.core.rules.margolus import Margolus
 from glife.core.rules.multistate import Coloured, Generations, History, HistoryOrSuper, Super
-from glife.core.rules.two_state import TwoState
+from glife.core.rules.two_state import TwoStateFamily
 from glife.engine.gates import (
     GlslBits,
     emit_rule_tree,
@@ -196,7 +197,7 @@ def has_dead_edges(topology: Topology) -> bool:
 def compile_rule(rule: Rule) -> RuleProgram:
     """Return a rule in the form that the step shaders take."""
     family = family_of(rule)
-    if isinstance(family, TwoState):
+    if isinstance(family, TwoStateFamily | Margolus):
         return compile_circuit(family)
     assert isinstance(family, MultistateFamily | HistoryOrSuper)
     base_family = (

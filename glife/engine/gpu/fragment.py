@@ -225,8 +225,7 @@ class _FragmentDispatcher:
             "step.frag",
             GENERATIONS=length,
             EDGES=edges,
-            EVEN_RULE=program.bodies[phase],
-            ODD_RULE=program.bodies[phase - 1],
+            **program.defines(topology, phase),
         )
 
 

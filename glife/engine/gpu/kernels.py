@@ -79,7 +79,7 @@ def two_state_defines(
     """Return the #defines of compute/step.comp for a shape, a two-state rule and a board."""
     if kernel.uses_lut3:
         circuit = circuit.with_lut3_gates()
-    return {
+    return circuit.defines(topology) | {
         "ROWS": kernel.rows_per_lane,
         "JOBS": kernel.jobs_per_group,
         "GROUP_LANES": kernel.jobs_per_group * JOB_ROWS // kernel.rows_per_lane,
@@ -87,8 +87,6 @@ def two_state_defines(
         "EACH_ROW": " ".join(f"DO({row})" for row in range(kernel.rows_per_lane)),
         "DEAD_EDGES": int(has_dead_edges(topology)),
         "ALTERNATING": len(circuit.bodies) - 1,
-        "EVEN_RULE": circuit.bodies[0],
-        "ODD_RULE": circuit.bodies[-1],
     }
 
 
