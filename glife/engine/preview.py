@@ -1,20 +1,28 @@
 """A preview of the next generation: which cells will be born or die, and their neighbour counts.
 
 The *board* is the topology: the infinite plane, or a bounded grid. A `CellArray` is a numpy array
-with a byte for each cell of a rectangle, and a `family` is a parsed rule.
+with a byte for each cell of a rectangle, and a `family` is a parsed rule. The *border* of a
+rectangle is the cells round it that are within the rule's reach.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from glife.core import Rect, family_of, rect_from_corners
+from glife.core.grid import Ints, Mask
 from glife.core.rules.family import CENTRE_LAST, MAX_STATES, Family, neighbour_bit
-from glife.core.rules.multistate import Generations, HistoryOrSuper
-from glife.core.rules.two_state import ALL_NEIGHBOURHOODS, MOORE, TwoState
+from glife.core.rules.investigator import ALIVE_FOR_BIRTH, ALIVE_FOR_SURVIVAL, Investigator
+from glife.core.rules.long_range import LargerThanLife
+from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
+from glife.core.rules.two_state import MOORE, TwoStateFamily
+from glife.core.topology import board_images
 from glife.engine.protocol import Engine
 from glife.engine.reference import wrap_border_cells
-from glife.engine.reference_steps import CellArray, next_generation
+from glife.engine.reference_steps import CellArray, long_range_counts, next_generation
+
+_ELECTRON_HEAD = 1  # The one state of WireWorld that acts on its neighbours.
 
 
 class StepPreview(NamedTuple):
@@ -24,7 +32,10 @@ class StepPreview(NamedTuple):
     alive: CellArray  # 1 for each cell that is alive now.
     born: CellArray  # 1 for each cell that is about to be born.
     dying: CellArray  # 1 for each cell that is about to die.
-    neighbours: CellArray  # The number of each cell's live neighbours.
+    # 1 for each live cell that is about to take another live state, as under a rule file.
+    changing: CellArray
+    # Each cell's count of live neighbours, weighted as the rule has it, or None if it has no count.
+    neighbours: Ints | None
 
 
 def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
@@ -33,41 +44,106 @@ def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
     if not rect:
         return None
     family = family_of(engine.rule)
-    cells = _read_with_border(engine, rect)
-    is_alive_by_state = np.isin(np.arange(MAX_STATES), family.live_states).astype(np.uint8)
-    alive_with_border = is_alive_by_state[cells]
-    alive = alive_with_border[1:-1, 1:-1]
-    alive_next = is_alive_by_state[next_generation(cells, family, engine.generation)]
-    neighbour_mask = _neighbour_mask(family)
-    neighbours = np.zeros_like(alive)
+    reach = family.reach
+    cells = _read_with_border(engine, rect, reach)
+    states = cells[reach:-reach, reach:-reach]
+    origin_x, origin_y = engine.topology.parity_origin
+    corner = rect.x - origin_x, rect.y - origin_y
+    neighbours: Ints | None
+    if isinstance(family, LargerThanLife):
+        # Counting is nearly all of the work, so the same counts decide the births and deaths.
+        counts = long_range_counts(cells, family, corner)
+        births, survivals = family.phases[engine.generation % family.period]
+        alive = states == 1
+        alive_next = alive & survivals.matches(counts) | (states == 0) & births.matches(counts)
+        changing = np.zeros_like(alive)
+        neighbours = _counts_as_named(counts, alive, family)
+    else:
+        next_states = next_generation(cells, family, engine.generation, corner)
+        is_wireworld = family.canonical_name == "WireWorld"
+        live_states = [_ELECTRON_HEAD] if is_wireworld else family.live_states
+        alive = _is_among(states, live_states)
+        alive_next = _is_among(next_states, live_states)
+        changing = alive & alive_next & (states != next_states)
+        neighbours = _count_nearest_neighbours(cells, family)
+    marks = alive, alive_next & ~alive, alive & ~alive_next, changing
+    alive_cells, born, dying, changing_cells = (mask.view(np.uint8) for mask in marks)
+    return StepPreview(rect, alive_cells, born, dying, changing_cells, neighbours)
+
+
+def _is_among(cells: CellArray, states: Sequence[int]) -> Mask:
+    """Return whether each cell has one of these states."""
+    return np.asarray(np.isin(np.arange(MAX_STATES), states)[cells])
+
+
+def _counts_as_named(counts: Ints, alive: Mask, family: LargerThanLife) -> Ints:
+    """Convert the counts that engines use to those that the rule's name lists."""
+    neighbourhood = family.neighbourhood
+    weight_of_state_0 = int(neighbourhood.state_digits[:1] or "0", 16)
+    count_of_empty_space = weight_of_state_0 * int(neighbourhood.weights.sum())
+    is_named_with_m1 = family.counts_itself and ",M1," in family.canonical_name
+    return counts + count_of_empty_space + (alive & is_named_with_m1)
+
+
+def _count_nearest_neighbours(cells: CellArray, family: Family) -> Ints | None:
+    """Return the live neighbours of each cell inside the border, or None if the rule counts none.
+
+    Only the neighbours that can affect a cell are counted.
+    """
+    match family:
+        case TwoStateFamily():
+            return _count_in_mask(cells, family.live_states, family.used_neighbours)
+        case Generations() | HistoryOrSuper():
+            return _count_in_mask(cells, family.live_states, family.base.used_neighbours)
+        case Coloured():
+            return _count_in_mask(cells, family.live_states, MOORE)
+        case Investigator():
+            states = cells[1:-1, 1:-1]
+            for_birth = _count_in_mask(cells, ALIVE_FOR_BIRTH, family.base.used_neighbours)
+            for_survival = _count_in_mask(cells, ALIVE_FOR_SURVIVAL, family.base.used_neighbours)
+            return np.select([states == 0, states == 1], [for_birth, for_survival], 0)
+    return None
+
+
+def _count_in_mask(cells: CellArray, states: Sequence[int], neighbour_mask: int) -> Ints:
+    """Count each interior cell's neighbours in these states, among a 9-bit mask of its 3 x 3."""
+    is_counted = _is_among(cells, states)
+    height, width = cells[1:-1, 1:-1].shape
+    counts = np.zeros((height, width), np.uint8)
     for dx, dy in CENTRE_LAST:
         if neighbour_mask & neighbour_bit((dx, dy)):
-            neighbours += alive_with_border[1 + dy :, 1 + dx :][: rect.height, : rect.width]
-    return StepPreview(rect, alive, alive_next & ~alive, alive & ~alive_next, neighbours)
+            counts += is_counted[1 + dy :, 1 + dx :][:height, :width]
+    return counts.astype(np.int64)
 
 
-def _neighbour_mask(family: Family) -> int:
-    """Return the neighbours that can affect a cell under a rule, as a 9-bit mask of its 3 x 3."""
-    base = family.base if isinstance(family, Generations | HistoryOrSuper) else family
-    if not isinstance(base, TwoState):
-        return MOORE
-    bits = map(neighbour_bit, CENTRE_LAST)
-    return MOORE & sum(
-        bit for bit in bits if (base.table != base.table[ALL_NEIGHBOURHOODS ^ bit]).any()
-    )
-
-
-def _read_with_border(engine: Engine, rect: Rect) -> CellArray:
-    """Return the states in `rect` and in a border one cell wide round it.
+def _read_with_border(engine: Engine, rect: Rect, depth: int) -> CellArray:
+    """Return the states in `rect` and in a border `depth` cells wide round it.
 
     On a board with joined edges, such as a torus, the border wraps round.
     """
-    outer = rect.grown(1)
+    outer = rect.grown(depth)
+    if not engine.topology.is_plane_or_plain_torus:
+        return _read_across_twisted_edges(engine, outer)
+    cells = np.zeros((outer.height, outer.width), np.uint8)
+    for image in board_images(engine.topology):
+        shown = outer.moved(image.dx, image.dy)
+        if on_board := shown.intersection(engine.topology.rect):
+            part = on_board.moved(-shown.x, -shown.y)
+            states = engine.read(on_board).to_array(on_board)
+            cells[part.y : part.bottom, part.x : part.right] = states
+    return cells
+
+
+def _read_across_twisted_edges(engine: Engine, outer: Rect) -> CellArray:
+    """Return the states in `outer`, on a board whose edges are joined with a twist or a shift.
+
+    The rectangle goes at most one cell off the board, since no long-range rule runs on those.
+    """
     board = engine.topology.rect
     on_board = outer.intersection(board)
     assert on_board is not None
     cells = engine.read(on_board).to_array(outer)
-    if engine.topology.kind == "plane" or board.contains(outer):
+    if board.contains(outer):
         return cells
     is_off_board = np.ones(cells.shape, bool)
     inside = on_board.moved(-outer.x, -outer.y)
