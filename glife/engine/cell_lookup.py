@@ -1,6 +1,6 @@
 """Compiled code that looks up one cell's next state, for a rule that is too large for gates.
 
-A rule's *phase* is the generation's parity if it strobes (B0), and otherwise 0. `states` is a
+A rule's *phase* is the generation's parity if its period is 2, and otherwise 0. `states` is a
 square of cells, row by row, and `cell` is an index into it. Importing this module loads numba.
 
 The *tables* are one array of int32. They start with two *headers*, for the even and the odd

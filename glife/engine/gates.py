@@ -9,7 +9,8 @@ Most rules are compiled from their Golly rule trees. History and Super rules, su
 are written out by hand on top of their two-state *base rule*, such as Life. Beside its own state
 and whether the base rule makes it alive, such a cell needs only a few *flags*, each of which says
 whether any neighbour is in some set of states. HashLife and the CPU engine use the gates for both
-History and Super, and the shaders use those for Super.
+History and Super, and the shaders use those for Super. Every engine runs Investigator rules in the
+same way, with the base rule applied twice: once for births, and once for survivals.
 """
 
 import functools
@@ -19,11 +20,13 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
+from glife.core.rules import investigator
 from glife.core.rules.family import Offset, RuleTree
 
 # `gate_count` gives up on a rule tree with more entries than this. A node has one for each state.
 _MAX_RULE_TREE_ENTRIES = 2**15
 _SUPER_STATES = 26  # The number of states in a Super rule.
+_INVESTIGATOR_STATES = len(investigator.Investigator.state_names)
 
 
 class BitVector(Protocol):
@@ -271,3 +274,53 @@ def next_super_states(
 def _in_super_states(planes: Sequence[_Bits], *states: int) -> _Bits:
     """Return the cells of a Super rule that are in any of these states."""
     return match_states(planes, _SUPER_STATES, *states)
+
+
+def investigator_base_inputs(planes: Sequence[_Bits]) -> list[_Bits]:
+    """Return the cells that an Investigator rule counts as alive: for births, and for survivals."""
+    return [
+        _in_investigator_states(planes, *investigator.ALIVE_FOR_BIRTH),
+        _in_investigator_states(planes, *investigator.ALIVE_FOR_SURVIVAL),
+    ]
+
+
+def investigator_neighbour_flags(planes: Sequence[_Bits]) -> list[_Bits]:
+    """Return an Investigator rule's flags: the cells that kill, create, inhibit or have state 1."""
+    return [
+        _in_investigator_states(planes, *investigator.KILLING_STATES),
+        _in_investigator_states(planes, *investigator.CREATING_STATES),
+        _in_investigator_states(planes, *investigator.INHIBITING_STATES),
+        _in_investigator_states(planes, 1),
+    ]
+
+
+def next_investigator_states(
+    planes: Sequence[_Bits],
+    neighbour_flags: Sequence[_Bits],
+    base_births: _Bits,
+    base_survivals: _Bits,
+) -> list[_Bits]:
+    """Return the planes of the next states under an Investigator rule.
+
+    `neighbour_flags` is the OR of the neighbours' `investigator_neighbour_flags`. `base_births` and
+    `base_survivals` are what the base rule makes of each of the `investigator_base_inputs`.
+    """
+    by_killer, by_creator, by_inhibitor, by_1 = neighbour_flags
+    in_states = functools.partial(_in_investigator_states, planes)
+    born = in_states(0) & (by_creator | (base_births & (~by_inhibitor | by_1)))
+    survives = in_states(1) & base_survivals & ~by_killer
+    next_fixed_states = {
+        state: investigator.SWAPPED_STATES.get(state, state)
+        for state in range(2, _INVESTIGATOR_STATES)
+    }
+    next_planes = [
+        in_states(*(state for state, new in next_fixed_states.items() if new >> bit & 1))
+        for bit in range(len(planes))
+    ]
+    next_planes[0] |= born | survives
+    return next_planes
+
+
+def _in_investigator_states(planes: Sequence[_Bits], *states: int) -> _Bits:
+    """Return the cells of an Investigator rule that are in any of these states."""
+    return match_states(planes, _INVESTIGATOR_STATES, *states)

@@ -2,7 +2,7 @@
 
 A *kernel* is a compiled function that steps a square of cells. Here `builder` is always llvmlite's
 IRBuilder, and to *emit* is to generate the instructions for a value. A rule's *phase* is the
-generation's parity if the rule strobes (B0), and otherwise 0.
+generation's parity if the rule's period is 2, and otherwise 0.
 """
 
 import functools

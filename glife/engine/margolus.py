@@ -5,6 +5,7 @@ three are its *partners*: one in its row, one in its column and one diagonally a
 among its eight neighbours, so an engine needs no more round a cell than for any other rule.
 """
 
+import functools
 import itertools
 
 import numpy as np
@@ -26,6 +27,15 @@ def origin_parity(family: Family, topology: Topology) -> Parity:
     return x % family.alignment, y % family.alignment
 
 
+def right_columns(first_x: int) -> int:
+    """Return a mask of the right columns of the blocks, in 64 cells from an even x at bit 0.
+
+    `first_x` is the x at which any one block starts.
+    """
+    return 0x5555_5555_5555_5555 << (first_x + 1) % 2
+
+
+@functools.lru_cache(maxsize=2)
 def cell_truth_table(table: BlockTable) -> NDArray[np.uint8]:
     """Return a cell's next state, as an array with an axis of length 2 for each of six inputs.
 

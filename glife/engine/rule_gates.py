@@ -2,9 +2,10 @@
 
 Cells come as bit *planes*: one `CellBits` for each bit of the state, the lowest first. Each engine
 lays its cells out in its own way, and its `CellBits` know where a cell's neighbours are. A `family`
-is a parsed rule, and its *phase* is the generation's parity if it strobes (B0), and otherwise 0. A
+is a parsed rule, and its *phase* is the generation's parity if its period is 2, and otherwise 0. A
 `table` has a two-state rule's next state for each 3 x 3 neighbourhood. To *emit* is to generate
-the gates for a value.
+the gates for a value. A Margolus rule has different gates for even and odd rows, so each engine
+calls `emit_margolus_row` for itself.
 """
 
 import functools
@@ -15,21 +16,27 @@ import numpy as np
 
 from glife.core import LIFE
 from glife.core.rules.family import CENTRE_LAST, Family, MultistateFamily, Offset, neighbour_bit
-from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper, Super
-from glife.core.rules.two_state import MOORE, NextStateTable, TwoState, totalistic_counts
+from glife.core.rules.investigator import Investigator
+from glife.core.rules.margolus import BlockTable, Margolus
+from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper, SuffixedRule, Super
+from glife.core.rules.two_state import MOORE, NextStateTable, TwoStateFamily, totalistic_counts
 from glife.engine.gates import (
     BitVector,
     and_terms,
     emit_rule_tree,
     gate_count,
     history_neighbour_flags,
+    investigator_base_inputs,
+    investigator_neighbour_flags,
     match_states,
     next_history_states,
+    next_investigator_states,
     next_super_states,
     or_terms,
     super_neighbour_flags,
     union,
 )
+from glife.engine.margolus import cell_truth_table
 
 # The most gates to which a Golly rule tree is compiled. If it needs more, walking the tree for each
 # cell is as quick.
@@ -76,8 +83,8 @@ def emit_row_sums(west: _Bits, centre: _Bits, east: _Bits) -> RowSums[_Bits]:
 
 
 def has_gates(family: Family) -> bool:
-    """Return whether `emit_generation` takes this rule. Any other is looked up cell by cell."""
-    if isinstance(family, TwoState | Generations | Coloured | HistoryOrSuper):
+    """Return whether this module has gates for a rule. Any other is looked up cell by cell."""
+    if isinstance(family, TwoStateFamily | Margolus | Generations | Coloured | SuffixedRule):
         return True
     assert isinstance(family, MultistateFamily)
     return not family.mask_table and max(map(gate_count, family.rule_trees)) <= _MAX_GATES
@@ -86,19 +93,21 @@ def has_gates(family: Family) -> bool:
 def emit_generation(
     family: Family, phase: int, planes: Sequence[_Bits], *, lut3: bool = False
 ) -> list[_Bits]:
-    """Emit one generation of a rule, and return the planes of the next states.
+    """Emit one generation of any rule but a Margolus rule, and return the next states' planes.
 
     `lut3` says that the processor does any gate of three inputs in one instruction.
     """
-    if isinstance(family, TwoState):
+    if isinstance(family, TwoStateFamily):
         return [_emit_two_state(family.phases[phase], planes[0], lut3=lut3)]
     if isinstance(family, Generations):
-        return _emit_generations(family, planes, lut3=lut3)
+        return _emit_generations(family, phase, planes, lut3=lut3)
     if isinstance(family, Coloured):
         return _emit_coloured(family, planes, lut3=lut3)
     if isinstance(family, HistoryOrSuper):
         base_next_alive = _emit_two_state(family.base.phases[phase], planes[0], lut3=lut3)
         return _emit_history_or_super(family, planes, base_next_alive)
+    if isinstance(family, Investigator):
+        return _emit_investigator(family, phase, planes, lut3=lut3)
     assert isinstance(family, MultistateFamily)
 
     @functools.cache
@@ -136,6 +145,25 @@ def emit_next_row(
     truth[survivals, 1] = 1
     truth[9:] = _DONT_CARE
     return _emit_truth_table(truth.ravel(), [eights, fours, twos, ones, row.centre])
+
+
+def emit_row_partners(west: _Bits, east: _Bits, is_right: _Bits) -> _Bits:
+    """Emit the other cell in each cell's row of its Margolus block, given both its neighbours.
+
+    `is_right` has the cells that are in the right column of their blocks.
+    """
+    return (west & is_right) | (east & ~is_right)
+
+
+def emit_margolus_row(
+    table: BlockTable, is_right: _Bits, block: Sequence[_Bits], *, is_lower: bool
+) -> _Bits:
+    """Emit the next generation of cells that are all in the upper or the lower row of their blocks.
+
+    `block` is the cells themselves, and their partners in the row, the column and the diagonal.
+    """
+    truth = cell_truth_table(table)[int(is_lower)]
+    return _emit_truth_table(truth.ravel(), [is_right, *block])
 
 
 def _emit_three_rows(cells: _Bits) -> tuple[RowSums[_Bits], RowSums[_Bits], RowSums[_Bits]]:
@@ -197,14 +225,16 @@ def _emit_truth_table(truth: NextStateTable, inputs: list[_Bits]) -> _Bits:
     return inputs[-1] & ~inputs[-1] if isinstance(result, bool) else result
 
 
-def _emit_generations(family: Generations, planes: Sequence[_Bits], *, lut3: bool) -> list[_Bits]:
+def _emit_generations(
+    family: Generations, phase: int, planes: Sequence[_Bits], *, lut3: bool
+) -> list[_Bits]:
     """Emit one generation of a Generations rule: the base rule on state 1, and a counter."""
 
     def in_state(wanted: int) -> _Bits:
         return match_states(planes, family.states, wanted)
 
     alive = in_state(1)
-    lives = _emit_two_state(family.base.table, alive, lut3=lut3)
+    lives = _emit_two_state(family.base.phases[phase], alive, lut3=lut3)
     occupied = union(list(planes))
     # One is added to the state of a newborn cell, and of any other but a survivor.
     carry = (occupied & ~(alive & lives)) | (~occupied & lives)
@@ -247,18 +277,28 @@ def _emit_history_or_super(
     """Emit one generation of a rule such as LifeHistory, given the cells its base makes alive."""
     if len(planes) == 2:  # The rule is narrowed to the states dead, alive and envelope.
         return [base_next_alive, ~base_next_alive & union(list(planes))]
-    offsets = [offset for offset in CENTRE_LAST if family.neighbours & neighbour_bit(offset)]
-
-    def any_neighbour(flag: _Bits) -> _Bits:
-        """Emit the cells that have a neighbour with this flag."""
-        by_column = {dx: flag.across(dx) for dx in (-1, 0, 1)}
-        by_row = {dy: union([by_column[x] for x, y in offsets if y == dy]) for dy in (-1, 0, 1)}
-        return union([cells.down(dy) for dy, cells in by_row.items()])
-
     if isinstance(family, Super):
-        return next_super_states(
-            planes, [*map(any_neighbour, super_neighbour_flags(planes))], base_next_alive
-        )
-    return next_history_states(
-        planes, [*map(any_neighbour, history_neighbour_flags(planes))], base_next_alive
+        flags = [_emit_any_neighbour(family, flag) for flag in super_neighbour_flags(planes)]
+        return next_super_states(planes, flags, base_next_alive)
+    flags = [_emit_any_neighbour(family, flag) for flag in history_neighbour_flags(planes)]
+    return next_history_states(planes, flags, base_next_alive)
+
+
+def _emit_investigator(
+    family: Investigator, phase: int, planes: Sequence[_Bits], *, lut3: bool
+) -> list[_Bits]:
+    """Emit one generation of a rule such as LifeInvestigator."""
+    births, survivals = (
+        _emit_two_state(family.base.phases[phase], alive, lut3=lut3)
+        for alive in investigator_base_inputs(planes)
     )
+    flags = [_emit_any_neighbour(family, flag) for flag in investigator_neighbour_flags(planes)]
+    return next_investigator_states(planes, flags, births, survivals)
+
+
+def _emit_any_neighbour(family: SuffixedRule, flag: _Bits) -> _Bits:
+    """Emit the cells that have a neighbour with this flag."""
+    offsets = [offset for offset in CENTRE_LAST if family.neighbours & neighbour_bit(offset)]
+    by_column = {dx: flag.across(dx) for dx in (-1, 0, 1)}
+    by_row = {dy: union([by_column[x] for x, y in offsets if y == dy]) for dy in (-1, 0, 1)}
+    return union([cells.down(dy) for dy, cells in by_row.items()])

@@ -6,7 +6,7 @@
 #define GENERATIONS 0
 #define COLOURED 1
 #define HISTORY 2
-#define SUPER 3
+#define BY_FLAGS 3
 #define TREE_GATES 4
 #define TREE_WALK 5
 #define MASK_TABLE 6
@@ -14,7 +14,7 @@
 #define FAMILY GENERATIONS
 #define STATES 3
 #define ALTERNATING 0  // The rule has a base circuit, or a rule tree, for each of two phases.
-#define NEIGHBOURS 495  // Of History and Super: a bit for each of the nine cells, the last lowest.
+#define NEIGHBOURS 495  // For flags and walls: a bit for each of the nine cells, the last lowest.
 
 struct Word {
     uint bit[PLANES];  // Of the states, the lowest first.
@@ -70,8 +70,8 @@ uint anyOf(uint west, uint centre, uint east, int cells) {
 #include "states/coloured.glsl"
 #elif FAMILY == HISTORY
 #include "states/history.glsl"
-#elif FAMILY == SUPER
-#include "states/super.glsl"
+#elif FAMILY == BY_FLAGS
+#include "states/flags.glsl"
 #else
 #include "states/tree.glsl"
 #endif

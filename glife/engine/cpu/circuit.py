@@ -14,9 +14,11 @@ from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
 from glife.core.rules.family import Family
-from glife.engine.rule_gates import emit_generation
+from glife.core.rules.margolus import BlockTable, Margolus
+from glife.engine.margolus import Parity, right_columns
+from glife.engine.rule_gates import emit_generation, emit_margolus_row, emit_row_partners
 
-GateKind = Literal["plane", "across", "down", "&", "|", "^", "~", "lut3"]
+GateKind = Literal["plane", "mask", "across", "down", "&", "|", "^", "~", "lut3"]
 _Cut = frozenset[int]
 
 _OPERATORS: dict[GateKind, Callable[..., int]] = {
@@ -33,8 +35,8 @@ _MAX_CUTS = 8  # How many of a gate's cheapest cuts are offered to the gates tha
 class Gate(NamedTuple):
     """One step of a circuit.
 
-    `value` is the number of a "plane", the distance to the neighbour that "across" or "down" reads,
-    or the truth table of a "lut3".
+    `value` is the number of a "plane", the word that a "mask" has in every row, the distance to the
+    neighbour that "across" or "down" reads, or the truth table of a "lut3".
     """
 
     kind: GateKind
@@ -46,12 +48,25 @@ class Circuit(NamedTuple):
     """The gates of one generation."""
 
     gates: dict[int, Gate]  # By their numbers. Each comes after its operands.
-    outputs: list[int]  # The planes of the next states.
+    # The planes of the next states. If even and odd rows have gates of their own, as under a
+    # Margolus rule, the even rows' planes come first and then the odd rows'.
+    outputs: list[int]
+    row_period: int = 1  # 2 in that case.
+
+    @property
+    def plane_count(self) -> int:
+        """The number of planes in a state."""
+        return len(self.outputs) // self.row_period
+
+    def outputs_for(self, row: int) -> list[int]:
+        """Return the planes of the next states in one row of a frame."""
+        return self.outputs[row % self.row_period * self.plane_count :][: self.plane_count]
 
     @property
     def instruction_count(self) -> int:
-        """The number of gates that cost an instruction for each vector of cells."""
-        return sum(gate.kind not in ("plane", "down") for gate in self.gates.values())
+        """The number of gates that cost an instruction for each vector of cells, on average."""
+        count = sum(gate.kind not in ("plane", "mask", "down") for gate in self.gates.values())
+        return count // self.row_period
 
 
 class _Signal:
@@ -86,12 +101,20 @@ class _Signal:
         return _Signal(self._numbers, Gate(kind, tuple(sorted((self.number, other.number)))))
 
 
-def circuit_for(family: Family, phase: int, *, lut3: bool) -> Circuit:
-    """Return the circuit of one phase of a rule. With `lut3`, all its logic is in LUT3s."""
+def circuit_for(family: Family, phase: int, *, lut3: bool, origin: Parity = (0, 0)) -> Circuit:
+    """Return the circuit of one phase of a rule. With `lut3`, all its logic is in LUT3s.
+
+    `origin` is the rule's `origin_parity` on the board.
+    """
     numbers: dict[Gate, int] = {}
     planes = [_Signal(numbers, Gate("plane", (), plane)) for plane in range(family.plane_count)]
-    outputs = [plane.number for plane in emit_generation(family, phase, planes, lut3=lut3)]
-    circuit = _without_unused_gates(Circuit(dict(enumerate(numbers)), outputs))
+    if isinstance(family, Margolus):
+        is_right = _Signal(numbers, Gate("mask", (), right_columns(origin[0] + phase)))
+        results = _margolus_rows(family.phases[phase], planes[0], is_right, origin[1] + phase)
+    else:
+        results = emit_generation(family, phase, planes, lut3=lut3)
+    outputs = [plane.number for plane in results]
+    circuit = _without_unused_gates(Circuit(dict(enumerate(numbers)), outputs, family.alignment))
     if not lut3:
         return circuit
     mapped = circuit
@@ -99,6 +122,20 @@ def circuit_for(family: Family, phase: int, *, lut3: bool) -> Circuit:
         mapped = _map_to_lut3(circuit, _count_uses(mapped))
     # The signals that are in use cost nothing more, so this round only moves gates to later inputs.
     return _map_to_lut3(circuit, dict.fromkeys(mapped.gates, math.inf))
+
+
+def _margolus_rows(
+    table: BlockTable, cells: _Signal, is_right: _Signal, first_y: int
+) -> list[_Signal]:
+    """Return the next states of the even rows and of the odd, given a y at which blocks start."""
+    in_row = emit_row_partners(cells.across(-1), cells.across(1), is_right)
+    rows = []
+    for y in (0, 1):
+        is_lower = (y - first_y) % 2 == 1
+        dy = -1 if is_lower else 1
+        block = cells, in_row, cells.down(dy), in_row.down(dy)
+        rows.append(emit_margolus_row(table, is_right, block, is_lower=is_lower))
+    return rows
 
 
 def _without_unused_gates(circuit: Circuit) -> Circuit:

@@ -5,7 +5,8 @@
 *slot* is its place in both buffers. An *edge tile* is one whose frame reaches off a bounded board.
 
 Here `builder` is llvmlite's IRBuilder, and to *emit* is to generate the instructions for a value.
-A `family` is a parsed rule, and its *phase* is the generation's parity if it strobes (B0), or 0.
+A `family` is a parsed rule, and its *phase* is the generation's parity if its period is 2, or 0.
+An `origin` is the rule's `origin_parity` on the board.
 """
 
 import functools
@@ -40,6 +41,7 @@ from glife.engine.machine_code import (
     compile_kernel,
     new_function,
 )
+from glife.engine.margolus import Parity
 from glife.engine.rule_gates import has_gates
 
 # What lies beyond the board's edge in a tile's frame: nothing, as the frame has no edge; cells that
@@ -71,21 +73,25 @@ class Kernels(NamedTuple):
     nanoseconds: int  # Roughly how long a pass of one tile takes.
 
 
-def compile_kernels(family: Family, edges: Edges, processor: Processor) -> Kernels:
+def compile_kernels(
+    family: Family, edges: Edges, processor: Processor, origin: Parity = (0, 0)
+) -> Kernels:
     """Compile the kernels of a rule, for a board with such edges."""
-    circuits = _circuits(family, processor)
+    circuits = _circuits(family, processor, origin)
     nanoseconds = _pass_nanoseconds(circuits[0], processor) if circuits else _LOOKUP_NANOSECONDS
-    inner = _compile(family, "none", processor)
-    return Kernels(inner, _compile(family, edges, processor), nanoseconds)
+    inner = _compile(family, "none", processor, origin)
+    return Kernels(inner, _compile(family, edges, processor, origin), nanoseconds)
 
 
-def emit_kernel(family: Family, edges: Edges, processor: Processor) -> tuple[Any, object]:
+def emit_kernel(
+    family: Family, edges: Edges, processor: Processor, origin: Parity = (0, 0)
+) -> tuple[Any, object]:
     """Return a kernel as an LLVM function, and an object that must live as long as its code."""
     function = new_function(KERNEL_SIGNATURE)
     # Otherwise each vector that does not fit in the registers would straddle two cache lines.
     function.attributes.alignstack = CACHE_LINE_BYTES
     emit_pass: _EmitPass
-    if circuits := _circuits(family, processor):
+    if circuits := _circuits(family, processor, origin):
         emit_pass = functools.partial(vectors.emit_pass, circuits)
     else:
         assert isinstance(family, MultistateFamily)
@@ -100,17 +106,18 @@ def emit_kernel(family: Family, edges: Edges, processor: Processor) -> tuple[Any
 
 
 @functools.lru_cache(maxsize=64)
-def _compile(family: Family, edges: Edges, processor: Processor) -> Kernel:
+def _compile(family: Family, edges: Edges, processor: Processor, origin: Parity) -> Kernel:
     """Compile one kernel."""
-    function, tables = emit_kernel(family, edges, processor)
+    function, tables = emit_kernel(family, edges, processor, origin)
     return compile_kernel(function, processor, tables)
 
 
 @functools.lru_cache(maxsize=2)
-def _circuits(family: Family, processor: Processor) -> list[Circuit]:
+def _circuits(family: Family, processor: Processor, origin: Parity) -> list[Circuit]:
     """Return a rule's circuit for each phase, or none if its cells are looked up one by one."""
     phases = range(family.period if has_gates(family) else 0)
-    circuits = [circuit_for(family, phase, lut3=vectors.has_lut3(processor)) for phase in phases]
+    lut3 = vectors.has_lut3(processor)
+    circuits = [circuit_for(family, phase, lut3=lut3, origin=origin) for phase in phases]
     is_slow = any(_pass_nanoseconds(each, processor) > _LOOKUP_NANOSECONDS for each in circuits)
     return [] if is_slow and isinstance(family, MultistateFamily) else circuits
 
@@ -118,7 +125,7 @@ def _circuits(family: Family, processor: Processor) -> list[Circuit]:
 def _pass_nanoseconds(circuit: Circuit, processor: Processor) -> int:
     """Return roughly how long a pass of one tile takes with this circuit."""
     instructions = circuit.instruction_count * HALO * FRAME // vectors.lane_count(processor)
-    return _GATHER_NANOSECONDS * len(circuit.outputs) + int(_INSTRUCTION_NANOSECONDS * instructions)
+    return _GATHER_NANOSECONDS * circuit.plane_count + int(_INSTRUCTION_NANOSECONDS * instructions)
 
 
 class _KernelEmitter:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from glife.core import Topology
 from glife.core.rules.family import Family
 from glife.engine.background_compiler import BackgroundCompiler
+from glife.engine.margolus import Parity, origin_parity
 
 if TYPE_CHECKING:
     from glife.engine.cpu.codegen import Edges, Kernels
@@ -28,20 +29,23 @@ STORE_COMPILER = BackgroundCompiler(_TITLE, _iter_compile_store)
 
 
 class _KernelCompiler(BackgroundCompiler):
-    """The compilation of the kernels for one rule, on a board with such edges."""
+    """The compilation of the kernels for one rule, on a board with such edges and this origin."""
 
     kernels: "Kernels"  # It is set once they are loaded.
 
-    def __init__(self, family: Family, edges: "Edges") -> None:
-        super().__init__(_TITLE, functools.partial(self._iter_compile_kernels, family, edges))
+    def __init__(self, family: Family, edges: "Edges", origin: Parity) -> None:
+        iter_compile = functools.partial(self._iter_compile_kernels, family, edges, origin)
+        super().__init__(_TITLE, iter_compile)
 
-    def _iter_compile_kernels(self, family: Family, edges: "Edges") -> Iterator[None]:
+    def _iter_compile_kernels(
+        self, family: Family, edges: "Edges", origin: Parity
+    ) -> Iterator[None]:
         """Compile the kernels."""
         from glife.engine.cpu.codegen import compile_kernels
         from glife.engine.machine_code import host_processor
 
         yield
-        self.kernels = compile_kernels(family, edges, host_processor())
+        self.kernels = compile_kernels(family, edges, host_processor(), origin)
 
 
 _kernel_compiler = functools.lru_cache(maxsize=32)(_KernelCompiler)
@@ -57,5 +61,5 @@ def load_kernels(family: Family, topology: Topology, seconds: float | None) -> "
     edges: Edges = "none"
     if topology.bounded:
         edges = "dead" if topology.kind == "plane" else "joined"
-    compiler = _kernel_compiler(family, edges)
+    compiler = _kernel_compiler(family, edges, origin_parity(family, topology))
     return compiler.kernels if compiler.load(seconds) else None

@@ -3,14 +3,15 @@
 A *vector* has a 64-bit *lane* for each of several rows of one bit *plane*. In *row order* a vector
 has consecutive rows. For stepping, the rows are *interleaved*: of n vectors, lane k of vector j has
 row k * n + j. Then the rows above and below those of a vector are simply the vectors before and
-after it, and only the first and the last need their lanes moved. What lies beyond the frame is
-taken to be empty. That may be wrong, but the error takes more than a pass to cross the halo.
+after it, and only the first and the last need their lanes moved. As n is even, a vector's rows are
+all even or all odd. What lies beyond the frame is taken to be empty. That may be wrong, but the
+error takes more than a pass to cross the halo.
 
 A *band* is 8 rows. If all of a frame's cells are in two neighbouring bands, as a lone glider's are,
 it is enough to step a *window* of four bands, since nothing can spread further in a pass.
 
 Here `builder` is llvmlite's IRBuilder, and to *emit* is to generate the instructions for a value.
-A rule has a circuit for each *phase*: two if it strobes (B0), and otherwise one.
+A rule has a circuit for each *phase*: two if its period is 2, and otherwise one.
 """
 
 import contextlib
@@ -163,6 +164,8 @@ def _emit_window(
 
 def _is_unrolled(circuit: Circuit, count: int) -> bool:
     """Return whether a generation of so many vectors is emitted with no loop."""
+    if circuit.row_period > 1:  # A loop would run the same gates for even and odd rows.
+        return True
     return circuit.instruction_count * count <= _MAX_UNROLLED_INSTRUCTIONS
 
 
@@ -265,6 +268,18 @@ def _emit_looped_generation(builder: Any, circuit: Circuit, planes: Planes) -> P
     ]
 
 
+def _needed_distances(circuit: Circuit, row: int) -> dict[int, set[int]]:
+    """Return, for each gate, how far below this row the row's next states need it."""
+    distances = {number: set[int]() for number in circuit.gates}
+    for number in circuit.outputs_for(row):
+        distances[number].add(0)
+    for number, gate in reversed(circuit.gates.items()):
+        dy = gate.value if gate.kind == "down" else 0
+        for operand in gate.operands:
+            distances[operand] |= {distance + dy for distance in distances[number]}
+    return distances
+
+
 class _CircuitEmitter:
     """An emitter of a circuit for one *place* after another, among `count` interleaved vectors.
 
@@ -280,29 +295,27 @@ class _CircuitEmitter:
         self._get_input = get_input
         self._count = count
         self._vectors: dict[tuple[int, int], Any] = {}  # By the gate's number and the place.
-        # How far from an output's place each gate is needed.
-        self._distances = {number: set[int]() for number in circuit.gates}
-        for number in circuit.outputs:
-            self._distances[number].add(0)
-        for number, gate in reversed(circuit.gates.items()):
-            dy = gate.value if gate.kind == "down" else 0
-            for operand in gate.operands:
-                self._distances[operand] |= {distance + dy for distance in self._distances[number]}
+        self._distances_by_row = [
+            _needed_distances(circuit, row) for row in range(circuit.row_period)
+        ]
 
     def emit_outputs(self, place: int) -> list[Any]:
         """Emit the next states at one place, and return a vector for each plane."""
+        distances = self._distances_by_row[place % self._circuit.row_period]
         for number, gate in self._circuit.gates.items():
-            for distance in sorted(self._distances[number]):
+            for distance in sorted(distances[number]):
                 needed_at = (place + distance) % self._count
                 if (number, needed_at) not in self._vectors:
                     self._vectors[number, needed_at] = self._emit_gate(gate, needed_at)
-        return [self._vectors[number, place] for number in self._circuit.outputs]
+        return [self._vectors[number, place] for number in self._circuit.outputs_for(place)]
 
     def _emit_gate(self, gate: Gate, place: int) -> Any:
         """Emit one gate at one place. Its operands have been emitted."""
         builder = self._builder
         if gate.kind == "plane":
             return self._get_input(gate.value, place)
+        if gate.kind == "mask":
+            return self._get_input(0, place).type(gate.value)
         if gate.kind == "down":
             lanes_down, source = divmod(place + gate.value, self._count)
             vector = self._vectors[gate.operands[0], source]

@@ -15,6 +15,7 @@ for rules with more states, which run in shaders/states/. Its terms are:
 """
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import moderngl
@@ -23,13 +24,24 @@ from numpy.typing import NDArray
 
 from glife.core import LIFE, Rule, Topology, as_two_state, family_of
 from glife.core.rules.family import MaskTable, MultistateFamily, Offset, RuleTree
+from glife.core.rules.investigator import Investigator
 from glife.core.rules.margolus import Margolus
-from glife.core.rules.multistate import Coloured, Generations, History, HistoryOrSuper, Super
+from glife.core.rules.multistate import (
+    Coloured,
+    Generations,
+    History,
+    HistoryOrSuper,
+    SuffixedRule,
+    Super,
+)
 from glife.core.rules.two_state import TwoStateFamily
 from glife.engine.gates import (
     GlslBits,
     emit_rule_tree,
     gate_count,
+    investigator_base_inputs,
+    investigator_neighbour_flags,
+    next_investigator_states,
     next_super_states,
     super_neighbour_flags,
 )
@@ -50,9 +62,10 @@ _MAX_UNROLLED_GATES = 50  # The most gates for which a pass's loop over generati
 _MAX_STAGE_ENTRIES = 2**20
 
 # Estimates of the gates that a multi-state rule adds to the two-state rule on which it is based: so
-# many for each plane, and so many more for a rule such as LifeSuper.
+# many for each plane, and so many more for a rule such as LifeSuper or LifeInvestigator.
 _GATES_PER_PLANE = 6
 _SUPER_GATES = 350
+_INVESTIGATOR_GATES = 150
 
 # The generations in a pass, by a segment's height in bands: usually, and with `cheap_halo`.
 _PASS_LENGTH_BY_BANDS = {4: 8, 2: 4, 1: 1}
@@ -201,7 +214,7 @@ def compile_rule(rule: Rule) -> RuleProgram:
         return compile_circuit(family)
     assert isinstance(family, MultistateFamily | HistoryOrSuper)
     base_family = (
-        family.base if isinstance(family, Generations | HistoryOrSuper) else as_two_state(LIFE)
+        family.base if isinstance(family, Generations | SuffixedRule) else as_two_state(LIFE)
     )
     base = compile_circuit(base_family)
     gates = base.gates + _GATES_PER_PLANE * family.plane_count
@@ -211,8 +224,11 @@ def compile_rule(rule: Rule) -> RuleProgram:
     elif isinstance(family, Coloured):
         defines = {"FAMILY": "COLOURED"}
     elif isinstance(family, Super):
-        defines = _super_defines(family)
+        defines = _flag_defines(family)
         gates += _SUPER_GATES
+    elif isinstance(family, Investigator):
+        defines = _flag_defines(family)
+        gates += base.gates + _INVESTIGATOR_GATES  # The base runs twice.
     elif isinstance(family, HistoryOrSuper):
         defines = {"FAMILY": "HISTORY", "NEIGHBOURS": family.neighbours}
     elif family.mask_table:
@@ -307,27 +323,37 @@ def _tree_body(tree: RuleTree) -> str:
     return _function_body(gates, "Word", planes)
 
 
-def _super_defines(family: Super) -> dict[str, int | str]:
-    """Return the #defines of states/super.glsl, which steps rules such as LifeSuper."""
+def _flag_defines(family: Super | Investigator) -> dict[str, int | str]:
+    """Return the #defines of states/flags.glsl, which steps Super and Investigator rules."""
 
     def input_bits(name: str, count: int, gates: dict[str, str]) -> list[GlslBits]:
         return [GlslBits(f"{name}.bit[{bit}]", gates) for bit in range(count)]
 
     flag_gates: dict[str, str] = {}
-    flags = super_neighbour_flags(input_bits("word", family.plane_count, flag_gates))
+    planes = input_bits("word", family.plane_count, flag_gates)
+    next_states: Callable[..., list[GlslBits]]
+    if isinstance(family, Super):
+        base_inputs = planes[:1]
+        flags = base_inputs + super_neighbour_flags(planes)
+        next_states = next_super_states
+    else:
+        base_inputs = investigator_base_inputs(planes)
+        flags = base_inputs + investigator_neighbour_flags(planes)
+        next_states = next_investigator_states
     rule_gates: dict[str, str] = {}
-    next_planes = next_super_states(
-        input_bits("word", family.plane_count, rule_gates),
-        input_bits("neighbourFlags", len(flags), rule_gates),
-        GlslBits("baseResult", rule_gates),
-    )
+    around = input_bits("around", len(flags), rule_gates)
+    base_results = around[: len(base_inputs)]
+    neighbour_flags = around[len(base_inputs) :]
+    planes = input_bits("word", family.plane_count, rule_gates)
+    next_planes = next_states(planes, neighbour_flags, *base_results)
     return {
-        "FAMILY": "SUPER",
+        "FAMILY": "BY_FLAGS",
         "NEIGHBOURS": family.neighbours,
         "FLAGS": len(flags),
         "EACH_FLAG": _unrolled_loop("flag", len(flags)),
-        "SUPER_FLAGS": _function_body(flag_gates, "CellFlags", flags),
-        "SUPER_RULE": _function_body(rule_gates, "Word", next_planes),
+        "EACH_BASE_FLAG": _unrolled_loop("flag", len(base_inputs)),
+        "FLAG_GATES": _function_body(flag_gates, "CellFlags", flags),
+        "RULE_GATES": _function_body(rule_gates, "Word", next_planes),
     }
 
 

@@ -2,7 +2,7 @@
 
 A node of level n is a square of 2^n x 2^n bits. One of level 6 is 4 x 4 leaves, and a leaf is 16
 rows of 16 bits. Nodes and leaves are the 32-byte rows of HashLife's *table*. A rule's *phase* is
-the generation's parity if the rule strobes (B0), and otherwise 0. Here `builder` is always
+the generation's parity if the rule's period is 2, and otherwise 0. Here `builder` is always
 llvmlite's IRBuilder, a *vector* is an LLVM value 256 bits wide, and to *emit* is to generate the
 instructions for a value. A `family` is a parsed rule.
 
@@ -10,6 +10,7 @@ Under a two-state rule the node is 64 x 64 cells. Transposed as a 16 x 16 matrix
 rows, it is 16 vectors of four 64-bit words, where vector j has the node's rows j, 16 + j, 32 + j
 and 48 + j. So the rows above and below those of vector j are in vectors j - 1 and j + 1. Each
 generation invalidates one more cell round the edge, which leaves the middle 32 x 32 after 16.
+A node's corner is always at even coordinates, so a Margolus rule steps all nodes alike.
 
 With more states, each cell's state is encoded as a *glyph* of 4 x 4 bits, so the node is 16 x 16
 cells. One vector holds a bit *plane* of the node: one bit of each state, with a 16-bit lane for
@@ -27,7 +28,8 @@ from llvmlite import ir
 
 from glife.core import Rule, family_of
 from glife.core.rules.family import Family, MultistateFamily
-from glife.core.rules.two_state import NextStateTable, TwoState
+from glife.core.rules.margolus import Margolus
+from glife.core.rules.two_state import TwoStateFamily
 from glife.core.trees import glyphs
 from glife.engine.gates import union
 from glife.engine.machine_code import (
@@ -40,7 +42,15 @@ from glife.engine.machine_code import (
     host_processor,
     new_function,
 )
-from glife.engine.rule_gates import emit_generation, emit_next_row, emit_row_sums, has_gates
+from glife.engine.margolus import right_columns
+from glife.engine.rule_gates import (
+    emit_generation,
+    emit_margolus_row,
+    emit_next_row,
+    emit_row_partners,
+    emit_row_sums,
+    has_gates,
+)
 
 _LANES = 16  # The 16-bit lanes in a vector: one for each row of a leaf, or each leaf of a node.
 _INT16 = ir.IntType(16)
@@ -71,7 +81,7 @@ class BaseCase(NamedTuple):
 def base_case_for(rule: Rule, phase: int) -> BaseCase:
     """Return the fastest base case for steps of this rule that start in this phase."""
     family = family_of(rule)
-    if isinstance(family, TwoState):
+    if isinstance(family, TwoStateFamily | Margolus):
         kernel = _compile_two_state(family)
         return BaseCase(kernel.address, phase, 0, kernel)
     if has_gates(family):
@@ -177,34 +187,30 @@ def _emit_row_pointer(builder: Any, rows: Any, number: Any, item_type: Any) -> A
 
 
 @functools.lru_cache(maxsize=64)
-def _compile_two_state(family: TwoState) -> Kernel:
+def _compile_two_state(family: TwoStateFamily | Margolus) -> Kernel:
     """Compile the kernel of a two-state rule."""
-    return _compile(functools.partial(_emit_two_state_kernel, family.phases))
+    return _compile(functools.partial(_emit_two_state_kernel, family))
 
 
-def _emit_two_state_kernel(table_by_phase: tuple[NextStateTable, ...], function: Any) -> None:
-    """Fill in an LLVM function with the kernel of a two-state rule.
-
-    `table_by_phase` has the next state of each 3 x 3 neighbourhood, for each phase.
-    """
+def _emit_two_state_kernel(family: TwoStateFamily | Margolus, function: Any) -> None:
+    """Fill in an LLVM function with the kernel of a two-state rule."""
     rows, node, out, generations, first_phase = function.args
     builder = ir.IRBuilder(function.append_basic_block())
     leaves = _emit_load_leaves(builder, rows, node)
     start = [builder.bitcast(vector, _WORD_VECTOR) for vector in _emit_transpose(builder, leaves)]
-    steps = [functools.partial(_emit_two_state_step, builder, table) for table in table_by_phase]
+    emit_step = _emit_margolus_step if isinstance(family, Margolus) else _emit_two_state_step
+    steps = [functools.partial(emit_step, builder, family, phase) for phase in range(family.period)]
     end = emit_generation_loop(builder, start, generations, first_phase, steps)
     leaves = _emit_transpose(builder, [builder.bitcast(vector, _LEAF_VECTOR) for vector in end])
     _emit_return_leaves(builder, out, [leaves[index] for index in _MIDDLE_LEAVES])
 
 
-def _emit_two_state_step(builder: Any, table: NextStateTable, vectors: list[Any]) -> list[Any]:
-    """Emit one generation of a transposed node's 16 vectors.
-
-    `table` has the next state of each 3 x 3 neighbourhood.
-    """
-    before_first = emit_shuffle(builder, vectors[-1], vectors[-1], [3, 0, 1, 2])
-    after_last = emit_shuffle(builder, vectors[0], vectors[0], [1, 2, 3, 0])
-    centres = (_Bits(builder, vector) for vector in (before_first, *vectors, after_last))
+def _emit_two_state_step(
+    builder: Any, family: TwoStateFamily, phase: int, vectors: list[Any]
+) -> list[Any]:
+    """Emit one generation of a transposed node's 16 vectors."""
+    table = family.phases[phase]
+    centres = _emit_with_outer_rows(builder, vectors)
     # Each row's sums are emitted only when it is reached, which keeps them in registers.
     rows = (emit_row_sums(centre << 1, centre, centre >> 1) for centre in centres)
     above = next(rows)
@@ -215,6 +221,31 @@ def _emit_two_state_step(builder: Any, table: NextStateTable, vectors: list[Any]
         above = row
         row = below
     return next_vectors
+
+
+def _emit_margolus_step(
+    builder: Any, family: Margolus, phase: int, vectors: list[Any]
+) -> list[Any]:
+    """Emit one generation of a transposed node's 16 vectors, under a Margolus rule."""
+    is_right = _Bits(builder, _WORD_VECTOR(right_columns(phase)))
+    rows = _emit_with_outer_rows(builder, vectors)
+    partners = [emit_row_partners(row << 1, row >> 1, is_right) for row in rows]
+    next_vectors = []
+    for y in range(len(vectors)):
+        is_lower = (y - phase) % 2 == 1
+        own = 1 + y
+        other = own - 1 if is_lower else own + 1
+        block = rows[own], partners[own], rows[other], partners[other]
+        next_row = emit_margolus_row(family.phases[phase], is_right, block, is_lower=is_lower)
+        next_vectors.append(next_row.vector)
+    return next_vectors
+
+
+def _emit_with_outer_rows(builder: Any, vectors: list[Any]) -> list[_Bits]:
+    """Emit the rows above a transposed node's first vector and below its last, and list all 18."""
+    before_first = emit_shuffle(builder, vectors[-1], vectors[-1], [3, 0, 1, 2])
+    after_last = emit_shuffle(builder, vectors[0], vectors[0], [1, 2, 3, 0])
+    return [_Bits(builder, vector) for vector in (before_first, *vectors, after_last)]
 
 
 def _emit_transpose(builder: Any, vectors: list[Any]) -> list[Any]:

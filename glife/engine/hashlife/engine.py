@@ -2,7 +2,7 @@
 
 Here n is called the jump's *exponent*, and the *goal* is the generation that the caller wants. The
 *store* is the hash table of nodes and their cached results, with a row for each node or 16 x 16
-leaf. A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0.
+leaf. A rule's *phase* is the generation's parity if the rule's period is 2, and otherwise 0.
 *Playback* is stepping in which the goal changes at every call. The modules that load numba are
 imported only for a step. A `deadline` is a value of `time.perf_counter`.
 """
@@ -30,9 +30,11 @@ from glife.core import (
 from glife.core.combining import odd_state_population
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
-from glife.core.placement import require_states
+from glife.core.placement import require_runnable
 from glife.core.rule import has_history
-from glife.core.rules.two_state import TwoState
+from glife.core.rules.long_range import LongRangeFamily
+from glife.core.rules.margolus import Margolus
+from glife.core.rules.two_state import TwoStateFamily
 from glife.core.trees import (
     Root,
     StateTree,
@@ -54,6 +56,7 @@ from glife.system import (
     Work,
     defer_interrupts,
     log_warning,
+    quote,
     usable_cores,
 )
 
@@ -200,8 +203,8 @@ class HashLifeEngine(Engine):
         return True
 
     def iter_restore(self, snapshot: Snapshot) -> Work[None]:
-        _require_infinite_plane(snapshot.topology)
-        require_states(snapshot.cells, snapshot.rule)
+        _require_supported(snapshot.rule, snapshot.topology)
+        require_runnable(snapshot)
         self._cancel_jump()
         cells = snapshot.cells
         tree_class = _tree_class_for(snapshot.rule)
@@ -218,7 +221,7 @@ class HashLifeEngine(Engine):
             self._set_root(root)
 
     def configure(self, rule: Rule, topology: Topology) -> None:
-        _require_infinite_plane(topology)
+        _require_supported(rule, topology)
         self._cancel_jump()
         self._jump_sizer.reset()
         root = self._convert(self._tree, _tree_class_for(rule)).root
@@ -439,10 +442,14 @@ class HashLifeEngine(Engine):
 
 def _tree_class_for(rule: Rule) -> type[Tree]:
     """Return Tree for a two-state rule, and StateTree for any other."""
-    return Tree if isinstance(family_of(rule), TwoState) else StateTree
+    return Tree if isinstance(family_of(rule), TwoStateFamily | Margolus) else StateTree
 
 
-def _require_infinite_plane(topology: Topology) -> None:
-    """Raise an InputError for a bounded grid, which HashLife cannot run."""
+def _require_supported(rule: Rule, topology: Topology) -> None:
+    """Raise an InputError for a long-range rule or a bounded grid, which HashLife cannot run."""
+    if isinstance(family_of(rule), LongRangeFamily):
+        raise InputError(
+            f"HashLife cannot run the long-range rule {quote(str(rule))}; choose another engine"
+        )
     if topology.bounded:
         raise InputError(f"HashLife runs only the infinite plane, not the board :{topology}")

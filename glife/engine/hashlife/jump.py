@@ -44,7 +44,7 @@ class Jump:
     team's threads, which also spares the caller the seconds that a garbage collection can take.
     `base_cases` gives the compiled code that steps the smallest nodes. Each cached result is tagged
     with a *cache key*: `base_cache_key` plus the exponent by which its node advanced. Each rule has
-    its own base, and a strobing (B0) rule has two, for jumps from even and from odd generations.
+    its own base, and a rule of period 2 has two, for jumps from even and from odd generations.
     """
 
     def __init__(

@@ -3,7 +3,7 @@
 The *kernel* is the compiled function that steps one node of 64 x 64 bits, or 4 x 4 leaves. Each
 cell's state is encoded as a *glyph* of 4 x 4 bits, so the node has 16 x 16 cells, and a generation
 is four of the *steps* that HashLife counts. `rows` is always HashLife's table of nodes and leaves.
-A rule's *phase* is the generation's parity if the rule strobes (B0), and otherwise 0. Importing
+A rule's *phase* is the generation's parity if the rule's period is 2, and otherwise 0. Importing
 this module compiles the kernel.
 
 The kernel works in one array of int32, its *workspace*. That is the tables of `cell_lookup`, with
