@@ -21,8 +21,9 @@ uniform float ageUnknown;         // Up to 1 in a zoomed-out view that has no hi
 uniform vec4 board;               // Its left, top, right and bottom: in pixels, or if sheared in squares.
 uniform float borderWidth;        // In pixels.
 uniform bool borderShows;         // False if the theme gives the border the background's colour.
-uniform vec2 gridStrengths;       // From 0 to 1, for minor lines and for every tenth line.
-uniform ivec2 gridPhase;          // The density texture's first cell, modulo 10.
+uniform vec2 gridStrengths;       // From 0 to 1, for minor lines and for major lines.
+uniform float majorGridCells;     // The cells between major lines.
+uniform ivec2 gridPhase;          // The cells from a major line to the density texture's first.
 out vec4 colour;
 
 const float DEFAULT_AGE = 0.35;  // What is shown while the age is unknown. 0 is newborn, 1 is old.
@@ -93,10 +94,11 @@ int withSquareLines(int index, vec2 position, float brightness) {
     vec2 pixelStart = origin + (position - 0.5) * pixelSide;
     vec2 nextCell = ceil(pixelStart - 0.01 * pixelSide);
     bvec2 onLine = lessThan(nextCell, pixelStart + 0.99 * pixelSide);
-    bvec2 onTenth = lessThan(fract((nextCell + vec2(gridPhase) + 0.5) / 10.0), vec2(0.1));
+    vec2 pastMajorLine = fract((nextCell + vec2(gridPhase) + 0.5) / majorGridCells);
+    bvec2 onMajor = lessThan(pastMajorLine, vec2(1.0 / majorGridCells));
     bool showsNoCell = (STATES != 0 || index < AGE_START) && brightness < 0.5;
     if (gridStrengths.x > 0.0 && any(onLine) && (showsNoCell || gridStrengths.x > 0.3)) {
-        bool major = onLine.x && onTenth.x || onLine.y && onTenth.y;
+        bool major = onLine.x && onMajor.x || onLine.y && onMajor.y;
         index = GRID_START + quantise(major ? gridStrengths.y : gridStrengths.x, GRID_SHADES);
     }
 

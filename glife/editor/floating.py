@@ -14,19 +14,24 @@ import functools
 from dataclasses import dataclass, replace
 from operator import and_, or_, sub
 
-from glife.core import Cells, Rect, Rule, Snapshot, combine, xor_states
+from glife.core import Cells, Rect, Rule, Snapshot, combine, family_of, xor_states
+from glife.core.alignment import Setting, has_alignment
 from glife.core.combining import map_states
 from glife.core.placement import alters_states, convert_states
 from glife.core.rule import has_history
 from glife.core.rules.multistate import WALL
+from glife.editor.parts import iter_step_on_plane
 from glife.editor.shapes import Cell
 from glife.editor.transforms import Transform
-from glife.system import InputError
+from glife.system import InputError, run_to_end
 
 
 @dataclass(frozen=True)
 class FloatingPattern:
-    """A pattern that follows the pointer. Its extent starts at (0, 0)."""
+    """A pattern that follows the pointer.
+
+    It keeps the coordinates, board and generation that it came with, which give its alignment.
+    """
 
     pattern: Snapshot
     anchor: Cell  # The cell of the pattern that is under the pointer.
@@ -41,13 +46,7 @@ class FloatingPattern:
         frame = pattern.frame
         if frame is None or pattern.bounds is None:
             raise InputError("that pattern has no cells")
-        at_origin = replace(pattern, extent=frame).moved(-frame.x, -frame.y)
-        return FloatingPattern(at_origin, (frame.width // 2, frame.height // 2), undo_name)
-
-    def rect_at(self, cell: Cell) -> Rect:
-        """Return the rectangle that the pattern covers while the pointer is on `cell`."""
-        assert self.pattern.extent is not None
-        return self.pattern.extent.moved(cell[0] - self.anchor[0], cell[1] - self.anchor[1])
+        return FloatingPattern(replace(pattern, extent=frame), _middle_cell(frame), undo_name)
 
     def has_states_lost_under(self, rule: Rule) -> bool:
         """Return whether `rule` lacks any of the pattern's states, ignoring History marks."""
@@ -65,9 +64,7 @@ class FloatingPattern:
         """Return a rotated or reflected copy, with its middle under the pointer."""
         pattern = transform(self.pattern)
         assert pattern.extent is not None
-        x, y, width, height = pattern.extent
-        pattern = pattern.moved(-x, -y)
-        anchor = width // 2, height // 2
+        anchor = _middle_cell(pattern.extent)
         return replace(
             self, pattern=pattern, anchor=anchor, transforms=(*self.transforms, transform)
         )
@@ -78,11 +75,30 @@ class FloatingPattern:
         If the old extent was just the bounding box of the cells, so is the new extent.
         """
         frame = later.bounds if self.pattern.extent == self.pattern.bounds else later.frame
-        assert frame is not None
-        pattern = replace(later, extent=frame).moved(-frame.x, -frame.y)
-        return replace(
-            self, pattern=pattern, anchor=(self.anchor[0] - frame.x, self.anchor[1] - frame.y)
-        )
+        return replace(self, pattern=replace(later, extent=frame))
+
+    def in_phase_with(self, universe: Setting) -> "FloatingPattern":
+        """Return the pattern, a generation later if only then can it be aligned with `universe`.
+
+        That is so under a rule such as Critters, whose steps from even and odd generations differ.
+        """
+        pattern = self.pattern
+        is_other_parity = (pattern.generation - universe.generation) % 2 == 1
+        if not (pattern.rule == universe.rule and is_other_parity and has_phases(pattern.rule)):
+            return self
+        later = run_to_end(iter_step_on_plane(pattern, 1))
+        if later.bounds is None:
+            raise InputError("the paste would die out before it is in phase with this generation")
+        return self.with_evolved_cells(later)
+
+
+def has_phases(rule: Rule) -> bool:
+    """Return whether no aligned move lets a pattern of an even generation run in an odd one."""
+    return has_alignment(rule) and not family_of(rule).is_invariant_under(1, 1, 1)
+
+
+def _middle_cell(rect: Rect) -> Cell:
+    return rect.x + rect.width // 2, rect.y + rect.height // 2
 
 
 @dataclass(frozen=True, eq=False)

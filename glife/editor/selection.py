@@ -7,6 +7,9 @@ something else is selected or the generation changes. The manual calls it a floa
 A *floating pattern* is one that follows the pointer: a paste, or a selection in mid-drag.
 
 A *shared board* is a document that several people edit over the network.
+
+Under a Margolus or triangular rule, moves and pastes snap to the nearest that is *aligned*, as
+`core/alignment.py` explains.
 """
 
 import collections
@@ -16,12 +19,13 @@ from operator import or_, sub
 from typing import NamedTuple
 
 from glife.core import Blocks, Cells, Rect, Snapshot, Topology, combine
+from glife.core.alignment import aligned_move
 from glife.core.placement import convert_states
 from glife.core.planes import with_state
 from glife.core.rule import has_history
 from glife.core.soup import random_cells, random_seed
 from glife.editor.document import Document
-from glife.editor.floating import FloatingPattern, Layers, visible_over
+from glife.editor.floating import FloatingPattern, Layers, has_phases, visible_over
 from glife.editor.settings import PasteMode
 from glife.editor.shapes import Cell
 from glife.editor.timeline import Change
@@ -53,15 +57,21 @@ class Selection:
     """The selection of a document.
 
     `on_overlap` is called when a move lays the selection over other cells. `is_shared` returns
-    whether the document is a shared board.
+    whether the document is a shared board, and `keeps_alignment` whether moves are to snap.
     """
 
     def __init__(
-        self, document: Document, on_overlap: Callable[[], None], *, is_shared: Callable[[], bool]
+        self,
+        document: Document,
+        on_overlap: Callable[[], None],
+        *,
+        is_shared: Callable[[], bool],
+        keeps_alignment: Callable[[], bool],
     ) -> None:
         self.document = document
         self._on_overlap = on_overlap
         self._is_shared = is_shared
+        self._keeps_alignment = keeps_alignment
         self.rect_and_layers = SelectionState()
         # A paste, or the selection while it is dragged.
         self.floating: FloatingPattern | None = None
@@ -122,6 +132,30 @@ class Selection:
         """Make a pattern follow the pointer until it is put down, or with None discard it."""
         self.floating = floating
 
+    def floating_offset(self, cell: Cell) -> Cell:
+        """Return how far the floating pattern is moved while the pointer is on `cell`."""
+        floating = self.floating
+        assert floating is not None
+        dx = cell[0] - floating.anchor[0]
+        dy = cell[1] - floating.anchor[1]
+        if not self._keeps_alignment():
+            return dx, dy
+        # A dragged selection is read again when it is put down, so its generation plays no part.
+        target = None if floating.is_selection else self.document.engine
+        return aligned_move(dx, dy, floating.pattern, target, floating.pattern.bounds)
+
+    def bring_paste_into_phase(self) -> bool:
+        """Advance the floating paste if it cannot be aligned as it is. Return whether it was."""
+        paste = self.floating
+        if paste and self._keeps_alignment():
+            self.floating = paste.in_phase_with(self.document.engine)
+        return self.floating is not paste
+
+    def in_universe(self, cells: Snapshot) -> Snapshot:
+        """Return some of the universe's cells with its board and generation, which align them."""
+        engine = self.document.engine
+        return replace(cells, topology=engine.topology, generation=engine.generation)
+
     def layers(self) -> Layers:
         """Read the selection's own cells, and those beneath them, as they are now."""
         engine = self.document.engine
@@ -135,12 +169,25 @@ class Selection:
         """Read the selection's own cells, without those beneath them."""
         return self.layers().own
 
+    def pattern_to_copy(self) -> Snapshot:
+        """Read the selection's own cells, aligned for the start of a run on the infinite plane.
+
+        That start is generation 0, or 1 if the rule needs the generation to stay odd.
+        """
+        engine = self.document.engine
+        generation = engine.generation % 2 if has_phases(engine.rule) else 0
+        copy = replace(self.pattern(), generation=generation)
+        return copy.moved(*aligned_move(0, 0, engine, copy))
+
     def iter_snapshot(self) -> Work[Snapshot]:
         """Read the selection's own cells in short steps, or with no selection, the universe."""
-        now = yield from self.document.iter_snapshot(self.rect)
+        document = self.document
+        if self.rect is None:
+            return (yield from document.iter_snapshot())
+        now = yield from document.iter_locked(document.engine.iter_save(self.rect))
         if overlap := self.overlap:
-            return replace(now, cells=overlap.after_edits(now.cells, now.rule).own.cells)
-        return now
+            now = replace(now, cells=overlap.after_edits(now.cells, now.rule).own.cells)
+        return now.transferred(Topology())
 
     def shrink(self) -> None:
         """Shrink the rectangle to the bounding box of the selection's own cells."""
@@ -179,7 +226,12 @@ class Selection:
     # Moving.
 
     def nudge(self, dx: int, dy: int) -> None:
-        """Move the floating pattern, or else the selected cells, by (dx, dy) cells."""
+        """Move the floating pattern, or else the selected cells, by (dx, dy) cells.
+
+        If that move is not aligned, it is made twice as long.
+        """
+        if self._keeps_alignment():
+            dx, dy = aligned_move(dx, dy, self.document.engine)
         if self.floating:
             self.floating = self.floating.nudged(dx, dy)
             return
@@ -195,29 +247,24 @@ class Selection:
             self.floating = self.floating.transformed(transform)
             return
         layers = self.layers()
-        self.replace_own(name, layers, transform(layers.own))
+        self.replace_own(name, layers, transform(self.in_universe(layers.own)))
 
     def begin_drag(self, cell: Cell) -> None:
         """Start dragging the selection by `cell`. The universe is unchanged until `end_drag`."""
-        own = self.pattern()
-        assert own.extent is not None
-        x, y = own.extent[:2]
-        anchor = cell[0] - x, cell[1] - y
-        self.floating = FloatingPattern(own.moved(-x, -y), anchor, "Move", is_selection=True)
+        own = self.in_universe(self.pattern())
+        self.floating = FloatingPattern(own, cell, "Move", is_selection=True)
 
     def end_drag(self, cell: Cell) -> None:
         """Move the selection's cells to where the drag ends, with the pointer on `cell`."""
         dragged = self.floating
-        self.floating = None
         assert dragged is not None
+        offset = self.floating_offset(cell)
+        self.floating = None
         layers = self.layers()  # At a shared board, others may have changed the cells since.
-        own = layers.own
+        own = self.in_universe(layers.own)
         for transform in dragged.transforms:
             own = transform(own)
-        assert own.extent is not None
-        target = dragged.rect_at(cell)
-        moved = own.moved(target.x - own.extent.x, target.y - own.extent.y)
-        self.replace_own(dragged.undo_name, layers, moved)
+        self.replace_own(dragged.undo_name, layers, own.moved(*offset))
 
     def replace_own(self, name: str, layers: Layers, own: Snapshot) -> None:
         """Replace the selection's own cells with `own`, and select the new cells' rectangle.
@@ -228,7 +275,7 @@ class Selection:
         engine = self.document.engine
         old_rect = self._required_rect
         self._require_on_board(own)
-        own = replace(own, topology=Topology(), extent=own.frame)
+        own = replace(own, topology=Topology(), generation=0, extent=own.frame)
         rect = own.extent and own.extent.intersection(engine.topology.rect)
         if rect is None:
             return
@@ -258,11 +305,12 @@ class Selection:
         With `keep_floating`, it goes on following the pointer, so that more copies can be placed.
         Raise a LossError if the rule lacks some of its states, unless the user has accepted that.
         """
+        self.bring_paste_into_phase()  # The generation may have changed since it began to float.
         paste = self.floating
         document = self.document
         rule = document.engine.rule
         assert paste is not None
-        placed = paste.pattern.moved(*paste.rect_at(cell)[:2])
+        placed = paste.pattern.moved(*self.floating_offset(cell))
         placed = replace(placed, cells=convert_states(placed.cells, placed.rule, rule), rule=rule)
         self._require_on_board(placed)
         if paste.has_states_lost_under(rule) and not paste.may_lose_states:

@@ -88,6 +88,7 @@ class Tab:
     ) -> None:
         self._new_engine = new_engine
         self._memory = memory
+        self._tools = tools
         self.settings = settings_file.settings
         self.messages = messages
         self.dialogs = dialogs
@@ -223,7 +224,10 @@ class Tab:
         """
         self.document = Document(engine, pattern, self._submit_edit, path)
         self.selection = Selection(
-            self.document, self._pause_for_overlap, is_shared=lambda: self.session.is_shared
+            self.document,
+            self._pause_for_overlap,
+            is_shared=lambda: self.session.is_shared,
+            keeps_alignment=lambda: self._tools.keeps_alignment,
         )
         self.bookmarks = Bookmarks(self.settings, path)
         self.script_player = ViewerScriptPlayer(pattern, self.viewport)

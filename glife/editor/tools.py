@@ -229,6 +229,12 @@ class Toolbox:
         self.tool = "pencil"
         self._last_drawing_tool = "pencil"
         self._state = 1
+        # Whether moves and pastes snap, under a rule that tells even cells from odd.
+        self.keeps_alignment = True
+
+    def toggle_alignment(self) -> None:
+        """Turn on or off the snapping that keeps a moved pattern's behaviour."""
+        self.keeps_alignment = not self.keeps_alignment
 
     def choose_tool(self, tool: str) -> None:
         """Switch to one of `TOOLS`."""

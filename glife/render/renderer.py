@@ -21,6 +21,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glife.core import Rect
+from glife.core.alignment import aligned_corner, has_blocks
 from glife.core.grid import Ints
 from glife.engine import Drawable
 from glife.gl import Device, Screen, Surface
@@ -48,7 +50,8 @@ _GRID_FADE_START_ZOOM = 4.0
 _GRID_FADE_END_ZOOM = 10.0
 # The opacity of an ordinary grid line, as a fraction of a major line's.
 _MINOR_GRID_STRENGTH = 0.45
-_MAJOR_GRID_CELLS = 10  # The cells between major grid lines, as in present.frag.
+_MAJOR_GRID_CELLS = 10  # The cells between major grid lines.
+_BLOCK_SIDE = 2  # The cells between them under a Margolus rule, where they show its blocks.
 _BORDER_WIDTH_PIXELS = 1.5  # The width of the line round a bounded board.
 
 # The width of the antialiasing filter. A narrower one would show moire.
@@ -71,7 +74,7 @@ class RenderStyle:
 
     theme: Theme
     grid: bool = False  # Whether to draw grid lines when zoomed in.
-    major_grid_lines: bool = False  # Whether every tenth grid line is stronger.
+    major_grid_lines: bool = False  # Whether every tenth line, or each block's edge, is stronger.
     display_scale: float = 1.0  # The display's scale, such as 2 on a high-density screen.
     exposure: float | None = None  # The brightness when zoomed out, or None for automatic.
 
@@ -225,7 +228,7 @@ class Renderer:
             "borderWidth": max(1.0, round(_BORDER_WIDTH_PIXELS * style.display_scale)),
             "borderShows": not style.theme.cells_only,
             "gridStrengths": (minor_grid_strength, major_grid_strength),
-            "gridPhase": (rect.x % _MAJOR_GRID_CELLS, rect.y % _MAJOR_GRID_CELLS),
+            **self._major_grid_uniforms(rect),
         }
 
         def present(taps: int, patches: NDArray[np.int32] | None) -> None:
@@ -336,6 +339,16 @@ class Renderer:
         self._auto_exposure.add_reading(meter_log_exposure(densities, camera.zoom))
         self._metered_view = view
         self._unmetered_frames = 0
+
+    def _major_grid_uniforms(self, cells: Rect) -> dict[str, Any]:
+        """Return the uniforms that place the major grid lines, for a density texture of `cells`."""
+        spacing = _MAJOR_GRID_CELLS
+        x, y = 0, 0
+        if has_blocks(self._drawable.rule):
+            spacing = _BLOCK_SIDE
+            x, y = aligned_corner(0, 0, self._drawable)
+        phase = (cells.x - x) % spacing, (cells.y - y) % spacing
+        return {"majorGridCells": spacing, "gridPhase": phase}
 
     def _board_edges(self, camera: Camera, size: Size, squares: SquareGrid) -> tuple[float, ...]:
         """Return the board's left, top, right and bottom in pixels, rounded so as to hide no cell.

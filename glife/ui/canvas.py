@@ -11,6 +11,7 @@ from typing import Literal
 from imgui_bundle import imgui
 
 from glife.core import Rect, centred_rect
+from glife.core.alignment import has_blocks
 from glife.editor import Editor
 from glife.editor.document import Document
 from glife.engine import Engine
@@ -179,8 +180,15 @@ class Canvas:
         """Return the main view's drawing options: this colour scheme, the grid and brightness."""
         grid = self._editor.settings.grid and not theme.cells_only
         exposure = self._editor.appearance.exposure
+        tab = self._editor.tab
+        # The blocks of a Margolus rule shift in every generation, so their lines would flicker.
+        would_flicker = has_blocks(tab.engine.rule) and tab.session.running
         return RenderStyle(
-            theme, grid, major_grid_lines=True, display_scale=self._scale, exposure=exposure
+            theme,
+            grid,
+            major_grid_lines=not would_flicker,
+            display_scale=self._scale,
+            exposure=exposure,
         )
 
     def _get_renderer(self, name: _ViewName) -> Renderer:

@@ -98,15 +98,12 @@ def test_a_floating_paste_is_nudged_and_phased_before_it_is_put_down(driver):
     assert driver.cells == BLINKER | evolved(GLIDER, 6).moved(-1, -2)
 
 
-@pytest.mark.parametrize(("rule", "said"), [("B3/S23", "would die out"), ("B0/S", "strobes")])
-def test_a_paste_that_cannot_advance_stays_as_it_is(driver, rule, said):
-    driver.open(replace(BLOCK, rule=rule))
+def test_a_paste_that_cannot_advance_stays_as_it_is(driver):
+    driver.open(BLOCK)
     driver.text = "o!"
     driver.do("paste", "advance-inside")
-    assert (said in driver.errors[0], driver.editor.tab.selection.floating.pattern.population) == (
-        True,
-        1,
-    )
+    assert "would die out" in driver.errors[0]
+    assert driver.editor.tab.selection.floating.pattern.population == 1
 
 
 def test_a_ghost_stays_as_it_was_pinned(driver):

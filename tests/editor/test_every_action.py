@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -16,6 +16,7 @@ from tests.editor.driver import EditorDriver
 from tests.support import GLIDER
 
 BLOCK = Pattern.parse("2o$2o!")
+BILLIARD_BALLS = "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15"
 SCENE = GLIDER | BLOCK.moved(40, 0) | BLOCK.moved(50, 0) | glife.load("blinker").moved(60, 0)
 
 
@@ -84,6 +85,7 @@ PREPARATIONS = {
     "save-game": play_a_move,
     "engine-auto": "engine-gpu",
     "hexagons": lambda driver: driver.open(Pattern.parse("x = 1, y = 1, rule = B2/S34H\no!")),
+    "keep-aligned": lambda driver: driver.open(replace(BLOCK, rule=BILLIARD_BALLS)),
     "viewer-script": lambda driver: driver.open(Pattern.parse("#C [[ STOP 9 ]]\nx = 1, y = 1\no!")),
     **dict.fromkeys(["step-back", "reset", "make-this-the-start"], "step"),
     **dict.fromkeys(["next-state", "previous-state"], "toggle-envelope"),

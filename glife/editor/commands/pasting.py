@@ -26,7 +26,7 @@ from glife.system import InputError, LossError, Work
 
 def copy(editor: Editor) -> None:
     """Copy the selection to the clipboard."""
-    pattern = editor.tab.selection.pattern()
+    pattern = editor.tab.selection.pattern_to_copy()
     if pattern.bounds is None:
         raise InputError("the selection has no cells to copy")
     editor.clipboard.put_pattern(pattern)
@@ -148,6 +148,10 @@ def _start_floating(tab: Tab, pattern: Snapshot, undo_name: str) -> None:
     Placing it will make an undo step called `undo_name`.
     """
     tab.selection.set_floating(FloatingPattern.centred_on_pointer(pattern, undo_name))
+    if tab.selection.bring_paste_into_phase():
+        tab.messages.show(
+            "the paste was advanced by a generation, since even and odd ones differ under this rule"
+        )
     if adoptable_rule(tab):
         tab.messages.show(
             f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",

@@ -5,32 +5,29 @@ places it. The *ghost* is a copy of one generation, drawn over the cells for com
 holds one open document.
 """
 
-import contextlib
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 from operator import or_, sub
 
-from glife.core import Snapshot, Topology, combine, family_of
+from glife.core import Snapshot, combine, family_of
+from glife.core.alignment import has_alignment
 from glife.core.placement import alters_states, convert_states
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
+from glife.editor.parts import NewEngine, iter_step_alone, iter_step_on_plane
 from glife.editor.tab import Tab
-from glife.editor.timeline import SLICE_SECONDS
-from glife.engine import REFERENCE, engine_for
 from glife.system import InputError, Work
 
 DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}  # As (dx, dy).
-# The longest side, in cells, of a part that is stepped on the simple CPU reference engine. Up to
-# this size, that engine finishes before a faster engine could start.
-_MAX_REFERENCE_SIDE = 256
 
 
 def actions(editor: Editor) -> dict[str, Action]:
     """Return this module's actions by name.
 
-    They nudge a part, advance the cells inside or outside the selection, set or clear the ghost,
-    and make the present generation the start of the document's history.
+    They nudge a part or keep it aligned, advance the cells inside or outside the selection, set or
+    clear the ghost, and make the present generation the start of the document's history.
     """
 
     def has_movable_cells() -> object:
@@ -62,6 +59,13 @@ def actions(editor: Editor) -> dict[str, Action]:
             )
             for direction, offset in DIRECTIONS.items()
         },
+        "keep-aligned": Action(
+            "Keep Patterns Aligned",
+            editor.tools.toggle_alignment,
+            lambda: has_alignment(editor.tab.engine.rule),
+            checked=lambda: editor.tools.keeps_alignment,
+            works_during_job=True,
+        ),
         "advance-inside": Action(
             "Advance the Selection",
             lambda: start_advancing(_iter_advance_inside(editor.tab)),
@@ -92,56 +96,51 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 
 def _iter_advance_inside(tab: Tab) -> Work[None]:
-    """Advance only the floating paste, or if there is none the selection, by one generation."""
+    """Advance only the floating paste, or if there is none the selection."""
     selection = tab.selection
     rule = tab.engine.rule
     if floating := selection.floating:
         part = floating.pattern
         paste_rule = part.rule
+        if not has_alignment(paste_rule):  # It will be placed as it is, in the present generation.
+            part = replace(part, generation=tab.engine.generation)
         if not alters_states(part.cells.max_state, paste_rule, rule):
             part = replace(part, cells=convert_states(part.cells, paste_rule, rule), rule=rule)
-        later = yield from _iter_step_alone(tab, replace(part, topology=Topology()))
+        later = yield from _iter_advance_part(tab, part, iter_step_on_plane)
         if later.bounds is None:
-            raise InputError("the paste would die out in its next generation")
+            raise InputError("the paste would die out if it were advanced")
         if paste_rule.states == rule.states:
             later = replace(later, rule=paste_rule)  # So that its rule can still be adopted.
         selection.set_floating(floating.with_evolved_cells(later))
     else:
         topology = tab.engine.topology
-        if topology.kind != "plane" and selection.rect != topology.rect:
-            topology = Topology()  # A rectangle cannot follow a part across a joined edge.
+        # A rectangle cannot follow a part across a joined edge.
+        ignores_edges = topology.kind != "plane" and selection.rect != topology.rect
+        iter_step = iter_step_on_plane if ignores_edges else iter_step_alone
         layers = selection.layers()
-        later = yield from _iter_step_alone(tab, replace(layers.own, topology=topology))
+        later = yield from _iter_advance_part(tab, selection.in_universe(layers.own), iter_step)
         selection.replace_own("Advance the Selection", layers, later)
 
 
 def _iter_advance_outside(tab: Tab) -> Work[None]:
-    """Advance every cell by one generation, except for the selection's cells."""
+    """Advance every cell, except for the selection's cells."""
     whole = yield from tab.engine.iter_save()
     layers = tab.selection.layers()
     others = combine(or_, combine(sub, whole.cells, layers.own.cells), layers.beneath)
-    later = yield from _iter_step_alone(tab, replace(whole, cells=others))
+    later = yield from _iter_advance_part(tab, replace(whole, cells=others), iter_step_alone)
     tab.selection.replace_others("Advance Outside the Selection", layers, later.cells)
 
 
-def _iter_step_alone(tab: Tab, part: Snapshot) -> Work[Snapshot]:
-    """Return `part` one generation later, stepped on a temporary engine with no other cells."""
-    if family_of(part.rule).period > 1:
-        raise InputError(
-            f"cannot advance only part of the universe under {part.rule}, whose background strobes"
-        )
-    bounds = part.bounds
-    side = max(bounds.width, bounds.height) if bounds else 0
-    if side <= _MAX_REFERENCE_SIDE and not part.topology.bounded:
-        engine = engine_for(part, name=REFERENCE)
-    else:
-        engine = tab.new_engine_for(part)
-    with contextlib.closing(engine):
-        yield from engine.iter_restore(part)
-        while not engine.advance(1, SLICE_SECONDS):
-            yield None
-        later = yield from engine.iter_save()
-        return replace(part, cells=later.cells.detached())
+def _iter_advance_part(
+    tab: Tab, part: Snapshot, iter_step: Callable[[Snapshot, int, NewEngine], Work[Snapshot]]
+) -> Work[Snapshot]:
+    """Step `part` with `iter_step`, by the fewest generations that leave it in phase."""
+    period = family_of(part.rule).period
+    later = yield from iter_step(part, period, tab.new_engine_for)
+    if period > 1:
+        text = f"advanced by {period} generations, since even and odd ones differ under this rule"
+        tab.messages.show(text, topic="advance")
+    return later
 
 
 def _iter_capture_ghost(tab: Tab) -> Work[None]:

@@ -127,6 +127,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         ),
         *(DIVIDER, "select-all", "deselect", "shrink-selection", DIVIDER),
         *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
+        "keep-aligned",  # Snap moves and pastes, under a Margolus or triangular rule.
         "advance-inside",  # Advance only the selection or the paste, by one generation.
         *("advance-outside", DIVIDER),  # Advance all but the selection.
         *("clear", "clear-outside", "invert", "random-fill", DIVIDER),  # Relative to the selection.

@@ -38,7 +38,7 @@ _MIN_MARKER_SHAPE_ZOOM = 6  # Below this zoom, a marker just tints its whole cel
 # in logical pixels. A count of more than two digits is written smaller, so that it fits.
 _COUNT_FONT_FRACTION = 0.6
 _MIN_COUNT_FONT_SIZE = 12
-_MAX_FULL_SIZE_DIGITS = 2.4
+_MAX_FULL_SIZE_DIGITS = 2.7
 
 _MARKER_OPACITY = 235  # Out of 255.
 _MIN_MARKER_TEXELS = 8  # The limits on the side of one cell's marker in a texture.

@@ -110,14 +110,15 @@ class ToolPreviews:
         """Draw a floating pattern at the pointer, or mid-view if the pointer is off the canvas."""
         camera = self._editor.tab.viewport.camera
         colours = self._ui.canvas_colours
-        rect = floating.rect_at(
-            self._editor.tab.controller.pointer_cell or (int(camera.x), int(camera.y))
-        )
+        cell = self._editor.tab.controller.pointer_cell or (int(camera.x), int(camera.y))
+        offset = self._editor.tab.selection.floating_offset(cell)
+        assert floating.pattern.extent is not None
+        rect = floating.pattern.extent.moved(*offset)
         if self._editor.settings.paste_mode == "copy" and not floating.is_selection:
             self._draw_box(rect, with_opacity(colours.canvas, _REPLACING_PASTE_OPACITY))
         else:
             self._draw_box(rect, with_opacity(colours.accent, _PASTE_BOX_OPACITY))
-        self._draw_pattern("new", floating, floating.pattern, (rect.x, rect.y))
+        self._draw_pattern("new", floating, floating.pattern, offset)
 
     def _draw_pattern(self, layer: _Layer, key: object, pattern: Snapshot, offset: Cell) -> None:
         """Draw `pattern`, moved by `offset`, in a layer's colour. `key` is its cache key."""
