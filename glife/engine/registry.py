@@ -31,7 +31,7 @@ from glife.core.trees import Tree
 from glife.core.trees.nodes import distinct_rows
 from glife.engine.background_compiler import CacheProbe
 from glife.engine.cpu import CpuEngine
-from glife.engine.cpu.loading import load_kernels
+from glife.engine.cpu.engine import load_code
 from glife.engine.hashlife import HashLifeEngine, loading
 from glife.engine.protocol import Engine, EngineName
 from glife.engine.reference import ReferenceEngine
@@ -257,7 +257,7 @@ class _CpuEntry(EngineEntry):
 
     def warm_up(self, active: Engine, seconds: float) -> bool:
         family = family_of(narrow_rule(active.rule, 0))  # Most patterns have only these states.
-        return load_kernels(family, active.topology, seconds) is not None
+        return load_code(family, active.topology, seconds) is not None
 
     def surely_beats(self, active: Engine) -> bool:
         # A software renderer has only the same cores, and uses them far less well.

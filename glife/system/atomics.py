@@ -75,6 +75,19 @@ def _define_fetch_add(typing_context: Any, array: Any, index: Any, amount: Any) 
     return array.dtype(array, types.intp, array.dtype), emit
 
 
+def _define_fetch_or(typing_context: Any, array: Any, index: Any, bits: Any) -> Any:
+    """Define `fetch_or(array, index, bits)` for numba: set these bits, and return the old value.
+
+    It both acquires and releases.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = _emit_item_pointer(context, builder, signature, arguments)
+        return builder.atomic_rmw("or", pointer, arguments[2], "acq_rel")
+
+    return array.dtype(array, types.intp, array.dtype), emit
+
+
 def _define_spin_pause(typing_context: Any) -> Any:
     """Define `spin_pause()` for numba: rest for some tens of nanoseconds, in a loop that waits."""
 
@@ -99,4 +112,5 @@ compare_and_swap: Callable[[NDArray[Any], int, Any, Any], bool] = intrinsic(
     _define_compare_and_swap
 )
 fetch_add: Callable[[NDArray[Any], int, int], int] = intrinsic(_define_fetch_add)
+fetch_or: Callable[[NDArray[Any], int, int], int] = intrinsic(_define_fetch_or)
 spin_pause: Callable[[], None] = intrinsic(_define_spin_pause)

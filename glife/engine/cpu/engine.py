@@ -28,15 +28,19 @@ from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.core.placement import require_runnable
 from glife.core.rule import has_history, narrow_rule
+from glife.core.rules.family import Family
 from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.cpu.bitmaps import BitmapStore
 from glife.engine.cpu.layout import SIDE, max_tiles, tile_bytes
 from glife.engine.cpu.loading import STORE_COMPILER, load_kernels
+from glife.engine.cpu.long_range.loading import load_plan
+from glife.engine.cpu.long_range.plan import Plan
 from glife.engine.densities import DelegatingDensities, Densities, NumpyDensities
 from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineInfo, out_of_range_error
 from glife.system import CapacityError, Work, defer_interrupts, run_to_end, usable_cores
 
 if TYPE_CHECKING:
+    from glife.engine.cpu.codegen import Kernels
     from glife.engine.cpu.stepper import Stepper
     from glife.engine.cpu.store import TileStore
     from glife.engine.cpu.workers import Workers
@@ -148,7 +152,7 @@ class CpuEngine(Engine):
 
     def precompile(self, generations: int, *, wait: bool = True) -> None:
         if generations and not wait:
-            load_kernels(family_of(self._narrowed_rule), self.topology, 0)
+            load_code(family_of(self._narrowed_rule), self.topology, 0)
         elif generations:
             while not self._prepare_stepper(STEP_SLICE_SECONDS):
                 pass
@@ -248,16 +252,23 @@ class CpuEngine(Engine):
         if self._stepper:
             return True
         family = family_of(self._narrowed_rule)
-        kernels = load_kernels(family, self.topology, seconds)
-        if kernels and isinstance(self._store, BitmapStore):
+        code = load_code(family, self.topology, seconds)
+        if code and isinstance(self._store, BitmapStore):
             self._move_to_tiles(seconds)
-        if not kernels or isinstance(self._store, BitmapStore):
+        if not code or isinstance(self._store, BitmapStore):
             return False
-        from glife.engine.cpu.stepper import Stepper
         from glife.engine.cpu.workers import Workers
 
-        self._workers = self._workers or Workers(self._threads or usable_cores())
-        self._stepper = Stepper(self._store, kernels, family.period, self._workers)
+        workers = self._workers = self._workers or Workers(self._threads or usable_cores())
+        if isinstance(code, Plan):
+            from glife.engine.cpu.long_range.stepper import LongRangeStepper
+
+            stepper = LongRangeStepper(self._store, code, self.topology, family.period, workers)
+            self._stepper = stepper
+        else:
+            from glife.engine.cpu.stepper import KernelStepper
+
+            self._stepper = KernelStepper(self._store, code, family.period, workers)
         return True
 
     def _run(self, goal: int, deadline: float) -> None:
@@ -283,10 +294,11 @@ class CpuEngine(Engine):
 
     def _run_near_limit(self, stepper: "Stepper", goal: int) -> None:
         """Run one slice towards `goal`, in which no cell passes the largest coordinate."""
-        distance = self._distance_from_limit()
-        before = None if distance else self.save()
+        safe_generations = self._distance_from_limit() // family_of(self.rule).reach
+        before = None if safe_generations else self.save()
+        generations = min(goal - self.generation, safe_generations or 1)
         try:
-            done = stepper.run_slice(self.generation, min(goal - self.generation, distance or 1))
+            done = stepper.run_slice(self.generation, generations)
             self.generation += done
         finally:
             stepper.pause()
@@ -300,6 +312,16 @@ class CpuEngine(Engine):
         """Return how far the outermost cell is from the largest coordinate."""
         rect = self.bounds or Rect(0, 0, 1, 1)
         return MAX_COORDINATE - max(-rect.x, -rect.y, rect.right - 1, rect.bottom - 1)
+
+
+def load_code(family: Family, topology: Topology, seconds: float | None) -> "Kernels | Plan | None":
+    """Start compiling all that a rule and a board need, and if that is done return what steps them.
+
+    This waits for up to about `seconds`, or if that is None, for as long as it takes.
+    """
+    if isinstance(family, LongRangeFamily):
+        return load_plan(family, seconds)
+    return load_kernels(family, topology, seconds)
 
 
 def _densities_of(store: _Store) -> Densities:

@@ -63,6 +63,7 @@ _CHUNK_SLOTS = 13
 _CHUNK_COUNT = 14
 _QUEUE_COUNT = 15
 _PASSES_SINCE_FREEING = 16
+EDITED_AT = 17  # Under a long-range rule, the revision of the last edit. Python sets it.
 # Several threads use these, so each pair has cache lines of its own.
 _SHARED_PASSES = 32  # How many passes the workers have been called to.
 MUST_STOP = 33  # 1 when the workers must return.
@@ -132,7 +133,7 @@ def _spin(state: Ints, spins: int) -> None:
 
 
 @jit_inline
-def _list_awake_slots(awake: NDArray[np.uint8], start: int, stop: int, out: Any) -> int:
+def list_awake_slots(awake: NDArray[np.uint8], start: int, stop: int, out: Any) -> int:
     """Move the flags of a range of slots to the list `out`, and return its length."""
     words = awake.view(np.int64)
     count = 0
@@ -222,7 +223,7 @@ def _step_chunk(table: TileTable, schedule: Schedule, thread: int, chunk: int) -
     flags = schedule.listed_flags[thread]
     awake = table.awake[table.counters[FRONT]]
     start = chunk * state[_CHUNK_SLOTS]
-    count = _list_awake_slots(awake, start, start + state[_CHUNK_SLOTS], slots)
+    count = list_awake_slots(awake, start, start + state[_CHUNK_SLOTS], slots)
     # Nothing waits for a kernel's flags, so the processor can begin a tile before the last ends.
     _step_tiles(table, state, slots[:count], flags, schedule.edge_frames[thread])
     _wake_tiles(table, slots[:count], flags)
@@ -230,7 +231,7 @@ def _step_chunk(table: TileTable, schedule: Schedule, thread: int, chunk: int) -
 
 
 @jit_inline
-def _take_chunk(queues: Ints, queue: int, is_own: bool) -> int:
+def _take_from_queue(queues: Ints, queue: int, is_own: bool) -> int:
     """Take the first chunk of one's own queue or the last of another's, or else return -1."""
     word = load_acquire(queues, queue * _QUEUE_STRIDE)
     if word & _LOW_HALF < word >> _HALF_WORD:
@@ -242,46 +243,54 @@ def _take_chunk(queues: Ints, queue: int, is_own: bool) -> int:
     return first if is_own else end - 1
 
 
+@jit_inline
+def take_chunk(schedule: Schedule, thread: int, turn: int) -> tuple[int, int]:
+    """Return a thread's next chunk, or -1 if it is to stop, and the `turn` for its next call.
+
+    `turn` is how many queues it has found empty in this pass.
+    """
+    queue_count = schedule.state[_QUEUE_COUNT]
+    while max(thread, turn) < queue_count and not load_acquire(schedule.state, MUST_STOP):
+        chunk = _take_from_queue(schedule.queues, (thread + turn) % queue_count, turn == 0)
+        if chunk >= 0:
+            return chunk, turn
+        turn += 1
+    return -1, turn
+
+
+@jit_inline
+def report_chunks(state: Ints, chunks: int, tiles: int) -> None:
+    """Tell the leader that so many more chunks are done, which had so many awake tiles."""
+    if chunks:
+        fetch_add(state, _FINISHED, chunks + (tiles << _HALF_WORD))
+
+
 @jit_cached
 def _step_chunks(table: TileTable, schedule: Schedule, thread: int, max_tiles: int) -> int:
     """Step chunks until none are left or `max_tiles` tiles are done. Return how many tiles were."""
-    state = schedule.state
-    queue_count = state[_QUEUE_COUNT]
     chunks = 0
     tiles = 0
-    for turn in range(queue_count if thread < queue_count else 0):
-        while tiles < max_tiles and not load_acquire(state, MUST_STOP):
-            chunk = _take_chunk(schedule.queues, (thread + turn) % queue_count, turn == 0)
-            if chunk < 0:
-                break
-            tiles += _step_chunk(table, schedule, thread, chunk)
-            chunks += 1
-    if chunks:
-        fetch_add(state, _FINISHED, chunks + (tiles << _HALF_WORD))
+    turn = 0
+    while tiles < max_tiles:
+        chunk, turn = take_chunk(schedule, thread, turn)
+        if chunk < 0:
+            break
+        tiles += _step_chunk(table, schedule, thread, chunk)
+        chunks += 1
+    report_chunks(schedule.state, chunks, tiles)
     return tiles
 
 
 @jit_inline
-def _open_pass(table: TileTable, schedule: Schedule) -> None:
-    """Share out the chunks of a new pass, and call the workers if it is worth their while."""
+def useful_thread_count(state: Ints) -> int:
+    """Return how many threads a pass can keep busy, if it is like the last."""
+    return min(max(state[AWAKE_COUNT] // state[MIN_TILES_PER_THREAD], 1), state[THREADS])
+
+
+@jit_inline
+def share_out_chunks(schedule: Schedule, chunk_count: int, queue_count: int) -> None:
+    """Start a pass of so many chunks, and call the workers if it has more than one queue."""
     state = schedule.state
-    slot_limit = table.counters[SLOT_LIMIT]
-    awake = table.awake[table.counters[FRONT]]
-    awake[0] = 0  # The missing tiles are never stepped.
-    if state[LENGTH] != state[LAST_LENGTH] or state[PHASE] != state[_LAST_PHASE]:
-        for slot in range(slot_limit):
-            awake[slot] = table.is_used[slot]
-        state[AWAKE_COUNT] = table.counters[TILE_COUNT]
-        state[LAST_LENGTH] = state[LENGTH]
-        state[_LAST_PHASE] = state[PHASE]
-    queue_count = min(max(state[AWAKE_COUNT] // state[MIN_TILES_PER_THREAD], 1), state[THREADS])
-    wanted_slots = (
-        slot_limit // (queue_count * _CHUNKS_PER_QUEUE) if queue_count > 1 else slot_limit
-    )
-    chunk_slots = min(wanted_slots, state[MAX_CHUNK_SLOTS], _CHUNK_SLOTS_LIMIT - 1)
-    chunk_slots = (chunk_slots // WORD_BYTES + 1) * WORD_BYTES
-    chunk_count = -(-slot_limit // chunk_slots)
-    state[_CHUNK_SLOTS] = chunk_slots
     state[_CHUNK_COUNT] = chunk_count
     state[_QUEUE_COUNT] = queue_count
     state[_FINISHED] = 0
@@ -292,6 +301,29 @@ def _open_pass(table: TileTable, schedule: Schedule) -> None:
         store_release(schedule.queues, queue * _QUEUE_STRIDE, first + (end << _HALF_WORD))
     if queue_count > 1:
         store_release(state, _SHARED_PASSES, state[_SHARED_PASSES] + 1)
+
+
+@jit_inline
+def _open_pass(table: TileTable, schedule: Schedule) -> None:
+    """Cut the slots into the chunks of a new pass, and share them out."""
+    state = schedule.state
+    slot_limit = table.counters[SLOT_LIMIT]
+    awake = table.awake[table.counters[FRONT]]
+    awake[0] = 0  # The missing tiles are never stepped.
+    if state[LENGTH] != state[LAST_LENGTH] or state[PHASE] != state[_LAST_PHASE]:
+        for slot in range(slot_limit):
+            awake[slot] = table.is_used[slot]
+        state[AWAKE_COUNT] = table.counters[TILE_COUNT]
+        state[LAST_LENGTH] = state[LENGTH]
+        state[_LAST_PHASE] = state[PHASE]
+    queue_count = useful_thread_count(state)
+    wanted_slots = (
+        slot_limit // (queue_count * _CHUNKS_PER_QUEUE) if queue_count > 1 else slot_limit
+    )
+    chunk_slots = min(wanted_slots, state[MAX_CHUNK_SLOTS], _CHUNK_SLOTS_LIMIT - 1)
+    chunk_slots = (chunk_slots // WORD_BYTES + 1) * WORD_BYTES
+    state[_CHUNK_SLOTS] = chunk_slots
+    share_out_chunks(schedule, -(-slot_limit // chunk_slots), queue_count)
 
 
 @jit_inline
@@ -321,6 +353,15 @@ def _close_pass(table: TileTable, state: Ints) -> None:
         free_vacant_tiles(table)
 
 
+@jit_inline
+def end_pass(table: TileTable, state: Ints, may_wait: bool) -> bool:
+    """Close the pass if it is finished and had room for every tile, and return whether it was."""
+    if not _wait_for_chunks(state, _MAX_SPINS if may_wait else 1) or table.counters[IS_FULL]:
+        return False
+    _close_pass(table, state)
+    return True
+
+
 @jit_cached
 def lead_passes(table: TileTable, schedule: Schedule, passes: int, max_tiles: int) -> int:
     """Run up to so many passes as the leader, and return how many were completed.
@@ -336,28 +377,37 @@ def lead_passes(table: TileTable, schedule: Schedule, passes: int, max_tiles: in
         if not state[IS_OPEN]:
             _open_pass(table, schedule)
         tiles_left -= _step_chunks(table, schedule, leader, tiles_left)
-        if not _wait_for_chunks(state, _MAX_SPINS if tiles_left > 0 else 1):
+        if not end_pass(table, state, tiles_left > 0):
             return done
-        if table.counters[IS_FULL]:
-            return done
-        _close_pass(table, state)
         tiles_left -= 1 + table.counters[SLOT_LIMIT] // _CHUNK_SLOTS_LIMIT  # Reading the flags.
         if tiles_left <= 0 or not state[AWAKE_COUNT]:
             return done + 1
     return passes
 
 
-@jit_cached
-def work_on_passes(table: TileTable, schedule: Schedule, thread: int) -> None:
-    """Take part in passes as a worker, until told to stop or none has come for a while."""
-    state = schedule.state
-    last_pass = -1
-    spins = 0
+@jit_inline
+def wait_for_pass(state: Ints, last_pass: int, spins: int) -> tuple[int, int]:
+    """Return the number of a pass after `last_pass`, or -1 if the worker is to stop or to rest.
+
+    `spins` is how long it has waited since it last had work. The new figure is returned too.
+    """
     while spins < _MAX_SPINS and not load_acquire(state, MUST_STOP):
         latest_pass = load_acquire(state, _SHARED_PASSES)
         spins += 1
-        if latest_pass == last_pass:
-            _spin(state, spins)
-        elif _step_chunks(table, schedule, thread, len(table.tiles)):
+        if latest_pass != last_pass:
+            return latest_pass, spins
+        _spin(state, spins)
+    return -1, spins
+
+
+@jit_cached
+def work_on_passes(table: TileTable, schedule: Schedule, thread: int) -> None:
+    """Take part in passes as a worker, until told to stop or none has come for a while."""
+    latest_pass = -1
+    spins = 0
+    while True:
+        latest_pass, spins = wait_for_pass(schedule.state, latest_pass, spins)
+        if latest_pass < 0:
+            return
+        if _step_chunks(table, schedule, thread, len(table.tiles)):
             spins = 0
-        last_pass = latest_pass

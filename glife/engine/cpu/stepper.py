@@ -5,6 +5,8 @@
 is the generation's parity if it strobes (B0), and otherwise 0.
 """
 
+from abc import ABC, abstractmethod
+
 from glife.engine.cpu import passes
 from glife.engine.cpu.codegen import Kernels
 from glife.engine.cpu.passes import AWAKE_COUNT, IS_OPEN, LAST_LENGTH, LENGTH, Schedule
@@ -20,25 +22,25 @@ _MIN_WORKER_NANOSECONDS = 200_000  # A worker is woken only for this much work.
 _MAX_SLICE_PASSES = _SLICE_NANOSECONDS  # No slice has more passes than this.
 
 
-class Stepper:
-    """The runner of `kernels` over the tiles of `store`, under a rule of `period` phases.
+class Stepper(ABC):
+    """The runner of passes over the tiles of `store`, under a rule of `period` phases.
 
-    The caller must call `pause` after `run_slice`, before it does anything else with the store.
+    A pass of one tile takes roughly `nanoseconds`. The caller must call `pause` after `run_slice`,
+    before it does anything else with the store.
     """
 
-    def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
+    def __init__(self, store: TileStore, period: int, workers: Workers, nanoseconds: int) -> None:
         self._store = store
-        self._kernels = kernels  # Their code is freed with them.
         self._period = period
         self._workers = workers
+        self._nanoseconds = nanoseconds
+        self._max_pass_length = store.max_pass_length
+        self._max_threads = workers.max_threads
         self._schedule = Schedule.allocate(workers.max_threads, store.plane_count)
-        self._tiles_per_slice = max(_SLICE_NANOSECONDS // kernels.nanoseconds, 1)
-        self._tiles_per_thread = max(_MIN_SHARE_NANOSECONDS // kernels.nanoseconds, 1)
+        self._tiles_per_slice = max(_SLICE_NANOSECONDS // nanoseconds, 1)
+        self._tiles_per_thread = max(_MIN_SHARE_NANOSECONDS // nanoseconds, 1)
         state = self._schedule.state
-        state[passes.INNER_KERNEL] = kernels.inner.address
-        state[passes.EDGE_KERNEL] = kernels.edge.address
         state[passes.PERIOD] = period
-        state[passes.MAX_CHUNK_SLOTS] = _MAX_CHUNK_NANOSECONDS // kernels.nanoseconds
         state[passes.MIN_TILES_PER_THREAD] = self._tiles_per_thread
         state[passes.THREADS] = 1
 
@@ -50,24 +52,19 @@ class Stepper:
     def run_slice(self, generation: int, generations: int) -> int:
         """Work towards `generations` more from `generation`, and return how many were done."""
         state = self._schedule.state
-        length = min(generations, self._store.max_pass_length)
+        length = min(generations, self._max_pass_length)
         pass_count = generations // length
         if length != state[LAST_LENGTH]:
             self.drop_unfinished_pass()
         state[LENGTH] = length
         state[passes.PHASE] = generation % self._period
+        self._wake_tiles()
         self._start_workers(pass_count, length)
-        done = passes.lead_passes(
-            self._store.table,
-            self._schedule,
-            min(pass_count, _MAX_SLICE_PASSES),
-            self._tiles_per_slice,
-        )
+        done = self._lead_passes(min(pass_count, _MAX_SLICE_PASSES), self._tiles_per_slice)
         if self._store.table.counters[IS_FULL]:
             if done:  # The caller must count these before it hears of any error.
                 return done * length
-            self.drop_unfinished_pass()
-            self._store.grow_if_full("the growing pattern")
+            self._grow_table()
         if not done:
             return 0
         return done * length + self.idle_generations(generations - done * length)
@@ -80,7 +77,7 @@ class Stepper:
         state = self._schedule.state
         if state[AWAKE_COUNT] or state[IS_OPEN] or not state[LAST_LENGTH]:
             return 0
-        return generations - generations % int(state[LAST_LENGTH])
+        return generations - generations % self._sleeping_period()
 
     def pause(self) -> None:
         """Stop the workers. An unfinished pass goes on at the next slice."""
@@ -95,11 +92,55 @@ class Stepper:
             self._workers.stop(self._schedule)
             self._schedule.wake_all()
 
+    @abstractmethod
+    def _lead_passes(self, pass_count: int, max_tiles: int) -> int:
+        """Run passes as the leader, as `passes.lead_passes` does."""
+
+    @abstractmethod
+    def _work_on_passes(self, thread: int) -> None:
+        """Take part in passes as a worker, as `passes.work_on_passes` does."""
+
+    @abstractmethod
+    def _sleeping_period(self) -> int:
+        """Return the generations after which every sleeping tile is as it was."""
+
+    def _wake_tiles(self) -> None:
+        """Wake any tiles that the next pass must step, and would not wake by itself."""
+        return
+
+    def _grow_table(self) -> None:
+        """Drop the pass for which the table had no room, and make it larger."""
+        self._workers.stop(self._schedule)
+        self._schedule.wake_all()
+        self._store.grow_if_full("the growing pattern")
+
     def _start_workers(self, pass_count: int, length: int) -> None:
         """Start the workers that so many passes of this length can keep busy."""
         state = self._schedule.state
         tiles = self.awake_count if length == state[LAST_LENGTH] else self._store.tile_count
-        nanoseconds = tiles * pass_count * self._kernels.nanoseconds
+        nanoseconds = tiles * pass_count * self._nanoseconds
         threads = min(tiles // self._tiles_per_thread, nanoseconds // _MIN_WORKER_NANOSECONDS)
+        threads = min(threads, self._max_threads)
         if threads > state[passes.THREADS]:
-            self._workers.start(self._store.table, self._schedule, threads)
+            self._workers.start(self._work_on_passes, self._schedule, threads)
+
+
+class KernelStepper(Stepper):
+    """The runner of a range-1 rule's `kernels`."""
+
+    def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
+        super().__init__(store, period, workers, kernels.nanoseconds)
+        self._kernels = kernels  # Their code is freed with them.
+        state = self._schedule.state
+        state[passes.INNER_KERNEL] = kernels.inner.address
+        state[passes.EDGE_KERNEL] = kernels.edge.address
+        state[passes.MAX_CHUNK_SLOTS] = _MAX_CHUNK_NANOSECONDS // kernels.nanoseconds
+
+    def _lead_passes(self, pass_count: int, max_tiles: int) -> int:
+        return passes.lead_passes(self._store.table, self._schedule, pass_count, max_tiles)
+
+    def _work_on_passes(self, thread: int) -> None:
+        passes.work_on_passes(self._store.table, self._schedule, thread)
+
+    def _sleeping_period(self) -> int:
+        return int(self._schedule.state[LAST_LENGTH])

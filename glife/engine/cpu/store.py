@@ -54,7 +54,7 @@ class TileStore:
     ) -> None:
         self.plane_count = family_of(rule).plane_count
         self.max_pass_length = safe_pass_length(rule, topology, HALO)
-        self._budget = budget
+        self.budget = budget
         slots = self._slots_within_budget(max(int(_SLOTS_PER_BLOCK * expected_blocks), _MIN_SLOTS))
         self.table = TileTable.allocate(slots, self.plane_count, topology, self.max_pass_length)
         self.stats = np.zeros((slots, statistics.STATS_SIZE), np.int16)
@@ -171,7 +171,7 @@ class TileStore:
         self.table.counters[IS_FULL] = 0
         slots = self._slots_within_budget(_GROWTH_FACTOR * len(self.stats))
         if slots == len(self.stats):
-            raise out_of_memory_error(what, self._budget)
+            raise out_of_memory_error(what, self.budget)
         stats = np.zeros((slots, statistics.STATS_SIZE), np.int16)
         stats[: len(self.stats)] = self.stats
         self.table = self.table.grown(slots)
@@ -184,5 +184,5 @@ class TileStore:
         A table is copied when it grows. One that could not be copied within the budget gets the
         most slots at once.
         """
-        most = max_tiles(self._budget, self.plane_count) + 1  # Slot 0 holds no tile.
+        most = max_tiles(self.budget, self.plane_count) + 1  # Slot 0 holds no tile.
         return wanted if 2 * wanted <= most else most

@@ -16,7 +16,7 @@ from glife.system.compiling import jit_cached, jit_inline
 
 
 @jit_inline
-def _shifted(word: int, bits: int) -> int:
+def shifted(word: int, bits: int) -> int:
     """Return a word moved towards its high bits, or for negative `bits` its low, filling with 0."""
     unsigned = np.uint64(word)
     moved = unsigned << np.uint64(max(bits, 0)) >> np.uint64(max(-bits, 0))
@@ -51,7 +51,7 @@ def add_tiles_for_blocks(table: TileTable, columns: Ints, rows: Ints, words: Int
             bottom = 0
             anywhere = 0
             for row in range(max(offset, 0), min(offset + BLOCK, SIDE)):
-                word = _shifted(words[block, row - offset], shift) & TILE_BITS
+                word = shifted(words[block, row - offset], shift) & TILE_BITS
                 top |= word if row < HALO else 0
                 bottom |= word if row >= SIDE - HALO else 0
                 anywhere |= word
@@ -73,7 +73,7 @@ def flip_blocks(table: TileTable, columns: Ints, rows: Ints, words: Ints, plane:
             if slot:
                 table.tiles[slot].changed_at = table.counters[REVISION]
                 for row in range(max(offset, 0), min(offset + BLOCK, SIDE)):
-                    word = _shifted(words[block, row - offset], shift)
+                    word = shifted(words[block, row - offset], shift)
                     cells[slot, plane, row] ^= word & TILE_BITS
 
 
@@ -87,4 +87,4 @@ def read_blocks(table: TileTable, columns: Ints, rows: Ints, words: Ints, plane:
             slot = find_tile(table, x, y)
             if slot:
                 for row in range(max(offset, 0), min(offset + BLOCK, SIDE)):
-                    words[block, row - offset] |= _shifted(cells[slot, plane, row], -shift)
+                    words[block, row - offset] |= shifted(cells[slot, plane, row], -shift)

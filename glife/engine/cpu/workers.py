@@ -3,11 +3,10 @@
 import functools
 import os
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from glife.engine.cpu import passes
 from glife.engine.cpu.passes import MUST_STOP, THREADS, Schedule
-from glife.engine.cpu.table import TileTable
 
 _REST_SECONDS = 0.0005  # How long a worker that has found nothing to do leaves its core free.
 
@@ -24,13 +23,16 @@ class Workers:
         self._running: list[Future[None]] = []
         self._must_stop = threading.Event()
 
-    def start(self, table: TileTable, schedule: Schedule, threads: int) -> None:
-        """Start more workers, until there are so many threads with the caller's."""
+    def start(self, work: Callable[[int], None], schedule: Schedule, threads: int) -> None:
+        """Start more workers, until there are so many threads with the caller's.
+
+        Each calls `work` again and again with its thread's number, to take part in passes.
+        """
         if self._process_id != os.getpid():  # Threads do not survive a fork.
             self._make_executor()
         try:
             for thread in range(len(self._running) + 1, min(threads, self.max_threads)):
-                job = functools.partial(_work, table, schedule, thread, self._must_stop)
+                job = functools.partial(_work, work, thread, self._must_stop)
                 self._running.append(self._executor.submit(job))
         except RuntimeError:  # The system refuses more threads, or the program is ending.
             self.max_threads = len(self._running) + 1
@@ -60,8 +62,8 @@ class Workers:
         self._process_id = os.getpid()
 
 
-def _work(table: TileTable, schedule: Schedule, thread: int, must_stop: threading.Event) -> None:
+def _work(work: Callable[[int], None], thread: int, must_stop: threading.Event) -> None:
     """Take part in passes as the thread of this number, until `must_stop` is set."""
     while not must_stop.is_set():
-        passes.work_on_passes(table, schedule, thread)
+        work(thread)
         must_stop.wait(_REST_SECONDS)

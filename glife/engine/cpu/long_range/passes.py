@@ -1,0 +1,119 @@
+"""Running a long-range rule's passes over the awake groups, on one thread or several.
+
+The package explains groups, and `waking` explains anchors and masks. The threads share the work as
+`glife.engine.cpu.passes` explains, with one group for each chunk.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from glife.engine.cpu.layout import WORD_BYTES
+from glife.engine.cpu.long_range.plan import Plan
+from glife.engine.cpu.long_range.waking import is_tile_empty
+from glife.engine.cpu.long_range.windows import step_group
+from glife.engine.cpu.long_range.workspace import Groups, Scratch
+from glife.engine.cpu.passes import (
+    AWAKE_COUNT,
+    EDITED_AT,
+    IS_OPEN,
+    PHASE,
+    Schedule,
+    end_pass,
+    list_awake_slots,
+    report_chunks,
+    share_out_chunks,
+    take_chunk,
+    useful_thread_count,
+    wait_for_pass,
+)
+from glife.engine.cpu.table import FRONT, REVISION, SLOT_LIMIT, TileTable
+from glife.system.compiling import jit_cached, jit_inline
+
+_SLOTS_PER_TILE_TIME = 2**13  # Reading the flags of this many slots takes as long as a tile.
+
+
+@jit_cached
+def step_groups(
+    table: TileTable,
+    schedule: Schedule,
+    groups: Groups,
+    plan: Plan,
+    scratch: Scratch,
+    thread: int,
+    max_tiles: int,
+) -> int:
+    """Step groups until none are left or `max_tiles` tiles are done. Return how many tiles were."""
+    state = schedule.state
+    chunks = 0
+    tiles = 0
+    turn = 0
+    while tiles < max_tiles:
+        chunk, turn = take_chunk(schedule, thread, turn)
+        if chunk < 0:
+            break
+        anchor = np.int64(groups.anchors[chunk])
+        is_edited = state[EDITED_AT] == table.counters[REVISION]
+        tiles += step_group(table, groups, plan, scratch, anchor, state[PHASE], is_edited)
+        chunks += 1
+    report_chunks(state, chunks, tiles)
+    return tiles
+
+
+@jit_inline
+def _open_pass(table: TileTable, schedule: Schedule, groups: Groups) -> None:
+    """List the awake groups, and share them out."""
+    front = table.counters[FRONT]
+    anchors = groups.anchors
+    stop = table.counters[SLOT_LIMIT] + WORD_BYTES - 1
+    count = 0
+    for place in range(list_awake_slots(table.awake[front], 0, stop, anchors)):
+        slot = np.int64(anchors[place])
+        if groups.masks[front, slot]:
+            anchors[count] = slot
+            count += 1
+        else:  # Any tile has the flag when it is added, and it may never get a cell.
+            table.tiles[slot].is_vacant = is_tile_empty(table, slot)
+    share_out_chunks(schedule, count, min(useful_thread_count(schedule.state), max(count, 1)))
+
+
+@jit_cached
+def lead_passes(
+    table: TileTable,
+    schedule: Schedule,
+    groups: Groups,
+    plan: Plan,
+    scratch: Scratch,
+    passes: int,
+    max_tiles: int,
+) -> int:
+    """Run up to so many passes, as `glife.engine.cpu.passes.lead_passes` does."""
+    state = schedule.state
+    tiles_left = max_tiles
+    leader: Any = np.int64(0)  # For a literal 0, numba would compile `step_groups` again.
+    for done in range(passes):
+        if not state[IS_OPEN]:
+            _open_pass(table, schedule, groups)
+        tiles_left -= step_groups(table, schedule, groups, plan, scratch, leader, tiles_left)
+        if not end_pass(table, state, tiles_left > 0):
+            return done
+        tiles_left -= 1 + table.counters[SLOT_LIMIT] // _SLOTS_PER_TILE_TIME
+        if tiles_left <= 0 or not state[AWAKE_COUNT]:
+            return done + 1
+    return passes
+
+
+@jit_cached
+def work_on_passes(
+    table: TileTable, schedule: Schedule, groups: Groups, plan: Plan, scratch: Scratch, thread: int
+) -> None:
+    """Take part in passes as a worker, until told to stop or none has come for a while."""
+    no_limit: Any = np.int64(2**62)
+    latest_pass = -1
+    spins = 0
+    while True:
+        latest_pass, spins = wait_for_pass(schedule.state, latest_pass, spins)
+        if latest_pass < 0:
+            return
+        if step_groups(table, schedule, groups, plan, scratch, thread, no_limit):
+            spins = 0

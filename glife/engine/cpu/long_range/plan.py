@@ -1,0 +1,104 @@
+"""A long-range rule as arrays of numbers, so that one compilation of the code serves every rule.
+
+The package explains groups, windows and counts, and `stencils` explains running sums and terms. A
+rule's *phase* is the generation's parity if its period is 2, and otherwise 0.
+
+Counts are made modulo 2^16 or 2^32, which is exact as long as no two possible counts are equal in
+that arithmetic. So the running sums may overflow freely.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glife.core.grid import Ints
+from glife.core.rules.long_range import Cyclic, LargerThanLife, LongRangeFamily
+from glife.engine.cpu.layout import SIDE
+from glife.engine.cpu.long_range.stencils import TERMS_PER_SUM, Stencils, find_stencils
+
+# A group's side in tiles. Five tiles and a short range's surroundings just fill four words.
+_MIN_GROUP_SIDE = 5
+_MAX_GROUP_SIDE = 24  # Its columns and its rows must each fit in half a word, as bits.
+_GROUP_SIDE_PER_REACH = 7  # With this many cells, the surroundings are under half of the window.
+_MAX_GROUP_NANOSECONDS = 10_000_000  # A deadline or Ctrl+C has to wait for a group.
+# Rough times for a tile, with counts of 16 bits.
+_TILE_NANOSECONDS = 200
+_TERM_NANOSECONDS = 25
+
+
+class Plan(NamedTuple):
+    """All that the compiled code needs to know of a rule."""
+
+    states: int
+    reach: int
+    is_cyclic: bool
+    has_wide_counts: bool  # Whether counts take 32 bits, and not 16.
+    group_side: int  # In tiles.
+    nanoseconds: int  # Roughly how long a pass of one tile takes.
+    threshold: int  # A cyclic rule's.
+    state_weights: Ints  # A row (state, weight) for each state that adds to a count.
+    directions: Ints  # A row (dx, dy) for each running sum.
+    terms: NDArray[np.int32]  # A row (dx, dy, coefficient) for each.
+    # The terms are for even cells up to this one, and any more are for odd cells.
+    even_term_count: int
+    # A row (lowest count, highest minus lowest) for each interval of the births and then of the
+    # survivals, for each phase in turn.
+    intervals: Ints
+    interval_starts: Ints  # Where each of those lists starts, and then where the last one ends.
+
+
+def make_plan(family: LongRangeFamily) -> Plan:
+    """Work out how to step a rule. For the longest ranges this takes some tenths of a second."""
+    weights = family.neighbourhood.weights
+    shapes = [weights, weights[::-1]] if family.neighbourhood.is_triangular else [weights]
+    # Each cell of a cyclic rule counts a state of its own, so no sum can be shared.
+    stencils = find_stencils(shapes, may_sum=isinstance(family, LargerThanLife))
+    state_weights = []
+    interval_lists = []
+    has_wide_counts = False
+    if isinstance(family, LargerThanLife):
+        weighted_states = [pair for pair in enumerate(family.state_weights) if pair[1]]
+        state_weights = weighted_states or [(1, 0)]  # The first sets the values, so one is needed.
+        interval_lists = _interval_lists(family, stencils)
+        lowest, highest = family.count_limits
+        has_wide_counts = highest - lowest >= 2**16
+    intervals = [(low, high - low) for each in interval_lists for low, high in each]
+    passes_over_window = len(stencils.directions) + len(state_weights)
+    cost = len(stencils.terms) + len(intervals) + TERMS_PER_SUM * passes_over_window
+    nanoseconds = _TILE_NANOSECONDS + _TERM_NANOSECONDS * cost * (2 if has_wide_counts else 1)
+    return Plan(
+        states=family.states,
+        reach=family.reach,
+        is_cyclic=isinstance(family, Cyclic),
+        has_wide_counts=has_wide_counts,
+        group_side=_group_side(family.reach, nanoseconds),
+        nanoseconds=nanoseconds,
+        threshold=family.threshold if isinstance(family, Cyclic) else 0,
+        state_weights=np.array(state_weights, np.int64).reshape(-1, 2),
+        directions=np.array(stencils.directions, np.int64).reshape(-1, 2),
+        terms=stencils.terms,
+        even_term_count=stencils.ends[0],
+        intervals=np.array(intervals, np.int64).reshape(-1, 2),
+        interval_starts=np.cumsum([0, *map(len, interval_lists)], dtype=np.int64),
+    )
+
+
+def _interval_lists(
+    family: LargerThanLife, stencils: Stencils
+) -> list[tuple[tuple[int, int], ...]]:
+    """Return the intervals of each phase's births and survivals, as `stencils` count."""
+    extra_count = stencils.extra_centre_weight * family.state_weights[1]
+    lists = []
+    for births, survivals in family.phases:
+        lists.append(births.clipped(*family.count_limits).intervals)
+        lists.append(survivals.clipped(*family.count_limits).shifted(extra_count).intervals)
+    return lists
+
+
+def _group_side(reach: int, nanoseconds: int) -> int:
+    """Return the side of a group in tiles, for a rule whose tiles each take so long."""
+    wanted = max(math.ceil(_GROUP_SIDE_PER_REACH * reach / SIDE), _MIN_GROUP_SIDE)
+    affordable = max(math.isqrt(_MAX_GROUP_NANOSECONDS // nanoseconds), 1)
+    return min(wanted, affordable, _MAX_GROUP_SIDE)
