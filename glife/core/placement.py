@@ -19,7 +19,7 @@ from typing import Literal
 from glife.core.alignment import has_alignment
 from glife.core.cells import Cells
 from glife.core.combining import combine, map_states
-from glife.core.rect import as_size, centred_rect
+from glife.core.rect import Rect, as_size, centred_rect
 from glife.core.rule import Rule, family_of, has_history, parse_replacement_rule
 from glife.core.rules.multistate import WALL
 from glife.core.snapshot import Snapshot
@@ -167,7 +167,8 @@ def put_on_board(
     """
     bounds = snapshot.bounds
     board = topology.rect
-    dx, dy = 0, 0
+    dx = 0
+    dy = 0
     if centre:
         dx, dy = _move_to_centre(snapshot, topology)
     elif bounds and not board.contains(bounds):
@@ -178,37 +179,48 @@ def put_on_board(
     placed = snapshot.transferred(topology, dx, dy)
     fits_unaligned = bounds and board.contains(bounds.moved(dx, dy))
     if fits_unaligned and placed.bounds and not board.contains(placed.bounds):
-        if not must_align:
-            placed = snapshot.moved(dx, dy)
-        elif can_wrap(topology):
-            placed = wrapped(placed)
-        elif not force:
-            refuse_loss(
-                f"under its rule the pattern must move by one cell to evolve the same on the board "
-                f":{topology}, so cells at its edge would be dropped",
-                "use a larger board",
-            )
+        placed = fit_aligned_cells(placed, force=force) if must_align else snapshot.moved(dx, dy)
     return clip_to_board(placed, topology, warn, force=force)
 
 
-def can_wrap(topology: Topology) -> bool:
-    """Return whether this is a torus round which aligned cells stay aligned."""
-    has_even_sides = topology.width % 2 == topology.height % 2 == 0
-    return topology.kind == "torus" and not topology.shift and has_even_sides
+def fit_aligned_cells(snapshot: Snapshot, *, force: bool = False) -> Snapshot:
+    """Bring back the cells that aligning a pattern has put one cell past an edge of its board.
 
-
-def wrapped(snapshot: Snapshot) -> Snapshot:
-    """Return a snapshot on a plain torus, with the cells past each edge at the opposite one."""
+    They wrap round a torus with even sides. On any other board they are refused, unless `force`
+    leaves them where they are. A pattern that is off its board for another reason is unchanged.
+    """
     topology = snapshot.topology
     board = topology.rect
-    cells = snapshot.cells.clipped(board)
+    bounds = snapshot.bounds
+    if not bounds or board.contains(bounds) or not board.grown(1).contains(bounds):
+        return snapshot
+    if bounds.width > board.width or bounds.height > board.height:
+        return snapshot
+    if topology.kind == "torus" and topology.width % 2 == topology.height % 2 == 0:
+        return wrapped(snapshot, board)
+    if not force:
+        refuse_loss(
+            "under its rule the pattern must move by one cell to evolve the same on the board "
+            f":{topology}, so cells at its edge would be dropped",
+            "use a larger board",
+        )
+    return snapshot
+
+
+def wrapped(snapshot: Snapshot, rect: Rect) -> Snapshot:
+    """Return a snapshot on a torus, with the cells just outside `rect` at its opposite side.
+
+    `rect` is the size of the board.
+    """
+    topology = snapshot.topology
+    cells = snapshot.cells.clipped(rect)
     shifts_x = {-topology.width, 0, topology.width}
     shifts_y = {-topology.height, 0, topology.height}
     for dx, dy in itertools.product(shifts_x, shifts_y):
-        beyond = snapshot.cells.clipped(board.moved(dx, dy)) if dx or dy else None
-        if beyond is not None and beyond.bounds:
-            cells = combine(operator.or_, cells, beyond.moved(-dx, -dy))
-    extent = snapshot.extent and snapshot.extent.union(cells.bounds).intersection(board)
+        if dx or dy:
+            outside = snapshot.cells.clipped(rect.moved(dx, dy))
+            cells = combine(operator.or_, cells, outside.moved(-dx, -dy))
+    extent = snapshot.extent and snapshot.extent.union(cells.bounds).intersection(rect)
     return replace(snapshot, cells=cells, extent=extent)
 
 

@@ -12,9 +12,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from glife.core.rule import is_built_in
 from glife.formats.header import PatternBuilder, rule_named_in
 from glife.formats.skipped_text import check_skipped_text
-from glife.formats.text import Text, decode_utf8, line_spans
+from glife.formats.text import Text, decode_utf8, find_line_end, line_spans
 from glife.system import InputError
 
 FIELD_SEPARATOR = re.compile(rb"[,;\t]")  # Between the fields of a spreadsheet's row.
@@ -66,9 +67,11 @@ def strip_captions(text: Text, builder: PatternBuilder) -> Text:
 
     A caption that names a rule sets the builder's rule. The others become the builder's comments.
     """
-    finder = _CaptionFinder(text)
+    rule_lines = _leading_lines_to_long_rule(text)
+    below_rule = text.slice(sum(len(line) + 1 for line in rule_lines))
+    finder = _CaptionFinder(below_rule)
     # The line that each sample cuts is left out.
-    above = finder.leading_captions(text.data[:_SAMPLE_BYTES].split(b"\n")[:-1])
+    above = rule_lines + finder.leading_captions(below_rule.data[:_SAMPLE_BYTES].split(b"\n")[:-1])
     rows = text.slice(sum(len(line) + 1 for line in above))
     last_lines = rows.data[-_SAMPLE_BYTES:].split(b"\n")[1:]
     below = finder.leading_captions(last_lines[::-1])[::-1]
@@ -80,6 +83,16 @@ def strip_captions(text: Text, builder: PatternBuilder) -> Text:
         elif line:
             builder.comments.append("" if caption == "#" else caption.removeprefix("# "))
     return rows
+
+
+def _leading_lines_to_long_rule(text: Text) -> list[bytes]:
+    """Return the captions down to one that names a rule and is too long for the sample, if any."""
+    *above, cut_line = text.data[:_SAMPLE_BYTES].split(b"\n")
+    if len(text.data) <= _SAMPLE_BYTES or not rule_named_in(decode_utf8(cut_line)):
+        return []
+    if not all(_LINE_OF_WORDS.fullmatch(line) for line in above if line.strip()):
+        return []
+    return text.data[: find_line_end(text.data, _SAMPLE_BYTES)].split(b"\n")
 
 
 class _CaptionFinder:
@@ -123,6 +136,10 @@ class _CaptionFinder:
         """Return whether the line has a word in it, and is not a row of the board."""
         if not _LINE_OF_WORDS.fullmatch(line) or _ROW_START.search(line):
             return False
+        # The numbers of a Margolus or long-range rule can look like a spreadsheet's cells.
+        rule = rule_named_in(decode_utf8(line).strip())
+        if rule and is_built_in(rule):
+            return True
         return not (self._is_row_with_bad_field(line) or self._has_row_of_symbols(line))
 
     def _has_row_of_symbols(self, line: bytes) -> bool:

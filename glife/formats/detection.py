@@ -12,12 +12,12 @@ from glife.core.rules.rule_file import RuleFileText, file_stem
 from glife.formats import apgcode, board, life1x, macrocell, mcell, plaintext, rle, wire_board
 from glife.formats.base import ReadOptions
 from glife.formats.embedded_rules import with_embedded_rule
-from glife.formats.header import find_rule_line
+from glife.formats.header import MAX_RULE_LINE_BYTES, find_rule_line
 from glife.formats.markup import strip_markup, strip_quoting
 from glife.formats.posted_rules import PostedRule, find_bare_rule, split_off_rules
 from glife.formats.rle_header import HEADER_SIZE, has_header, has_header_line
 from glife.formats.skipped_text import check_skipped_text, find_drawings
-from glife.formats.text import HASH_LINE, Text
+from glife.formats.text import HASH_LINE, Text, find_line_end
 from glife.system import InputError, OmissionNote
 from glife.system.errors import as_argument
 
@@ -174,7 +174,10 @@ def _find_rule_in_comments(text: Text) -> tuple[str, str]:
     near_the_end = max(len(text.data) - _SAMPLE_BYTES, _SAMPLE_BYTES - _SAMPLE_OVERLAP_BYTES)
     tail_start = text.data.find(b"\n", near_the_end) + 1
     for start in (0, tail_start) if tail_start else (0,):
-        if found := find_rule_line(text.data[start : start + _SAMPLE_BYTES]):
+        # The last line is taken whole, since a long-range rule can be longer than the sample.
+        stop = find_line_end(text.data, start + _SAMPLE_BYTES)
+        sample = text.data[start : min(stop, start + MAX_RULE_LINE_BYTES)]
+        if found := find_rule_line(sample):
             offset, rule = found
             return rule, text.location(start + offset)
     return "", ""

@@ -21,6 +21,7 @@ from glife.core import (
     parse_rule,
     rule_string,
 )
+from glife.core.alignment import has_alignment
 from glife.core.placement import clip_to_board
 from glife.core.rect import as_rect
 from glife.core.rule import (
@@ -30,7 +31,9 @@ from glife.core.rule import (
     parse_board_suffix,
     parse_user_rule,
 )
+from glife.core.rules.long_range import LONG_RANGE_NAME
 from glife.formats.base import InputFile, ReadOptions
+from glife.formats.corners import align_as_read
 from glife.formats.runs import SymbolStates, drop_history_states
 from glife.formats.script_pastes import apply_script
 from glife.system import InputError, quote, refuse_loss_unless_forced
@@ -41,7 +44,10 @@ from glife.system.errors import with_prefix
 # Several formats have no field for the rule, so people write it in a comment or a caption. Such a
 # line sets the rule unless the file also gives one in its format's standard way.
 
-_MAX_RULE_LINE_LENGTH = 500  # In characters. A longer line is not searched for a rule.
+MAX_RULE_LINE_BYTES = 2**23  # The most of a line that is read for a long-range rule.
+# In characters. A longer line can name only a long-range rule, which may list a million weights.
+_MAX_RULE_LINE_LENGTH = 500
+_CLOSING_PUNCTUATION = ",;.*\"'`"  # What may follow a rule at the end of a line.
 _MAX_WORDS_IN_RULE_NAME = 4  # More words than this after `Rule:` are taken for a sentence.
 # Words that name no particular rule, as in `Rule: standard`.
 _WORDS_FOR_THE_DEFAULT_RULE = ("none", "default", "standard", "normal", "classic")
@@ -79,12 +85,19 @@ def find_rule_line(data: bytes) -> tuple[int, str] | None:
 
 def rule_named_in(line: str) -> str | None:
     """Return the rule string that this line names, whether or not glife runs it, or None."""
-    found = _RULE_LINE.fullmatch(line) if len(line) <= _MAX_RULE_LINE_LENGTH else None
+    if len(line) > _MAX_RULE_LINE_LENGTH:
+        start = rule_named_in(line[:_MAX_RULE_LINE_LENGTH])
+        if not start or not LONG_RANGE_NAME.match(start):
+            return None
+        rest = line[line.index(start) + len(start) :]
+        return (start + rest.partition(" ")[0]).rstrip().rstrip(_CLOSING_PUNCTUATION)
+    found = _RULE_LINE.fullmatch(line)
     if not found:
         return None
     rule = found["rule"]
-    if line[found.end("rule") :].startswith("*") and ":K" in line.upper():
-        rule += "*"  # This star ends a Klein bottle's suffix, and is not Markdown.
+    may_end_in_star = ":K" in line.upper() or rule.upper().endswith(",N")
+    if line[found.end("rule") :].startswith("*") and may_end_in_star:
+        rule += "*"  # This star ends a Klein bottle or a neighbourhood, and is not Markdown.
     if found["sign"] or rule.endswith(")"):
         rule = _TRAILING_REMARK.sub("", rule)
     first_word, *other_words = rule.split()
@@ -258,15 +271,22 @@ class PatternBuilder:
         )
 
     def build(
-        self, cells: Cells, extent: Rect | None = None, corner: tuple[int, int] | None = None
+        self,
+        cells: Cells,
+        extent: Rect | None = None,
+        corner: tuple[int, int] | None = None,
+        centred_size: tuple[int, int] | None = None,
     ) -> Snapshot:
-        """Make the pattern from cells that are already at their final coordinates.
+        """Make the pattern from cells that are already at their coordinates.
 
         `extent` replaces any that was recorded. Cells outside the file's own board are dropped, as
         in Golly. If `options.rule` gives a different board, the caller must fit the cells to it.
 
         The pastes of a LifeViewer script in the comments are carried out. They count from `corner`,
         the first cell of the file's data, which by default is the pattern's top-left cell.
+
+        Under a Margolus or triangular rule the cells may move by one, as `formats/corners.py` says.
+        For that, `centred_size` is the width and height that gave `corner` as the `default_corner`.
         """
         rule, topology = self.resolve_rule()
         metadata = Metadata(self.name, self.author, tuple(self.comments))
@@ -275,16 +295,22 @@ class PatternBuilder:
             frame = pattern.frame
             origin = (corner or (frame.x, frame.y)) if frame else (0, 0)
             pattern = apply_script(pattern, origin, self.file, self.options, self._fit_states)
+        file_topology = None
         with suppress(InputError):  # The caller's rule may replace one that cannot be read.
-            if topology == self._file_topology():
-                return clip_to_board(pattern, topology, self.file.warn, force=True)
+            file_topology = self._file_topology()
+        if has_alignment(rule):
+            board = file_topology or topology
+            own_corner = centred_size and default_corner(board, *centred_size)
+            pattern = align_as_read(pattern, board, corner, own_corner, force=self.options.force)
+        if topology == file_topology:
+            return clip_to_board(pattern, topology, self.file.warn, force=True)
         return pattern
 
     def build_at_default_corner(self, cells: Cells, width: int, height: int) -> Snapshot:
         """Make the pattern, moving cells that start at (0, 0) to the `default_corner`."""
         x, y = default_corner(self.resolve_rule().topology, width, height)
         extent = Rect(x, y, width, height) if width and height else None
-        return self.build(cells.moved(x, y), extent)
+        return self.build(cells.moved(x, y), extent, (x, y), (width, height))
 
     def _fit_states(self, symbols: SymbolStates) -> SymbolStates:
         """Return the state of each symbol in a paste, or refuse one that the rule lacks."""
@@ -294,9 +320,12 @@ class PatternBuilder:
     def _file_topology(self) -> Topology:
         """Return the board in the suffix of the file's own rule string."""
         try:
-            return parse_board_suffix(self.rule)
+            topology = parse_board_suffix(self.rule)
         except InputError as error:
             raise InputError(f"{self.rule_location}: {error}") from None
+        if topology.bounded and is_built_in(self.rule):  # Its family may lengthen a short side.
+            return parse_rule(self.rule, ()).topology
+        return topology
 
 
 def _without_gloss(rule: str) -> str:

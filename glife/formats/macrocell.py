@@ -38,8 +38,8 @@ from glife.core.blocks import Words
 from glife.core.grid import Ints, Mask
 from glife.core.limits import MAX_COORDINATE, require_coordinates
 from glife.core.planes import from_states
+from glife.core.rules.family import MultistateFamily
 from glife.core.rules.rule_file import RuleFileText
-from glife.core.rules.two_state import TwoState
 from glife.core.trees import StateTree, Tree, TreeBuilder, as_state_tree, as_tree, glyphs
 from glife.core.trees.nodes import (
     LEAF,
@@ -435,7 +435,8 @@ def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
         first, *continuations = _RULE_FILE_LINE_PIECE.findall(line) or [""]
         lines = [f"#@ {first}".rstrip(), *(f"#+ {piece}" for piece in continuations)]
         yield "\n".join([*lines, ""]).encode(errors="replace")
-    multistate = not isinstance(family_of(pattern.rule), TwoState)
+    # Golly runs a rule file on its multistate algorithm, even if it has only two states.
+    multistate = pattern.rule.states > 2 or isinstance(family_of(pattern.rule), MultistateFamily)
     for level, nodes in iter_node_batches(pattern.cells, multistate=multistate):
         if level == WORD_LEVEL and not multistate:
             yield _format_leaves(nodes.ravel().astype(np.uint64))

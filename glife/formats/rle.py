@@ -37,6 +37,7 @@ from glife.core.limits import MAX_COORDINATE
 from glife.core.rule import rule_file_source
 from glife.core.rules.rule_file import RuleFileText
 from glife.formats.base import ReadOptions, too_large_error
+from glife.formats.corners import start_at_block
 from glife.formats.embedded_rules import is_built_in_rule_file, with_embedded_rule
 from glife.formats.header import PatternBuilder, default_corner, format_metadata
 from glife.formats.life1x import INCLUDES_MESSAGE
@@ -162,7 +163,7 @@ def read(text: Text, options: ReadOptions, decoded_cells: ExpandedCells | None =
         )
     if extent and max(extent.right, extent.bottom) > MAX_COORDINATE:
         extent = None
-    return builder.build(cells, extent, (x, y))
+    return builder.build(cells, extent, (x, y), None if position else (header.width, header.height))
 
 
 def split_off_rule_file(text: Text) -> tuple[Text, Text | None]:
@@ -437,6 +438,7 @@ def _iter_data_chunks(stream: BinaryIO, display_name: str) -> Iterator[bytes]:
 
 def iter_bytes(pattern: Snapshot, rule_file_text: str) -> Iterator[bytes]:
     """Yield the pattern as an RLE file, followed by any Golly .rule file in `rule_file_text`."""
+    pattern = start_at_block(pattern)
     x, y, width, height = pattern.frame or (0, 0, 0, 0)
     if (x, y) != default_corner(pattern.topology, width, height) or pattern.generation:
         generation = f" Gen={pattern.generation}" if pattern.generation else ""

@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 from glife.core import LIFE, parse_rule, rule_string
 from glife.core.limits import MAX_COORDINATE
+from glife.core.rule import is_built_in
+from glife.formats.header import MAX_RULE_LINE_BYTES
 from glife.formats.text import Text, decode_utf8, find_line_start
 from glife.system import InputError, OmissionNote
 
-_MAX_RULE_BYTES = 200  # How much of the text after `rule =` is searched for the rule string.
+_MAX_RULE_BYTES = 500  # How much of the text after `rule =` is searched for the rule string.
+_MAX_JOINED_BYTES = 200  # How much is searched for the end of a rule that runs into the data.
 _MAX_HEADER_CANDIDATES = 1000  # How many lines that start with a field are examined.
 _MAX_SIDE_DIGITS = 19  # A width or a height with more digits is ignored.
 
@@ -37,7 +40,9 @@ _FIELD_LINES = re.compile(
     rb"""(?ix)
     (?> [xy] [ \t]*+ = [^\n$!\#]{0,999}+ \n                 # Lines that start with a side,
         [ \t]*+ (?= (?: y | rule ) [ \t]*+ = ) ){0,2}+      # if another field follows,
-    (?> = [ \t]*+ \# | [^\n$!\#] ){1,999}+ (?= \n | \# )    # and one more. A colour may have a #.
+    (?> = [ \t]*+ \#                                        # and one more. A colour may have a #,
+      | ,n (?: \# | [@w] [0-9a-f]*+ )                       # and so may a neighbourhood.
+      | [^\n$!\#] ){1,999}+ (?= \n | \# )
     """
 )
 # A key and its `=`, with the key as a group, or else a value in which no key can start.
@@ -56,8 +61,9 @@ _SIDE = re.compile(rb"(?:-?[0-9]++)?")  # A width or a height, which may be left
 _DATA_BELOW = re.compile(rb"(?>\s*+#.*+)*+[0-9bo.A-Xp-z\s]*+(?:\$|(?<!\s)!)")
 # The last word of a value, if it is really the start of the data: the `2bo` of `h = 0 2bo`.
 _DATA_AFTER_VALUE = re.compile(rb"\S[ \t]++(?>[0-9]*+[bo])++[0-9]*+[ \t]*+\Z")
-# What ends the rule string in a header: `, key =` or `#`.
-_NEXT_FIELD_OR_COMMENT = re.compile(rb"[,;][ \t]*[A-Za-z]+[ \t]*=|#")
+_LONG_RANGE_RULE_START = re.compile(rb"(?i)[\"']?r[0-9]++,")  # Such as `R5,`.
+# What ends the rule string in a header: `, key =`, or a `#` that is not the neighbourhood `N#`.
+_NEXT_FIELD_OR_COMMENT = re.compile(rb"[,;][ \t]*+[A-Za-z]++[ \t]*+=|#(?<!,[Nn]#)(?<!, [Nn]#)")
 # The position before `#C `, `#N `, `#O ` or `#CXRLE`, where a lost line break belongs.
 _BEFORE_COMMENT_PREFIX = re.compile(rb"(?=#[CNO] |#CXRLE)")
 _LINE_THAT_IS_NO_COMMENT = re.compile(rb"(?m)^[ \t]*+[^#\s]")
@@ -213,15 +219,25 @@ def _skip_other_fields(text: Text, start: int) -> int:
 
 def _read_rule_field(text: Text, header: RleHeader, start: int) -> RleHeader:
     """Return the header, completed with the rule whose first character is at `start`."""
-    line = text.data[start : start + _MAX_RULE_BYTES].partition(b"\n")[0]
+    is_long_range = _LONG_RANGE_RULE_START.match(text.data, start)
+    limit = MAX_RULE_LINE_BYTES if is_long_range else _MAX_RULE_BYTES
+    line = text.data[start : start + limit].partition(b"\n")[0]
     # The rule may hold commas and spaces, so it ends where something else begins.
     followers = (_NEXT_FIELD_OR_COMMENT.search(line), _SPACE_THEN_DATA.search(line))
     length = min((follower.start() for follower in followers if follower), default=len(line))
     rule = line[:length]
-    if _LOOKS_LIKE_DATA.search(rule) and not _CUSTOM_RULE_NAME.fullmatch(rule.strip()):
+    if _runs_into_data(rule):
         return _split_rule_from_data(text, header, start)
     data_start = _skip_other_fields(text, start + length)
     return header._replace(data_start=data_start, rule=decode_utf8(rule).strip(" \t,;\"'"))
+
+
+def _runs_into_data(rule: bytes) -> bool:
+    """Return whether the text after `rule =` is more than a rule, and ends in RLE data."""
+    if not _LOOKS_LIKE_DATA.search(rule) or _CUSTOM_RULE_NAME.fullmatch(rule.strip()):
+        return False
+    # Hexagonal letters and base64 can look like data, as in `s2m34b2oh`.
+    return b"$" in rule or b"!" in rule or not is_built_in(decode_utf8(rule))
 
 
 def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeader:
@@ -230,7 +246,7 @@ def _split_rule_from_data(text: Text, header: RleHeader, start: int) -> RleHeade
     An example is `B3/S2324bo$...`. The split must leave a canonical rule string and a first row
     that fits the header's width. If several splits do, Life is preferred. Otherwise it is an error.
     """
-    sample = decode_utf8(text.data[start : start + _MAX_RULE_BYTES])
+    sample = decode_utf8(text.data[start : start + _MAX_JOINED_BYTES])
     joined = sample.partition("$")[0].partition("!")[0]  # The rule and the first row.
     candidates = [
         joined[:cut]

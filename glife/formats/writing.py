@@ -12,11 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from glife.core import LIFE, Rect, Snapshot, family_of
+from glife.core import LIFE, Rect, Rule, Snapshot, family_of
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.placement import convert_states, require_on_board
 from glife.core.trees import Tree
 from glife.formats import board, life1x, macrocell, npy, picture, plaintext, rle
+from glife.formats.corners import with_aligned_margin
 from glife.formats.embedded_rules import is_found_by_name, rule_file_to_embed
 from glife.formats.header import MAX_COMMENT_LINES, format_metadata
 from glife.formats.text import MAX_LINES
@@ -24,6 +25,7 @@ from glife.system import InputError, atomic_write, quote, refuse_loss, user_path
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 _GZIP_LEVEL = 4  # Level 6 takes five times as long over a soup, to save a tenth.
+_MAX_NAME_LENGTH = 200  # The most characters of a rule's name that a message shows.
 
 
 class _OutputFormat(NamedTuple):
@@ -36,6 +38,7 @@ class _OutputFormat(NamedTuple):
     keeps_rule_and_board: bool = True
     keeps_states: bool = False  # Whether it stores states above 1.
     keeps_position: bool = False  # Whether it stores the cells' absolute coordinates.
+    starts_at_corner: bool = True  # Whether it lists the cells from a rectangle's top-left.
     keeps_comments: bool = False
     keeps_everything: bool = False  # Whether it also stores the generation and a .rule file.
     has_line_limit: bool = False  # Whether its reader refuses more than MAX_LINES lines.
@@ -48,12 +51,15 @@ _RLE = _OutputFormat(
     keeps_comments=True,
     keeps_everything=True,
 )
+_LIFE_106 = _OutputFormat(life1x.iter_bytes, keeps_position=True, starts_at_corner=False)
 _FORMATS = {
     ".rle": _RLE,
-    ".mc": _RLE._replace(iter_bytes=macrocell.iter_bytes, has_line_limit=True),
+    ".mc": _RLE._replace(
+        iter_bytes=macrocell.iter_bytes, starts_at_corner=False, has_line_limit=True
+    ),
     ".cells": _OutputFormat(plaintext.iter_bytes, keeps_comments=True, has_line_limit=True),
-    ".lif": _OutputFormat(life1x.iter_bytes, keeps_position=True),
-    ".life": _OutputFormat(life1x.iter_bytes, keeps_position=True),
+    ".lif": _LIFE_106,
+    ".life": _LIFE_106,
     ".txt": _OutputFormat(board.iter_bytes, has_line_limit=True),
     ".npy": _OutputFormat(
         npy.iter_bytes, is_text=False, keeps_rule_and_board=False, keeps_states=True
@@ -160,6 +166,8 @@ def _iter_bytes(pattern: Snapshot, extension: str, folder: Path | None) -> Itera
     `folder` is where the file will be saved, or None. It decides whether to embed a .rule file.
     """
     output = _FORMATS[extension]
+    if output.starts_at_corner:
+        pattern = with_aligned_margin(pattern)
     if pattern.extent:  # Golly would drop cells if an RLE's margins started off the board.
         pattern = replace(pattern, extent=pattern.extent.intersection(pattern.topology.rect))
     if not output.keeps_states and pattern.cells.max_state > 1:
@@ -202,9 +210,9 @@ def _require_no_loss(
     if not output.keeps_states and (
         pattern.cells.max_state > 1 or (require_all_states and rule.states > 2)
     ):
-        lost.append(f"the {rule.states} states of {rule}")
+        lost.append(f"the {rule.states} states of {_short_name(rule)}")
     if not output.keeps_rule_and_board and rule != LIFE:
-        lost.append(f"the rule {rule}")
+        lost.append(f"the rule {_short_name(rule)}")
     elif not output.keeps_everything and not is_found_by_name(rule, folder):
         lost.append(f"the rule file of {rule}")
     if not output.keeps_rule_and_board and topology.bounded:
@@ -212,7 +220,7 @@ def _require_no_loss(
     elif not output.keeps_position and topology.bounded and not _board_extent(pattern):
         lost.append(f"where the cells lie on the board :{topology}")
     if not output.keeps_everything and pattern.generation % family_of(rule).period:
-        lost.append(f"the odd generation, on which {rule} depends")
+        lost.append(f"the odd generation, on which {_short_name(rule)} depends")
     if lost:
         refuse_loss(f"{extension} would lose {' and '.join(lost)}", "write .rle or .mc")
     if output.keeps_comments:
@@ -223,6 +231,12 @@ def _require_no_loss(
                 "comments",
                 "shorten them",
             )
+
+
+def _short_name(rule: Rule) -> str:
+    """Return a rule's name for a message, without the end of a long list of weights."""
+    name = str(rule)
+    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[:_MAX_NAME_LENGTH]}..."
 
 
 def _refuse_oversized_file(pattern: Snapshot, file_name: str, extension: str, limit: str) -> None:

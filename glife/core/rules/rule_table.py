@@ -58,7 +58,8 @@ NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
     "oneDimensional": ((C, W, E), ("reflect",)),
 }
 # The order in which a @TREE looks at the cells, by its num_neighbors.
-_TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
+# The cells that a @TREE branches on, by its num_neighbors.
+TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
 
 _MAX_CELLS = len(NEIGHBOURHOODS["Moore"][0])
 _STATE_COUNTS = range(2, MAX_STATES + 1)  # How many states a rule may have.
@@ -162,9 +163,9 @@ def read_tree_section(section: RuleFileSection) -> RuleTree:
     states = line.parse_int(word, "num_states", _STATE_COUNTS, slips)
     line, word = settings["neighbors"]
     found = _LEADING_NUMBER.fullmatch(word)
-    if not found or found[1] not in _TREE_ORDERS:
+    if not found or found[1] not in TREE_ORDERS:
         raise line.error(f"num_neighbors is 4 or 8, not {quote(word)}")
-    order = _TREE_ORDERS[found[1]]
+    order = TREE_ORDERS[found[1]]
     line, word = settings["nodes"]
     nodes = line.parse_int(word, "num_nodes", range(1, MAX_TREE_ENTRIES // states + 1), slips)
     if nodes != len(node_lines):
