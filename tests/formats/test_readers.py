@@ -192,7 +192,7 @@ def test_apgcode_cells():
         ("[M2]\n*$\n5 0 0 0 1\n", "line 3: a node's quarters must be one level below"),
         ("[M2]\n*$\n.........*$\n", "line 3: a leaf is up to 8 rows"),
         ("[M2]\n1 0 0 0 2\n", "line 2: a cell has state 2"),
-        ("#MCell\n#GAME Weighted Life\n#RULE NW1\n#L A\n", "line 2: 'Weighted Life'"),
+        ("#MCell\n#GAME User DLL\n#RULE Hodge\n#L A\n", "line 2: 'User DLL'"),
         ("#MCell\n#L A$\n#L A?\n", r"line 3: '\?' has no meaning"),
         (".*. a glider\n..*\n***\n", "line 1: '.\\*. a glider' is not part"),
         ("0o0\n00o\nooo\n", "line 1: '0o0' is not part"),

@@ -45,10 +45,6 @@ _FAMILIES_BY_NOTATION = {
     rf"{_STATES}({_BIRTH_AND_SURVIVAL}f[ce]|b[-0-9a-z]*/?s[-0-9a-z]*v2)": (
         "an isotropic rule of range 2, which looks past eight neighbours"
     ),
-    # nw3,nn2,ne3,ww2,me0,ee2,sw3,ss2,se3,hi0,rs3,rb4
-    r"nw-?[0-9]+,nn.*|weightedgen,.*": "a weighted rule, whose neighbours count unequally",
-    # c0,nn,s3babbabbabba3b,b7ab3aba3b
-    r"c[0-9]+,n[mn],s.*": "a General binary rule of MCell's",
 }
 
 
