@@ -24,6 +24,7 @@ from pathlib import Path
 
 import glife
 from glife.core import family_of
+from glife.core.rules.long_range import LargerThanLife
 from glife.core.rules.multistate import Generations
 from glife.core.rules.two_state import TwoState
 from glife.engine import EngineName, engine_names
@@ -55,6 +56,24 @@ def extract_zips(paths: list[Path], folder: Path) -> list[Path]:
     return pattern_files([folder])
 
 
+def _algorithms_to_try(pattern: glife.Pattern) -> list[tuple[str, str]]:
+    """Return bgolly's algorithms that may run the pattern, each with the extension of its output."""
+    family = family_of(pattern.rule)
+    # A Larger than Life rule of range 1 is of another family to glife.
+    long_range = "Larger than Life", ".rle"
+    if isinstance(family, LargerThanLife):
+        return [long_range]
+    if isinstance(family, Generations):
+        return [("Generations", ".mc"), long_range]
+    if not isinstance(family, TwoState):
+        return [("RuleLoader", ".mc"), ("JvN", ".mc")]
+    attempts = [("QuickLife", ".rle"), ("RuleLoader", ".mc"), long_range]
+    # Only macrocell output has a position, and its engines have neither B0 nor quick edges.
+    return (
+        attempts if pattern.topology.bounded or family.has_b0 else [("HashLife", ".mc"), *attempts]
+    )
+
+
 def run_bgolly(
     path: Path, pattern: glife.Pattern, rules_folder: Path
 ) -> tuple[glife.Pattern, bool] | None:
@@ -62,24 +81,15 @@ def run_bgolly(
 
     Return the result and whether it has its true position, or None if bgolly fails.
     """
-    family = family_of(pattern.rule)
-    is_two_state = isinstance(family, TwoState)
-    attempts = []  # Of an algorithm and the extension of its output.
-    if is_two_state:
-        # Only macrocell output has a position, and its engines have neither B0 nor quick edges.
-        has_b0 = pattern.rule.table[0]
-        if not (pattern.topology.bounded or has_b0):
-            attempts.append(("HashLife", ".mc"))
-        attempts.append(("QuickLife", ".rle"))
-    attempts.append(("Generations" if isinstance(family, Generations) else "RuleLoader", ".mc"))
     with tempfile.TemporaryDirectory() as folder:
-        for algorithm, extension in attempts:
+        for algorithm, extension in _algorithms_to_try(pattern):
             result = Path(folder, algorithm + extension)
             options = ["-a", algorithm, "-s", f"{rules_folder}/", "-o", str(result)]
             last_generation = str(pattern.generation + GENERATIONS)
             command = ["bgolly", "-q", "-q", "-m", last_generation, *options, str(path.resolve())]
             subprocess.run(command, capture_output=True, check=False)
             if result.exists():
+                is_two_state = isinstance(family_of(pattern.rule), TwoState)
                 rule = "LifeHistory" if is_two_state else pattern.rule
                 return glife.load(result, rule=rule), extension == ".mc"
     return None

@@ -173,9 +173,9 @@ def test_apgcode_cells():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("#C\nx = 3, y = 3, rule = JvN29\n.A$B!", "line 2: rule 'JvN29'"),
+        ("#C\nx = 3, y = 3, rule = JvN99\n.A$B!", "line 2: rule 'JvN99'"),
         ("x = 3, y = 3, rule = 345/2/400\n.A$B!", "Generations"),
-        ("x = 3, y = 3, rule = R5,C0,M1,S34..58,B34..45,NM:T40,40\no!", "Larger than Life"),
+        ("x = 3, y = 3, rule = R5,C0,M1,S34..58,B34..45,NM:K40,40\no!", "line 1: .* board :K40"),
         ("x = 3, y = 3\n.A$\n2.C!", "line 3: a cell has state 3"),
         ("x = 3, y = 3\nbo$\n2b?o!", r"line 3: '\?' has no meaning"),
         ("x = 3, y = 3\nbo$2bo$3o\nthanks!", "line 3: 'thanks' is not RLE data"),
