@@ -57,7 +57,7 @@ def extract_zips(paths: list[Path], folder: Path) -> list[Path]:
 
 
 def _algorithms_to_try(pattern: glife.Pattern) -> list[tuple[str, str]]:
-    """Return bgolly's algorithms that may run the pattern, each with the extension of its output."""
+    """Return bgolly's algorithms that may run the pattern, each with its output's extension."""
     family = family_of(pattern.rule)
     # A Larger than Life rule of range 1 is of another family to glife.
     long_range = "Larger than Life", ".rle"
