@@ -119,7 +119,7 @@ def _draw_hexagonal(
         return _draw_hexagons(shade_cells(pattern, box), width_pixels, height_pixels)
     cells_per_pixel = max(width / width_pixels, height / height_pixels, 1.0)
     upright = _shrink(pattern, box, cells_per_pixel, cells_per_pixel / ROW_HEIGHT)
-    rows, columns = np.indices(upright.shape, sparse=True)
+    rows, columns = np.ogrid[: upright.shape[0], : upright.shape[1]]
     shifts = np.round(rows[::-1] / ROW_HEIGHT / 2).astype(np.int64)
     slanted_width = min(upright.shape[1] + int(shifts.max()), width_pixels)
     slanted = np.zeros((len(upright), slanted_width), np.uint8)
