@@ -10,6 +10,7 @@ import glife
 from glife.analysis import identify
 from glife.analysis.identification import format_speed
 from glife.analysis.trends import Trend, find_trend, predict_population
+from glife.core import LIFE, family_of
 from scripts import check_lexicon
 from tests.support import GLIDER, blinker_field
 
@@ -99,7 +100,7 @@ def test_the_answer_in_words(source, sentence, engine):
     ],
 )
 def test_speeds(displacement, period, speed):
-    assert format_speed(displacement, period) == speed
+    assert format_speed(displacement, period, family_of(LIFE)) == speed
 
 
 def test_at_the_cap_it_is_unknown_but_still_named():

@@ -2,7 +2,8 @@
 
 `identifier` holds `identify`, which gets the kind from `classifier` and the rest of its answer
 from `description`. `cycles` finds cells that come back, and `trends` and `motion`
-judge the patterns that never do. The census is the subpackage `objects`.
+judge the patterns that never do. `symmetries` turns cells on their rule's own lattice. The census
+is the subpackage `objects`.
 """
 
 from glife.analysis.cycles import CycleCheckpoint, Repeat, find_repeat

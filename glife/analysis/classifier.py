@@ -20,9 +20,10 @@ from glife.analysis.identification import Identification, format_speed
 from glife.analysis.live_cells import base_rule
 from glife.analysis.motion import (
     MAX_ASH_CELLS,
+    FreeFlight,
     SteadyMotion,
     find_ash_period,
-    measure_collision_horizon,
+    free_flight_test,
 )
 from glife.analysis.stepping import advance_by, restore_after
 from glife.analysis.trends import (
@@ -30,6 +31,7 @@ from glife.analysis.trends import (
     POPULATION_MODULUS,
     PopulationCurve,
     Trend,
+    can_jump,
     find_distant_break,
     find_gun_period,
     find_trend,
@@ -39,7 +41,8 @@ from glife.analysis.trends import (
     predict_population,
     run_along_curve,
 )
-from glife.core import Rect, Snapshot
+from glife.core import Rect, Rule, Snapshot, family_of
+from glife.core.alignment import has_blocks
 from glife.engine import Engine
 from glife.system.tasks import OnProgress
 
@@ -136,7 +139,7 @@ class Classifier:
         """Classify a pattern whose cells have just repeated those of `checkpoint`, at an offset."""
         period = self._engine.generation - checkpoint.snapshot.generation
         displacement = offset if any(offset) else None
-        speed = format_speed(offset, period) if displacement else None
+        speed = format_speed(offset, period, family_of(self._engine.rule)) if displacement else None
         if checkpoint is not self.start:
             lifespan = self._find_lifespan(checkpoint, period)
             return Identification("settles", period, displacement, speed, lifespan=lifespan)
@@ -147,12 +150,17 @@ class Classifier:
     def _find_lifespan(self, settled: CycleCheckpoint, period: int) -> int:
         """Return the generations that the pattern took to enter the cycle that `settled` is in."""
         engine = self._engine
-        if base_rule(engine.rule).states == 2:
+        if _population_shows_changes(engine.rule):
             return first_periodic_generation(np.array(self._populations), period)
         is_settled = functools.partial(comes_back, engine, period, self._on_progress)
-        return bisect_lifespan(
-            engine, self.start.snapshot, settled.snapshot.generation, is_settled, self._on_progress
-        )
+        return self._bisect_lifespan(settled.snapshot.generation, is_settled)
+
+    def _bisect_lifespan(self, settled_by: int, is_settled: Callable[[], bool]) -> int:
+        """Return the result of `bisect_lifespan`, and leave the engine where it is."""
+        with restore_after(self._engine):
+            return bisect_lifespan(
+                self._engine, self.start.snapshot, settled_by, is_settled, self._on_progress
+            )
 
     def _classify_by_population(self, start_bounds: Rect) -> Identification | None:
         """Classify the pattern by its population's trend, or restore the engine and return None."""
@@ -211,27 +219,46 @@ class Classifier:
         engine = self._engine
         on_progress = self._on_progress
         period = find_ash_period(engine, trend.period, on_progress)
-        horizon = measure_collision_horizon(engine, period, on_progress) if period else None
-        if period and horizon is not None:
+        flight = FreeFlight.measure(engine, period, on_progress) if period else None
+        if flight:
+            horizon = flight.collision_horizon(engine)
             if horizon > _MAX_LOOK_AHEAD_FACTOR * self._max_generations:
                 return None
             if self._run_along_curve(curve, horizon) is None:
                 return None
-            advance_by(engine, (current.generation - engine.generation) % period, on_progress)
-            if not SteadyMotion(engine, period, on_progress).predicts(current):
+            if has_blocks(engine.rule):
+                return self._confirm_free_flight(flight)
+            advance_by(
+                engine, (current.generation - engine.generation) % flight.period, on_progress
+            )
+            if not SteadyMotion(engine, flight.period, on_progress).predicts(current):
                 return None
-        elif engine.topology.bounded or not self._holds_far_ahead(curve):
+        elif has_blocks(engine.rule) or not can_jump(engine) or not self._holds_far_ahead(curve):
             return None
         return Identification("settles", period, lifespan=trend.start, by_population=True)
+
+    def _confirm_free_flight(self, flight: FreeFlight) -> Identification | None:
+        """Classify a Margolus pattern as settled, if every cell has kept to `flight` until now.
+
+        Such a rule often conserves the population, so the lifespan comes from the cells.
+        """
+        engine = self._engine
+        period = flight.period
+        advance_by(engine, (flight.generation - engine.generation) % period, self._on_progress)
+        if not flight.predicts(engine):
+            return None
+        is_settled = free_flight_test(engine, period, self._on_progress)
+        lifespan = self._bisect_lifespan(flight.generation, is_settled)
+        return Identification("settles", period, lifespan=lifespan, by_population=True)
 
     def _holds_far_ahead(self, curve: PopulationCurve) -> bool:
         """Return whether the population keeps to `curve` in a far longer run on HashLife.
 
-        If it does not, set `trend_break_generation`. On a bounded board, or without
-        `checks_far_future`, return True without a test.
+        If it does not, set `trend_break_generation`. If HashLife cannot run the rule or the board,
+        or without `checks_far_future`, return True without a test.
         """
         engine = self._engine
-        if not self._checks_far_future or engine.topology.bounded:
+        if not (self._checks_far_future and can_jump(engine)):
             return True
         broken_by = find_distant_break(engine.save(), curve, engine.info, self._on_progress)
         if broken_by is not None:
@@ -287,7 +314,8 @@ class ExponentialSearch:
             if moved is not None:
                 # Its period divides this power of two, and no smaller one.
                 if any(moved):
-                    return Identification("spaceship", elapsed, moved, format_speed(moved, elapsed))
+                    speed = format_speed(moved, elapsed, family_of(engine.rule))
+                    return Identification("spaceship", elapsed, moved, speed)
                 return Identification("oscillator", elapsed)
             if found := self._classify_here():
                 return found if found.kind == "grows" else self._classify_as_settled(found)
@@ -324,11 +352,21 @@ class ExponentialSearch:
             return motion.predicts(engine.save())
 
         is_settled: Callable[[], bool] = has_final_population_and_motion
-        if base_rule(engine.rule).states > 2 and not found.by_population:
+        if not (found.by_population or _population_shows_changes(engine.rule)):
             is_settled = functools.partial(comes_back, engine, period, on_progress)
+        elif has_blocks(engine.rule):
+            is_settled = free_flight_test(engine, period, on_progress)
         with restore_after(engine):
             start = self._start.snapshot
             lifespan = bisect_lifespan(engine, start, settled_by, is_settled, on_progress)
         if not any(population_by_phase.values()):
             return Identification("settles", lifespan=lifespan, dies_out=True)
         return replace(found, kind="settles", lifespan=lifespan)
+
+
+def _population_shows_changes(rule: Rule) -> bool:
+    """Return whether a pattern can be taken to have settled once its population is periodic.
+
+    Cells can change their states and keep their number, and many Margolus rules conserve it.
+    """
+    return base_rule(rule).states == 2 and not has_blocks(rule)

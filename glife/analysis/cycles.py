@@ -5,11 +5,14 @@ period, and must see spaceships too, so it compares each generation with a few c
 
 A pattern that lies across a torus's edge is *unwrapped*, or put back in one piece, by cutting the
 torus along an empty row and an empty column. The *marks* of a History or Super rule are the states
-that only annotate cells, such as the envelope.
+that only annotate cells, such as the envelope. Under a Margolus or triangular rule, cells that
+come back *unaligned* go on to evolve differently, so they have not repeated.
 """
 
 import contextlib
+import functools
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -18,7 +21,7 @@ import numpy as np
 from glife.analysis.live_cells import without_marks
 from glife.analysis.stepping import advance_by, restore_after
 from glife.api import Source, Universe, engine_of
-from glife.core import Cells, ExpandedCells, Snapshot, Topology, expand, family_of
+from glife.core import ExpandedCells, Snapshot, Topology, expand, family_of
 from glife.core.grid import Ints
 from glife.core.limits import as_whole_number
 from glife.core.planes import from_coordinates, to_coordinates
@@ -128,7 +131,7 @@ class _GenerationHashes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._start = engine.save()
-        self._rule_period = family_of(engine.rule).period  # 2 for a strobing rule, or else 1.
+        self._rule_period = family_of(engine.rule).period  # Such as 2 for a strobing rule.
         self._engine_name = engine.info.name  # The kind of engine whose hashes these are.
         self._generation_by_key: dict[int, int] = {}
 
@@ -187,32 +190,44 @@ class CycleCheckpoint:
         self._population = engine.population
         self._digest_engine_name = engine.info.name
         self._digest = engine.digest()
-        self._rule_period = family_of(engine.rule).period
-        self._topology = engine.topology
+        self._family = family_of(engine.rule)
+        self._topology = topology = engine.topology
         cells = self.snapshot.cells
-        is_plain_torus = self._topology.kind == "torus" and not self._topology.shift
+        # Triangles that cross the edge of a torus with an odd side are no longer aligned.
+        stays_aligned = math.gcd(topology.width, topology.height) % self._family.alignment == 0
+        is_plain_torus = topology.kind == "torus" and not topology.shift and stays_aligned
         self._unwraps = is_plain_torus and 0 < cells.population <= _MAX_UNWRAPPED_CELLS
-        # The cells in one piece, even if they lie across a torus's edge.
-        self.unwrapped_cells: Cells = cells
         if self._unwraps:
-            unwrappings = _iter_unwrappings(expand(cells), self._topology, (0, 0))
-            self._corner, self.unwrapped_cells = next(unwrappings)
+            self._corner, self._shape = next(_iter_unwrappings(expand(cells), topology, (0, 0)))
+
+    def on_plane(self) -> Snapshot:
+        """Return the cells on the infinite plane, still aligned and in one piece."""
+        if self._unwraps:
+            return self._cut_open(Topology())
+        return self.snapshot.transferred(Topology())
 
     def displacement(self, engine: Engine, population: int) -> Displacement | None:
         """Return how far the engine's cells have moved from these, or None if they differ.
 
         `population` is the engine's current population, which the caller has usually read already.
         """
-        cells = self.snapshot.cells
-        elapsed = engine.generation - self.snapshot.generation
-        if population != self._population or elapsed % self._rule_period:
+        if population != self._population:
             return None
+        cells = self.snapshot.cells
         old_bounds = cells.bounds
-        new_bounds = engine.bounds
-        if old_bounds is None or new_bounds is None:
+        if old_bounds is None:
             return 0, 0
-        may_be_in_place = new_bounds == old_bounds and not self._hash_differs(engine)
-        if may_be_in_place and engine.save().cells == cells:
+        elapsed = engine.generation - self.snapshot.generation
+        is_invariant = functools.partial(self._family.is_invariant_under, generations=elapsed)
+        # After an odd number of generations, only a Margolus rule allows a match, and then only
+        # one that has moved with the blocks.
+        if not (is_invariant(0, 0) or is_invariant(1, 1)):
+            return None
+        new_bounds = engine.bounds
+        if new_bounds is None:
+            return None
+        has_same_bounds = new_bounds == old_bounds and is_invariant(0, 0)
+        if has_same_bounds and not self._hash_differs(engine) and engine.save().cells == cells:
             return 0, 0
         if self._unwraps:
             return self._displacement_round_torus(engine, elapsed)
@@ -221,7 +236,7 @@ class CycleCheckpoint:
         if (dx and self._topology.width) or (dy and self._topology.height):
             return None
         may_have_moved = (dx or dy) and new_bounds == old_bounds.moved(dx, dy)
-        if may_have_moved and engine.save().cells == cells.moved(dx, dy):
+        if may_have_moved and is_invariant(dx, dy) and engine.save().cells == cells.moved(dx, dy):
             return dx, dy
         return None
 
@@ -235,10 +250,12 @@ class CycleCheckpoint:
     def _displacement_round_torus(self, engine: Engine, elapsed: int) -> Displacement | None:
         """Return how far the cells have moved in `elapsed` generations, even across an edge."""
         for (x, y), cells in _iter_unwrappings(engine.read(), self._topology, self._corner):
-            if cells != self.unwrapped_cells:
+            if cells != self._shape:
                 continue
             dx = _shortest_offset(x - self._corner[0], self._topology.width)
             dy = _shortest_offset(y - self._corner[1], self._topology.height)
+            if not self._family.is_invariant_under(dx, dy, elapsed):
+                continue
             if moved := self._displacement_without_wrapping(engine, (dx, dy), elapsed):
                 return moved
         return None
@@ -256,9 +273,11 @@ class CycleCheckpoint:
         width = 0 if moves_in_x else self._topology.width
         height = 0 if moves_in_y else self._topology.height
         opened = Topology("torus", width, height)
-        start = self.unwrapped_cells.moved(-(width // 2), -(height // 2))
+        if self._family.named_board(opened) != opened:  # A long-range rule cannot run on a tube.
+            opened = Topology()
+        start = self._cut_open(opened)
         with restore_after(engine):
-            engine.restore(replace(self.snapshot, cells=start, topology=opened))
+            engine.restore(start)
             engine.step(elapsed)
             old_bounds = start.bounds
             new_bounds = engine.bounds
@@ -266,7 +285,27 @@ class CycleCheckpoint:
                 return None
             dx = new_bounds.x - old_bounds.x if moves_in_x else 0
             dy = new_bounds.y - old_bounds.y if moves_in_y else 0
-            return (dx, dy) if (dx or dy) and engine.read() == start.moved(dx, dy) else None
+            has_moved = (dx or dy) and self._family.is_invariant_under(dx, dy, elapsed)
+            return (dx, dy) if has_moved and engine.read() == start.cells.moved(dx, dy) else None
+
+    def _cut_open(self, opened: Topology) -> Snapshot:
+        """Return the cells on `opened`, which is their torus with one or both axes made infinite.
+
+        Along those axes they are unwrapped, and stay aligned.
+        """
+
+        def unwrap(coordinates: Ints, side: int, cut_line: int) -> Ints:
+            if not side:
+                return coordinates
+            return (coordinates - cut_line) % side + (cut_line + side // 2) % 2
+
+        xs, ys, states = to_coordinates(expand(self.snapshot.cells))
+        if not opened.width:
+            xs = unwrap(xs, self._topology.width, self._corner[0])
+        if not opened.height:
+            ys = unwrap(ys, self._topology.height, self._corner[1])
+        cells = from_coordinates(xs, ys, states)
+        return replace(self.snapshot, cells=cells, topology=opened, extent=None)
 
 
 def _iter_unwrappings(
@@ -313,8 +352,7 @@ def _shortest_offset(offset: int, side: int) -> int:
 def comes_back(engine: Engine, period: int, on_progress: OnProgress) -> bool:
     """Step on by `period`, and return whether the cells are the same again, in place or moved.
 
-    This tests for settling under a rule with more than two states, whose cells can change while
-    the population does not.
+    This tests for settling under a rule whose cells can change while the population does not.
     """
     checkpoint = CycleCheckpoint(engine)
     advance_by(engine, period, on_progress)

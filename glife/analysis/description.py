@@ -6,7 +6,9 @@ phase and orientation. Only small patterns are run to find them, on the infinite
 """
 
 import functools
+import math
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 
 from glife.analysis.identification import CYCLIC_KINDS, Identification
@@ -16,8 +18,9 @@ from glife.analysis.objects.api import why_uncountable
 from glife.analysis.objects.results import as_tally
 from glife.analysis.objects.species import MAX_PASS_GENERATIONS
 from glife.analysis.stepping import advance_by
-from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, family_of, xor_states
-from glife.core.rules.family import Orientation, orient_cells
+from glife.analysis.symmetries import lattice_symmetries
+from glife.core import LIFE, Blocks, Cells, Snapshot, Topology, expand, family_of, xor_states
+from glife.core.planes import from_coordinates, to_coordinates
 from glife.engine import REFERENCE, Engine, engine_for
 from glife.formats import ReadOptions, read_file
 from glife.formats.apgcode import apgcode_of
@@ -41,26 +44,36 @@ def find_apgcode(
     """Return the apgcode of `start`, which moves by `displacement` in each `period`.
 
     That is the shortest code over all phases and orientations, and then the first in ASCII order.
-    Return None for a pattern that has more than two states, is too large to be worth a code, or
-    behaves differently on the infinite plane than on its bounded grid.
+    `start` is on the infinite plane. Return None for a pattern that has more than two states, is
+    too large to be worth a code, or does not behave there as it did on its bounded grid. A code
+    loads with its top-left corner at (0, 0) in generation 0, so there is also none for a pattern
+    that would be unaligned there in every phase and orientation.
     """
     if start.rule.states > 2 or period > _MAX_APGCODE_PERIOD or not _fits_apgcode(start.cells):
         return None
-    engine = _reference_engine_on_plane(start)
+    engine = _reference_engine_with(start)
     family = family_of(start.rule)
+    # A still life's cells are back a generation before a rule of period 2 is.
+    is_in_phase = family.is_invariant_under(*displacement, period)
+    generations = period if is_in_phase else family.period
     variants = []
-    for elapsed in range(period):
+    for elapsed in range(generations):
         cells = engine.read()
         if not _fits_apgcode(cells):
             return None
-        if elapsed and elapsed % family.period == 0 and cells == start.cells:
+        may_be_back = 0 < elapsed < period and family.is_invariant_under(0, 0, elapsed)
+        if may_be_back and cells == start.cells:
             return None  # Its period is shorter on the plane.
-        if engine.generation % family.period == 0:  # A code is loaded as generation 0.
-            xs, ys = cells.blocks().cells()
-            variants += [orient_cells(xs, ys, symmetry) for symmetry in family.symmetries]
+        if elapsed == period and cells != start.cells:
+            return None  # It is not still on the plane.
+        coordinates = cells.blocks().cells()
+        for symmetry in lattice_symmetries(family):
+            xs, ys = symmetry(*coordinates)
+            if family.is_invariant_under(int(xs.min()), int(ys.min()), engine.generation):
+                variants.append((xs, ys))
         engine.step(1)
         on_progress(Progress())
-    if engine.read() != start.cells.moved(*displacement):
+    if not variants or engine.read() != start.cells.moved(*displacement):
         return None
     return apgcode_of(variants, period, moves=any(displacement))
 
@@ -72,10 +85,10 @@ def find_gallery_entry(
 
     `is_cyclic` says that the pattern is a still life, oscillator or spaceship with this `period`.
     Otherwise `period` is that of its growth, if it grows. Only the entries that state a matching
-    period are compared in every phase.
+    period are compared in every phase. `start` is on the infinite plane.
     """
     family = family_of(start.rule)
-    variants = None  # `start` in each orientation. They are made only if they are needed.
+    orientations = functools.cache(lambda: list(_iter_orientations(start)))
     for entry in shipped_entries():
         if is_cyclic and entry.period != period:
             continue
@@ -87,15 +100,13 @@ def find_gallery_entry(
             continue
         if not period_fits and candidate.population != start.population:
             continue
-        engine = _reference_engine_on_plane(candidate)
-        phases = entry.period if period_fits and entry.period else 1
+        engine = _reference_engine_with(candidate.transferred(Topology()))
+        phases = math.lcm(entry.period, family.period) if period_fits and entry.period else 1
         for _ in range(phases):
-            same_parity = (engine.generation - start.generation) % family.period == 0
-            if same_parity and engine.population == start.population:
-                if variants is None:
-                    variants = [_orient_at_origin(start.cells, way) for way in family.symmetries]
-                if _move_to_origin(engine.read()) in variants:
-                    return entry
+            if engine.population == start.population and any(
+                _is_same_pattern(engine, cells, start.generation) for cells in orientations()
+            ):
+                return entry
             engine.step(1)
             on_progress(Progress())
     return None
@@ -184,21 +195,25 @@ def _read_entry(entry: GalleryEntry) -> Snapshot:
     return read_file(entry.path, ReadOptions(resolvers=())).pattern
 
 
-def _orient_at_origin(cells: Cells, orientation: Orientation) -> Cells:
-    """Return the cells turned or flipped, with their top-left corner at (0, 0)."""
-    swap, y_sign, x_sign = orientation
-    if swap:
-        cells = cells.transposed()
-    if y_sign < 0:
-        cells = cells.mirrored_y()
-    if x_sign < 0:
-        cells = cells.mirrored_x()
-    return _move_to_origin(cells)
+def _iter_orientations(pattern: Snapshot) -> Iterator[Cells]:
+    """Yield the cells under each rotation and reflection that their rule allows."""
+    xs, ys, states = to_coordinates(expand(pattern.cells))
+    for symmetry in lattice_symmetries(family_of(pattern.rule)):
+        yield from_coordinates(*symmetry(xs, ys), states)
 
 
-def _move_to_origin(cells: Cells) -> Cells:
-    """Return the cells with their top-left corner at (0, 0)."""
-    return cells.moved(-cells.bounds.x, -cells.bounds.y) if cells.bounds else cells
+def _is_same_pattern(engine: Engine, cells: Cells, generation: int) -> bool:
+    """Return whether the engine holds `cells`, moved so as to evolve as they do at `generation`."""
+    own_bounds = engine.bounds
+    bounds = cells.bounds
+    if not (own_bounds and bounds):
+        return False
+    dx = own_bounds.x - bounds.x
+    dy = own_bounds.y - bounds.y
+    is_aligned = family_of(engine.rule).is_invariant_under(dx, dy, engine.generation - generation)
+    return (
+        is_aligned and own_bounds == bounds.moved(dx, dy) and engine.read() == cells.moved(dx, dy)
+    )
 
 
 def _fits_apgcode(cells: Cells) -> bool:
@@ -207,8 +222,8 @@ def _fits_apgcode(cells: Cells) -> bool:
     return bounds is not None and bounds.width * bounds.height <= _MAX_APGCODE_AREA_CELLS
 
 
-def _reference_engine_on_plane(start: Snapshot) -> Engine:
-    """Return a new reference engine that holds `start` on the infinite plane."""
+def _reference_engine_with(start: Snapshot) -> Engine:
+    """Return a new reference engine that holds `start`."""
     engine = engine_for(start, name=REFERENCE)
-    engine.restore(replace(start, topology=Topology()))
+    engine.restore(start)
     return engine

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from glife.analysis.objects import Tally, format_tallies
+from glife.analysis.symmetries import has_triangles
+from glife.core.rules.family import Family
 
 PatternKind = Literal[
     "empty", "still life", "oscillator", "spaceship", "settles", "grows", "unknown"
@@ -22,8 +24,8 @@ class Identification:
     spaceship, or of ash that all flies one way, and `speed` reads like "c/4 diagonal".
     `name` is what the same pattern is called in glife's gallery of patterns, or else by the census,
     and `title` is that name in the form for display.
-    `lifespan` counts the generations until the population is periodic, or under a rule with more
-    than two states until the cells are periodic. `dies_out` says that no cell is left.
+    `lifespan` counts the generations until the population is periodic, or under a Margolus rule or
+    one with more than two states until the cells are. `dies_out` says that no cell is left.
     `by_population` marks an answer drawn from the population curve: strong evidence, but no proof.
     `generations` is how many generations were examined.
     `objects` is the census of the ash, or of the pattern itself if it repeats, and `unsettled`
@@ -89,7 +91,8 @@ class Identification:
                 return f"dies out after {_format_generations(self.lifespan or 0)}"
             case "settles":
                 when = f"after {_format_generations(self.lifespan)}" if self.lifespan else "at once"
-                ash = "still lifes" if self.period == 1 else f"objects with {period}"
+                is_still = self.period == 1 and not self.by_population
+                ash = "still lifes" if is_still else f"objects with {period}"
                 if self.speed:
                     ash = f"spaceships with {period}, moving at {self.speed}"
                 return f"settles {when}, into {ash}" if period else f"settles {when}"
@@ -104,15 +107,28 @@ class Identification:
 Identification.__module__ = "glife"  # Pickles name the class by its public address.
 
 
-def format_speed(displacement: tuple[int, int], period: int) -> str:
-    """Return a speed in the usual notation: "2c/5 orthogonal" or "(2,1)c/6 oblique"."""
-    divisor = math.gcd(*displacement, period)
-    short, long = sorted(abs(distance) // divisor for distance in displacement)
+def format_speed(displacement: tuple[int, int], period: int, family: Family) -> str:
+    """Return a speed in the usual notation: "2c/5 orthogonal" or "(2,1)c/6 oblique".
+
+    On hexagons, "orthogonal" is towards a neighbour, and "diagonal" is midway between two. The
+    corners of triangles lie as the centres of hexagons do, so their c is one side a generation.
+    """
+    dx, dy = displacement
+    if has_triangles(family):
+        dx = (dx + dy) // 2
+    if has_triangles(family) or family.is_hexagonal:
+        short, middle, long = sorted(map(abs, (dx, dy, dx - dy)))
+        is_diagonal = short == middle
+    else:
+        short, long = sorted(map(abs, (dx, dy)))
+        is_diagonal = short == long
+    is_oblique = short and not is_diagonal
+    divisor = math.gcd(long, short if is_oblique else 0, period)
     unit = f"c/{period // divisor}" if period > divisor else "c"
-    if short not in (0, long):
-        return f"({long},{short}){unit} oblique"
-    multiple = str(long) if long > 1 else ""
-    direction = "diagonal" if short else "orthogonal"
+    if is_oblique:
+        return f"({long // divisor},{short // divisor}){unit} oblique"
+    multiple = str(long // divisor) if long > divisor else ""
+    direction = "diagonal" if is_diagonal else "orthogonal"
     return f"{multiple}{unit} {direction}"
 
 

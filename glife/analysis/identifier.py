@@ -17,9 +17,12 @@ from glife.analysis.identification import CYCLIC_KINDS, Identification
 from glife.analysis.live_cells import has_walls, without_marks, without_walls
 from glife.analysis.stepping import MAX_JUMP_GENERATIONS, advance_by, restore_after
 from glife.api import LoadOptions, Source, Universe, engine_of, load_source, pattern_of
-from glife.core import Cells, Snapshot
+from glife.core import Cells, Snapshot, family_of
 from glife.core.limits import as_whole_number, parse_memory
 from glife.core.rule import has_history
+from glife.core.rules.long_range import LargerThanLife
+from glife.core.rules.margolus import Margolus
+from glife.core.rules.two_state import TwoState
 from glife.engine import Engine, EngineName
 from glife.system import CapacityError, require_callable
 from glife.system.tasks import OnProgress, Progress
@@ -141,6 +144,7 @@ class _Identifier:
             found = classifier.run(self._max_generations)
         if found is None:
             found = Identification("unknown")
+        found = _reclassify_if_still(found, self._engine)
         if has_walls(start.rule):
             found = _reclassify_ignoring_walls(found, start, self._engine, self._report_watched)
         generations = max(classifier.generations_stepped, self._generations_jumped)
@@ -211,7 +215,7 @@ class _Identifier:
     def _add_names(self, found: Identification) -> Identification:
         """Return `found` with its apgcode and its gallery name, where it has them."""
         checkpoint = self._classifier.start
-        start = without_walls(replace(checkpoint.snapshot, cells=checkpoint.unwrapped_cells))
+        start = without_walls(checkpoint.on_plane())
         is_cyclic = found.kind in CYCLIC_KINDS
         if is_cyclic and found.period:
             moved = found.displacement or (0, 0)
@@ -232,6 +236,26 @@ class _Identifier:
         self._report_watched(progress)
         if time.monotonic() > self._deadline:
             raise _OutOfTimeError
+
+
+def _reclassify_if_still(found: Identification, engine: Engine) -> Identification:
+    """Give period 1 to cells that never change, under a rule whose own period is 2.
+
+    Under a strobing B0 rule nothing is still, since the background flashes. The engine is on a
+    generation that repeats, and is left on one.
+    """
+    family = family_of(engine.rule)
+    is_strobing = isinstance(family, TwoState | LargerThanLife | Margolus) and family.has_b0
+    repeats_in_place = found.kind in ("oscillator", "settles") and not (
+        found.displacement or found.by_population
+    )
+    if is_strobing or not (repeats_in_place and found.period == family.period == 2):
+        return found
+    cells = engine.save().cells
+    engine.step(1)
+    if engine.save().cells != cells:
+        return found
+    return replace(found, kind="settles" if found.kind == "settles" else "still life", period=1)
 
 
 def _reclassify_ignoring_walls(

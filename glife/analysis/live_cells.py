@@ -20,10 +20,10 @@ from glife.core import Blocks, Cells, Rule, Snapshot, family_of, grid, xor_state
 from glife.core.combining import map_states
 from glife.core.grid import Ints
 from glife.core.planes import with_state
-from glife.core.rules.family import CENTRE_LAST, Offset, build_rule_tree, neighbour_bit
+from glife.core.rules.family import CENTRE_LAST, Offset, RuleTree, build_rule_tree, neighbour_bit
 from glife.core.rules.multistate import WALL, HistoryOrSuper
 from glife.core.rules.rule_file import FileRule
-from glife.core.rules.two_state import CENTRE_BIT, TwoState
+from glife.core.rules.two_state import CENTRE_BIT, NextStateTable, TwoState, TwoStateFamily
 from glife.system import InputError
 
 # The states of a `WalledRule`. _MISSES_BIRTH is a dead cell that stays dead for one generation.
@@ -37,8 +37,22 @@ _STATES_ERASED_BY_WALLS = 8, *range(14, 26, 2)  # Super's labelled dead states.
 class WalledRule(FileRule):
     """A two-state rule with walls, which never change and which kill the live cells beside them."""
 
-    base: TwoState = field(kw_only=True)  # The rule that holds away from walls.
+    base: TwoStateFamily = field(kw_only=True)  # The rule that holds away from walls.
     neighbour_mask: int = field(kw_only=True)  # The neighbourhood bits at which a wall kills.
+    trees: tuple[RuleTree, ...] = field(kw_only=True, repr=False)  # One for each phase of `base`.
+
+    @property
+    def period(self) -> int:
+        return self.base.period
+
+    @property
+    def is_hexagonal(self) -> bool:
+        return self.base.is_hexagonal
+
+    @property
+    def rule_trees(self) -> tuple[RuleTree, ...]:
+        """The decision trees for a cell's next state, which successive generations use in turn."""
+        return self.trees
 
 
 def base_rule(rule: Rule) -> Rule:
@@ -106,22 +120,29 @@ def _missed_births(snapshot: Snapshot, family: HistoryOrSuper) -> Blocks:
             indices += neighbour_bit(offset) * (words >> (near_xs & 63) & 1)
         return indices
 
-    would_be_born = family.base.phases[0][neighbourhoods(snapshot.live_cells.blocks())] > 0
+    table = family.base.phases[snapshot.generation % family.period]
+    would_be_born = table[neighbourhoods(snapshot.live_cells.blocks())] > 0
     beside_wall = (neighbourhoods(cells_in_states([WALL])) & family.neighbours) > 0
     missed = would_be_born & beside_wall
     return Blocks.from_cells(xs[missed], ys[missed])
 
 
 @functools.cache
-def _make_walled_rule(base: TwoState, neighbour_mask: int) -> Rule:
+def _make_walled_rule(base: TwoStateFamily, neighbour_mask: int) -> Rule:
     """Return `base` with walls, which kill a cell from the neighbours set in `neighbour_mask`."""
     rule = Rule(base)
-    if base.period > 1:
+    if isinstance(base, TwoState) and base.period > 1:
         raise InputError(
             f"walls (state 6) cannot be analysed under {rule}, which is a strobing B0 rule; "
             f"remove them, or give the rule {rule} without its history"
         )
-    (table,) = base.phases
+    trees = tuple(_build_walled_tree(table, neighbour_mask) for table in base.phases)
+    name = f"{rule} with walls"
+    return Rule(WalledRule(name, trees[0], base=base, neighbour_mask=neighbour_mask, trees=trees))
+
+
+def _build_walled_tree(table: NextStateTable, neighbour_mask: int) -> RuleTree:
+    """Return a `WalledRule`'s tree for the generations in which its base has this table."""
 
     # The rule tree carries a summary of the neighbours that it has read: the bits of the live
     # ones, and whether any is a wall that kills.
@@ -140,5 +161,4 @@ def _make_walled_rule(base: TwoState, neighbour_mask: int) -> Rule:
             return _DEAD
         return int(table[live_bits + CENTRE_BIT * state])
 
-    tree = build_rule_tree(_STATE_COUNT, (0, False), add_neighbour, next_state)
-    return Rule(WalledRule(f"{rule} with walls", tree, base=base, neighbour_mask=neighbour_mask))
+    return build_rule_tree(_STATE_COUNT, (0, False), add_neighbour, next_state)

@@ -5,20 +5,23 @@ an object that crosses an edge comes back turned, flipped or shifted. The *colli
 number of generations by which every possible collision has begun.
 """
 
+import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.analysis.stepping import advance_in_short_steps
+from glife.analysis.stepping import advance_in_short_steps, restore_after
 from glife.core import Snapshot, Topology, expand, family_of, grid
+from glife.core.alignment import aligned_corner, has_alignment, has_blocks
 from glife.core.blocks import Words
 from glife.core.grid import Ints, Keys, Mask
 from glife.core.planes import to_coordinates
+from glife.core.rules.family import MAX_STATES
 from glife.core.topology import board_images
 from glife.engine import Engine
 from glife.system.tasks import OnProgress
@@ -180,7 +183,8 @@ def _generations_to_return(velocity: Velocity, period: int, topology: Topology) 
 MAX_ASH_CELLS = 2**20  # The largest population whose motion is measured.
 
 _MAX_PERIOD_MULTIPLE = 60  # The longest period sought in ash, as a multiple of its population's.
-# The radius, in cells, of the disc round each live cell. It is wide since only one phase is seen.
+# The radius of the disc round each live cell, in multiples of the rule's reach. It is wide since
+# only one phase is seen.
 _CELL_DISC_RADIUS = 8
 _MIN_BASELINE_GENERATIONS = 128  # The shortest time over which a velocity is measured.
 _MAX_VELOCITIES = 64  # The most different velocities that are sought in one pattern.
@@ -194,7 +198,10 @@ def find_ash_period(engine: Engine, population_period: int, on_progress: OnProgr
     """
     if engine.population > MAX_ASH_CELLS:
         return None
-    base_period = math.lcm(population_period, family_of(engine.rule).period)
+    family = family_of(engine.rule)
+    base_period = population_period
+    if not family.is_invariant_under(1, 1, base_period):  # A Margolus spaceship's may be odd.
+        base_period = math.lcm(base_period, family.period)
     samples = [_mass_and_moments(engine.save())]
     for multiple in range(1, _MAX_PERIOD_MULTIPLE + 1):
         for _ in range(2):
@@ -231,34 +238,95 @@ class SteadyMotion:
         return np.array_equal(expected, _mass_and_moments(other))
 
 
-def measure_collision_horizon(engine: Engine, period: int, on_progress: OnProgress) -> int | None:
-    """Run the engine on to measure each cell's velocity, and return the collision horizon.
+class FreeFlight(NamedTuple):
+    """The velocity of every cell, from which follows where each would be if nothing collided."""
 
-    The horizon counts from the generation on which the engine is left. Every object must repeat
-    after `period`. Return None if some cell's velocity is not found.
+    generation: int  # The generation at which the cells are in `cells_by_move`.
+    period: int
+    # For each displacement in one period, the cells that have it. Both are complex: y + xj.
+    cells_by_move: dict[complex, Keys]
+
+    @staticmethod
+    def measure(engine: Engine, period: int, on_progress: OnProgress) -> "FreeFlight | None":
+        """Run the engine on to measure each cell's velocity, or return None if one is not found.
+
+        Every object must repeat after `period`.
+        """
+        reach = family_of(engine.rule).reach
+        # A long-range rule's objects are solid, and a few times as wide as its reach. So a cell
+        # with the wrong velocity takes that many periods to leave its object.
+        baseline_periods = max(math.ceil(_MIN_BASELINE_GENERATIONS / period) + 1, 2 * reach)
+        first_generation = engine.generation
+        samples = {}
+        for periods in (0, 1, baseline_periods, 2 * baseline_periods + 1):
+            generations = first_generation + periods * period - engine.generation
+            advance_in_short_steps(engine, generations, on_progress)
+            samples[periods] = _sorted_positions(engine)
+        cells_by_move = _group_by_move(samples, reach * period, engine.topology)
+        return FreeFlight(first_generation, period, cells_by_move) if cells_by_move else None
+
+    def collision_horizon(self, engine: Engine) -> int:
+        """Return the collision horizon, counted from the engine's generation."""
+        reach = family_of(engine.rule).reach
+        groups = []
+        for move, cells in self.cells_by_move.items():
+            velocity = Fraction(int(move.imag), self.period), Fraction(int(move.real), self.period)
+            # The discs are far wider than the reach, so one serves for each square of that side.
+            columns, rows = grid.split_keys(cells)
+            columns, rows = grid.split_keys(grid.group(columns // reach, rows // reach)[0])
+            xs = columns * reach + reach // 2
+            ys = rows * reach + reach // 2
+            radius = _CELL_DISC_RADIUS * reach
+            groups.append(VelocityGroup.from_cells(velocity, self.period, xs, ys, radius))
+        elapsed = engine.generation - self.generation
+        return max(0, collision_horizon(groups, engine.topology) - elapsed)
+
+    def predicts(self, engine: Engine) -> bool:
+        """Return whether the engine's cells are just where these velocities would put them.
+
+        The engine must be a whole number of periods before or after `self.generation`.
+        """
+        periods = (engine.generation - self.generation) // self.period
+        moved = [cells + periods * move for move, cells in self.cells_by_move.items()]
+        expected = np.sort(_wrap_positions(np.concatenate(moved), engine.topology))
+        return np.array_equal(expected, _sorted_positions(engine))
+
+
+def free_flight_test(engine: Engine, period: int, on_progress: OnProgress) -> Callable[[], bool]:
+    """Return a test of whether the engine is past its last collision, for a Margolus rule.
+
+    Billiard balls keep their number and their momentum, so neither the population nor
+    `SteadyMotion` shows their collisions. The engine must be past all of them now, and every object
+    must repeat after `period`.
     """
-    baseline_periods = math.ceil(_MIN_BASELINE_GENERATIONS / period) + 1
-    board = engine.topology
-    samples = {}
-    periods_run = 0
-    for periods in (0, 1, baseline_periods, 2 * baseline_periods + 1):
-        advance_in_short_steps(engine, (periods - periods_run) * period, on_progress)
-        periods_run = periods
-        cells = grid.make_keys(*engine.read().cells())
-        samples[periods] = np.sort(_wrap_positions(cells, board))
-    groups = _group_by_velocity(samples, period, board)
-    if groups is None:
-        return None
-    return max(0, collision_horizon(groups, board) - periods_run * period)
+    settled = engine.save()
+
+    @functools.cache
+    def measure_flight(phase: int) -> FreeFlight | None:
+        with restore_after(engine):
+            engine.restore(settled)
+            advance_in_short_steps(engine, phase, on_progress)
+            return FreeFlight.measure(engine, period, on_progress)
+
+    def is_in_free_flight() -> bool:
+        flight = measure_flight((engine.generation - settled.generation) % period)
+        return flight is not None and flight.predicts(engine)
+
+    return is_in_free_flight
 
 
-def _group_by_velocity(
-    samples: dict[int, Keys], period: int, board: Topology
-) -> list[VelocityGroup] | None:
+def _sorted_positions(engine: Engine) -> Keys:
+    """Return the positions of the engine's cells, as complex numbers y + xj."""
+    return np.sort(_wrap_positions(grid.make_keys(*engine.read().cells()), engine.topology))
+
+
+def _group_by_move(
+    samples: dict[int, Keys], max_distance: int, board: Topology
+) -> dict[complex, Keys] | None:
     """Group the first sample's cells by how far they move in a period, or return None on failure.
 
     `samples` maps a number of elapsed periods to the sorted positions of the live cells then. Each
-    position is a complex number, y + xj.
+    position is a complex number, y + xj. No cell moves more than `max_distance` along either axis.
     """
 
     def fits_all_samples(cells: Keys, moves: Keys) -> Mask:
@@ -268,7 +336,7 @@ def _group_by_velocity(
         ]
         return np.all(is_alive, axis=0)
 
-    groups = []
+    cells_by_move = {}
     ungrouped = samples[0]
     moves = np.zeros(1, np.complex128)  # Standing still is tried first.
     for _ in range(_MAX_VELOCITIES):
@@ -276,16 +344,13 @@ def _group_by_velocity(
             break
         fits = fits_all_samples(ungrouped, moves[0])
         if fits.any():
-            move = complex(moves[0])
-            velocity = Fraction(int(move.imag), period), Fraction(int(move.real), period)
-            xs, ys = grid.split_keys(ungrouped[fits])
-            groups.append(VelocityGroup.from_cells(velocity, period, xs, ys, _CELL_DISC_RADIUS))
+            cells_by_move[complex(moves[0])] = ungrouped[fits]
         ungrouped = ungrouped[~fits]
         if not len(ungrouped):
-            return groups
-        # Try each move, up to the speed of light, that takes the next cell to a live one.
+            return cells_by_move
+        # Try each move that takes the next cell to a live one.
         moves = _wrap_positions(samples[1] - ungrouped[0], board)
-        moves = moves[np.maximum(abs(moves.real), abs(moves.imag)) <= period]
+        moves = moves[np.maximum(abs(moves.real), abs(moves.imag)) <= max_distance]
         moves = moves[fits_all_samples(ungrouped[0], moves)]
     return None
 
@@ -293,9 +358,9 @@ def _group_by_velocity(
 def _mass_and_moments(snapshot: Snapshot) -> Words:
     """Return the total mass, and then the first moment along each axis that does not wrap.
 
-    A cell's mass is a hash of its state and neighbours, and all sums are modulo 2^64. So for
-    objects that fly steadily, each period leaves the mass the same and adds a constant to each
-    moment.
+    A cell's mass is a hash of its state, its neighbours and its alignment, and all sums are modulo
+    2^64. So for objects that fly steadily, each period leaves the mass the same and adds a constant
+    to each moment.
     """
     xs, ys, states = to_coordinates(expand(snapshot.cells))
     width, height = _wrapping_sides(snapshot.topology)
@@ -310,6 +375,8 @@ def _mass_and_moments(snapshot: Snapshot) -> Words:
     xs = xs[order]
     ys = ys[order]
     masses = states[order].astype(np.uint64)
+    if has_alignment(snapshot.rule):
+        masses += MAX_STATES * _alignment_codes(xs, ys, snapshot).astype(np.uint64)
     occupied = position_codes(0, 0)
     for dx, dy in itertools.product((-1, 0, 1), repeat=2):
         neighbours = position_codes(dx, dy)
@@ -321,6 +388,14 @@ def _mass_and_moments(snapshot: Snapshot) -> Words:
         if not side:
             sums.append((masses * coordinates.astype(np.uint64)).sum())
     return np.array(sums, np.uint64)
+
+
+def _alignment_codes(xs: Ints, ys: Ints, snapshot: Snapshot) -> Ints:
+    """Return a number for each cell's place in its Margolus block, or the way that it points."""
+    origin_x, origin_y = aligned_corner(0, 0, snapshot)
+    columns = (xs - origin_x) % 2
+    rows = (ys - origin_y) % 2
+    return columns + 2 * rows if has_blocks(snapshot.rule) else columns ^ rows
 
 
 def _wrapping_sides(board: Topology) -> tuple[int, int]:

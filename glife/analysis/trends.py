@@ -38,9 +38,9 @@ _MAX_JUMPING_SAMPLES = 256  # The most checks of the population on a look-ahead 
 _GLIDER_GENERATIONS_PER_CELL = 4
 _CORDERSHIP_GENERATIONS_PER_CELL = 12
 # The generations allowed, for each cell of the pattern's length, for one part to catch up with
-# another: on a strip, where HashLife cannot run, and on the infinite plane.
-_STRIP_CHASE_GENERATIONS_PER_CELL = 64
-_PLANE_CHASE_GENERATIONS_PER_CELL = 1024
+# another: where HashLife cannot run, as on a strip or under a long-range rule, and where it can.
+_STEPPED_CHASE_GENERATIONS_PER_CELL = 64
+_JUMPED_CHASE_GENERATIONS_PER_CELL = 1024
 
 _MAX_GUN_PERIOD_MULTIPLE = 4  # The longest period sought in a gun, in periods of its growth.
 _MIN_JUMP_GENERATIONS = 256  # The shortest jump with which a slow one is tried again.
@@ -130,21 +130,32 @@ def _index_after_last_nonzero(values: Ints) -> int:
     return int(indices[-1]) + 1 if len(indices) else 0
 
 
+def can_jump(engine: Engine) -> bool:
+    """Return whether HashLife can run this engine's rule and board, whichever engine it is."""
+    return memoising_engine_name(engine.rule, engine.topology) is not None
+
+
 def look_ahead_generations(engine: Engine, trend: Trend, elapsed: int, start_bounds: Rect) -> int:
     """Return the generations to run on, so that whatever is flying reaches what it might hit.
 
     The pattern began within `start_bounds`, and has been run for `elapsed` generations.
     """
-    if trend.degree == 2:  # A breeder is costly to run, except on HashLife, whose test comes next.
-        return max(_MIN_LOOK_AHEAD_GENERATIONS, trend.period)
     board = engine.topology
     longest_side = max(start_bounds.width, start_bounds.height, board.width, board.height)
+    length = longest_side
+    if board.bounded:
+        length = start_bounds.height if board.width else start_bounds.width
+    # If HashLife can run the pattern, its test for a chase comes next.
+    chase = 0 if can_jump(engine) else _STEPPED_CHASE_GENERATIONS_PER_CELL * length
+    if trend.degree == 2:
+        # A breeder is costly to run. Under a long-range rule it may spread by many cells in each
+        # generation, and then it reaches any obstacle that much sooner.
+        cells_per_generation = (math.isqrt(engine.population) - longest_side) // (2 * elapsed)
+        generations = max(_MIN_LOOK_AHEAD_GENERATIONS, chase) // max(cells_per_generation, 1)
+        return max(generations, trend.period)
     minimums = [_MIN_LOOK_AHEAD_GENERATIONS, _CORDERSHIP_GENERATIONS_PER_CELL * longest_side]
     if trend.degree:
-        minimums.append(elapsed)
-        if board.bounded:
-            length_along_strip = start_bounds.height if board.width else start_bounds.width
-            minimums.append(_STRIP_CHASE_GENERATIONS_PER_CELL * length_along_strip)
+        minimums += [elapsed, chase]
     else:
         bounds = engine.bounds or start_bounds
         minimums.append(_SETTLED_LOOK_AHEAD_PERIODS * trend.period)
@@ -222,7 +233,7 @@ def find_distant_break(
     """
     bounds = start.bounds
     longest_side = max(bounds.width, bounds.height) if bounds else 0
-    end_generation = start.generation + _PLANE_CHASE_GENERATIONS_PER_CELL * longest_side
+    end_generation = start.generation + _JUMPED_CHASE_GENERATIONS_PER_CELL * longest_side
     name = memoising_engine_name(start.rule, start.topology)
     engine = engine_for(start, name=name, memory=limits.budget, threads=limits.threads)
     with contextlib.closing(engine):

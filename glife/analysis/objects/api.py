@@ -24,14 +24,25 @@ from glife.api import (
     pattern_of,
     snapshot_of,
 )
-from glife.core import Rect, Rule, Snapshot, Topology
+from glife.core import Rect, Rule, Snapshot, Topology, family_of
 from glife.core.limits import accept_any_footprint, as_whole_number, parse_memory
+from glife.core.rules.long_range import Cyclic, LargerThanLife
+from glife.core.rules.margolus import Margolus
+from glife.core.rules.two_state import AlternatingTwoState, TwoState
 from glife.engine import Engine, EngineName
 from glife.system import InputError, defer_interrupts, log_warning, quote, require_callable
 from glife.system.tasks import OnProgress, Progress, ignore_progress, short_switch_interval
 
 if TYPE_CHECKING:
     from glife.analysis.objects.counter import ObjectCounter
+
+# What an error calls each family that can have two states, and yet has no census.
+_UNCOUNTABLE_KINDS: dict[type, str] = {
+    AlternatingTwoState: "an alternating rule",
+    Cyclic: "a cyclic automaton",
+    LargerThanLife: "a Larger than Life rule",
+    Margolus: "a Margolus rule",
+}
 
 
 def census(
@@ -138,11 +149,19 @@ def find_settling_generation(
 def why_uncountable(rule: Rule) -> str:
     """Return the reason that no census can be taken under this rule, or "" if one can."""
     rule = base_rule(rule)
+    family = family_of(rule)
+    name = quote(str(rule))
     if rule.states > 2:
-        return f"a census needs a two-state rule, and {rule} has {rule.states} states"
-    if rule.table[0]:
+        return f"a census needs a two-state rule, and {name} has {rule.states} states"
+    if not isinstance(family, TwoState):
+        kind = _UNCOUNTABLE_KINDS.get(type(family), "defined by a rule file")
         return (
-            f"a census needs a rule without B0: under {rule} empty space comes alive, so no "
+            "a census needs a single rule on a cell's eight neighbours, such as B3/S23, and "
+            f"{name} is {kind}"
+        )
+    if family.has_b0:
+        return (
+            f"a census needs a rule without B0: under {name} empty space comes alive, so no "
             "object is isolated"
         )
     return ""

@@ -11,8 +11,8 @@ import numpy as np
 from glife.analysis.objects.components import SparseStepper
 from glife.analysis.objects.loops import ROW_STRIDE
 from glife.analysis.objects.species import ObjectKind, Shape, Species, hash_shape
+from glife.analysis.symmetries import lattice_symmetries
 from glife.core.grid import Ints
-from glife.core.rules.family import orient_cells
 from glife.core.rules.two_state import TwoState
 from glife.formats.apgcode import apgcode_of
 
@@ -26,7 +26,7 @@ class ShapeCache:
     def __init__(self, family: TwoState) -> None:
         self.stepper = SparseStepper(family.table)
         self.shapes: list[Shape] = []
-        self._symmetries = family.symmetries
+        self._symmetries = lattice_symmetries(family)
         self._id_by_hash: dict[bytes, int] = {}
         self._species_by_hash: dict[bytes, Species] = {}
         self._earlier_shapes: dict[tuple[bytes, int], tuple[int, int]] = {}
@@ -84,7 +84,7 @@ class ShapeCache:
         `moves` says that it is a spaceship.
         """
         variants = [
-            orient_cells(cells % ROW_STRIDE, cells // ROW_STRIDE, symmetry)
+            symmetry(cells % ROW_STRIDE, cells // ROW_STRIDE)
             for cells in phases
             for symmetry in self._symmetries
         ]
