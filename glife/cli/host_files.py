@@ -22,7 +22,7 @@ from glife.cli.output import print_to_stderr
 from glife.core import Rect, Snapshot, rule_string
 from glife.editor.recovery import HostOutput, Orphan, Recovery, RecoveryContents, Revision
 from glife.sharing.api import BoardThread
-from glife.system import InputError, LossError, refuse_loss, same_file, user_path
+from glife.system import InputError, LossError, quote, refuse_loss, same_file, user_path
 from glife.system.files import save_fallback_copy, save_with_fallback
 from glife.system.outputs import is_replaceable, remember_output
 
@@ -324,7 +324,7 @@ def _read_without_loss(file: str, options: LoadOptions) -> Snapshot:
     if not _agrees_with_options(board, options):
         file_rule = rule_string(board.rule, board.topology)
         refuse_loss(
-            f"{file} would lose its rule or its board, {file_rule}",
+            f"{file} would lose its rule or its board, {quote(file_rule)}",
             "leave out --rule, --edges and --size to continue from it",
         )
     return board

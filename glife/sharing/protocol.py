@@ -17,12 +17,12 @@ from glife.core.limits import MAX_COORDINATE
 from glife.engine.speed import FASTEST_LEVEL
 
 # The protocol's version. Raise it whenever the form or the meaning of any message changes.
-PROTOCOL_VERSION = "2"
+PROTOCOL_VERSION = "3"
 HOST_ID = 0  # The host's id. Guests' ids start at 1.
 MAX_GUESTS = 64
 MAX_EDIT_BYTES = 64 * 2**20  # The largest size of one edit's cells, before compression.
 MAX_NAME_LENGTH = 40  # Characters, in the name of a person or of an edit.
-MAX_TEXT_LENGTH = 1000  # The longest rule string, or reason for a refusal.
+MAX_TEXT_LENGTH = 1000  # The longest reason for a refusal, or for a halted run.
 
 _Count = Annotated[int, Meta(ge=0, le=2**62)]
 # Generations and populations can pass 2^64, MessagePack's limit, so they are sent as digits.
@@ -218,7 +218,8 @@ class BoardSnapshot(PeerMessage, tag="board", frozen=True):
 
     planes: SerializedPlanes
     tree: SerializedTree | None
-    rule_string: _Text  # The rule with its topology.
+    # The rule with its topology. A weighted one can take megabytes, and the parser limits it.
+    rule_string: str
     rule_file_text: str  # The text of the Golly .rule file, if the rule comes from one.
     generation: _DecimalString
     metadata: tuple[str, str, tuple[str, ...]]  # The name, the author and the comments.

@@ -46,7 +46,7 @@ def test_the_messages_are_those_of_this_protocol_version():
         for message_type in protocol.PeerMessage.__subclasses__()
     }
     assert field_counts == FIELD_COUNTS
-    assert protocol.PROTOCOL_VERSION == "2"
+    assert protocol.PROTOCOL_VERSION == "3"
 
 
 def test_a_guest_of_protocol_1_is_refused_in_the_form_that_it_understands(host):
@@ -78,7 +78,7 @@ def test_a_host_is_told_once_which_guest_had_another_protocol(
             )
     (message,) = caplog.messages
     assert message.startswith("B o could not join: that guest has ")
-    assert f"{theirs}, and this is glife {glife.__version__} (protocol 2); " in message
+    assert f"{theirs}, and this is glife {glife.__version__} (protocol 3); " in message
     assert remedy in message
 
 
@@ -107,8 +107,8 @@ def test_a_guest_is_told_which_end_must_upgrade(host_protocol, remedy):
             glife.join(f"ws://127.0.0.1:{other_host.socket.getsockname()[1]}/00ff")
     assert str(error.value) == (
         f"the host has glife 7.7 (protocol {host_protocol}), and this is glife "
-        f"{glife.__version__} (protocol 2); {remedy}"
+        f"{glife.__version__} (protocol 3); {remedy}"
     )
     (handshake,) = handshakes
-    assert handshake.headers["Glife-Protocol"] == "2"
+    assert handshake.headers["Glife-Protocol"] == "3"
     assert handshake.headers["Glife-Version"] == glife.__version__
