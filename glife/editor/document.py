@@ -17,7 +17,18 @@ from operator import sub
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
-from glife.core import Cells, Metadata, Rect, Rule, Snapshot, Topology, combine, xor_states
+from glife.core import (
+    Cells,
+    Metadata,
+    Rect,
+    Rule,
+    Snapshot,
+    Topology,
+    combine,
+    family_of,
+    xor_states,
+)
+from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.placement import alters_states, convert_states, put_on_board
 from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
@@ -339,17 +350,23 @@ class Document:
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, losing cells off the board and states that the rule lacks.
 
-        The caller must already have asked the user to accept any such loss.
+        The caller must already have asked the user to accept any such loss. Under a Margolus or
+        triangular rule the cells move by one if that keeps them aligned, and a LossError is raised
+        if that alone would take some off the board.
         """
+        family_of(rule).require_board(topology)
+        engine = self.engine
         edit = self._new_edit()
         flips = None
-        bounds = self.engine.bounds
-        if bounds and (
-            self._rule_has_states_lost_under(rule) or not topology.rect.contains(bounds)
-        ):
-            now = self.engine.save()
+        bounds = engine.bounds
+        is_off_board = bounds is not None and not topology.rect.contains(bounds)
+        # Only the change of board can move the cells, and only if both rules have an alignment.
+        target = Snapshot(rule=engine.rule, topology=topology, generation=engine.generation)
+        is_aligned = not has_alignment(rule) or is_aligned_move(0, 0, engine, target)
+        if bounds and (self._rule_has_states_lost_under(rule) or is_off_board or not is_aligned):
+            now = engine.save()
             converted = replace(now, cells=convert_states(now.cells, now.rule, rule))
-            kept = put_on_board(converted, topology, force=True).cells
+            kept = put_on_board(converted, topology, force=is_off_board).cells
             edit = replace(edit, erased_rect=bounds, drawn=kept)
             flips = xor_states([now.cells, kept])
         self.timeline.apply_edit(replace(edit, rule=rule, topology=topology), flips)
@@ -402,14 +419,10 @@ class Document:
         )
         return Position(last, opened.generation), pattern
 
-    def iter_snapshot(self, region: Rect | None = None) -> Work[Snapshot]:
-        """Read the present universe with its metadata.
-
-        With a `region`, read only the cells in it, and return them as a pattern on the infinite
-        plane.
-        """
-        now = yield from self.iter_locked(self.engine.iter_save(region))
-        return replace(now, topology=Topology()) if region else replace(now, metadata=self.metadata)
+    def iter_snapshot(self) -> Work[Snapshot]:
+        """Read the present universe with its metadata."""
+        now = yield from self.iter_locked(self.engine.iter_save())
+        return replace(now, metadata=self.metadata)
 
     @property
     def _undo_state(self) -> UndoState:
