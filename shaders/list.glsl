@@ -2,6 +2,10 @@
 
 #define LIST_WIDTH 1024
 
+ivec2 listPixel(int index) {
+    return ivec2(uint(index) % uint(LIST_WIDTH), uint(index) / uint(LIST_WIDTH));
+}
+
 ivec4 listItem(isampler2D list, int index) {
-    return texelFetch(list, ivec2(uint(index) % uint(LIST_WIDTH), uint(index) / uint(LIST_WIDTH)), 0);
+    return texelFetch(list, listPixel(index), 0);
 }

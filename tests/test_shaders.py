@@ -46,6 +46,16 @@ PROGRAMS = [
     ("tile.vert", "counts.frag", {}),
     ("tile.vert", "upload.frag", {}),
     ("panel.vert", "panel.frag", {}),
+    ("fill.vert", "long_range/gather.frag", {"PLANES": [1, 8], "CYCLIC": [0, 1], "TORUS": [0, 1]}),
+    ("fill.vert", "long_range/terms.frag", {"FIELD_BITS": [8, 16, 32], "ACCUMULATES": [0, 1]}),
+    ("fill.vert", "long_range/terms.frag", {"CYCLIC": [1], "PLANES": [1, 8]}),
+    ("fill.vert", "long_range/column_sums.frag", {"FIELD_BITS": [8, 32], "TOTALS": [0, 1]}),
+    (
+        "fill.vert",
+        "long_range/conditions.frag",
+        {"FIELD_BITS": [8, 32], "RUNNING": [0, 1], "LIMITS": [0, 2, 16]},
+    ),
+    ("tile.vert", "long_range/step.frag", {"PLANES": [1, 8], "CYCLIC": [0, 1]}),
     ("panel.vert", "panel_hexagons.frag", {}),
     *(
         ("step.vert", "states/step.frag", {name: [value] for name, value in defines.items()})

@@ -65,6 +65,7 @@ class GlCalls:
         self.clear_floats = load("ClearBufferfv", c_uint, c_int, c_void_p)
         self.viewport = load("Viewport", c_int, c_int, c_int, c_int)
         self.scissor = load("Scissor", c_int, c_int, c_int, c_int)
+        self.flush = load("Flush")
         self.enable = load("Enable", c_uint)
         self.disable = load("Disable", c_uint)
         self.is_enabled = load("IsEnabled", c_uint, returns=c_ubyte)

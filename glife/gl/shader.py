@@ -17,8 +17,9 @@ Defines = Mapping[str, int | str]  # New values for a shader's #defines, by name
 _ATTRIBUTE_DECLARATION = re.compile(
     r"^layout\(location = \d+\) in (?:int|ivec(\d)) (\w+);", re.MULTILINE
 )
-# Matches "uniform int width, height;" outside a comment, and captures "width, height".
-_UNIFORM_DECLARATION = re.compile(r"^[^/\n]*\buniform \w+ ([\w, ]+);", re.MULTILINE)
+# Matches "uniform int width, height;" outside a comment, and captures "width, height". It leaves
+# out the length of an array.
+_UNIFORM_DECLARATION = re.compile(r"^[^/\n]*\buniform \w+ ([\w, ]+)(?:\[\w+\])?;", re.MULTILINE)
 # One triangle that covers the whole viewport, in clip coordinates.
 _VIEWPORT_TRIANGLE = np.array([(-1, -1), (3, -1), (-1, 3)], np.int32)
 
@@ -69,7 +70,7 @@ class ShaderProgram:
         """Set uniforms, and bind each texture among them to a texture unit.
 
         A uniform that the compiler optimised away is skipped. A uniform that the source does not
-        declare at all raises KeyError.
+        declare at all raises KeyError. An array is given as a numpy array of its exact size.
         """
         next_unit = 0
         for name, value in uniforms.items():
@@ -77,6 +78,9 @@ class ShaderProgram:
                 if name in self._declared_uniforms:
                     continue
                 raise KeyError(f"there is no uniform {name} in {self._name}")
+            if isinstance(value, np.ndarray):
+                self._active_members[name].write(value.tobytes())
+                continue
             if isinstance(value, moderngl.Texture | moderngl.TextureArray):
                 value.use(next_unit)
                 value = next_unit

@@ -14,12 +14,17 @@ from glife.gl import calls
 from glife.gl.device import Device
 
 # The width in pixels of a texture that holds a 1-D list, wrapped into rows, as in list.glsl.
-_LIST_WIDTH = 1024
+LIST_WIDTH = 1024
 _MAX_DRAW_BUFFERS = 8  # OpenGL 3.3 promises that a fragment shader can write this many layers.
 _RGBA32UI_BYTES = 16  # The size of one texel.
 
 # The numpy type for each of moderngl's dtypes. "f1" is a byte that shaders see as 0 to 1.
 _NUMPY_TYPES = {"f1": np.uint8, "f4": np.float32, "i4": np.int32, "u4": np.uint32}
+
+
+def list_size(length: int) -> tuple[int, int]:
+    """Return the size of the smallest area that holds a list of this length."""
+    return min(length, LIST_WIDTH), -(-length // LIST_WIDTH)
 
 
 class Screen:
@@ -103,11 +108,11 @@ class Surface:
         self.texture.write(data, (0, 0, width, height))
 
     def write_list(self, items: NDArray[Any]) -> None:
-        """Upload a list, one item a pixel, wrapped into rows of `_LIST_WIDTH` and zero-padded."""
-        rows = max(-(-len(items) // _LIST_WIDTH), 1)  # A texture cannot be empty.
-        padded = np.zeros((rows * _LIST_WIDTH, *items.shape[1:]), np.int32)
+        """Upload a list, one item a pixel, wrapped into rows of `LIST_WIDTH` and zero-padded."""
+        rows = max(-(-len(items) // LIST_WIDTH), 1)  # A texture cannot be empty.
+        padded = np.zeros((rows * LIST_WIDTH, *items.shape[1:]), np.int32)
         padded[: len(items)] = items
-        self.write(padded.reshape(-1, _LIST_WIDTH, self._components))
+        self.write(padded.reshape(-1, LIST_WIDTH, self._components))
 
     def read(self, width: int, height: int) -> NDArray[Any]:
         """Read back an area at the origin as [y, x, component], waiting until the GPU is done."""
@@ -128,7 +133,7 @@ class Surface:
 
 
 class LayeredTexture:
-    """An RGBA32UI array texture, all zero at first, with a multiple of 8 layers.
+    """An RGBA32UI array texture, all zero at first.
 
     Up to 8 of its layers can be drawn into at once.
     """
@@ -159,9 +164,9 @@ class LayeredTexture:
         return self._targets[layers]
 
     def group_target(self, group: int) -> "LayerTarget":
-        """Return the target for the 8 layers that start at layer `8 * group`."""
+        """Return the target for the 8 layers from layer `8 * group`, or as many as there are."""
         first = _MAX_DRAW_BUFFERS * group
-        return self.target(tuple(range(first, first + _MAX_DRAW_BUFFERS)))
+        return self.target(tuple(range(first, self.layer_count)[:_MAX_DRAW_BUFFERS]))
 
     def clear(self) -> None:
         """Set every layer to zero."""

@@ -2,8 +2,9 @@
 
 - A *tile* is 128 x 128 cells. The *store* holds the tiles in textures, with one bit *plane* for
   each bit of a cell's state.
-- A *kernel* is a shader that steps the cells, either a fragment shader or a compute shader. Each
-  has its own kind of store, and a *stepper* that runs it. A *pass* is one run of a kernel.
+- A *kernel* is a shader that steps the cells, either a fragment shader or a compute shader, or
+  the series of shaders for long-range rules. Each has its own kind of store, and a *stepper* that
+  runs it. A *pass* is one run of a kernel.
 - The *narrowed rule* is the cheapest rule that acts the same on the states that are in use. The
   shaders and the planes are set up for the narrowed rule.
 """
@@ -29,13 +30,17 @@ from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.placement import require_runnable, require_states
 from glife.core.rule import has_history, narrow_rule
+from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.densities import DelegatingDensities, Densities
 from glife.engine.gpu.compute_stepper import ComputeStepper, PassCounts
 from glife.engine.gpu.compute_store import ComputeStore
 from glife.engine.gpu.densities import ComputeDensities, TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernel_choice import KernelChooser
-from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.kernels import LONG_RANGE, KernelConfig
+from glife.engine.gpu.long_range_dispatch import max_portion_rows, scratch_allowance
+from glife.engine.gpu.long_range_program import compile_long_range
+from glife.engine.gpu.long_range_stepper import LongRangeStepper
 from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.pool import MAX_STAGED_BLOCKS
 from glife.engine.gpu.store import TileCapacity, TileStore
@@ -56,8 +61,8 @@ class GpuEngine(Engine):
     """The engine that keeps its cells in tiles on a GL device, and steps them with a shader.
 
     `memory` is the budget in bytes, or None for the device's default. If `shared`, `close` leaves
-    the device open. If `kernel` is given, it is always used, and is not tested. Otherwise each rule
-    and board gets the fastest kernel that gives the right cells on a test soup.
+    the device open. If `kernel` is given, it runs every rule of range 1, and no kernel is tested.
+    Otherwise each rule and board gets the fastest kernel that gives the right cells on a test soup.
     """
 
     def __init__(
@@ -69,7 +74,7 @@ class GpuEngine(Engine):
         kernel: KernelConfig | None = None,
     ) -> None:
         self.device = device
-        self._memory = memory
+        self._budget = memory or device.default_budget
         self._shared = shared
         self._fixed_kernel = kernel
         self.kernel = self._choose_kernel(LIFE, Topology())
@@ -89,7 +94,7 @@ class GpuEngine(Engine):
 
     @property
     def pass_counts(self) -> PassCounts:
-        """The counts of the compute kernel's passes, or zeros if the fragment kernel is in use."""
+        """The counts of the compute kernel's passes, or zeros if another kernel is in use."""
         stepper = self._stepper
         return stepper.pass_counts if isinstance(stepper, ComputeStepper) else PassCounts()
 
@@ -101,8 +106,7 @@ class GpuEngine(Engine):
 
     @property
     def info(self) -> EngineInfo:
-        budget = self._store.capacity.budget
-        return EngineInfo("gpu", self.device.name, budget, self._check_capacity)
+        return EngineInfo("gpu", self.device.name, self._budget, self._check_capacity)
 
     @property
     def population(self) -> int:
@@ -145,6 +149,7 @@ class GpuEngine(Engine):
         yield from self._iter_load(snapshot, narrow_rule(snapshot.rule, snapshot.cells.max_state))
 
     def configure(self, rule: Rule, topology: Topology) -> None:
+        family_of(rule).require_board(topology)
         self._change_rule(rule, narrow_rule(rule, self._narrowed_rule.states - 1), topology)
 
     def precompile(self, generations: int, *, wait: bool = True) -> None:
@@ -240,19 +245,33 @@ class GpuEngine(Engine):
             self._change_rule(self.rule, narrow_rule(self.rule, highest), self.topology)
 
     def _choose_kernel(self, rule: Rule, topology: Topology) -> KernelConfig:
-        """Return the kernel given to the constructor, or else the fastest correct one."""
+        """Return the kernel given to the constructor, or else the fastest correct one.
+
+        If the rule is too much for the device or the budget, refuse it before anything changes.
+        """
+        family = family_of(rule)
+        if isinstance(family, LongRangeFamily):
+            max_portion_rows(self.device, compile_long_range(family), self._budget)
+            if not self._fixed_kernel:
+                self.kernel_chooser(self.device).choose(rule, topology)
+            return LONG_RANGE
         kernel = self._fixed_kernel or self.kernel_chooser(self.device).choose(rule, topology)
-        compile_rule_for(self.device, kernel, rule)  # If this refuses, nothing has changed yet.
+        compile_rule_for(self.device, kernel, rule)
         return kernel
 
     def _create_store_and_stepper(
         self, kernel: KernelConfig
-    ) -> tuple[TileStore, FragmentStepper | ComputeStepper]:
+    ) -> tuple[TileStore, FragmentStepper | ComputeStepper | LongRangeStepper]:
         """Return a new, empty store of the kind that `kernel` needs, and a stepper for it."""
         if kernel.name == "compute":
-            compute_store = ComputeStore(self.device, self._memory)
+            compute_store = ComputeStore(self.device, self._budget)
             return compute_store, ComputeStepper(self.device, compute_store)
-        store = TileStore(self.device, TileCapacity(self.device, self._memory))
+        if kernel == LONG_RANGE:
+            scratch_bytes = scratch_allowance(self._budget)
+            capacity = TileCapacity(self.device, self._budget, scratch_bytes=scratch_bytes)
+            store = TileStore(self.device, capacity, tracks_neighbours=False)
+            return store, LongRangeStepper(self.device, store)
+        store = TileStore(self.device, TileCapacity(self.device, self._budget))
         return store, FragmentStepper(self.device, store)
 
     def _change_kernel(self, kernel: KernelConfig, cells: ExpandedCells, planes: int) -> None:

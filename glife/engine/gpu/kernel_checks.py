@@ -38,7 +38,7 @@ from glife.core.grid import Ints
 from glife.core.planes import States, from_states
 from glife.core.rule import has_history
 from glife.engine.gpu.kernel_cache import KernelResult
-from glife.engine.gpu.kernels import KernelConfig
+from glife.engine.gpu.kernels import FRAGMENT, KernelConfig
 from glife.engine.gpu.mask_search import rule_for_self_check
 from glife.engine.gpu.table import TILE_SHIFT
 from glife.engine.protocol import Engine, OutOfRangeError, WrongCellsError
@@ -73,6 +73,13 @@ _MODEL_BLOCKS = 2 * _MOTIF_BLOCKS  # The model's side, in blocks.
 _CHECKED_STEPS = ((32, 1e6), (16, 0.0), (7, 1e6))
 _CHECKED_GENERATIONS = sum(generations for generations, _ in _CHECKED_STEPS)
 
+# The steps of a long-range rule's check: a generation in slices, and then a batch. They are few,
+# because under most such rules a soup soon dies or fills up, and the reference is slow.
+_LONG_RANGE_STEPS = ((1, 0.0), (2, 1e6))
+# The side of that check's board is this many cells, plus twice the rule's reach. It is odd, so the
+# edges cut through words, and large enough that the prefix sums take several levels.
+_LONG_RANGE_BASE_SIDE = 333
+
 _TIMED_GENERATIONS = 128  # The generations in one timing.
 # The shortest timing that is trusted. Once a soup takes this long, larger optional ones are
 # skipped.
@@ -97,6 +104,16 @@ def check_kernel_for_rule(
     If the kernel does not compile or gives wrong cells, the result says so, and nothing is raised.
     """
     return _catch_faults(lambda: _check_rule(device, make_engine, kernel, rule, topology))
+
+
+def check_long_range_kernel(
+    make_engine: EngineFactory, rule: Rule, topology: Topology
+) -> KernelResult:
+    """Run a self-check of the long-range kernel, under one rule and one kind of board.
+
+    If the kernel does not compile or gives wrong cells, the result says so, and nothing is raised.
+    """
+    return _catch_faults(lambda: _check_long_range_rule(make_engine, rule, topology))
 
 
 def run_self_check(engine: Engine) -> None:
@@ -177,6 +194,32 @@ def _check_rule(
     return KernelResult()
 
 
+def _check_long_range_rule(
+    make_engine: EngineFactory, rule: Rule, topology: Topology
+) -> KernelResult:
+    """Do the work of `check_long_range_kernel`, but raise an error if the kernel is faulty."""
+    side = _LONG_RANGE_BASE_SIDE + 2 * family_of(rule).reach
+    # The infinite plane has the same shaders as a board with dead edges.
+    board = Topology(topology.kind, side, side)
+    # In an even soup, nearly all the counts are close to their mean, which the rule may ignore. So
+    # this one goes from empty at the left to full of state 1 at the right.
+    random = np.random.default_rng(1)
+    across = np.linspace(-0.1, 1.1, side)
+    states = _random_states(rule, side, side)
+    states[random.random(states.shape) > 2 * across] = 0
+    states[random.random(states.shape) < 2 * across - 1] = 1
+    start = Snapshot(from_states(states, board.rect.x, board.rect.y), rule, board)
+    with contextlib.closing(make_engine(FRAGMENT)) as engine:
+        _load_in_two_parts(engine, start)
+        reference = ReferenceEngine()
+        reference.restore(start)
+        for generations, seconds in _LONG_RANGE_STEPS:
+            _advance_by(engine, generations, seconds)
+            reference.step(generations)
+            _require_holds(engine, reference.read())
+    return KernelResult()
+
+
 @contextlib.contextmanager
 def _skipped_if_too_large(side: int) -> Iterator[None]:
     """Suppress running out of memory in the `with` body, if the soup of this side is optional."""
@@ -192,8 +235,14 @@ def _check_small_soup(engine: Engine, rule: Rule, topology: Topology) -> None:
 
     That soup tests a board's edges that cut through tiles, and growth into new tiles.
     """
-    height = _SMALL_SOUP.width if topology.kind == "sphere" else _SMALL_SOUP.height
-    board = _resize_board(topology, _SMALL_SOUP.width, height)
+    width = _SMALL_SOUP.width
+    height = width if topology.kind == "sphere" else _SMALL_SOUP.height
+    if family_of(rule).alignment > 1:
+        # A Margolus rule's shaders depend on whether the board's corner is at even coordinates,
+        # which it is if the sides are multiples of 4.
+        width += (topology.width - width) % 4
+        height += (topology.height - height) % 4
+    board = _resize_board(topology, width, height)
     rect = board.rect if board.bounded else _SMALL_SOUP
     cells = from_states(_random_states(rule, rect.width, rect.height), rect.x, rect.y)
     start = Snapshot(cells, rule, board)
@@ -239,8 +288,18 @@ def _require_evolves_into(engine: Engine, start: Snapshot, expected: ExpandedCel
     _load_in_two_parts(engine, start)
     _require_totals_match(engine, start.cells)
     for generations, seconds in _CHECKED_STEPS:
-        while generations:
-            generations -= engine.advance(generations, seconds)
+        _advance_by(engine, generations, seconds)
+    _require_holds(engine, expected)
+
+
+def _advance_by(engine: Engine, generations: int, seconds: float) -> None:
+    """Step the engine by `generations`, allowing `seconds` for each call of `advance`."""
+    while generations:
+        generations -= engine.advance(generations, seconds)
+
+
+def _require_holds(engine: Engine, expected: ExpandedCells) -> None:
+    """Raise WrongCellsError unless the engine has these cells, and reports their totals."""
     _require_totals_match(engine, expected)
     if engine.read() != expected:
         raise WrongCellsError(engine.info.device_name)

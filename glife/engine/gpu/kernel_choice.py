@@ -2,7 +2,8 @@
 
 A *kernel* is the shader that steps cells. It is named "fragment" or "compute". The compute kernel
 comes in several *shapes*, or layouts of its work group, and each shape is a separate candidate. The
-compute kernel's unit of work is a *job* of 256 x 256 cells.
+compute kernel's unit of work is a *job* of 256 x 256 cells. A long-range rule has only one
+candidate, the "long-range" kernel, which has self-checks but no autotuning.
 
 A *check* runs a kernel on soups and compares the result with the reference engine's. A failed
 check's *fault* is the text that says what went wrong. A check that crashed or hung the driver is
@@ -18,9 +19,9 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import get_args
 
-from glife.core import LIFE, Rule, Topology
+from glife.core import LIFE, Rule, Topology, family_of
+from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.gpu.circuit import TwoStateCircuit
 from glife.engine.gpu.codegen import MultiStateProgram, compile_rule
 from glife.engine.gpu.kernel_cache import UNFINISHED, KernelResult, cache_for
@@ -28,8 +29,9 @@ from glife.engine.gpu.kernel_checks import (
     EngineFactory,
     check_and_time_kernel,
     check_kernel_for_rule,
+    check_long_range_kernel,
 )
-from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, KernelConfig, KernelName
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, LONG_RANGE, KernelConfig, KernelName
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, log_warning, quote
 
@@ -81,7 +83,8 @@ class KernelChooser:
                 self._warn_of_unfinished_checks(kernel)
                 return kernel
         kernel, fault = self._faults[-1]
-        cure = "unset GLIFE_KERNEL" if _requested_kernel_name() else "use --engine cpu"
+        was_requested = kernel.name == _requested_kernel_name()
+        cure = "unset GLIFE_KERNEL" if was_requested else "use --engine cpu"
         raise ResourceError(
             f"on {self._device.name}, the {kernel.name} kernel {fault}; {cure} or update the "
             "graphics driver, and please report what `glife doctor` prints"
@@ -128,6 +131,8 @@ class KernelChooser:
 
     def _fastest_correct_kernel(self, rule: Rule, topology: Topology) -> KernelConfig | None:
         """Return the best-ranked kernel that passes its self-check, with its rates, or None."""
+        if isinstance(family_of(rule), LongRangeFamily):
+            return LONG_RANGE if self._passes_long_range_check(rule, topology) else None
         for kernel, result in self._iter_ranked_candidates(rule):
             if self._passes_self_check(kernel, result, rule, topology):
                 shape = self._choose_shape_for_few_jobs(kernel, result, rule, topology)
@@ -185,6 +190,23 @@ class KernelChooser:
         check = functools.partial(
             check_kernel_for_rule, self._device, self._make_engine, measured, rule, topology
         )
+        return self._passes(check, kernel, rule, topology)
+
+    def _passes_long_range_check(self, rule: Rule, topology: Topology) -> bool:
+        """Return whether the long-range kernel is correct for this rule and kind of board."""
+        if self._device.is_software:
+            return True  # As for the fragment kernel.
+        check = functools.partial(check_long_range_kernel, self._make_engine, rule, topology)
+        return self._passes(check, LONG_RANGE, rule, topology)
+
+    def _passes(
+        self,
+        check: Callable[[], KernelResult],
+        kernel: KernelConfig,
+        rule: Rule,
+        topology: Topology,
+    ) -> bool:
+        """Return whether a kernel's self-check for a rule and a board has passed, or passes now."""
         suffix = f" under {rule}:{topology}" if topology.bounded else f" under {rule}"
         result = self._get_or_run_check(_self_check_key(rule, topology), kernel, check, suffix)
         return not result.fault
@@ -279,7 +301,7 @@ def _allowed_kernels(device: Device) -> list[KernelConfig]:
 def _requested_kernel_name() -> str:
     """Return the kernel that GLIFE_KERNEL names, or "" if it is not set."""
     requested = os.environ.get("GLIFE_KERNEL", "").strip().lower()
-    if requested and requested not in get_args(KernelName):
+    if requested and requested not in ("fragment", "compute"):
         raise InputError(f"GLIFE_KERNEL is fragment or compute, not {quote(requested)}")
     return requested
 
@@ -299,8 +321,13 @@ def _fewest_rows_first(candidate: _Candidate) -> tuple[bool, int]:
 @functools.lru_cache(maxsize=64)
 def _self_check_key(rule: Rule, topology: Topology) -> str:
     """Return a self-check's cache key. Rules and boards that use the same shaders share a key."""
-    program = compile_rule(rule)
-    family_defines = program.family_defines if isinstance(program, MultiStateProgram) else None
-    source = repr((program.bodies, family_defines))
+    family = family_of(rule)
+    if isinstance(family, LongRangeFamily):
+        source = family.canonical_name  # The rule decides which of its shaders' paths are taken.
+    else:
+        program = compile_rule(rule)
+        family_defines = program.family_defines if isinstance(program, MultiStateProgram) else None
+        origin = [coordinate % family.alignment for coordinate in topology.parity_origin]
+        source = repr((program.bodies, family_defines, origin))
     board = topology.kind if topology.bounded else "infinite"
     return f"{board} {hashlib.sha256(source.encode()).hexdigest()[:16]}"

@@ -1,6 +1,7 @@
 """List the *kernels*, which are the shaders that can step cells, and give each its #defines.
 
-There is a fragment kernel and a compute kernel. These terms describe the compute kernel:
+A rule of range 1 runs in the fragment kernel or the compute kernel, and any `LongRangeFamily` in
+the long-range kernel. These terms describe the compute kernel:
 
 - A *job* is 256 x 256 cells, the unit of work. A *pass* is one dispatch over some jobs.
 - A job's *halo* is the cells round it that a pass must read, one cell deep for each generation.
@@ -22,7 +23,7 @@ MAX_COMPUTE_PASS_LENGTH = 16
 JOB_ROWS = 2 * (TILE + MAX_COMPUTE_PASS_LENGTH)  # The rows of cells in a job, with its halo.
 _MAX_SHORT_SHAPE_ROWS = 4  # The most `rows_per_lane` in a shape that counts as *short*.
 
-KernelName = Literal["fragment", "compute"]
+KernelName = Literal["fragment", "compute", "long-range"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class KernelConfig:
     shape_for_few_jobs: "KernelConfig | None" = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        if self.name == "fragment":
+        if self.name != "compute":
             return self.name
         gates = 8 if self.uses_lut3 else 19
         text = f"compute, {self.rows_per_lane} rows a lane, {self.jobs_per_group} a group"
@@ -60,6 +61,7 @@ class KernelConfig:
 
 
 FRAGMENT = KernelConfig("fragment")  # The fragment kernel, which has no shapes.
+LONG_RANGE = KernelConfig("long-range")  # The long-range kernel, which has none either.
 COMPUTE_SHAPES = (
     # With gates of two inputs: for any GPU, for Intel's few registers, and for AMD's many.
     KernelConfig("compute", rows_per_lane=3, uses_lut3=False),

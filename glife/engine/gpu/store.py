@@ -14,6 +14,7 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glife.core import Blocks, ExpandedCells, Rect, from_planes, grid
 from glife.core.blocks import BLOCK, clip_in_place
@@ -52,24 +53,31 @@ class TileCapacity:
     """The limit on the number of tiles, from the memory budget and from the device.
 
     `memory` is the budget in bytes, or None for the device's default. `kernel_limit` is the most
-    tiles that the stepping shader can handle, or None if it sets no limit.
+    tiles that the stepping shader can handle, or None if it sets no limit. `scratch_bytes` of the
+    budget are kept for that shader's own textures.
     """
 
     def __init__(
-        self, device: Device, memory: int | None, kernel_limit: int | None = None, planes: int = 1
+        self,
+        device: Device,
+        memory: int | None,
+        kernel_limit: int | None = None,
+        planes: int = 1,
+        scratch_bytes: int = 0,
     ) -> None:
         self.budget = memory or device.default_budget  # In bytes.
         self.device_name = device.name
         self._kernel_limit = kernel_limit
+        self._scratch_bytes = scratch_bytes
         self._tile_bytes = max(TILE_BYTES, planes * _TILE_PLANE_BYTES)
         with device:
             # In tiles, whatever the budget.
             self._device_limit = min(max_pool_slots(device, planes), kernel_limit or sys.maxsize)
-        self.max_tiles = min(self.budget // self._tile_bytes, self._device_limit)
+        self.max_tiles = min((self.budget - scratch_bytes) // self._tile_bytes, self._device_limit)
 
     def with_planes(self, device: Device, planes: int) -> "TileCapacity":
         """Return the capacity that the same budget gives to tiles of this many planes."""
-        return TileCapacity(device, self.budget, self._kernel_limit, planes)
+        return TileCapacity(device, self.budget, self._kernel_limit, planes, self._scratch_bytes)
 
     def check(self, tiles: int, what: str) -> None:
         """Raise CapacityError if this many tiles do not fit. The message begins "`what` needs"."""
@@ -81,7 +89,7 @@ class TileCapacity:
                 f"{self.device_name} gives hold {format_bytes(device_limit_bytes)}; "
                 "use a smaller pattern or board"
             )
-        require_memory(needed_bytes, what, self.budget)
+        require_memory(needed_bytes + self._scratch_bytes, what, self.budget)
 
 
 class TileStore:
@@ -185,6 +193,13 @@ class TileStore:
         self.table.add(self.table.missing(keys))
         slots = self._write(cells, xor=True)
         self.table.dirty_box[slots] = WHOLE_BOX
+
+    def record_step(self, slots: Ints, stats: NDArray[np.void]) -> None:
+        """Bring the table up to date with tiles that have just been stepped."""
+        self.revision += 1
+        self.table.record_stats(slots, stats, self.revision)
+        self.table.dirty_box[slots] = stats["dirty_box"]
+        self.table.unsynced[slots] = False
 
     def max_occupied_blocks(self) -> int:
         """Return an upper bound on the number of blocks that have cells in them."""

@@ -1,0 +1,78 @@
+#version 330 core
+// Copies the awake tiles and the cells round them from the pool, across any joined edges.
+//
+// A gathered row has a bitmap of BITMAP_WORDS words for each class of states, side by side. A class
+// is the states of one weight or, under a cyclic rule, those that have one bit set.
+#include "long_range/lists.glsl"
+#include "long_range/states.glsl"
+
+#define CYCLIC 0
+#define TORUS 0
+#define BITMAP_WORDS 6
+#define CLASSES 1
+
+uniform usampler2DArray pool;
+// For each segment: the x and y of its first cell, the index of its column's first page, and the
+// row of tiles that this page is in. A torus's coordinates count from the corner of its first tile.
+uniform isampler2D segments;
+uniform isampler2D pages;  // The slots of the tiles round each column, row by row.
+uniform int pagesAcross;
+uniform ivec2 boardStart, boardEnd;  // A torus's first cell, and the one after its last.
+uniform isampler2D classOfState;
+uniform int lastCountedState;
+out uint bitmap;
+
+uint planes[PLANES];
+
+// Puts the cells from `cell` to the end of its word at bit `first` of `planes`.
+void readWord(ivec4 segment, ivec2 cell, int first) {
+    ivec2 page = (cell >> 7) - ivec2(segment.x >> 7, segment.w);
+#if TORUS
+    page += ivec2(lessThan(page, ivec2(0))) * ((boardEnd + 127) >> 7);
+#endif
+    ivec2 corner = slotCorner(listItem(pages, segment.z + page.y * pagesAcross + page.x).x);
+    for (int plane = 0; plane < PLANES; plane++) {
+        uvec4 band = planeTexel(pool, corner, cell.x >> 5 & 3, cell.y >> 2 & 31, plane);
+        planes[plane] |= wordAt(band, cell.y & 3) >> (cell.x & 31) << first;
+    }
+}
+
+void readCells(ivec4 segment, ivec2 cell) {
+    for (int plane = 0; plane < PLANES; plane++) planes[plane] = 0u;
+#if TORUS
+    ivec2 size = boardEnd - boardStart;
+    while (any(greaterThanEqual(cell, boardEnd))) {
+        cell -= size * ivec2(greaterThanEqual(cell, boardEnd));
+    }
+    // The pool's cells past the edge are empty, so they need no mask.
+    for (int done = 0; done < 32;) {
+        readWord(segment, cell, done);
+        int end = min((cell.x | 31) + 1, boardEnd.x);
+        done += end - cell.x;
+        cell.x = end == boardEnd.x ? boardStart.x : end;
+    }
+#else
+    readWord(segment, cell, 0);
+#endif
+}
+
+void main() {
+    uint index = uint(itemIndex());
+    if (index >= uint(itemCount)) discard;
+    int word = int(index % uint(BITMAP_WORDS));
+    int stateClass = int(index / uint(BITMAP_WORDS) % uint(CLASSES));
+    int row = int(index / uint(BITMAP_WORDS * CLASSES));
+    ivec4 segment = listItem(segments, row >> 4);
+    readCells(segment, segment.xy + ivec2(32 * word, row & 15));
+
+    bitmap = 0u;
+#if CYCLIC || PLANES == 1
+    for (int plane = 0; plane < PLANES; plane++) {
+        if (plane == stateClass) bitmap = planes[plane];
+    }
+#else
+    for (int state = 1; state <= lastCountedState; state++) {
+        if (listItem(classOfState, state).x == stateClass) bitmap |= cellsInState(planes, state);
+    }
+#endif
+}
