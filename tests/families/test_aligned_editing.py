@@ -161,6 +161,12 @@ def test_a_loop_closes(monkeypatch, rule, cells, start_at):
     assert np.array_equal(longer[-1], loop[0])
 
 
+def test_a_loop_goes_on_past_a_return_of_the_shape_that_is_not_aligned():
+    # A lone cell circles in four generations, and after two it is the same shape elsewhere.
+    cell = Pattern.parse("x = 1, y = 1, rule = M0,2,8,3,1,5,6,7,4,9,10,11,12,13,14,15\no!")
+    assert glife.record(cell, "a.gif", loop=True, cell=4, engine="numpy").frames == 4
+
+
 @pytest.mark.parametrize("rule", ["R9,C2,S1-300,B1-300", BALLS])
 def test_the_step_preview_reaches_as_far_as_the_rule(device, scratch, rule):
     ui = Driver(device, scratch, engine="numpy")
