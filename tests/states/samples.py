@@ -12,7 +12,7 @@ from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
 FAMILIES = [
     *("345/2/4", "12/2-a/9", "2/13/256", "Immigration", "QuadLife"),
     *("LifeHistory", "B026/S1History", "LifeSuper", "B2/S34HSuper", "WireWorld", "Gated", "Walked"),
-    "Wide",
+    *("Wide", "LifeInvestigator"),
 ]
 RULE_FILES = Path(__file__).with_name("rules")
 SPARK = (RULE_FILES / "Spark.rule").read_text()

@@ -332,11 +332,13 @@ class FragmentStepper:
         """Return the longest available pass length that is at most `max_generations`.
 
         A shorter pass is little faster, because texture fetches take half of the time. `phase` is
-        the rule's phase now, and in phase 1 the length is always 1.
+        the rule's phase now. Longer passes from phase 1 need shaders of their own, so they are used
+        only for an even step of a large grid.
         """
-        if phase:
+        is_large = len(self._store.table.slots) >= _MIN_TILES_FOR_MIDDLE_PASSES
+        if phase and (max_generations % 2 or not is_large):
             return 1
-        if len(self._store.table.slots) >= _MIN_TILES_FOR_MIDDLE_PASSES:
+        if is_large:
             largest_power_of_two = 1 << (max_generations.bit_length() - 1)
             return min(self._max_pass_length, largest_power_of_two)
         return self._max_pass_length if max_generations >= self._max_pass_length else 1

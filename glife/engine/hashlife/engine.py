@@ -413,7 +413,8 @@ class HashLifeEngine(Engine):
         assert self._store is not None
         self._team = self._team or Team(self._store)
         phase = self.generation % family_of(self.rule).period
-        if phase:  # Longer jumps all start in phase 0, so take one generation to get there.
+        # Each phase has its own results, so an odd step leaves phase 1 first.
+        if phase and (goal - self.generation) % 2:
             exponent = 0
         else:
             longest_to_goal = (goal - self.generation).bit_length() - 1
