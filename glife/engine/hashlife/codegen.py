@@ -198,8 +198,11 @@ def _emit_two_state_kernel(family: TwoStateFamily | Margolus, function: Any) -> 
     builder = ir.IRBuilder(function.append_basic_block())
     leaves = _emit_load_leaves(builder, rows, node)
     start = [builder.bitcast(vector, _WORD_VECTOR) for vector in _emit_transpose(builder, leaves)]
-    emit_step = _emit_margolus_step if isinstance(family, Margolus) else _emit_two_state_step
-    steps = [functools.partial(emit_step, builder, family, phase) for phase in range(family.period)]
+    if isinstance(family, Margolus):
+        emit_step = functools.partial(_emit_margolus_step, builder, family)
+    else:
+        emit_step = functools.partial(_emit_two_state_step, builder, family)
+    steps = [functools.partial(emit_step, phase) for phase in range(family.period)]
     end = emit_generation_loop(builder, start, generations, first_phase, steps)
     leaves = _emit_transpose(builder, [builder.bitcast(vector, _LEAF_VECTOR) for vector in end])
     _emit_return_leaves(builder, out, [leaves[index] for index in _MIDDLE_LEAVES])
