@@ -32,6 +32,7 @@ from glife.formats.text import WHITESPACE, Text, decode_utf8
 from glife.system import InputError, OmissionNote, quote, refuse_loss_unless_forced
 
 _STATE_PREFIXES = b"abcdefghij"  # The prefixes of states above 24: `aA` is 25, `bA` is 49.
+_MAX_RULE_LENGTH = 2**16  # The most characters in a rule that must be translated.
 # The values of #GAME, as `_game` gives them, whose rule strings are in Golly's notation.
 _GAMES_IN_GOLLYS_NOTATION = ("", "life", "generations", "largerthanlife")
 # The parser of each other game but Rules table, which needs the pattern's states too.
@@ -182,6 +183,10 @@ def _translate_rule(settings: dict[str, _Setting], max_state: int) -> Family | N
         )
     if not rule:
         raise InputError(f"{game_location}: a file of {quote(title)} needs a #RULE line")
+    if len(rule) > _MAX_RULE_LENGTH:
+        raise InputError(
+            f"{location}: the rule is over the limit of {_MAX_RULE_LENGTH:,} characters"
+        )
     try:
         family = parsers[game]("".join(rule.split()))
         if not family:

@@ -200,11 +200,12 @@ def _require_no_loss(
 ) -> None:
     """Refuse a format if the pattern, saved in it and loaded again, could evolve differently.
 
-    Also refuse more lines of comment than glife reads.
+    Also refuse a board that the rule cannot take, and more lines of comment than glife reads.
     """
     output = _FORMATS[extension]
     rule = pattern.rule
     topology = pattern.topology
+    family_of(rule).require_board(topology)
     require_on_board(pattern, topology)
     lost = []
     if not output.keeps_states and (

@@ -200,3 +200,9 @@ def test_a_short_side_is_lengthened_as_in_golly():
     text = "#CXRLE Pos=-5,0\nx = 12, y = 1, rule = R5,C0,M1,S34..58,B34..45,NM:T4,0\n12o!"
     pattern = Pattern.parse(text)
     assert (str(pattern.topology), pattern.population) == ("T10,10", 10)
+
+
+def test_a_board_that_would_reopen_as_another_is_not_saved():
+    pattern = sample(glife.Rule.parse("Bosco"), -3, -3, topology="T8,8")
+    with pytest.raises(glife.InputError, match="at least 10"):
+        pattern.to_text()

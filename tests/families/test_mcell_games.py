@@ -256,6 +256,7 @@ def test_bgolly_runs_a_generated_rule_file(tmp_path):
         ),
         (mcell_text("General binary", "C0,NN,S17a,Ba"), "S lists 17 cases of 16"),
         (mcell_text("Neumann binary", "3" + "1" * 243), "empty space into state 1"),
+        (mcell_text("General binary", f"C0,NN,S{'999a' * 20_000},Ba"), "limit of 65,536"),
         (mcell_text("Neumann binary", "3012"), "3 and 243"),
         (mcell_text("Rules table", "3,0,0,1"), "is 1 or 2"),
         (mcell_text("Cyclic CA", "23/3"), "not a rule of the game 'Cyclic CA'"),

@@ -1,5 +1,6 @@
 """Golly's command-line program opens what we write, and places what we read where we do."""
 
+import math
 import random
 import shutil
 import subprocess
@@ -12,7 +13,10 @@ import glife
 from scripts import sweep
 from tests.formats.samples import FIXTURES
 
-GOLLYS_LIFE_PATTERNS = Path("/usr/share/golly/Patterns/Life")
+GOLLYS_PATTERNS = Path("/usr/share/golly/Patterns")
+GOLLYS_LIFE_PATTERNS = GOLLYS_PATTERNS / "Life"
+# One holds only a script, and the other several patterns, which are checked one by one.
+ZIPS_THAT_ARE_NO_PATTERN = "unit-fraction-orthogonal-spaceships.zip", "Flow6.zip"
 
 
 def through_golly(path, folder):
@@ -50,5 +54,50 @@ def test_a_sample_of_gollys_own_files():
     assert files, "install golly, or run scripts/test"
     small = [path for path in files if path.suffix != ".zip" and path.stat().st_size < 2000]
     sample = random.Random(1).sample(small, 30)
-    verdicts = {path.name: sweep.check(path, "numpy")[0] for path in sample}
-    assert {name: verdict for name, verdict in verdicts.items() if verdict != "agrees"} == {}
+    assert disagreements(sample, "numpy") == {}
+
+
+def disagreements(files, engine):
+    """Return the verdict on each file that does not agree with bgolly after 100 generations."""
+    assert files, "install golly, or run scripts/test"
+    verdicts = {path.name: sweep.check(path, engine)[0] for path in files}
+    return {name: verdict for name, verdict in verdicts.items() if verdict != "agrees"}
+
+
+def test_gollys_small_long_range_wolfram_and_von_neumann_files():
+    folders = "Larger-than-Life", "Self-Rep/JvN", "HashLife/wolfram22.mc"
+    files = sweep.pattern_files([GOLLYS_PATTERNS / folder for folder in folders])
+    small = [path for path in files if path.suffix != ".zip" and path.stat().st_size < 5000]
+    assert disagreements(small, "cpu") == {}
+
+
+@pytest.mark.slow
+def test_every_one_of_gollys_patterns(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLIFE_RULES", str(sweep.RULE_TABLES))
+    monkeypatch.setattr(sweep, "MAX_SIDE_CELLS", math.inf)
+    files = sweep.pattern_files([GOLLYS_PATTERNS])
+    zips = [path for path in files if path.suffix == ".zip"]
+    for path in zips:
+        if path.name not in ZIPS_THAT_ARE_NO_PATTERN:
+            assert glife.load(path).bounds
+    unzipped = [path for path in files if path not in zips] + sweep.extract_zips(zips, tmp_path)
+    assert disagreements(unzipped, None) == {}
+
+
+@pytest.mark.parametrize("board", ["P30,31", "T31,30", "T30,6", "P0,33"])
+@pytest.mark.parametrize(
+    "start", ["x = 7, y = 4", "x = 8, y = 5", "#CXRLE Pos=-3,-5\nx = 7, y = 4"]
+)
+def test_a_long_range_file_lies_where_golly_puts_it(board, start, tmp_path):
+    """The cells grow to the edges, so a wrong place would give other cells."""
+    path = tmp_path / "a.rle"
+    path.write_text(f"{start}, rule = R5,C0,M1,S1..40,B1..18,NC:{board}\nbo$3o2b2o2$2o3bo!\n")
+    with glife.Universe(path, engine="cpu") as universe:
+        universe.step(sweep.GENERATIONS)
+        assert universe.population
+    assert disagreements([path], "cpu") == {}
+
+
+def test_gollys_wireworld_tables_are_wireworld():
+    text = (GOLLYS_PATTERNS / "WireWorld/gate-AND.mcl").read_text()
+    assert str(glife.Pattern.parse(text.replace("#GOLLY", "#D")).rule) == "WireWorld"
