@@ -89,12 +89,9 @@ def test_every_one_of_gollys_patterns(tmp_path, monkeypatch):
     "start", ["x = 7, y = 4", "x = 8, y = 5", "#CXRLE Pos=-3,-5\nx = 7, y = 4"]
 )
 def test_a_long_range_file_lies_where_golly_puts_it(board, start, tmp_path):
-    """The cells grow to the edges, so a wrong place would give other cells."""
+    """The cells never die, and grow to the edges, so a wrong place would give other cells."""
     path = tmp_path / "a.rle"
-    path.write_text(f"{start}, rule = R5,C0,M1,S1..40,B1..18,NC:{board}\nbo$3o2b2o2$2o3bo!\n")
-    with glife.Universe(path, engine="cpu") as universe:
-        universe.step(sweep.GENERATIONS)
-        assert universe.population
+    path.write_text(f"{start}, rule = R5,C0,M0,S0..96,B3..5,NC:{board}\nbo$3o2b2o2$2o3bo!\n")
     assert disagreements([path], "cpu") == {}
 
 
