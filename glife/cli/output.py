@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 INTERRUPTED_STATUS = 130  # The exit status after Ctrl+C, as shells report it.
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # All but tab and newline.
+# A word that is longer than any path, such as a weighted rule's name. The group is its start.
+_OVERLONG_WORD = re.compile(r"(?<!\S)(\S{60})\S{5000,}")
 _BAR_DELAY_SECONDS = 0.3  # Work that ends sooner shows no bar.
 _BAR_REDRAW_SECONDS = 0.05  # The least time between two drawings of the bar.
 _STDERR_DESCRIPTOR = 2  # The highest of the three standard file descriptors.
@@ -61,6 +63,7 @@ def sanitise(text: str) -> str:
 
 def print_to_stderr(message: str) -> None:
     """Print a notice or an error on standard error, and ignore any failure to do so."""
+    message = _OVERLONG_WORD.sub(r"\1...", message)
     with contextlib.suppress(OSError):  # After a hang-up there is still work to save.
         print(sanitise(message), file=sys.stderr, flush=True)
 

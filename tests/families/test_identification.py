@@ -302,3 +302,11 @@ def test_the_census_works_under_a_wolfram_rule():
 def test_the_census_says_why_it_cannot_count(rule, reason):
     with pytest.raises(InputError, match=f"^a census needs .{{10,160}} {reason}$"):
         glife.census(cells_under(rule, [(0, 0)]))
+
+
+def test_an_error_does_not_spell_out_a_long_rule(command, scratch):
+    rule = "R40,C3,S1,B1,NW" + "1" * 81**2
+    (scratch / "long.rle").write_text(f"x = 1, y = 1, rule = {rule}\nE!")
+    error = command("identify long.rle", 2).err
+    assert "state 5, but R40,C3" in error
+    assert len(error) < 400

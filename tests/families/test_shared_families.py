@@ -57,6 +57,17 @@ def test_a_guest_that_joins_at_an_odd_generation_agrees_with_the_host(rule, capl
     assert "differed" not in caplog.text
 
 
+def test_a_guest_on_hashlife_follows_a_long_range_rule_on_another_engine(caplog):
+    soup = soup_under(RULES[0])
+    with (
+        glife.host(soup, engine="numpy") as host,
+        glife.join(host.invitation, engine="hashlife") as guest,
+    ):
+        guest.step(3)
+        assert_same(guest.pattern(), evolved(soup, 3))
+    assert "HashLife" in caplog.text
+
+
 def test_a_refusal_does_not_spell_out_a_long_rule():
     with (
         glife.host(soup_under(WEIGHTED), engine="numpy") as host,
