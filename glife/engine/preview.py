@@ -5,6 +5,7 @@ with a byte for each cell of a rectangle, and a `family` is a parsed rule. The *
 rectangle is the cells round it that are within the rule's reach.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
     neighbours: Ints | None
     if isinstance(family, LargerThanLife):
         # Counting is nearly all of the work, so the same counts decide the births and deaths.
-        counts = long_range_counts(cells, family, corner)
+        counts = _count_long_range(cells, family, corner)
         births, survivals = family.phases[engine.generation % family.period]
         alive = states == 1
         alive_next = alive & survivals.matches(counts) | (states == 0) & births.matches(counts)
@@ -74,6 +75,19 @@ def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
 def _is_among(cells: CellArray, states: Sequence[int]) -> Mask:
     """Return whether each cell has one of these states."""
     return np.asarray(np.isin(np.arange(MAX_STATES), states)[cells])
+
+
+def _count_long_range(cells: CellArray, family: LargerThanLife, corner: tuple[int, int]) -> Ints:
+    """Return `long_range_counts`, after padding the cells to a size that is quick to transform."""
+    height, width = (side - 2 * family.reach for side in cells.shape)
+    padding = [(0, _next_smooth_number(side) - side) for side in cells.shape]
+    return long_range_counts(np.pad(cells, padding), family, corner)[:height, :width]
+
+
+def _next_smooth_number(lowest: int) -> int:
+    """Return the first number from `lowest` on that has no prime factor above 5."""
+    # Such a number divides a high enough power of 30.
+    return next(each for each in itertools.count(lowest) if not pow(30, each.bit_length(), each))
 
 
 def _counts_as_named(counts: Ints, alive: Mask, family: LargerThanLife) -> Ints:
