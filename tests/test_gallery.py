@@ -11,6 +11,7 @@ import pytest
 
 import glife
 from glife.analysis import identify
+from glife.core import family_of
 from glife.sources.gallery import find_pattern, gallery, shipped_entries
 from glife.system import data_folder
 
@@ -74,7 +75,10 @@ def test_every_file_is_listed_described_credited_and_of_a_kind_that_is_run_below
         assert re.search(
             "^#C Source: (Life Lexicon|Golly|made for glife)", entry.path.read_text("utf-8"), re.M
         )
-        assert entry.kind == "soup" or glife.load(entry.name).bounds[:2] == (0, 0)
+        pattern = glife.load(entry.name)
+        # A Margolus pattern may start inside the block at the origin.
+        corner_limit = family_of(pattern.rule).alignment
+        assert pattern.topology.bounded or all(0 <= n < corner_limit for n in pattern.bounds[:2])
         for name in (entry.name, entry.title, *entry.nicknames):
             assert find_pattern(name) == entry
 
@@ -92,7 +96,8 @@ def test_a_methuselah_has_its_lifespan(entry, start):
     assert np.flatnonzero(curve[6:] != curve[:-6]).tolist() == [0]
 
 
-@each(lambda entry: entry.kind in STEADY_GROWERS and entry.period)
+# The bug gun's bugs die at its board's edge, so it has a test of its own in tests/families.
+@each(lambda entry: entry.kind in STEADY_GROWERS and entry.period and entry.name != "bug-gun")
 def test_what_grows_steadily_has_its_kind_and_period(entry, start):
     universe, period = start(entry.name), entry.period
     home = universe.bounds
@@ -131,7 +136,8 @@ def test_a_breeder_grows_ever_faster(entry, start):
 @each(lambda entry: entry.kind == "growth")
 def test_growth_in_another_rule_keeps_on(entry):
     with glife.Universe(entry.name, engine="numpy") as universe:
-        assert (np.diff(populations(universe, [0, 50, 100, 200])) > 0).all()
+        generations = np.array([0, 50, 100, 200]) // family_of(universe.rule).reach
+        assert (np.diff(populations(universe, generations)) > 0).all()
 
 
 @each(lambda entry: entry.kind == "soup")

@@ -175,7 +175,13 @@ def test_of_two_neighbours_that_would_each_prevent_a_birth_only_one_is_taken(cel
     assert sorted(found.pattern().population for found in census.objects) == [1, 4]
 
 
-CYCLIC = [e for e in glife.gallery() if e.kind in ("still life", "oscillator", "spaceship")]
+# The gallery's other folders have rules that a census refuses, or that do not allow a quarter turn.
+FOLDERS = "still-lifes", "oscillators", "spaceships", "other-rules"
+CYCLIC = [
+    entry
+    for entry in glife.gallery()
+    if entry.kind in ("still life", "oscillator", "spaceship") and entry.path.parent.name in FOLDERS
+]
 
 
 @pytest.mark.parametrize("entry", CYCLIC, ids=lambda entry: entry.name)
