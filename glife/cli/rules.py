@@ -1,9 +1,11 @@
-"""The `glife rules` command, which lists, adds and removes the places that hold the user's rules.
+"""The `glife rules` command, which lists the well-known rules and manages the user's rule files.
 
 A *collection* is a folder with its subfolders, a zip, or a single rule file.
 """
 
 import os
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import click
@@ -11,18 +13,22 @@ import click
 from glife.cli.options import json_option
 from glife.cli.output import print_json, print_summary, print_to_stderr, sanitise
 from glife.core.rules.added_rules import added_paths, remove_path
+from glife.core.rules.aliases import NAMED_RULES_BY_FAMILY
 from glife.core.rules.rule_search import add_rules, format_rule_count, rule_names_in
+from glife.system.text import has_words
 
 
 @click.group("rules", invoke_without_command=True)
 @json_option
 @click.pass_context
 def command(context: click.Context, as_json: bool) -> None:
-    """List, add or remove folders and zips of Golly's rule files.
+    """List the built-in rules, or add or remove folders and zips of rule files.
 
-    Every pattern, in every command and in the editor, can use the rules that have been added.
+    Every pattern, in every command and in the editor, can use the rules that have been added. With
+    no command, this shows what has been added.
 
     \b
+      glife rules list margolus
       glife rules add /usr/share/golly/Rules
       glife rules add RuleTables.zip
     """
@@ -36,6 +42,34 @@ def command(context: click.Context, as_json: bool) -> None:
         print_to_stderr("glife: no rules have been added; use `glife rules add PATH`")
     for path in paths:
         print(sanitise(f"{path}  ({_describe(path)})"))
+    print_to_stderr("glife: `glife rules list` shows the built-in rules")
+
+
+@command.command("list")
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+@json_option
+def list_command(words: tuple[str, ...], as_json: bool) -> None:
+    """List or search the well-known rules, by family.
+
+    Each WORD must be in a rule's name, family or notation. --rule takes the name or the notation.
+    """
+    matches = [
+        {"name": name, "family": family, "rule": notation}
+        for family, rules in NAMED_RULES_BY_FAMILY.items()
+        for name, notation in rules.items()
+        if has_words(f"{name} {family} {notation}", words)
+    ]
+    if as_json:
+        print_json(matches)
+        return
+    if not matches:
+        print_to_stderr("glife: no rule matches; `glife rules list` lists them all")
+    name_width = max((len(match["name"]) for match in matches), default=0)
+    for family, members in groupby(matches, key=itemgetter("family")):
+        print(family)
+        for member in members:
+            notation = "" if member["rule"] == member["name"] else member["rule"]
+            print(f"  {member['name']:{name_width}}  {notation}".rstrip())
 
 
 @command.command("add")

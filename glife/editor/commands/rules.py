@@ -2,17 +2,18 @@
 
 from glife.core import Rule, Topology, family_of
 from glife.core.placement import put_on_board
-from glife.core.rule import ParsedRule, parse_user_rule, rule_file_source
+from glife.core.rule import ParsedRule, is_built_in, parse_user_rule, rule_file_source
 from glife.core.rules.multistate import History, HistoryOrSuper
 from glife.core.rules.rule_file import RuleFileText, RuleResolver, in_memory_resolver
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
-from glife.core.rules.two_state import TwoState
+from glife.core.rules.two_state import TwoStateFamily
 from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError
 
 # The remark below a question that asks whether to lose cells or states.
 _UNDO_HINT = "Undo brings them back."
+_MAX_SHOWN_RULE_LENGTH = 90  # In characters. A weighted rule's name can have millions.
 
 
 class RuleParser:
@@ -49,8 +50,18 @@ class RuleParser:
         return result
 
 
+def shorten_rule(rule: Rule) -> str:
+    """Return a rule's name for a dialog's text, cut short if it is very long."""
+    name = str(rule)
+    return name if len(name) <= _MAX_SHOWN_RULE_LENGTH else f"{name[:_MAX_SHOWN_RULE_LENGTH]}..."
+
+
 def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
-    """Change the rule and the board as an undo step called `name`, asking before any loss."""
+    """Change the rule and the board as an undo step called `name`, asking before any loss.
+
+    Raise an InputError, and change nothing, if the rule cannot run on the board.
+    """
+    family_of(rule).require_board(topology)  # Before any question about a loss.
     tab = editor.tab
 
     def proceed() -> None:
@@ -66,8 +77,8 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
             proceed()
             return
         text = (
-            f"Some cells have states that {rule} lacks. Those that are alive will get state 1, and "
-            "the rest will be emptied."
+            f"Some cells have states that {shorten_rule(rule)} lacks. Those that are alive will "
+            "get state 1, and the rest will be emptied."
         )
         answers = {"Change": proceed, "Cancel": do_nothing}
         editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_HINT))
@@ -86,13 +97,17 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
 def with_envelope_toggled(rule: Rule) -> Rule | None:
     """Return a two-state rule's History version, or a History or Super rule's base rule.
 
-    Return None for any other rule. A History rule, such as LifeHistory, marks the *envelope*: every
-    cell that has ever been alive.
+    Return None for any other rule, which includes long-range and Margolus rules of two states. A
+    History rule, such as LifeHistory, marks the *envelope*: every cell that has ever been alive.
     """
     family = family_of(rule)
     if isinstance(family, HistoryOrSuper):
         return Rule(family.base)
-    return Rule(History(family)) if isinstance(family, TwoState) else None
+    if not isinstance(family, TwoStateFamily):
+        return None
+    with_history = Rule(History(family))
+    # A pattern that was saved under a name such as W110History could not be opened again.
+    return with_history if is_built_in(str(with_history)) else None
 
 
 def toggle_envelope(editor: Editor) -> None:

@@ -9,9 +9,11 @@ from dataclasses import replace
 
 from imgui_bundle import imgui
 
-from glife.core import Rule, Snapshot, Topology, centred_rect, rule_string
+from glife.core import Rule, Snapshot, Topology, centred_rect, family_of
+from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.limits import parse_whole_number
-from glife.core.rules.aliases import NAMED_RULES
+from glife.core.rule import parse_user_board_suffix
+from glife.core.rules.aliases import NAMED_RULES, NAMED_RULES_BY_FAMILY
 from glife.core.soup import random_seed, soup_footprint
 from glife.core.topology import TopologyKind
 from glife.editor import Editor
@@ -19,8 +21,9 @@ from glife.editor.commands import opening, rules
 from glife.editor.dialogs import ChangeBoard, ChangeRule, NewUniverse
 from glife.formats import ReadResult
 from glife.sources import random_soup
+from glife.system import InputError
 from glife.ui import widgets
-from glife.ui.dialogs.base import Form
+from glife.ui.dialogs.base import LIST_ROW_FLAGS, Form
 
 # The topology for each choice in the Edges list. None is the infinite plane.
 _EDGE_CHOICES: dict[str, TopologyKind | None] = {
@@ -31,19 +34,25 @@ _EDGE_CHOICES: dict[str, TopologyKind | None] = {
     "Cross-surface": "cross",
     "Sphere": "sphere",
 }
-# The rules that head the Rule dialog's list.
 _BEST_KNOWN_RULES = (
-    *("Life", "HighLife", "Day & Night", "Seeds", "Brian's Brain", "Star Wars"),
-    *("Immigration", "QuadLife", "WireWorld", "LifeHistory", "LifeSuper"),
+    *("Life", "HighLife", "Day & Night", "Seeds", "Brian's Brain", "Star Wars", "Bosco's Rule"),
+    *("Critters", "Rule 110", "QuadLife", "WireWorld", "LifeHistory"),
 )
-# The rule string for each name in that list.
-_RULE_PRESETS = {name: name for name in _BEST_KNOWN_RULES} | NAMED_RULES
+# The Rule dialog's groups of rules, by title. Each has its rules' notations, by name.
+_RULE_GROUPS = {
+    "Best known": {name: NAMED_RULES[name] for name in _BEST_KNOWN_RULES},
+    **NAMED_RULES_BY_FAMILY,
+}
 
 _DEFAULT_BOARD_SIDE = 256  # Cells.
 # Cells. The least side that the Board dialog proposes for a pattern on the infinite plane.
 _MIN_SUGGESTED_BOARD_SIDE = 64
-_PRESET_LIST_HEIGHT = 216  # Logical pixels, of the Rule dialog's list of named rules.
-_PRESET_NAME_WIDTH = 220  # Logical pixels, of that list's column of names.
+
+# The sizes of the Rule dialog's lists, in logical pixels.
+_GROUP_LIST_WIDTH = 160
+_RULE_NAME_WIDTH = 190  # Of the column of names.
+_MAX_LIST_HEIGHT = 340  # Enough for every group.
+_HEIGHT_WITHOUT_LISTS = 250  # What to leave in the window for the rest of the dialog.
 
 
 class _TopologyForm(Form[NewUniverse | ChangeBoard]):
@@ -80,9 +89,12 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
         height = parse_whole_number(self._height_text, minimum=1)
         return width, height
 
-    def _parse_topology(self) -> Topology:
+    def _parse_topology(self, rule: Rule) -> Topology:
+        """Return the board in the fields, or raise an InputError if `rule` cannot run on it."""
         kind = self._topology_kind
-        return Topology(kind, *self._parse_size()) if kind else Topology()
+        topology = Topology(kind, *self._parse_size()) if kind else Topology()
+        family_of(rule).require_board(topology)
+        return topology
 
 
 class NewUniverseForm(_TopologyForm):
@@ -122,7 +134,7 @@ class NewUniverseForm(_TopologyForm):
         called only when Create is pressed.
         """
         rule, suffix_topology = self._rule_parser.parse(self._rule_text)
-        topology = suffix_topology if suffix_topology.bounded else self._parse_topology()
+        topology = suffix_topology if suffix_topology.bounded else self._parse_topology(rule)
         if not self._is_soup:
             return lambda: ReadResult(Snapshot(rule=rule, topology=topology))
         width, height = self._parse_size()
@@ -150,13 +162,17 @@ class BoardForm(_TopologyForm):
         if topology.bounded:
             self._edges_index = list(_EDGE_CHOICES.values()).index(topology.kind)
         width, height = (2 * box.width, 2 * box.height) if box else self._parse_size()
-        self._width_text = str(topology.width or max(width, _MIN_SUGGESTED_BOARD_SIDE))
-        self._height_text = str(topology.height or max(height, _MIN_SUGGESTED_BOARD_SIDE))
+        reach = family_of(self.editor.tab.engine.rule).reach
+        shortest = max(_MIN_SUGGESTED_BOARD_SIDE, 2 * reach)
+        self._width_text = str(topology.width or max(width, shortest))
+        self._height_text = str(topology.height or max(height, shortest))
 
     def draw(self) -> None:
         self._draw_topology_fields()
+        rule = self.editor.tab.engine.rule
         topology = self.validate(
-            self._parse_topology, lambda topology: _describe_board_change(self.editor, topology)
+            lambda: self._parse_topology(rule),
+            lambda topology: _describe_board_change(self.editor, rule, topology),
         )
         self.draw_submit_and_cancel("Apply", topology, self._apply)
 
@@ -166,53 +182,94 @@ class BoardForm(_TopologyForm):
 
 
 class RuleForm(Form[ChangeRule]):
-    """The form that changes the rule, which is typed or picked from a list of named rules."""
+    """The form that changes the rule, which is typed or picked from lists of well-known rules."""
 
-    width = 460  # Logical pixels.
+    width = 720  # Logical pixels.
 
     def set_up(self) -> None:
         self._rule_text = str(self.editor.tab.engine.rule)
         self._rule_parser = rules.RuleParser(self.editor)
+        titles = [
+            title for title, group in _RULE_GROUPS.items() if self._rule_text in group.values()
+        ]
+        self._group_title = (titles or list(_RULE_GROUPS))[0]
 
     def draw(self) -> None:
         self._rule_text = self.text_field(
-            "Rule", self._rule_text, "B3/S23, HighLife, B2-a/S12, 345/2/4, Life:T80,60"
+            "Rule", self._rule_text, "B3/S23, HighLife, 345/2/4, R2,C2,S6-9,B7-8, Life:T80,60"
         )
-        list_size = 0, self.ui.px(_PRESET_LIST_HEIGHT)
-        imgui.begin_child("presets", list_size, imgui.ChildFlags_.borders)
-        for name, rule_text in _RULE_PRESETS.items():
-            clicked, _ = imgui.selectable(name, self._rule_text == rule_text)
-            if clicked:
-                self._rule_text = rule_text
-            imgui.same_line(self.ui.px(_PRESET_NAME_WIDTH))
-            imgui.text_disabled(rule_text)
-        imgui.end_child()
+        available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LISTS)
+        height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
+        self._draw_groups(height)
+        imgui.same_line()
+        self._draw_rules(height)
         rule_and_topology = self.validate(
             self._parse_rule_and_topology, self._describe_rule_and_board_change
         )
         self.draw_submit_and_cancel("Apply", rule_and_topology, self._apply)
 
+    def _draw_groups(self, height: float) -> None:
+        """Draw the list of groups, in which a click chooses the group whose rules are listed."""
+        size = self.ui.px(_GROUP_LIST_WIDTH), height
+        imgui.begin_child("groups", size, imgui.ChildFlags_.borders)
+        for title in _RULE_GROUPS:
+            clicked, _ = imgui.selectable(title, title == self._group_title, LIST_ROW_FLAGS)
+            if clicked:
+                self._group_title = title
+        imgui.end_child()
+
+    def _draw_rules(self, height: float) -> None:
+        """Draw the chosen group's rules, in which a click puts a rule into the field."""
+        # With the title as its id, each group keeps a scroll position of its own.
+        imgui.begin_child(self._group_title, (0, height), imgui.ChildFlags_.borders)
+        for name, notation in _RULE_GROUPS[self._group_title].items():
+            is_selected = self._rule_text == notation
+            clicked, _ = imgui.selectable(name, is_selected, LIST_ROW_FLAGS)
+            if clicked:
+                self._rule_text = notation
+            if is_selected and imgui.is_window_appearing():
+                imgui.set_scroll_here_y()
+            if notation != name:
+                imgui.same_line(self.ui.px(_RULE_NAME_WIDTH))
+                imgui.text_disabled(notation)
+        imgui.end_child()
+
     def _parse_rule_and_topology(self) -> tuple[Rule, Topology]:
         """Parse the field. The board changes only if the text has a suffix such as :T80,60."""
         rule, topology = self._rule_parser.parse(self._rule_text)
-        if ":" not in self._rule_text:
-            topology = self.editor.tab.engine.topology
+        if ":" in self._rule_text:
+            return rule, topology
+        topology = self.editor.tab.engine.topology
+        try:
+            family_of(rule).require_board(topology)
+        except InputError as error:
+            advice = "End the rule with a board such as :T80,60, or with : for the infinite plane."
+            raise InputError(f"{error}. {advice}") from None
         return rule, topology
 
     def _describe_rule_and_board_change(self, rule_and_topology: tuple[Rule, Topology]) -> str:
-        """Return the new rule string, and a sentence on what becomes of the cells."""
+        """Return the new rule string, and what becomes of the board and the cells."""
         rule, topology = rule_and_topology
-        return f"{rule_string(rule, topology)}. {_describe_board_change(self.editor, topology)}"
+        suffix = f":{topology}" if topology.bounded else ""
+        sentences = [f"{rules.shorten_rule(rule)}{suffix}."]
+        if ":" in self._rule_text and parse_user_board_suffix(self._rule_text) != topology:
+            sentences.append("Each side of the board has been made at least twice the range.")
+        sentences.append(_describe_board_change(self.editor, rule, topology))
+        return " ".join(sentences)
 
     def _apply(self, rule_and_topology: tuple[Rule, Topology]) -> None:
         rules.change_rule_or_board(self.editor, "Change Rule", *rule_and_topology)
 
 
-def _describe_board_change(editor: Editor, topology: Topology) -> str:
-    """Return a sentence on what becomes of the cells if the board is changed to `topology`."""
-    box = editor.tab.engine.bounds
+def _describe_board_change(editor: Editor, rule: Rule, topology: Topology) -> str:
+    """Return a sentence on what becomes of the cells on the board `topology`, under `rule`."""
+    engine = editor.tab.engine
+    box = engine.bounds
     board = topology.rect
     if not box or board.contains(box):
+        target = Snapshot(rule=engine.rule, topology=topology, generation=engine.generation)
+        if box and has_alignment(rule) and not is_aligned_move(0, 0, engine, target):
+            return "The cells will be moved by one, so that they evolve as before."
         return "Every cell stays where it is."
     if box.width <= board.width and box.height <= board.height:
         return "The cells will be moved to the middle of the board."
