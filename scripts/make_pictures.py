@@ -197,6 +197,31 @@ def make_life_in_life(workspace: Workspace, path: Path) -> None:
     glife.record(galaxy, path, script=ROOT / "examples/life-in-life-short.toml", force=True)
 
 
+def make_bug_gun(_: Workspace, path: Path) -> None:
+    """Record one period of the gun in Bosco's rule, with the bugs that it fires to the left."""
+    region = -96, -87, 220, 174
+    glife.record("bug-gun", path, loop=True, region=region, cell=3, theme="orchid", force=True)
+
+
+def make_hexagonal_crawler(_: Workspace, path: Path) -> None:
+    """Record one period of a hexagonal spaceship, as the grid slides past it."""
+    glife.record(
+        "hexagonal-crawler",
+        path,
+        loop=True,
+        frame=(400, 260),
+        fps=10,
+        grid=True,
+        theme="orchid",
+        force=True,
+    )
+
+
+def make_billiard_balls(_: Workspace, path: Path) -> None:
+    """Record one period of the billiard balls, in a theme whose trails show their courses."""
+    glife.record("billiard-balls", path, loop=True, cell=7, fps=10, theme="ember", force=True)
+
+
 # The function that makes each file of docs/images/.
 PICTURES: dict[str, Callable[[Workspace, Path], None]] = {
     "editor.png": make_editor,
@@ -205,6 +230,9 @@ PICTURES: dict[str, Callable[[Workspace, Path], None]] = {
     "sharing.png": make_sharing,
     "states.png": make_states,
     "life-in-life.gif": make_life_in_life,
+    "bug-gun.gif": make_bug_gun,
+    "hexagonal-crawler.gif": make_hexagonal_crawler,
+    "billiard-balls.gif": make_billiard_balls,
 }
 
 
