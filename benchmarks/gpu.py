@@ -36,6 +36,16 @@ from glife.gl.storage import StorageBuffer
 SIDES = 1024, 4096, 16384, 65536
 GENERATIONS = 1024
 CHECKED_GENERATIONS = 48  # Generations, which numpy can replay.
+# The time depends on the neighbourhood, and hardly on the counts. Under these rules no cell
+# survives and nearly any count gives a birth, so every cell keeps changing and no tile sleeps.
+LONG_RANGE_RULES = (
+    "R5,C2,S,B1-120",
+    "R50,C2,S,B1-10200",
+    "R500,C2,S,B1-1002000",
+    "R10,C2,S,B1-348,NC",
+    "R20,C2,S,B1-194481,NG",
+)
+LONG_RANGE_GENERATIONS = 128
 
 # Eight chains, which do not wait for each other, of gates that no compiler can merge.
 GATES_SHADER = """
@@ -222,6 +232,28 @@ def measure_rules(setup: Setup) -> None:
             print(f"{rate / 1e12:6.3g}   {engine.rule}:{engine.topology}")
 
 
+def measure_long_range(setup: Setup) -> None:
+    """Print the long-range kernel's rates on a torus of soup, with every tile awake."""
+    sides = SIDES[:1] if setup.device.is_software else SIDES[: 2 if setup.quick else 3]
+    print(f"10^9 cell updates a second at long range, on a torus of {', '.join(map(str, sides))}:")
+    for rule in LONG_RANGE_RULES:
+        with setup.engine() as engine:
+            rates = [measure_long_range_rate(setup, engine, rule, side) for side in sides]
+        print(" ".join(f"{rate / 1e9:8.3g}" for rate in rates), f"  {rule}")
+
+
+def measure_long_range_rate(setup: Setup, engine: GpuEngine, rule: str, side: int) -> float:
+    """Return the cell updates a second under one long-range rule, once it is checked."""
+    soup = soup_of(side, "T", rule)
+    load(engine, soup)
+    engine.step(1)
+    # So far from an edge, the board makes no difference.
+    check_against_reference(engine, Snapshot(soup.cells, soup.rule), glife.Rect(-8, -8, 16, 16))
+    generations = LONG_RANGE_GENERATIONS // (8 if setup.device.is_software else 1)
+    seconds = [time_steps(engine, generations) for _ in range(setup.rounds)]
+    return side**2 * generations / statistics.median(seconds)
+
+
 @contextlib.contextmanager
 def recorded_waits() -> Iterator[list[tuple[str, float]]]:
     """Record the seconds of each read-back, and of each dispatch, where llvmpipe works."""
@@ -315,6 +347,7 @@ def main() -> None:
         "soups": measure_soups,
         "scheduling": measure_scheduling,
         "rules": measure_rules,
+        "range": measure_long_range,
         "python": measure_python_overhead,
         "golly": compare_with_golly,
         "frames": measure_frames,

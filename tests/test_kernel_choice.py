@@ -19,7 +19,7 @@ from glife.cli import main
 from glife.core import LIFE
 from glife.engine.gpu import GpuEngine, kernel_cache, kernel_checks, kernel_choice
 from glife.engine.gpu.kernel_checks import SOUP_SIDES
-from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
+from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, LONG_RANGE
 from glife.engine.protocol import out_of_range_error
 from glife.gl import Device, Surface, shader
 from tests.states.samples import board
@@ -488,3 +488,54 @@ def test_a_check_in_another_process_is_not_taken_for_a_crash(launch, tmp_path):
         second.wait(4)
     first.communicate()
     assert "did not finish" not in stderr_of_correct_run(second)
+
+
+BOSCO = Rule.parse("R5,C0,M1,S34..58,B34..45,NM")
+LONG_RANGE_FAULTS = [
+    ("gather", "? boardStart.x : end", "? boardStart.x + 1 : end"),
+    ("terms", "running * (ONES - 1u)", "running * (ONES - 257u)"),
+    ("column_sums", "uint(group > 0)", "uint(group > 1)"),
+    ("conditions", "limits[i].y", "limits[i].x"),
+    ("step", "return next & cellsOnBoard", "return next | 0u * cellsOnBoard"),
+    ("step", "void main", "voids main"),
+]
+
+
+@pytest.mark.usefixtures("small_soups_only")
+@pytest.mark.parametrize(
+    ("file", "old", "new"), slow_except(LONG_RANGE_FAULTS, LONG_RANGE_FAULTS[1])
+)
+def test_a_faulty_long_range_kernel_is_refused(users_engine, monkeypatch, file, old, new):
+    miscompile(monkeypatch, f"long_range/{file}.frag", old, new)
+    twins = Twins(users_engine(), GLIDER)
+    with pytest.raises(glife.ResourceError, match=r"long-range kernel .* use --engine cpu"):
+        twins.engine.configure(BOSCO, Topology.parse("T99,99"))
+    twins.step(4)
+
+
+@pytest.mark.usefixtures("small_soups_only", "one_shape")
+def test_a_long_range_rule_is_checked_once_for_each_kind_of_board(choose, monkeypatch):
+    checked = []
+
+    def check(make_engine, rule, topology, check=kernel_choice.check_long_range_kernel):
+        checked.append(topology.kind)
+        return check(make_engine, rule, topology)
+
+    monkeypatch.setattr(kernel_choice, "check_long_range_kernel", check)
+    for topology in (None, None, Topology.parse("T99,99"), Topology.parse("T50,70")):
+        assert choose(BOSCO, topology) == LONG_RANGE
+    assert checked == ["plane", "torus"]
+
+
+@pytest.mark.usefixtures("small_soups_only")
+def test_a_margolus_rule_is_checked_on_a_board_whose_corner_has_the_same_parity(
+    timed_kernels, choose, monkeypatch
+):
+    boards = []
+    monkeypatch.setattr(
+        kernel_checks, "_require_evolves_into", lambda _, start, __: boards.append(start.topology)
+    )
+    critters = Rule.parse("M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0")
+    for suffix in ("T40,42", "T80,82", "T42,40"):
+        assert choose(critters, Topology.parse(suffix), can_compute=False) == FRAGMENT
+    assert [(each.width % 4, each.height % 4) for each in boards[1:]] == [(0, 2), (2, 0)]

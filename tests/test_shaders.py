@@ -8,9 +8,12 @@ from pathlib import Path
 import pytest
 
 from glife import Rule, Topology
+from glife.core import family_of, parse_rule
 from glife.core.rule import narrow_rule
 from glife.engine.gpu.codegen import compile_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, multi_state_defines, two_state_defines
+from glife.engine.gpu.long_range_dispatch import shader_defines
+from glife.engine.gpu.long_range_program import compile_long_range
 from glife.gl.shader import load_sources
 from tests.states.samples import FAMILIES as MANY_STATES
 from tests.states.samples import named
@@ -24,6 +27,25 @@ MULTI_STATE_PROGRAMS += [
     compile_rule(narrow_rule(Rule.parse("LifeHistory"), highest)) for highest in (2, 5)
 ]
 MULTI_STATE_PROGRAMS += [compile_rule(alternation(form)) for form in ("TREE_GATES", "TREE_WALK")]
+LONG_RANGE_RULES = [
+    "R5,C0,M1,S34..58,B34..45,NM",
+    "R20,C256,S1,3,5,7,9,B1,NC:T99,99",
+    "R20,C3,S1,3,5,7,9,11,13,15,17,B1,NG",
+    "R3/T5/C8/NM",
+]
+
+
+def long_range_choices(rule, topology):
+    """Return the values of each long-range shader's #defines that this rule can need."""
+    shaders = shader_defines(compile_long_range(family_of(rule)), topology)
+    choices = {
+        shader: {name: [value] for name, value in defines.items()}
+        for shader, defines in shaders.items()
+    }
+    choices["terms"]["ACCUMULATES"] = choices["column_sums"]["TOTALS"] = [0, 1]
+    return choices
+
+
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
@@ -46,16 +68,11 @@ PROGRAMS = [
     ("tile.vert", "counts.frag", {}),
     ("tile.vert", "upload.frag", {}),
     ("panel.vert", "panel.frag", {}),
-    ("fill.vert", "long_range/gather.frag", {"PLANES": [1, 8], "CYCLIC": [0, 1], "TORUS": [0, 1]}),
-    ("fill.vert", "long_range/terms.frag", {"FIELD_BITS": [8, 16, 32], "ACCUMULATES": [0, 1]}),
-    ("fill.vert", "long_range/terms.frag", {"CYCLIC": [1], "PLANES": [1, 8]}),
-    ("fill.vert", "long_range/column_sums.frag", {"FIELD_BITS": [8, 32], "TOTALS": [0, 1]}),
-    (
-        "fill.vert",
-        "long_range/conditions.frag",
-        {"FIELD_BITS": [8, 32], "RUNNING": [0, 1], "LIMITS": [0, 2, 16]},
+    *(
+        ("tile.vert" if name == "step" else "fill.vert", f"long_range/{name}.frag", choices)
+        for rule in LONG_RANGE_RULES
+        for name, choices in long_range_choices(*parse_rule(rule)).items()
     ),
-    ("tile.vert", "long_range/step.frag", {"PLANES": [1, 8], "CYCLIC": [0, 1]}),
     ("panel.vert", "panel_hexagons.frag", {}),
     *(
         ("step.vert", "states/step.frag", {name: [value] for name, value in defines.items()})

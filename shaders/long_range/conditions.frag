@@ -7,6 +7,7 @@
 
 #define RUNNING 0  // Whether each row of `sums` is a difference from the row above.
 #define LIMITS 2  // The length of `limits`, or 0 to search `limitList` instead.
+#define EACH_LIMIT(DO) DO(0) DO(1)
 
 uniform usampler2DArray sums;
 uniform usampler2DArray segmentSums;  // With RUNNING, the counts in each segment's last row.
@@ -20,20 +21,21 @@ uvec4 counts[PARTS];
 uniform uvec2 limits[LIMITS];  // Each is one for birth and one for survival.
 
 // No count sets the top bit of its field, so one addition compares all the fields of an integer.
-uvec2 matchingCells() {
+uvec2 matchingCellsOfPart(uvec4 partCounts, int part) {
     const uint TOP_BITS = ONES << (FIELD_BITS - 1);
+    uvec4 births = uvec4(0u), survivals = uvec4(0u);
+#define COMPARE(i) \
+    births ^= partCounts + (TOP_BITS - limits[i].x * ONES); \
+    survivals ^= partCounts + (TOP_BITS - limits[i].y * ONES);
+    EACH_LIMIT(COMPARE)
+    uvec4 shifts = uint(FIELD_BITS - 1) - integersOf(part);
+    return uvec2(orWords((births & TOP_BITS) >> shifts), orWords((survivals & TOP_BITS) >> shifts));
+}
+
+uvec2 matchingCells() {
     uvec2 cells = uvec2(0u);
-    for (int part = 0; part < PARTS; part++) {
-        uvec4 births = uvec4(0u), survivals = uvec4(0u);
-        for (int i = 0; i < LIMITS; i++) {
-            uvec2 addend = TOP_BITS - limits[i] * ONES;
-            births ^= counts[part] + addend.x;
-            survivals ^= counts[part] + addend.y;
-        }
-        uvec4 shifts = uint(FIELD_BITS - 1) - integersOf(part);
-        cells.x |= orWords((births & TOP_BITS) >> shifts);
-        cells.y |= orWords((survivals & TOP_BITS) >> shifts);
-    }
+#define MATCH(part) cells |= matchingCellsOfPart(counts[part], part);
+    EACH_PART(MATCH)
     return cells;
 }
 #else
@@ -75,10 +77,8 @@ void main() {
     uvec4 births[4], survivals[4];
     int item = SEGMENT_ROWS * (index & ~3) + (index & 3);
     for (int band = 0; band < 4; band++) {
-        for (int i = 0; i < 3; i++) {
-            births[i] = births[i + 1];
-            survivals[i] = survivals[i + 1];
-        }
+#define SHIFT(i) births[i] = births[i + 1]; survivals[i] = survivals[i + 1];
+        SHIFT(0) SHIFT(1) SHIFT(2)
         for (int row = 0; row < 4; row++, item += 4) {
             EACH_PART(READ)
             uvec2 cells = matchingCells();

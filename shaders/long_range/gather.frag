@@ -31,14 +31,15 @@ void readWord(ivec4 segment, ivec2 cell, int first) {
     page += ivec2(lessThan(page, ivec2(0))) * ((boardEnd + 127) >> 7);
 #endif
     ivec2 corner = slotCorner(listItem(pages, segment.z + page.y * pagesAcross + page.x).x);
-    for (int plane = 0; plane < PLANES; plane++) {
-        uvec4 band = planeTexel(pool, corner, cell.x >> 5 & 3, cell.y >> 2 & 31, plane);
-        planes[plane] |= wordAt(band, cell.y & 3) >> (cell.x & 31) << first;
-    }
+    int word = cell.x >> 5 & 3, band = cell.y >> 2 & 31;
+#define READ(plane) planes[plane] |= \
+    wordAt(planeTexel(pool, corner, word, band, plane), cell.y & 3) >> (cell.x & 31) << first;
+    EACH_PLANE(READ)
 }
 
 void readCells(ivec4 segment, ivec2 cell) {
-    for (int plane = 0; plane < PLANES; plane++) planes[plane] = 0u;
+#define CLEAR(plane) planes[plane] = 0u;
+    EACH_PLANE(CLEAR)
 #if TORUS
     ivec2 size = boardEnd - boardStart;
     while (any(greaterThanEqual(cell, boardEnd))) {
@@ -65,12 +66,10 @@ void main() {
     ivec4 segment = listItem(segments, row >> 4);
     readCells(segment, segment.xy + ivec2(32 * word, row & 15));
 
-    bitmap = 0u;
 #if CYCLIC || PLANES == 1
-    for (int plane = 0; plane < PLANES; plane++) {
-        if (plane == stateClass) bitmap = planes[plane];
-    }
+    bitmap = planeAt(planes, stateClass);
 #else
+    bitmap = 0u;
     for (int state = 1; state <= lastCountedState; state++) {
         if (listItem(classOfState, state).x == stateClass) bitmap |= cellsInState(planes, state);
     }

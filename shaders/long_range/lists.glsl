@@ -9,6 +9,9 @@
 //
 // Only sums and multiples are taken of the integers. So it does no harm that a field overflows or
 // goes negative on the way, as long as the final count fits.
+//
+// Loops over arrays are written as EACH_ macros. llvmpipe unrolls no loop, and is several times
+// slower with an array that has a variable index.
 #include "pool.glsl"
 #include "list.glsl"
 

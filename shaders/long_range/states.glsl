@@ -1,12 +1,13 @@
 // Works on the states of 32 cells at once, which are given as a word of each plane.
 
+#define EACH_PLANE(DO) DO(0)
+
 uniform int lastState;
 
 uint cellsInState(uint planes[PLANES], int state) {
     uint cells = ~0u;
-    for (int plane = 0; plane < PLANES; plane++) {
-        cells &= (state >> plane & 1) == 1 ? planes[plane] : ~planes[plane];
-    }
+#define MATCH(plane) cells &= (state >> plane & 1) == 1 ? planes[plane] : ~planes[plane];
+    EACH_PLANE(MATCH)
     return cells;
 }
 
@@ -14,9 +15,13 @@ uint cellsInState(uint planes[PLANES], int state) {
 void advanceStates(inout uint planes[PLANES], uint cells) {
     uint wrapping = cells & cellsInState(planes, lastState);
     uint carry = cells;
-    for (int plane = 0; plane < PLANES; plane++) {
-        uint before = planes[plane];
-        planes[plane] = (before ^ carry) & ~wrapping;
-        carry &= before;
-    }
+#define INCREMENT(plane) planes[plane] ^= carry; carry &= ~planes[plane]; planes[plane] &= ~wrapping;
+    EACH_PLANE(INCREMENT)
+}
+
+uint planeAt(uint planes[PLANES], int index) {
+    uint cells = 0u;
+#define SELECT(plane) cells = plane == index ? planes[plane] : cells;
+    EACH_PLANE(SELECT)
+    return cells;
 }

@@ -13,17 +13,24 @@ uniform int targetPlane;
 flat in ivec4 sources;
 layout(location = 0) out uvec4 layers[8];
 
-uint nextWord(uint planes[PLANES], uint born, uint survives) {
+uint nextWord(uvec4 texels[PLANES], int row, uint born, uint survives) {
+    uint planes[PLANES];
+#define TAKE_ROW(plane) planes[plane] = wordAt(texels[plane], row);
+    EACH_PLANE(TAKE_ROW)
 #if CYCLIC
     advanceStates(planes, born);
 #else
     advanceStates(planes, ~(cellsInState(planes, 0) & ~born | cellsInState(planes, 1) & survives));
 #endif
-    uint cells = 0u;
-    for (int plane = 0; plane < PLANES; plane++) {
-        if (plane == targetPlane) cells = planes[plane];
-    }
-    return cells;
+    return planeAt(planes, targetPlane);
+}
+
+// The cells that are on the board, in the texel whose first cell is at `corner` in the tile.
+uvec4 cellsOnBoard(ivec2 corner) {
+    ivec4 board = (ivec4(sources.y) >> ivec4(0, 8, 16, 24) & 255) - corner.xyxy;
+    ivec4 rows = ivec4(0, 1, 2, 3);
+    uvec4 isRowOnBoard = uvec4(greaterThanEqual(rows, board.yyyy)) & uvec4(lessThan(rows, board.wwww));
+    return isRowOnBoard * (lowBits(board.z) & ~lowBits(board.x));
 }
 
 uvec4 nextTexel(int layer) {
@@ -33,21 +40,11 @@ uvec4 nextTexel(int layer) {
     int item = 4 * (sources.x + strip.y) + word;
     uvec4 born = layeredItem(matches, item, band), survives = layeredItem(matches, item, 4 + band);
     uvec4 texels[PLANES];
-    for (int plane = 0; plane < PLANES; plane++) {
-        texels[plane] = texelFetch(pool, ivec3(pixel, 8 * plane + layer), 0);
-    }
-
-    ivec4 board = ivec4(sources.y) >> ivec4(0, 8, 16, 24) & 255;
-    board -= ivec2(32 * word, SEGMENT_ROWS * strip.y + 4 * band).xyxy;
-    uint onBoard = lowBits(board.z) & ~lowBits(board.x);
-    uvec4 next;
-    for (int row = 0; row < 4; row++) {
-        uint planes[PLANES];
-        for (int plane = 0; plane < PLANES; plane++) planes[plane] = texels[plane][row];
-        uint cells = nextWord(planes, born[row], survives[row]);
-        next[row] = row >= board.y && row < board.w ? cells & onBoard : 0u;
-    }
-    return next;
+#define READ(plane) texels[plane] = texelFetch(pool, ivec3(pixel, 8 * plane + layer), 0);
+    EACH_PLANE(READ)
+#define NEXT(row) nextWord(texels, row, born[row], survives[row])
+    uvec4 next = uvec4(NEXT(0), NEXT(1), NEXT(2), NEXT(3));
+    return next & cellsOnBoard(ivec2(32 * word, SEGMENT_ROWS * strip.y + 4 * band));
 }
 
 #define STORE(layer) layers[layer] = nextTexel(layer);

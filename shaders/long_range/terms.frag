@@ -66,20 +66,27 @@ uint addChangesOfRun(ivec4 run) {
     return weight * count;
 }
 
+// Adds the integers to `total` in turn, and returns each result.
+uvec4 runningSums(uvec4 integers, inout uint total) {
+    integers.x += total;
+    integers.y += integers.x;
+    integers.z += integers.y;
+    integers.w += integers.z;
+    total = integers.w;
+    return integers;
+}
+
 // Sets `sums` to those of the long runs, by a running sum along the word.
 void sumRuns() {
     uint beforeWord = 0u;
     for (int i = 0; i < runCount; i++) beforeWord += addChangesOfRun(terms[i]);
     uint running = 0u;
-    for (int part = 0; part < PARTS; part++) {
-        for (int i = 0; i < 4; i++) {
-            running += sums[part][i];
-            sums[part][i] = running;
-        }
-    }
+#define RUN_THROUGH(part) sums[part] = runningSums(sums[part], running);
+    EACH_PART(RUN_THROUGH)
     // Each field still lacks the totals of the fields below it, which a product adds up.
     uint beforeField = beforeWord * ONES + running * (ONES - 1u);
-    for (int part = 0; part < PARTS; part++) sums[part] += beforeField;
+#define CARRY(part) sums[part] += beforeField;
+    EACH_PART(CARRY)
 }
 
 #if CYCLIC
@@ -90,14 +97,16 @@ uint planeFrom(ivec2 place, int plane) {
 }
 
 void findSuccessors() {
-    for (int plane = 0; plane < PLANES; plane++) successors[plane] = planeFrom(centre, plane);
+#define READ_CENTRE(plane) successors[plane] = planeFrom(centre, plane);
+    EACH_PLANE(READ_CENTRE)
     advanceStates(successors, ~0u);
 }
 
 // Which cells have a neighbour at this place that is in their next state.
 uint countedCells(ivec2 place) {
     uint unlike = 0u;
-    for (int plane = 0; plane < PLANES; plane++) unlike |= planeFrom(place, plane) ^ successors[plane];
+#define COMPARE(plane) unlike |= planeFrom(place, plane) ^ successors[plane];
+    EACH_PLANE(COMPARE)
     return ~unlike;
 }
 #else
@@ -111,7 +120,8 @@ void main() {
     if (index >= itemCount) discard;
     row = index >> 2;
     word = index & 3;
-    for (int part = 0; part < PARTS; part++) sums[part] = uvec4(0u);
+#define CLEAR(part) sums[part] = uvec4(0u);
+    EACH_PART(CLEAR)
 #if CYCLIC
     findSuccessors();
 #else

@@ -316,6 +316,7 @@ def test_a_generation_runs_in_slices_that_an_edit_can_abandon(fragment):
     twins.flip(noise(Rect(0, 0, 30, 30), 12))
     calls = 1
     while not fragment.advance(1, 0):
+        fragment.precompile(1)
         calls += 1
     assert calls > 3
     twins.reference.step(1)
@@ -326,7 +327,6 @@ def test_an_abandoned_generation_leaves_nothing_behind(fragment):
     cell = Pattern.parse("o!").moved(127, 127)
     twins = Twins(fragment, cell, "R2,C2,S,B1")
     assert fragment.advance(1, 0) == 0
-    fragment.precompile(1)
     twins.flip(cell ^ cell.moved(900, 0))
     twins.step(1, 1, 2)
 
@@ -339,12 +339,14 @@ def test_ctrl_c_stops_on_a_whole_generation(fragment):
 
 
 def test_a_pattern_that_outgrows_the_budget_stops_with_its_cells_intact(new_engine):
-    engine = new_engine(FRAGMENT, 2**21)
-    start(engine, Pattern.parse("o!"), "R30,C2,S0-3720,B1-3720")
-    with pytest.raises(CapacityError, match=r"stopped at generation \d\d: .* memory budget"):
+    engine = new_engine(FRAGMENT, 3 * 2**19)
+    # Each of 15 x 15 tiles has a cell, whose square grows past its tile in the third generation.
+    cells = np.zeros((15 * 128, 15 * 128), bool)
+    cells[64::128, 64::128] = True
+    start(engine, Pattern.from_array(cells, 0, 0), "R30,C2,S0-3720,B1-3720")
+    with pytest.raises(CapacityError, match=r"stopped at generation 2: .* memory budget"):
         engine.step(1000)
-    side = 60 * engine.generation + 1
-    assert (engine.population, engine.bounds.width) == (side**2, side)
+    assert engine.population == (15 * 121) ** 2
 
 
 def test_a_pattern_stops_at_the_largest_coordinate(fragment):

@@ -202,12 +202,12 @@ def _check_long_range_rule(
     # The infinite plane has the same shaders as a board with dead edges.
     board = Topology(topology.kind, side, side)
     # In an even soup, nearly all the counts are close to their mean, which the rule may ignore. So
-    # this one goes from empty at the left to full of state 1 at the right.
+    # this one goes from empty to full of state 1, diagonally so that each edge has every density.
     random = np.random.default_rng(1)
-    across = np.linspace(-0.1, 1.1, side)
+    fullness = np.linspace(-0.1, 1.1, side)[np.indices((side, side)).sum(axis=0) % side]
     states = _random_states(rule, side, side)
-    states[random.random(states.shape) > 2 * across] = 0
-    states[random.random(states.shape) < 2 * across - 1] = 1
+    states[random.random(states.shape) > 2 * fullness] = 0
+    states[random.random(states.shape) < 2 * fullness - 1] = 1
     start = Snapshot(from_states(states, board.rect.x, board.rect.y), rule, board)
     with contextlib.closing(make_engine(FRAGMENT)) as engine:
         _load_in_two_parts(engine, start)

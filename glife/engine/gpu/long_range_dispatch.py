@@ -80,9 +80,15 @@ def max_draw_work(device: Device) -> int:
 
 def shader_defines(program: LongRangeProgram, topology: Topology) -> dict[str, Defines]:
     """Return the #defines that a rule and a board give to each shader in shaders/long_range/."""
-    states = {"PLANES": program.family.plane_count, "CYCLIC": int(program.is_cyclic)}
+    planes = program.family.plane_count
+    states: Defines = {
+        "PLANES": planes,
+        "EACH_PLANE": _unrolled_loop(planes),
+        "CYCLIC": int(program.is_cyclic),
+    }
     fields = {"FIELD_BITS": program.field_bits}
     limit_count = len(program.limits[0])
+    uniform_limits = limit_count if limit_count <= MAX_UNIFORM_LIMITS else 0
     return {
         "gather": {
             **states,
@@ -90,15 +96,21 @@ def shader_defines(program: LongRangeProgram, topology: Topology) -> dict[str, D
             "BITMAP_WORDS": program.bitmap_words,
             "CLASSES": program.class_count,
         },
-        "terms": fields | states if program.is_cyclic else fields,
+        "terms": {**fields, **states} if program.is_cyclic else fields,
         "column_sums": fields,
         "conditions": {
             **fields,
             "RUNNING": int(program.strides[-1:] == (1,)),
-            "LIMITS": limit_count if limit_count <= MAX_UNIFORM_LIMITS else 0,
+            "LIMITS": uniform_limits,
+            "EACH_LIMIT": _unrolled_loop(uniform_limits),
         },
         "step": states,
     }
+
+
+def _unrolled_loop(count: int) -> str:
+    """Return the body of a GLSL macro that applies its argument, DO, to each number below this."""
+    return " ".join(f"DO({number})" for number in range(count))
 
 
 def _scratch_bytes_per_row(program: LongRangeProgram) -> int:

@@ -14,6 +14,7 @@ The front texture and the stats do not change until the last slice, so it can be
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ from glife.engine.gpu.long_range_dispatch import (
 )
 from glife.engine.gpu.long_range_program import compile_long_range
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
-from glife.engine.gpu.table import TILE, require_tiles_in_range, tiles_over
+from glife.engine.gpu.table import TILE, TileTable, require_tiles_in_range, tiles_over
 from glife.gl import Device
 from glife.system import CapacityError
 
@@ -94,17 +95,20 @@ class LongRangeStepper:
         self._sliced_generation = None
 
     def precompile(self, generation: int, generations: int) -> None:
-        """Compile the shaders, by drawing the start of a generation that is then abandoned."""
-        self.drop_unfinished_pass()
-        table = self._store.table
-        if not generations or not len(table.slots):
-            return
-        columns = columns_covering(boxes_of_squares(table.sorted_keys[:1], TILE))
-        portion = lay_out(columns, self._program, table, self._topology)
-        table.unsynced[portion.slots] = True
-        for _ in self._iter_draws(portion, generation):
-            pass
-        self._device.context.finish()
+        """Compile the shaders, by stepping an empty tile that stands in slot 0."""
+        # Further groups of terms have the second one's shader, and there may be thousands.
+        program = replace(self._program, term_groups=self._program.term_groups[:2])
+        columns = columns_covering(np.zeros((4, 1), np.int64))
+        no_tiles = TileTable(1, tracks_neighbours=False)
+        portion = lay_out(columns, program, no_tiles, self._topology)
+        # A generation that is being run in slices needs the usual dispatcher's scratch.
+        dispatcher = LongRangeDispatcher(self._device, program, self._topology)
+        try:
+            for _ in dispatcher.iter_step(self._store.pool, portion, 0):
+                pass
+            self._device.context.finish()
+        finally:
+            dispatcher.release()
 
     def advance(self, generation: int, max_generations: int, seconds: float) -> int:
         """Run one batch or slice, of about `seconds` at most. Return the generations finished.
