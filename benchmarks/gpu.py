@@ -37,13 +37,14 @@ SIDES = 1024, 4096, 16384, 65536
 GENERATIONS = 1024
 CHECKED_GENERATIONS = 48  # Generations, which numpy can replay.
 # The time depends on the neighbourhood, and hardly on the counts. Under these rules no cell
-# survives and nearly any count gives a birth, so every cell keeps changing and no tile sleeps.
+# survives and nearly any count gives a birth, so the cells keep changing and no tile sleeps.
+# The exceptions are near a soup's mean count, so that wrong counts give wrong cells.
 LONG_RANGE_RULES = (
-    "R5,C2,S,B1-120",
-    "R50,C2,S,B1-10200",
-    "R500,C2,S,B1-1002000",
-    "R10,C2,S,B1-348,NC",
-    "R20,C2,S,B1-194481,NG",
+    "R5,C2,S,B1-59,61-120",
+    "R50,C2,S,B1-5099,5101-10200",
+    "R500,C2,S,B1-500999,501001-1002000",
+    "R10,C2,S,B1-173,175-348,NC",
+    "R20,C2,S,B1-96999,97101-194481,NG",
 )
 LONG_RANGE_GENERATIONS = 128
 

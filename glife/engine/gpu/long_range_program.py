@@ -129,12 +129,10 @@ def compile_long_range(family: LongRangeFamily) -> LongRangeProgram:
         for group in _group_terms(_terms_of(runs, family, class_weights), parity)
     ]
 
-    positive = int(weights.clip(min=0).sum())
-    negative = int(weights.clip(max=0).sum())
-    lightest = min(family.state_weights)
-    heaviest = max(family.state_weights)
-    lowest = positive * lightest + negative * heaviest
-    highest = positive * heaviest + negative * lightest
+    lowest, highest = family.count_limits
+    added_counts = [added_weight * weight for weight in family.state_weights]
+    lowest += min(added_counts)
+    highest += max(added_counts)
     return LongRangeProgram(
         family,
         tuple(class_of_state),
