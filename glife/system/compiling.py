@@ -48,6 +48,14 @@ def jit_inline(function: _Function) -> _Function:
     )
 
 
+def jit_pasted(function: _Function) -> _Function:
+    """Have numba paste a function into its one caller, and never compile it alone.
+
+    numba optimises a function again with each caller above it, which is slow for a large one.
+    """
+    return cast(_Function, numba.njit(inline="always", **_JIT_OPTIONS)(function))
+
+
 def jit_cached(function: _Function) -> _Function:
     """Compile a function that Python calls, at its first call, and cache the result."""
     cache = _make_cache(function)

@@ -3,6 +3,7 @@
 `layout` explains tiles, frames, planes and directions. Each tile has a *slot*, which is its index
 in the table's arrays. Slot 0 is always empty, and stands for any tile that is missing. A tile
 exists wherever its frame has a cell, so a missing tile stays empty for a pass.
+(Under a long-range rule, tiles exist and sleep as `long_range.waking` explains.)
 
 The cells are kept twice. A pass reads the *front* buffer and writes the back one, and then they
 swap. A tile is *awake* if a cell of its frame changed in the last pass. Any other *sleeps*: the

@@ -41,8 +41,13 @@ def _column_flags(word: int) -> int:
 
 
 @jit_cached
-def add_tiles_for_blocks(table: TileTable, columns: Ints, rows: Ints, words: Ints) -> None:
-    """Wake every tile that flipping these cells would reach, and add those that are missing."""
+def add_tiles_for_blocks(
+    table: TileTable, columns: Ints, rows: Ints, words: Ints, with_halos: bool
+) -> None:
+    """Wake every tile that has any of these cells, and add those that are missing.
+
+    If `with_halos`, so is every tile that has one in its halo.
+    """
     front = table.counters[FRONT]
     for block in range(len(words)):
         for corner in range(4):
@@ -56,7 +61,7 @@ def add_tiles_for_blocks(table: TileTable, columns: Ints, rows: Ints, words: Int
                 bottom |= word if row >= SIDE - HALO else 0
                 anywhere |= word
             slot = wake_position(table, front, x, y) if anywhere else 0
-            if slot:
+            if slot and with_halos:
                 flags = _column_flags(top) | _column_flags(anywhere) << 3
                 wake_around(table, front, slot, flags | _column_flags(bottom) << 6)
 

@@ -4,8 +4,6 @@ The package explains groups, and `waking` explains anchors and masks. The thread
 `glife.engine.cpu.passes` explains, with one group for each chunk.
 """
 
-from typing import Any
-
 import numpy as np
 
 from glife.engine.cpu.layout import WORD_BYTES
@@ -28,13 +26,13 @@ from glife.engine.cpu.passes import (
     wait_for_pass,
 )
 from glife.engine.cpu.table import FRONT, REVISION, SLOT_LIMIT, TileTable
-from glife.system.compiling import jit_cached, jit_inline
+from glife.system.compiling import jit_cached, jit_inline, jit_pasted
 
 _SLOTS_PER_TILE_TIME = 2**13  # Reading the flags of this many slots takes as long as a tile.
 
 
-@jit_cached
-def step_groups(
+@jit_pasted
+def _step_groups(
     table: TileTable,
     schedule: Schedule,
     groups: Groups,
@@ -78,42 +76,42 @@ def _open_pass(table: TileTable, schedule: Schedule, groups: Groups) -> None:
 
 
 @jit_cached
-def lead_passes(
+def run_passes(
     table: TileTable,
     schedule: Schedule,
     groups: Groups,
     plan: Plan,
     scratch: Scratch,
+    thread: int,
     passes: int,
     max_tiles: int,
 ) -> int:
-    """Run up to so many passes, as `glife.engine.cpu.passes.lead_passes` does."""
+    """Take part in passes as the thread of this number, and return how many the leader completed.
+
+    The leader does as `lead_passes` does, with its `passes` and `max_tiles`. A worker does as
+    `work_on_passes` does, and `max_tiles` limits it only in each pass. One function serves both,
+    since each would take seconds to compile.
+    """
     state = schedule.state
-    tiles_left = max_tiles
-    leader: Any = np.int64(0)  # For a literal 0, numba would compile `step_groups` again.
-    for done in range(passes):
-        if not state[IS_OPEN]:
-            _open_pass(table, schedule, groups)
-        tiles_left -= step_groups(table, schedule, groups, plan, scratch, leader, tiles_left)
-        if not end_pass(table, state, tiles_left > 0):
-            return done
-        tiles_left -= 1 + table.counters[SLOT_LIMIT] // _SLOTS_PER_TILE_TIME
-        if tiles_left <= 0 or not state[AWAKE_COUNT]:
-            return done + 1
-    return passes
-
-
-@jit_cached
-def work_on_passes(
-    table: TileTable, schedule: Schedule, groups: Groups, plan: Plan, scratch: Scratch, thread: int
-) -> None:
-    """Take part in passes as a worker, until told to stop or none has come for a while."""
-    no_limit: Any = np.int64(2**62)
+    done = 0
     latest_pass = -1
     spins = 0
-    while True:
-        latest_pass, spins = wait_for_pass(schedule.state, latest_pass, spins)
-        if latest_pass < 0:
-            return
-        if step_groups(table, schedule, groups, plan, scratch, thread, no_limit):
-            spins = 0
+    while done < passes:
+        if thread:
+            latest_pass, spins = wait_for_pass(state, latest_pass, spins)
+            if latest_pass < 0:
+                break
+        elif not state[IS_OPEN]:
+            _open_pass(table, schedule, groups)
+        tiles = _step_groups(table, schedule, groups, plan, scratch, thread, max_tiles)
+        if thread:
+            spins = 0 if tiles else spins
+            continue
+        max_tiles -= tiles
+        if not end_pass(table, state, max_tiles > 0):
+            break
+        done += 1
+        max_tiles -= 1 + table.counters[SLOT_LIMIT] // _SLOTS_PER_TILE_TIME
+        if max_tiles <= 0 or not state[AWAKE_COUNT]:
+            break
+    return done

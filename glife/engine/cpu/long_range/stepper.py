@@ -4,6 +4,8 @@ The package explains groups, `waking` explains what sleeps, and `glife.engine.cp
 slices.
 """
 
+import sys
+
 from glife.core import Topology
 from glife.engine.cpu.long_range import passes
 from glife.engine.cpu.long_range.plan import Plan
@@ -38,17 +40,19 @@ class LongRangeStepper(Stepper):
         return 2
 
     def _lead_passes(self, pass_count: int, max_tiles: int) -> int:
-        store = self._store
-        arguments = store.table, self._schedule, self._groups, self._plan, self._scratches[0]
-        done = passes.lead_passes(*arguments, pass_count, max_tiles)
-        self._stepped_at = store.revision
+        done = self._run_passes(0, pass_count, max_tiles)
+        self._stepped_at = self._store.revision
         return done
 
     def _work_on_passes(self, thread: int) -> None:
+        self._run_passes(thread, sys.maxsize, sys.maxsize)
+
+    def _run_passes(self, thread: int, pass_count: int, max_tiles: int) -> int:
+        """Call `passes.run_passes` as the thread of this number."""
         if thread not in self._scratches:
             self._scratches[thread] = Scratch.allocate(self._plan, self._store.plane_count)
-        arguments = self._store.table, self._schedule, self._groups, self._plan
-        passes.work_on_passes(*arguments, self._scratches[thread], thread)
+        shared = self._store.table, self._schedule, self._groups, self._plan
+        return passes.run_passes(*shared, self._scratches[thread], thread, pass_count, max_tiles)
 
     def _wake_tiles(self) -> None:
         """Wake the tiles that edits have reached, or all of them if a pass was dropped."""

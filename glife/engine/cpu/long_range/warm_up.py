@@ -24,6 +24,4 @@ def iter_compile() -> Iterator[None]:
     mark_all_edited(table, groups)
     wake_after_edits(table, groups, 0)
     yield
-    passes.lead_passes(*arguments, 0, 0)
-    yield
-    passes.work_on_passes(*arguments, 1)
+    passes.run_passes(*arguments, 0, 0, 0)

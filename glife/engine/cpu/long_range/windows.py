@@ -30,7 +30,7 @@ from glife.engine.cpu.long_range.workspace import MIN_COLUMNS, Groups, Scratch
 from glife.engine.cpu.statistics import FAR
 from glife.engine.cpu.table import FRONT, REVISION, TileTable, find_tile, wake_position
 from glife.engine.cpu.transfer import shifted
-from glife.system.compiling import jit_cached, jit_inline
+from glife.system.compiling import jit_cached, jit_inline, jit_pasted
 from glife.system.intrinsics import highest_bit, lowest_bit
 
 _NO_CELLS = FAR, FAR, -FAR, -FAR  # A box that is inside out.
@@ -174,7 +174,7 @@ def _step_tiles(
     return left, top, right, bottom
 
 
-@jit_inline
+@jit_pasted
 def step_group(
     table: TileTable,
     groups: Groups,
