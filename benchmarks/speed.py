@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from columns import PEERS, add_engines_option, in_turns, installed_columns, run_for_time
-from common import GOLLY_PATTERNS, Job, argument_parser, glife_json
+from common import GOLLY_PATTERNS, Job, Run, argument_parser, glife_json
 
 import glife
 
@@ -56,8 +56,11 @@ def job_in(folder: Path, work: Work) -> Job:
     return Job(path, work.generations, work.algorithm, is_plane)
 
 
-def compare(name: str, job: Job, columns: list[str], rounds: int) -> None:
-    """Print each column's seconds for `job`, and how many times as fast as each peer glife is."""
+def compare(name: str, job: Job, columns: list[str], rounds: int) -> dict[str, Run]:
+    """Print each column's seconds for `job`, and how many times as fast as each peer glife is.
+
+    Return each column's median run.
+    """
     columns = [column for column in columns if column != "lifelib" or job.is_life_on_plane]
     print(f"{name}, {job.generations:,} generations", flush=True)
     runs = in_turns(job, columns, rounds, run_for_time)
@@ -73,6 +76,7 @@ def compare(name: str, job: Job, columns: list[str], rounds: int) -> None:
         if run.engine and column.startswith("auto"):
             line += f"  (ending on {run.engine})"
         print(line, flush=True)
+    return runs
 
 
 def print_device(columns: list[str]) -> None:

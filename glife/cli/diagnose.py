@@ -16,9 +16,9 @@ import numpy as np
 
 from glife.cli.options import json_option
 from glife.cli.output import print_json
-from glife.core import Blocks, Rect, Snapshot
+from glife.core import Blocks, Rect, Rule, Snapshot, Topology, parse_rule
 from glife.core.limits import format_bytes
-from glife.engine import REFERENCE, EngineName, engine_for
+from glife.engine import ENGINES, REFERENCE, EngineName, engine_for
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernel_checks import run_self_check
 from glife.engine.gpu.table import TILE
@@ -50,6 +50,8 @@ _COMPILED_ENGINES = {"hashlife": ("HashLife", "HashLife"), "cpu": ("CPU engine",
 # The side, in cells, of the soup in their self-check, and the generations that it is run for.
 _SELF_CHECK_SOUP_SIDE = 96
 _SELF_CHECK_GENERATIONS = 100
+# It is run under each of these rules that the engine supports, since they need different code.
+_SELF_CHECK_RULES = "B3/S23", "R5,C0,M1,S34..58,B34..45,NM:T96,96"
 
 # The sides of the square soups that are timed, in cells.
 _BENCH_SOUP_SIDES = (256, 1024, 4096, 16384, 65536)
@@ -160,7 +162,9 @@ def _check_compiled_engine(name: EngineName, problems: list[str]) -> _Report:
     try:
         from glife.system.compiling import cache_status  # It loads numba, which may be broken.
 
-        report["self_check"] = _agrees_with_numpy(name)
+        settings = [parse_rule(text) for text in _SELF_CHECK_RULES]
+        supported = [each for each in settings if ENGINES[name].supports(*each)]
+        report["self_check"] = all(_agrees_with_numpy(name, *each) for each in supported)
         report["cache"] = asdict(cache_status)
         if not report["self_check"]:
             problems.append(f"{title} gave wrong cells; use --engine gpu, and please report it")
@@ -174,10 +178,11 @@ def _check_compiled_engine(name: EngineName, problems: list[str]) -> _Report:
     return report
 
 
-def _agrees_with_numpy(name: EngineName) -> bool:
+def _agrees_with_numpy(name: EngineName, rule: Rule, topology: Topology) -> bool:
     """Return whether the named engine and the numpy engine make the same of a small soup."""
     cells = np.random.default_rng(0).integers(0, 2, (_SELF_CHECK_SOUP_SIDE, _SELF_CHECK_SOUP_SIDE))
-    soup = Snapshot(Blocks.from_array(cells))
+    corner = -_SELF_CHECK_SOUP_SIDE // 2
+    soup = Snapshot(Blocks.from_array(cells, corner, corner), rule, topology)
     results = []
     for each_name in (name, REFERENCE):
         with contextlib.closing(engine_for(soup, name=each_name)) as engine:

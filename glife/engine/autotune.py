@@ -15,8 +15,9 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from glife.core import Snapshot
+from glife.core import Snapshot, family_of
 from glife.core.limits import DEFAULT_MEMORY
+from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.engine_pool import EnginePool
 from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineName
 from glife.engine.registry import EngineEntry
@@ -84,6 +85,12 @@ class SpeedMeter:
             self.speed = self._total_generations / self._total_seconds
             self._sample_generations = 0.0
             self._sample_seconds = 0.0
+
+    def assume_one_generation(self) -> None:
+        """If no generation has finished yet, set the speed as though the first had just done so."""
+        is_long_enough = self._sample_seconds >= _MIN_SAMPLE_SECONDS
+        if not self._total_seconds and not self._sample_generations and is_long_enough:
+            self.speed = 1 / self._sample_seconds
 
     def seconds_for(self, generations: int) -> float:
         """Return how long so many generations would take, or 0 if the speed is not known."""
@@ -269,6 +276,9 @@ class Autotuner:
             self._budget.worked_seconds += gap_seconds
         else:
             self._budget.record_idle(gap_seconds)
+        if isinstance(family_of(active.rule), LongRangeFamily):
+            # One generation can take minutes, which is too long to wait for a forecast.
+            self.meter.assume_one_generation()
         expected_seconds = self.meter.seconds_for(goal - active.generation)
         try:
             if self._seconds_to_next_trial <= 0 and not self.is_copying:
@@ -308,7 +318,8 @@ class Autotuner:
             self._schedule_next_trial(entry, _MIN_TRIAL_SECONDS)
             return
         if entry.surely_beats(active) or active.snapshot_fits(_MAX_COPIED_BYTES):
-            is_cached = self._wait_for_loading(entry.is_cached, expected_seconds, seconds)
+            probe = functools.partial(entry.is_cached, active)
+            is_cached = self._wait_for_loading(probe, expected_seconds, seconds)
             if is_cached is None:
                 return
             if not is_cached and not self._is_worth_compiling(entry, work_seconds):

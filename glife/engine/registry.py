@@ -60,6 +60,9 @@ _CELLS_PER_TILE = 128 * 128
 _CARD_SPEED_LIMITS = 2e13, 1e6
 _SOFTWARE_SPEED_LIMITS = 4e10, 1e5  # The same bounds for a software renderer, such as llvmpipe.
 _CORE_SPEED_LIMITS = 2e11, 1e8  # The same bounds for the CPU engine on one core.
+# Under a long-range rule every bound is lower by this factor, since each cell has a count of its
+# own, and does not share an instruction with the other bits of a word.
+_LONG_RANGE_SLOWDOWN = 10
 _MAX_KEPT_ON_CPU_BYTES = 2**24  # A larger pattern starts on the GPU, whichever engine is active.
 
 # A large pattern starts on HashLife if a sample of its blocks shows it to be regular or sparse.
@@ -116,7 +119,7 @@ class EngineEntry(ABC):
         """Return whether a slow import is already done, so that a short job may try the engine."""
         return False
 
-    def is_cached(self, seconds: float) -> bool | None:
+    def is_cached(self, active: Engine, seconds: float) -> bool | None:
         """Return whether `warm_up` can skip compiling, or None if `seconds` is too soon to say."""
         return True
 
@@ -172,15 +175,17 @@ class _GpuEntry(EngineEntry):
 
     def may_be_faster(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
         # The cheap tests come first, so that a device is opened only if the best card might win.
-        if speed > _top_speed(active.nonempty_cell_count, _CARD_SPEED_LIMITS):
+        if speed > _top_speed(active.rule, active.nonempty_cell_count, _CARD_SPEED_LIMITS):
             return False
         if isinstance(active, CpuEngine) and _is_software_renderer(get_engine()):
             return False
         cells_in_tiles = active.save().cells.footprint.tiles * _CELLS_PER_TILE
-        if speed > _top_speed(cells_in_tiles, _CARD_SPEED_LIMITS):
+        if speed > _top_speed(active.rule, cells_in_tiles, _CARD_SPEED_LIMITS):
             return False
         is_software = _is_software_renderer(get_engine())
-        return not is_software or speed < _top_speed(cells_in_tiles, _SOFTWARE_SPEED_LIMITS)
+        return not is_software or speed < _top_speed(
+            active.rule, cells_in_tiles, _SOFTWARE_SPEED_LIMITS
+        )
 
 
 class _HashLifeEntry(EngineEntry):
@@ -197,7 +202,7 @@ class _HashLifeEntry(EngineEntry):
         return HashLifeEngine(memory, threads=threads)
 
     def limitation(self, rule: Rule, topology: Topology) -> str:
-        if isinstance(family_of(rule), LongRangeFamily):
+        if _is_long_range(rule):
             return "cannot run Larger than Life, HROT or cyclic rules"
         return "runs only the infinite plane" if topology.bounded else ""
 
@@ -216,7 +221,7 @@ class _HashLifeEntry(EngineEntry):
         is_sparse = sample.population < _MAX_SPARSE_CELLS_PER_BLOCK * len(sample)
         return is_sparse and len(blocks) > _MIN_SPARSE_BLOCKS
 
-    def is_cached(self, seconds: float) -> bool | None:
+    def is_cached(self, active: Engine, seconds: float) -> bool | None:
         return self._probe.is_cached(seconds)
 
     def warm_up(self, active: Engine, seconds: float) -> bool:
@@ -240,6 +245,9 @@ class _CpuEntry(EngineEntry):
     title = "CPU"
     compile_seconds = 15.0
     _probe = CacheProbe("the CPU engine", "glife.engine.cpu.passes:lead_passes")
+    _long_range_probe = CacheProbe(
+        "the CPU engine", "glife.engine.cpu.long_range.passes:run_passes"
+    )
 
     def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:
         return CpuEngine(memory, threads=threads)
@@ -252,8 +260,11 @@ class _CpuEntry(EngineEntry):
     def is_loaded(self) -> bool:
         return "numba" in sys.modules  # That takes most of the time, as under a census.
 
-    def is_cached(self, seconds: float) -> bool | None:
-        return self._probe.is_cached(seconds)
+    def is_cached(self, active: Engine, seconds: float) -> bool | None:
+        is_cached = self._probe.is_cached(seconds)
+        if is_cached and _is_long_range(active.rule):
+            return self._long_range_probe.is_cached(seconds)
+        return is_cached
 
     def warm_up(self, active: Engine, seconds: float) -> bool:
         family = family_of(narrow_rule(active.rule, 0))  # Most patterns have only these states.
@@ -266,7 +277,7 @@ class _CpuEntry(EngineEntry):
     def may_be_faster(self, active: Engine, speed: float, get_engine: Callable[[], Engine]) -> bool:
         cell_updates, generations = _CORE_SPEED_LIMITS
         speed_limits = cell_updates * usable_cores(), generations
-        return speed < _top_speed(active.nonempty_cell_count, speed_limits)
+        return speed < _top_speed(active.rule, active.nonempty_cell_count, speed_limits)
 
 
 class _ReferenceEntry(EngineEntry):
@@ -333,15 +344,21 @@ def iter_autotune_kernels(device: "Device") -> Work[None]:
     return GpuEngine.kernel_chooser(device).iter_autotune()
 
 
+def _is_long_range(rule: Rule) -> bool:
+    """Return whether a rule is Larger than Life, HROT or cyclic."""
+    return isinstance(family_of(rule), LongRangeFamily)
+
+
 def _is_software_renderer(engine: Engine) -> bool:
     """Return whether an engine is the GPU engine, with its shaders running on the processor."""
     return engine.info.name == _GpuEntry.name and cast("GpuEngine", engine).device.is_software
 
 
-def _top_speed(cells: int, speed_limits: tuple[float, float]) -> float:
+def _top_speed(rule: Rule, cells: int, speed_limits: tuple[float, float]) -> float:
     """Return an upper bound on the generations a second for a pattern of this many cells.
 
     `speed_limits` has the most cell updates and the most generations in a second.
     """
     cell_updates, generations = speed_limits
-    return min(generations, cell_updates / max(cells, 1))
+    speed = min(generations, cell_updates / max(cells, 1))
+    return speed / _LONG_RANGE_SLOWDOWN if _is_long_range(rule) else speed

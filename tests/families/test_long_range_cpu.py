@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -15,10 +16,13 @@ from glife.api import pattern_of, snapshot_of
 from glife.core import Snapshot, expand, family_of, parse_rule, xor_states
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rules.long_range import LongRangeFamily
+from glife.engine import engine_for
 from glife.engine.cpu import CpuEngine, stepper
 from glife.engine.cpu.long_range import passes
+from glife.engine.cpu.long_range.loading import load_plan
 from glife.engine.cpu.long_range.plan import make_plan
 from glife.engine.densities import NumpyDensities
+from glife.engine.gpu import GpuEngine
 from glife.engine.reference import ReferenceEngine
 from glife.engine.reference_steps import long_range_counts
 from tests import support
@@ -402,3 +406,51 @@ assert "glife.engine.cpu.passes" in sys.modules
 assert "glife.engine.cpu.long_range.lanes" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("rule", "limitation"),
+    [
+        (BOSCO, "cannot run Larger than Life, HROT or cyclic rules"),
+        ("R1/T1/C3/NN:T40,40", "cannot run Larger than Life, HROT or cyclic rules"),
+        ("B3/S23:T40,40", "runs only the infinite plane"),
+    ],
+)
+def test_a_pinned_hashlife_gives_way_and_says_why(device, caplog, rule, limitation):
+    with contextlib.closing(engine_for(Snapshot(), device, "hashlife")) as engine:
+        engine.restore(snapshot_of(BUG))
+        engine.configure(*parse_rule(rule))
+        assert (engine.info.name, engine.info.memoises) == ("gpu", False)
+        assert f"HashLife {limitation}, so the gpu engine runs this" in caplog.text
+        engine.configure(*parse_rule("B3/S23"))
+        assert engine.info.name == "hashlife"
+
+
+def test_auto_starts_even_a_quadtree_away_from_hashlife(device):
+    tree = Snapshot(snapshot_of(support.blinker_field(6)).cells, *parse_rule(BOSCO))
+    with contextlib.closing(engine_for(tree, device)) as engine:
+        engine.restore(tree)
+        assert (engine.info.name, engine.info.memoises) == ("gpu", False)
+
+
+def test_auto_refuses_a_board_that_the_rule_cannot_take_and_changes_nothing(device):
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        before = start(engine, BUG, BOSCO).save()
+        with pytest.raises(glife.InputError, match="cannot run on the board :K"):
+            engine.configure(engine.rule, parse_rule("B3/S23:K40*,40")[1])
+        assert engine.save() == before
+
+
+def test_auto_leaves_a_software_renderer_before_a_slow_generation_ends(device, eager, monkeypatch):
+    def never_finish(engine, generations, seconds):
+        time.sleep(0.03)
+        return 0
+
+    load_plan(family_of(parse_rule(BOSCO)[0]), None)
+    monkeypatch.setattr(device, "is_software", True)
+    monkeypatch.setattr(GpuEngine, "advance", never_finish)
+    with contextlib.closing(engine_for(Snapshot(), device)) as engine:
+        start(engine, BUG, BOSCO)
+        for _ in range(20):
+            engine.advance(50 - engine.generation, 0.4)
+        assert (engine.info.name, Pattern(engine.read())) == ("cpu", BUG.moved(40, 0))

@@ -4,6 +4,8 @@ The package explains groups, and `waking` explains anchors and masks. The thread
 `glife.engine.cpu.passes` explains, with one group for each chunk.
 """
 
+from typing import Any
+
 import numpy as np
 
 from glife.engine.cpu.layout import WORD_BYTES
@@ -66,7 +68,7 @@ def _open_pass(table: TileTable, schedule: Schedule, groups: Groups) -> None:
     stop = table.counters[SLOT_LIMIT] + WORD_BYTES - 1
     count = 0
     for place in range(list_awake_slots(table.awake[front], 0, stop, anchors)):
-        slot = np.int64(anchors[place])
+        slot: Any = np.int64(anchors[place])
         if groups.masks[front, slot]:
             anchors[count] = slot
             count += 1

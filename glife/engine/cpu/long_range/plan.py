@@ -24,8 +24,8 @@ _MAX_GROUP_SIDE = 24  # Its columns and its rows must each fit in half a word, a
 _GROUP_SIDE_PER_REACH = 7  # With this many cells, the surroundings are under half of the window.
 _MAX_GROUP_NANOSECONDS = 10_000_000  # A deadline or Ctrl+C has to wait for a group.
 # Rough times for a tile, with counts of 16 bits.
-_TILE_NANOSECONDS = 200
-_TERM_NANOSECONDS = 25
+_TILE_NANOSECONDS = 300
+_TERM_NANOSECONDS = 20
 
 
 class Plan(NamedTuple):
