@@ -70,7 +70,7 @@ def compare(name: str, job: Job, columns: list[str], rounds: int) -> dict[str, R
     }
     peers = [column for column in columns if column in PEERS]
     for column, run in runs.items():
-        line = f"    {titles.get(column, column):19} {run.seconds:9.4f} s"
+        line = f"    {titles.get(column, column):24} {run.seconds:9.4f} s"
         for peer in () if column in PEERS else peers:
             line += f"  {runs[peer].seconds / run.seconds:7.2f} times as fast as {titles[peer]}"
         if run.engine and column.startswith("auto"):

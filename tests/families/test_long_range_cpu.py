@@ -104,15 +104,18 @@ def random_states(rng, rect, states):
     return Pattern.from_states(cells, "/2/256").moved(rect.x, rect.y)
 
 
-def random_rule(rng, letter, cell_range, states, *, has_b0=False, alternates=False):
+def random_rule(rng, letter, cell_range, states, *, has_b0=False, alternates=False, soup=None):
     """Return a rule whose lists cut finely through a soup's counts, so that any miscount shows."""
     neighbourhood = random_neighbourhood(rng, letter, cell_range, states)
     head = f"R{cell_range},C{states}"
     family = family_of(parse_rule(f"{head},S,B,{neighbourhood}")[0])
     side = 2 * family.reach + 20
-    soup = random_states(rng, Rect(0, 0, side, side), states).states()
+    if soup is None:
+        cells = random_states(rng, Rect(0, 0, side, side), states).states()
+    else:
+        cells = np.pad(soup.states(), family.reach, "wrap")
     highest = family.neighbourhood.max_count
-    typical = long_range_counts(soup, family, (0, 0)).clip(1, highest).ravel()
+    typical = long_range_counts(cells, family, (0, 0)).clip(1, highest).ravel()
 
     def counts():
         ends = np.sort([*rng.choice(typical, 6), *rng.integers(1, typical.max() + 1, 6)])
@@ -187,9 +190,10 @@ def test_random_rules_of_each_neighbourhood_on_each_board(cpu, letter, seed):
 )
 def test_a_range_greater_than_a_tile(cpu, letter, cell_range, board):
     rng = np.random.default_rng(cell_range)
-    rule = random_rule(rng, letter, cell_range, 3) + board
     side = 2 * cell_range
-    soup = soup_for(rng, rule) if board else random_states(rng, Rect(-9, 5, side, side), 3)
+    rect = parse_rule(f"Life{board}")[1].rect if board else Rect(-9, 5, side, side)
+    soup = random_states(rng, rect, 3)
+    rule = random_rule(rng, letter, cell_range, 3, soup=soup) + board
     twins = Twins(cpu, soup, rule)
     twins.step(1)
     assert (cells_of(cpu).states() == 1).any()
@@ -244,7 +248,7 @@ def test_a_regular_shape_has_as_many_terms_at_any_range(letter):
         f"{BOSCO}:T300,200",
         "R10,C0,M1,S98..168,B98..130,NC:T300,200",
         "R7,C5,M0,S20..60,B30..44,NN:P300,200",
-        "R50,C0,M1,S2500..4300,B3300..4000,NM:T300,200",
+        "R50,C0,M1,S0..4080,B4080..9000,NM:T300,200",
     ],
 )
 def test_bgolly_agrees(cpu, rule, tmp_path):

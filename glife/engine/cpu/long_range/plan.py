@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.grid import Ints
+from glife.core.rules.family import SW
 from glife.core.rules.long_range import Cyclic, LargerThanLife, LongRangeFamily
 from glife.engine.cpu.layout import SIDE
 from glife.engine.cpu.long_range.stencils import TERMS_PER_SUM, Stencils, find_stencils
@@ -36,6 +37,7 @@ class Plan(NamedTuple):
     is_cyclic: bool
     has_wide_counts: bool  # Whether counts take 32 bits, and not 16.
     group_side: int  # In tiles.
+    min_columns: int  # The fewest words in a row of a window.
     nanoseconds: int  # Roughly how long a pass of one tile takes.
     threshold: int  # A cyclic rule's.
     state_weights: Ints  # A row (state, weight) for each state that adds to a count.
@@ -74,6 +76,8 @@ def make_plan(family: LongRangeFamily) -> Plan:
         is_cyclic=isinstance(family, Cyclic),
         has_wide_counts=has_wide_counts,
         group_side=_group_side(family.reach, nanoseconds),
+        # With one, a running sum to the south-west would add lanes of the same vector.
+        min_columns=2 if SW in stencils.directions else 1,
         nanoseconds=nanoseconds,
         threshold=family.threshold if isinstance(family, Cyclic) else 0,
         state_weights=np.array(state_weights, np.int64).reshape(-1, 2),

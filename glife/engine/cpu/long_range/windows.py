@@ -26,7 +26,7 @@ from glife.engine.cpu.long_range.waking import (
     shift_box,
     wake_within_reach,
 )
-from glife.engine.cpu.long_range.workspace import MIN_COLUMNS, Groups, Scratch
+from glife.engine.cpu.long_range.workspace import Groups, Scratch
 from glife.engine.cpu.statistics import FAR
 from glife.engine.cpu.table import FRONT, REVISION, TileTable, find_tile, wake_position
 from glife.engine.cpu.transfer import shifted
@@ -194,7 +194,7 @@ def step_group(
     box = tile_box(tiles[0], tiles[1])[:2] + tile_box(tiles[2], tiles[3])[2:]
     window = grow_box(box, plan.reach)
     extent = Extent(
-        max((window[2] - window[0]) // LANES + 1, MIN_COLUMNS),
+        max((window[2] - window[0]) // LANES + 1, plan.min_columns),
         window[3] - window[1] + 1,
         box[2] - box[0] + 1,
         window[0] - table.board[0] + window[1] - table.board[1] & 1,

@@ -18,8 +18,6 @@ from glife.engine.cpu.long_range.plan import Plan
 from glife.engine.cpu.long_range.stencils import MARGIN
 from glife.engine.cpu.table import aligned_zeros
 
-# With fewer columns, a running sum to the south-west would add lanes of the same vector.
-MIN_COLUMNS = 2
 _TILE_SCRATCH_PLANES = 3
 
 
@@ -59,7 +57,7 @@ class Scratch(NamedTuple):
     def allocate(plan: Plan, plane_count: int) -> "Scratch":
         """Return room for the largest window of a rule whose states take so many planes."""
         side = plan.group_side * SIDE + 2 * plan.reach
-        columns = max(-(-side // LANES), MIN_COLUMNS)
+        columns = max(-(-side // LANES), plan.min_columns)
         words_per_line = CACHE_LINE_BYTES // WORD_BYTES
         # An odd number of cache lines keeps the columns from competing for one set of the cache.
         rows = (-(-side // words_per_line) | 1) * words_per_line
