@@ -130,6 +130,8 @@ def _compare(path: Path, pattern: glife.Pattern, engine: EngineName | None) -> s
         universe.step(GENERATIONS)
         ours = universe.pattern()
     expected, has_position = theirs
+    if path.suffix == ".rle" and path.read_bytes().find(b"#CXRLE") > 0:
+        has_position = False  # Golly ignores a position that is below other comments.
     is_same = ours == expected if has_position else ours.normalised() == expected.normalised()
     return "agrees" if is_same else "differs from bgolly"
 
