@@ -5,6 +5,7 @@ A `Universe` checks its arguments and wraps an *engine*, which holds and steps t
 """
 
 import functools
+import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
 from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, family_of, rule_string
-from glife.core.alignment import aligned_move, require_aligned_move
+from glife.core.alignment import aligned_move, has_alignment, require_aligned_move
 from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import (
     Edges,
@@ -29,7 +30,7 @@ from glife.core.placement import (
 from glife.core.rect import as_rect
 from glife.core.rule import has_history, parse_user_board_suffix
 from glife.engine import Edit, Engine, EngineName, engine_for, selection_of
-from glife.sources import LoadOptions
+from glife.sources import LoadOptions, soup_size
 from glife.system import InputError
 
 if TYPE_CHECKING:
@@ -80,7 +81,11 @@ class Overrides(NamedTuple):
         topology = pattern.topology if self.topology is None else self.topology
         family_of(pattern.rule).require_board(topology)
         centre = self.centre_on_board and topology != pattern.topology
-        return put_on_board(pattern, topology, centre=centre, force=force)
+        if isinstance(source, Pattern | Universe):
+            must_align = has_alignment(source.rule)
+        else:
+            must_align = not soup_size(os.fspath(source))
+        return put_on_board(pattern, topology, centre=centre, force=force, must_align=must_align)
 
 
 def _synchronised(method: _Method) -> _Method:

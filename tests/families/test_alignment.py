@@ -96,6 +96,9 @@ def test_a_soup_fills_its_board():
     assert glife.load("soup:30x30", seed=1, rule=BILLIARDS, edges="dead") == cells
     with glife.Universe(cells, rule=BILLIARDS, edges="dead", engine="numpy") as universe:
         assert universe.pattern() == cells
+        universe.reset("soup:30x30")
+        universe.reset(cells)
+        assert universe.pattern() == cells
 
 
 def test_writing_a_pattern_aligns_it_or_refuses():
