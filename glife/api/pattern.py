@@ -29,6 +29,7 @@ from glife.core import (
     from_planes,
     grid,
 )
+from glife.core.alignment import require_aligned_move
 from glife.core.hexagonal_turns import flip_hexagons, turn_hexagons
 from glife.core.limits import as_whole_number
 from glife.core.placement import clip_to_board, require_states, without_marks
@@ -158,10 +159,16 @@ class Pattern:
         xs, ys = snapshot_of(self).live_cells.blocks().cells()
         return np.column_stack([xs, ys])[np.lexsort((xs, ys))]
 
-    def moved(self, dx: int, dy: int) -> "Pattern":
-        """Return the same cells, `dx` to the right and `dy` down."""
+    def moved(self, dx: int, dy: int, *, force: bool = False) -> "Pattern":
+        """Return the same cells, `dx` to the right and `dy` down.
+
+        Under a Margolus or triangular rule, a move that would change how they evolve is refused
+        without `force`.
+        """
         dx = as_whole_number(dx, "dx")
         dy = as_whole_number(dy, "dy")
+        if not force:
+            require_aligned_move(dx, dy, self)
         return pattern_of(snapshot_of(self).moved(dx, dy))
 
     def rotated(self, degrees: int, *, hexagonal: bool = False) -> "Pattern":

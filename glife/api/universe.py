@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, family_of, rule_string
+from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, family_of
 from glife.core.alignment import aligned_move, has_alignment, require_aligned_move
 from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import (
@@ -28,7 +28,7 @@ from glife.core.placement import (
     without_marks,
 )
 from glife.core.rect import as_rect
-from glife.core.rule import has_history, parse_user_board_suffix
+from glife.core.rule import has_history, parse_user_board_suffix, shorten_rule
 from glife.engine import Edit, Engine, EngineName, engine_for, selection_of
 from glife.sources import LoadOptions, soup_size
 from glife.system import InputError
@@ -309,7 +309,7 @@ class Universe(PatternHolder):
     def __repr__(self) -> str:
         if self._open_engine is None:
             return "<Universe: closed>"
-        rule = rule_string(self.rule, self.topology)
+        rule = shorten_rule(self.rule) + (f":{self.topology}" if self.topology.bounded else "")
         return f"<Universe {rule}: generation {self.generation:,}, {self.population:,} cells>"
 
     def _repr_png_(self) -> bytes | None:

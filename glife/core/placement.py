@@ -20,7 +20,7 @@ from glife.core.alignment import has_alignment
 from glife.core.cells import Cells
 from glife.core.combining import combine, map_states
 from glife.core.rect import Rect, as_size, centred_rect
-from glife.core.rule import Rule, family_of, has_history, parse_replacement_rule
+from glife.core.rule import Rule, family_of, has_history, parse_replacement_rule, shorten_rule
 from glife.core.rules.multistate import WALL
 from glife.core.snapshot import Snapshot
 from glife.core.topology import Topology
@@ -114,7 +114,8 @@ def require_states(cells: Cells, rule: Rule) -> None:
     """Raise an InputError if a cell has a state that `rule` lacks."""
     if cells.max_state >= rule.states:
         raise InputError(
-            f"a cell has state {cells.max_state}, but {rule} has only 0 to {rule.states - 1}; "
+            f"a cell has state {cells.max_state}, but {shorten_rule(rule)} "
+            f"has only 0 to {rule.states - 1}; "
             "choose a rule with more states"
         )
 

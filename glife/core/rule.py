@@ -63,6 +63,7 @@ _RESERVED_ALIASES = "life", "lifehistory", "lifesuper", "lifeinvestigator"
 _MAX_RULE_STRING_LENGTH = 400
 # A long-range rule's string is longest with two digits for the weight of each cell at range 500.
 _MAX_LONG_RANGE_STRING_LENGTH = 2**22
+_MAX_SHOWN_RULE_LENGTH = 100  # A MAP rule's name fits. A weighted rule's can be far longer.
 _MAX_FILE_RULE_NAME_LENGTH = 200  # A longer name in a rule file that is given by path is cut short.
 _RULE_LINE_BYTES = 2**16  # How far into a rule file its @RULE line is looked for.
 
@@ -274,6 +275,12 @@ def parse_board_suffix(text: str) -> Topology:
 def rule_string(rule: Rule, topology: Topology) -> str:
     """Return the rule and the board as Golly writes them."""
     return f"{rule}:{topology}" if topology.bounded else str(rule)
+
+
+def shorten_rule(rule: Rule) -> str:
+    """Return a rule's name for a message, cut short if it is very long."""
+    name = str(rule)
+    return name if len(name) <= _MAX_SHOWN_RULE_LENGTH else f"{name[:_MAX_SHOWN_RULE_LENGTH]}..."
 
 
 def family_of(rule: Rule) -> Family:

@@ -351,8 +351,7 @@ class Document:
         """Change the rule or the board, losing cells off the board and states that the rule lacks.
 
         The caller must already have asked the user to accept any such loss. Under a Margolus or
-        triangular rule the cells move by one if that keeps them aligned, and a LossError is raised
-        if that alone would take some off the board.
+        triangular rule the cells move by one if that keeps them aligned.
         """
         family_of(rule).require_board(topology)
         engine = self.engine
@@ -366,7 +365,7 @@ class Document:
         if bounds and (self._rule_has_states_lost_under(rule) or is_off_board or not is_aligned):
             now = engine.save()
             converted = replace(now, cells=convert_states(now.cells, now.rule, rule))
-            kept = put_on_board(converted, topology, force=is_off_board).cells
+            kept = put_on_board(converted, topology, force=True).cells
             edit = replace(edit, erased_rect=bounds, drawn=kept)
             flips = xor_states([now.cells, kept])
         self.timeline.apply_edit(replace(edit, rule=rule, topology=topology), flips)

@@ -22,7 +22,7 @@ from glife.core import Blocks, Cells, Rect, Snapshot, Topology, combine
 from glife.core.alignment import aligned_move
 from glife.core.placement import convert_states
 from glife.core.planes import with_state
-from glife.core.rule import has_history
+from glife.core.rule import has_history, shorten_rule
 from glife.core.soup import random_cells, random_seed
 from glife.editor.document import Document
 from glife.editor.floating import FloatingPattern, Layers, has_phases, visible_over
@@ -315,7 +315,8 @@ class Selection:
         self._require_on_board(placed)
         if paste.has_states_lost_under(rule) and not paste.may_lose_states:
             refuse_loss(
-                f"This pattern is for {paste.pattern.rule}, and has states that {rule} lacks. "
+                f"This pattern is for {shorten_rule(paste.pattern.rule)}, and has states that "
+                f"{shorten_rule(rule)} lacks. "
                 "Those that are alive would get state 1, and the rest would be emptied",
                 remedy="adopt its rule",
             )

@@ -30,6 +30,7 @@ from glife.core.rule import (
     is_built_in,
     parse_board_suffix,
     parse_user_rule,
+    shorten_rule,
 )
 from glife.core.rules.long_range import LONG_RANGE_NAME
 from glife.formats.base import InputFile, ReadOptions
@@ -251,16 +252,18 @@ class PatternBuilder:
         if self.drops_history_states:
             if highest > 1:
                 self.file.warn(
-                    f"under {rule}, only the live cells of {self.file.display_name} are read"
+                    f"under {shorten_rule(rule)}, "
+                    f"only the live cells of {self.file.display_name} are read"
                 )
         elif highest >= rule.states == 2:
             raise InputError(
-                f"{location}: a cell has state {highest}, but {rule} has only dead and alive; "
+                f"{location}: a cell has state {highest}, but {shorten_rule(rule)} "
+                f"has only dead and alive; "
                 "if the states are history marks, give --rule LifeHistory"
             )
         elif highest >= rule.states:
             raise InputError(
-                f"{location}: a cell has state {highest}, but {rule} has only 0 to "
+                f"{location}: a cell has state {highest}, but {shorten_rule(rule)} has only 0 to "
                 f"{rule.states - 1}"
             )
 

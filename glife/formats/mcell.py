@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from glife.core import Snapshot
 from glife.core.alignment import has_blocks
+from glife.core.rule import shorten_rule
 from glife.core.rules import mcell_games
 from glife.core.rules.family import Family
 from glife.core.rules.long_range import Cyclic
@@ -259,7 +260,8 @@ def _fit_states_to_rule(
     if (is_multistate or rule.states > 2) and highest >= rule.states:
         refuse_loss_unless_forced(
             builder.options.force,
-            f"{file.display_name} has a cell of state {highest}, but {rule} has only 0 to "
+            f"{file.display_name} has a cell of state {highest}, but {shorten_rule(rule)} "
+            f"has only 0 to "
             f"{rule.states - 1}, so the states that it lacks become 1",
             "give a --rule with more states",
             file.warn,

@@ -13,6 +13,7 @@ from typing import ClassVar, NamedTuple
 from glife.core.rules.family import (
     CENTRE_LAST,
     C,
+    Family,
     MultistateFamily,
     Offset,
     RuleTree,
@@ -71,6 +72,10 @@ class Investigator(SuffixedRule, MultistateFamily):
     def live_states(self) -> range:
         """The states that count as alive, which is only state 1."""
         return range(1, 2)
+
+    def narrowed(self, max_state: int) -> Family:
+        """Return the base if there are no fixed states, since no step makes one."""
+        return self.base if max_state < self.base.states else self
 
     @cached_property
     def rule_trees(self) -> tuple[RuleTree, ...]:

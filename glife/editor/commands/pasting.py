@@ -11,7 +11,7 @@ from pathlib import Path
 from glife import formats
 from glife.core import Rule, Snapshot
 from glife.core.placement import alters_states
-from glife.core.rule import MissingRuleError, rule_file_source, rule_from_file
+from glife.core.rule import MissingRuleError, rule_file_source, rule_from_file, shorten_rule
 from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
 from glife.editor.commands import added_rules, rules
 from glife.editor.dialogs import loss_question, zip_choice
@@ -112,7 +112,7 @@ def _change_rule(editor: Editor, undo_name: str, rule: Rule) -> None:
     tab = editor.tab
     rules.change_rule_or_board(editor, undo_name, rule, tab.engine.topology)
     if tab.engine.rule == rule:
-        editor.messages.show(f"the rule is now {rule}", topic="rule")
+        editor.messages.show(f"the rule is now {shorten_rule(rule)}", topic="rule")
 
 
 def stamp(editor: Editor, path: Path, *, force: bool = False) -> None:
@@ -154,6 +154,7 @@ def _start_floating(tab: Tab, pattern: Snapshot, undo_name: str) -> None:
         )
     if adoptable_rule(tab):
         tab.messages.show(
-            f"this pattern was made for {pattern.rule}, and the rule here is {tab.engine.rule}",
+            f"this pattern was made for {shorten_rule(pattern.rule)}, "
+            f"and the rule here is {shorten_rule(tab.engine.rule)}",
             topic="rule",
         )

@@ -1,8 +1,9 @@
 """Changing the rule or the board, after asking about any cells or states that would be lost."""
 
 from glife.core import Rule, Topology, family_of
+from glife.core.alignment import has_alignment
 from glife.core.placement import put_on_board
-from glife.core.rule import ParsedRule, is_built_in, parse_user_rule, rule_file_source
+from glife.core.rule import ParsedRule, is_built_in, parse_user_rule, rule_file_source, shorten_rule
 from glife.core.rules.multistate import History, HistoryOrSuper
 from glife.core.rules.rule_file import RuleFileText, RuleResolver, in_memory_resolver
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
@@ -13,7 +14,6 @@ from glife.system import InputError, LossError
 
 # The remark below a question that asks whether to lose cells or states.
 _UNDO_HINT = "Undo brings them back."
-_MAX_SHOWN_RULE_LENGTH = 90  # In characters. A weighted rule's name can have millions.
 
 
 class RuleParser:
@@ -50,12 +50,6 @@ class RuleParser:
         return result
 
 
-def shorten_rule(rule: Rule) -> str:
-    """Return a rule's name for a dialog's text, cut short if it is very long."""
-    name = str(rule)
-    return name if len(name) <= _MAX_SHOWN_RULE_LENGTH else f"{name[:_MAX_SHOWN_RULE_LENGTH]}..."
-
-
 def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
     """Change the rule and the board as an undo step called `name`, asking before any loss.
 
@@ -85,7 +79,8 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
 
     try:
         bounds = tab.engine.bounds
-        if bounds and not topology.rect.contains(bounds):
+        # To stay aligned, the cells may have to move by one.
+        if bounds and not topology.rect.contains(bounds.grown(int(has_alignment(rule)))):
             # A dry run, for its LossError.
             put_on_board(tab.engine.save(), topology, warn=lambda _: None)
     except LossError as error:

@@ -110,7 +110,7 @@ def step_frame(
     # Nothing is known of the last changes, so any cell that is not empty counts as one.
     for y in range(FRAME):
         scratch[_CHANGED + y] = words[FRAME + y]
-    strobes = tables[0] != tables[HEADER_SIZE]
+    alternates = tables[0] != tables[HEADER_SIZE]
     for done in range(generations):
         margin = HALO + 1 - generations + done  # The cells that can no longer reach the tile.
         columns = (1 << FRAME - 2 * margin) - 1 << margin
@@ -118,7 +118,7 @@ def step_frame(
             near = scratch[_CHANGED + y - 1] | scratch[_CHANGED + y] | scratch[_CHANGED + y + 1]
             scratch[_WANTED + y] = (near << 1 | near | near >> 1) & columns & words[y]
         # Under two alternating trees a cell can change when its neighbours have not.
-        for y in range(0 if strobes else FRAME):
+        for y in range(0 if alternates else FRAME):
             scratch[_CHANGED + y] = 0
         header = HEADER_SIZE * (first_phase + done & 1)
         count = _list_wanted(scratch, margin)

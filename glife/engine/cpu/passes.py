@@ -1,7 +1,7 @@
 """Running passes over the awake tiles, on one thread or several.
 
 `layout` explains tiles, passes and flags, `table` explains slots, buffers and waking, and `codegen`
-explains kernels. A rule's *phase* is the generation's parity if it strobes (B0), and otherwise 0.
+explains kernels. A rule's *phase* is the generation's parity if its period is 2, and otherwise 0.
 
 Thread 0 is the *leader*, which opens and closes each pass. The others are *workers*. The slots are
 cut into *chunks*, and each thread has a *queue* of neighbouring chunks, the same in every pass, so

@@ -2,7 +2,7 @@
 
 `layout` explains tiles and passes, `table` explains waking, `codegen` explains kernels, and
 `passes` explains chunks and workers. A *slice* is one call of the compiled code. A rule's *phase*
-is the generation's parity if it strobes (B0), and otherwise 0.
+is the generation's parity if its period is 2, and otherwise 0.
 """
 
 from abc import ABC, abstractmethod

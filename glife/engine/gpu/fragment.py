@@ -135,7 +135,9 @@ class _FragmentDispatcher:
             self._build_halo_tiles(config)
             self._draw(shader, config, count)
             pool.swap()
-        self._record_stats(awake.slots, pool.reduce_tile_stats(awake.slots, pool.front, pool.back))
+        self._store.record_step(
+            awake.slots, pool.reduce_tile_stats(awake.slots, pool.front, pool.back)
+        )
         self._timer.record(config.length, sum(awake.count_by_pass), started)
 
     def iter_slices(
@@ -162,7 +164,7 @@ class _FragmentDispatcher:
             start = part.stop
             yield
         pool.swap()
-        self._record_stats(slots, stats)
+        self._store.record_step(slots, stats)
 
     def compile(self, config: _FragmentPassConfig) -> None:
         """Compile a pass's shader, and draw an empty tile to make the driver finish compiling."""
@@ -197,14 +199,6 @@ class _FragmentDispatcher:
         """Fill the planned halo tiles from the front texture, if the board has joined edges."""
         if config.topology.kind != "plane":
             self._halos.build(self._store.pool)
-
-    def _record_stats(self, slots: Ints, stats: NDArray[np.void]) -> None:
-        """Bring the table up to date with tiles that have just been stepped."""
-        store = self._store
-        store.revision += 1
-        store.table.record_stats(slots, stats, store.revision)
-        store.table.dirty_box[slots] = stats["dirty_box"]
-        store.table.unsynced[slots] = False
 
     def _step_shader(self, config: _FragmentPassConfig) -> Shader:
         """Return the shader that steps tiles through one such pass."""

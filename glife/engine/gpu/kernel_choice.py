@@ -21,6 +21,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from glife.core import LIFE, Rule, Topology, family_of
+from glife.core.rule import shorten_rule
 from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.gpu.circuit import TwoStateCircuit
 from glife.engine.gpu.codegen import MultiStateProgram, compile_rule
@@ -207,7 +208,7 @@ class KernelChooser:
         topology: Topology,
     ) -> bool:
         """Return whether a kernel's self-check for a rule and a board has passed, or passes now."""
-        suffix = f" under {rule}:{topology}" if topology.bounded else f" under {rule}"
+        suffix = f" under {shorten_rule(rule)}" + (f":{topology}" if topology.bounded else "")
         result = self._get_or_run_check(_self_check_key(rule, topology), kernel, check, suffix)
         return not result.fault
 

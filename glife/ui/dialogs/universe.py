@@ -12,7 +12,7 @@ from imgui_bundle import imgui
 from glife.core import Rule, Snapshot, Topology, centred_rect, family_of
 from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.limits import parse_whole_number
-from glife.core.rule import parse_user_board_suffix
+from glife.core.rule import parse_user_board_suffix, shorten_rule
 from glife.core.rules.aliases import NAMED_RULES, NAMED_RULES_BY_FAMILY
 from glife.core.soup import random_seed, soup_footprint
 from glife.core.topology import TopologyKind
@@ -251,7 +251,7 @@ class RuleForm(Form[ChangeRule]):
         """Return the new rule string, and what becomes of the board and the cells."""
         rule, topology = rule_and_topology
         suffix = f":{topology}" if topology.bounded else ""
-        sentences = [f"{rules.shorten_rule(rule)}{suffix}."]
+        sentences = [f"{shorten_rule(rule)}{suffix}."]
         if ":" in self._rule_text and parse_user_board_suffix(self._rule_text) != topology:
             sentences.append("Each side of the board has been made at least twice the range.")
         sentences.append(_describe_board_change(self.editor, rule, topology))

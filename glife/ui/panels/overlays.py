@@ -22,13 +22,14 @@ from glife.ui.style import pack_colour, with_opacity
 from glife.ui.text import format_count
 
 _OverlayName = Literal["ghost", "step preview"]
-# The markers of the ghost's cells, of births and of deaths, in that order.
+# The markers of the ghost's cells and changes of state, of births and of deaths, in that order.
 _MarkerShape = Literal["outline", "dot", "fill"]
 
 _GHOST_COLOUR = pack_colour("#ff4fb8")
 # Births and deaths differ in their markers' shapes too, not only in colour.
 _BIRTH_COLOUR = pack_colour("#22c58b")
 _DEATH_COLOUR = pack_colour("#f2552c")
+_CHANGE_COLOUR = pack_colour("#a78bfa")  # For a live cell that is about to take another live state.
 
 # Zooms are in pixels per cell.
 _MIN_STEP_PREVIEW_ZOOM = 1
@@ -187,6 +188,11 @@ class Overlays:
                 self._make_marker_layer(preview.rect, preview.born, "dot", _BIRTH_COLOUR),
                 self._make_marker_layer(preview.rect, preview.dying, "fill", _DEATH_COLOUR),
             ]
+        if preview and preview.changing.any():
+            changing = preview.changing
+            layers.append(
+                self._make_marker_layer(preview.rect, changing, "outline", _CHANGE_COLOUR)
+            )
         if preview and preview.neighbours is not None:
             extremes = preview.neighbours.min(), preview.neighbours.max()
             self._count_digits = max(len(str(count)) for count in extremes)
@@ -247,6 +253,8 @@ class Overlays:
             if self._editor.appearance.step_preview_shown:
                 _draw_legend_entry(ui, _BIRTH_COLOUR, "About to be born", is_round=True)
                 _draw_legend_entry(ui, _DEATH_COLOUR, "About to die")
+                if self._step_preview and self._step_preview.changing.any():
+                    _draw_legend_entry(ui, _CHANGE_COLOUR, "About to change")
                 if self._step_preview and self._step_preview.neighbours is None:
                     imgui.text_disabled("This rule counts no neighbours")
                 elif self._shows_neighbour_counts:
