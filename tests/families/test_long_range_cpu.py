@@ -232,14 +232,13 @@ def test_cyclic_rules(cpu, rule, kind):
     assert not np.array_equal(cells_of(cpu).states(), soup.states())
 
 
-@pytest.mark.parametrize("letter", "MNB+X*#HA3LG")
+@pytest.mark.parametrize("letter", "NB+X*#HA3LG")
 def test_a_regular_shape_has_as_many_terms_at_any_range(letter):
     def term_count(cell_range):
         rule, _ = parse_rule(f"R{cell_range},C2,S1,B1,N{letter}")
         return len(make_plan(family_of(rule)).terms)
 
     assert term_count(30) == term_count(50) <= 64
-    assert letter != "M" or term_count(5) == 4
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,9 @@ from glife.core.grid import Ints
 from glife.engine.cpu.long_range import lanes
 from glife.engine.cpu.long_range.lanes import LANES, Lanes
 from glife.engine.cpu.long_range.plan import Plan
-from glife.system.compiling import jit_cached, jit_inline
+from glife.system.compiling import jit_cached, jit_inline, jit_pasted
 
+SQUARE_ROWS = 5  # The rows of values that a Moore neighbourhood takes.
 _EVEN_BITS = 0x5555555555555555
 
 
@@ -64,11 +65,8 @@ def _add_state_weights(
 ) -> None:
     """Set each cell's value to the weight of its state."""
     for number in range(len(state_weights)):
-        cells = planes[0]
-        if len(planes) > 1:
-            _select_state(planes, extent, state_weights[number, 0], scratch)
-            cells = scratch
-        _add_weight(values, extent, cells, state_weights[number, 1], number == 0)
+        _select_state(planes, extent, state_weights[number, 0], scratch)
+        _add_weight(values, extent, scratch, state_weights[number, 1], number == 0)
 
 
 @jit_inline
@@ -122,11 +120,24 @@ def _stepped_columns(reach: int, extent: Extent) -> tuple[int, int]:
     return reach // LANES, (reach + extent.width - 1) // LANES + 1
 
 
-@jit_cached
-def find_larger_than_life_advances(
-    plan: Plan, planes: Ints, extent: Extent, values: Any, offsets: Any, out: Ints
+@jit_inline
+def _find_advances(values: Any, counts: Lanes, conditions: tuple[Ints, Ints], alive: int) -> int:
+    """Return a word of the cells that are born or do not survive, if only those in `alive` live."""
+    births, survivals = conditions
+    return _match(values, counts, births) & ~alive | ~_match(values, counts, survivals) & alive
+
+
+@jit_pasted
+def _count_by_stencils(
+    plan: Plan,
+    planes: Ints,
+    extent: Extent,
+    conditions: tuple[Ints, Ints],
+    values: Any,
+    offsets: Any,
+    out: Ints,
 ) -> None:
-    """Write to `out`, as [column, row], the cells that advance under a Larger than Life rule."""
+    """Write to `out` the cells in states 0 and 1 that advance, for any neighbourhood."""
     stride = extent.columns * LANES
     _add_state_weights(plan.state_weights, planes, extent, values, out)
     for number in range(len(plan.directions)):
@@ -134,26 +145,96 @@ def find_larger_than_life_advances(
         _take_running_sum(values, extent.rows * stride, distance)
     _find_offsets(plan.terms, extent, offsets)
 
-    starts = plan.interval_starts[2 * extent.phase :]
-    births = plan.intervals[starts[0] : starts[1]]
-    survivals = plan.intervals[starts[1] : starts[2]]
     even_terms = plan.terms[: plan.even_term_count]
     odd_terms = plan.terms[plan.even_term_count :]
     odd_offsets = offsets[plan.even_term_count :]
-    first_column, end_column = _stepped_columns(plan.reach, extent)
-    first_row = max(plan.reach, 0)  # LLVM then knows that no index is negative.
-    for row in range(first_row, extent.rows - plan.reach):
-        for column in range(max(first_column, 0), end_column):
+    reach = max(plan.reach, 0)  # LLVM then knows that no index is negative.
+    first_column, end_column = _stepped_columns(reach, extent)
+    for row in range(reach, extent.rows - reach):
+        for column in range(first_column, end_column):
             index = row * stride + column * LANES
             counts = _apply_stencil(values, index, even_terms, offsets)
             if len(odd_terms):
                 is_even = _EVEN_BITS << (extent.parity + row & 1)
                 odd_counts = _apply_stencil(values, index, odd_terms, odd_offsets)
                 counts = lanes.add(lanes.where(is_even, counts), lanes.where(~is_even, odd_counts))
-            is_odd_state = planes[0, column, row]
-            is_born = _match(values, counts, births) & ~is_odd_state
-            out[column, row] = is_born | ~_match(values, counts, survivals) & is_odd_state
+            out[column, row] = _find_advances(values, counts, conditions, planes[0, column, row])
 
+
+@jit_inline
+def _start_column_sums(alive: Ints, extent: Extent, rows: int, values: Any) -> None:
+    """Set the first row of `values` to the number of live cells in so many of the top rows."""
+    ones = lanes.fill(values, 1)
+    for column in range(extent.columns):
+        sums = lanes.fill(values, 0)
+        for row in range(rows):
+            sums = lanes.add(sums, lanes.where(alive[column, row], ones))
+        lanes.store(values, column * LANES, sums)
+
+
+@jit_inline
+def _sum_band(alive: Ints, extent: Extent, top: int, bottom: int, values: Any, start: int) -> None:
+    """Write from `start` the running sum across the live cells in the rows `top` to `bottom`.
+
+    The first row of `values` has their sums down each column, but for the bottom row. It is left
+    ready for the band one row lower.
+    """
+    ones = lanes.fill(values, 1)
+    totals = lanes.fill(values, 0)
+    lanes.store(values, start - LANES, totals)
+    for column in range(extent.columns):
+        index = column * LANES
+        sums = lanes.add(lanes.load(values, index), lanes.where(alive[column, bottom], ones))
+        totals = lanes.running_sum(sums, totals)
+        lanes.store(values, start + index, totals)
+        lanes.store(values, index, lanes.subtract(sums, lanes.where(alive[column, top], ones)))
+
+
+@jit_inline
+def _count_squares(
+    reach: int, alive: Ints, extent: Extent, conditions: tuple[Ints, Ints], values: Any, out: Ints
+) -> None:
+    """Write to `out` the cells in states 0 and 1 that advance, for a Moore neighbourhood.
+
+    This is nearly twice as fast as a stencil, since it needs only `SQUARE_ROWS` rows of values,
+    which stay in the nearest cache.
+    """
+    reach = max(reach, 0)  # LLVM then knows that no index is negative.
+    stride = extent.columns * LANES
+    first_column, end_column = _stepped_columns(reach, extent)
+    # Each band is summed a row before it is needed, as a load that spans two new stores is slow.
+    start = 2 * stride
+    next_start = 4 * stride
+    _start_column_sums(alive, extent, 2 * reach, values)
+    _sum_band(alive, extent, 0, 2 * reach, values, start)
+    for top in range(extent.rows - 2 * reach):
+        if top + 1 + 2 * reach < extent.rows:
+            _sum_band(alive, extent, top + 1, top + 1 + 2 * reach, values, next_start)
+        row = top + reach
+        for column in range(first_column, end_column):
+            index = start + column * LANES
+            to_right_side = lanes.load(values, index + reach)
+            counts = lanes.subtract(to_right_side, lanes.load(values, index - reach - 1))
+            out[column, row] = _find_advances(values, counts, conditions, alive[column, row])
+        start, next_start = next_start, start
+
+
+@jit_cached
+def find_larger_than_life_advances(
+    plan: Plan, planes: Ints, extent: Extent, values: Any, offsets: Any, spare: Ints, out: Ints
+) -> None:
+    """Write to `out`, as [column, row], the cells that advance under a Larger than Life rule.
+
+    `spare` is room for one more plane.
+    """
+    starts = plan.interval_starts[2 * extent.phase :]
+    conditions = plan.intervals[starts[0] : starts[1]], plan.intervals[starts[1] : starts[2]]
+    if plan.is_square:
+        _select_state(planes, extent, 1, spare)
+        _count_squares(plan.reach, spare, extent, conditions, values, out)
+    else:
+        _count_by_stencils(plan, planes, extent, conditions, values, offsets, out)
+    first_column, end_column = _stepped_columns(plan.reach, extent)
     for plane in range(1, len(planes)):  # Every state above 1 advances.
         for column in range(first_column, end_column):
             advances = out[column]

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from glife.core.grid import Ints
 from glife.core.rules.family import SW
 from glife.core.rules.long_range import Cyclic, LargerThanLife, LongRangeFamily
+from glife.core.rules.neighbourhoods import MOORE_LETTER
 from glife.engine.cpu.layout import SIDE
 from glife.engine.cpu.long_range.stencils import TERMS_PER_SUM, Stencils, find_stencils
 
@@ -27,6 +28,8 @@ _MAX_GROUP_NANOSECONDS = 10_000_000  # A deadline or Ctrl+C has to wait for a gr
 # Rough times for a tile, with counts of 16 bits.
 _TILE_NANOSECONDS = 300
 _TERM_NANOSECONDS = 20
+# A Moore square is counted without terms, and with its centre.
+_WHOLE_SQUARE = Stencils((), np.zeros((0, 3), np.int32), [0], extra_centre_weight=1)
 
 
 class Plan(NamedTuple):
@@ -35,6 +38,7 @@ class Plan(NamedTuple):
     states: int
     reach: int
     is_cyclic: bool
+    is_square: bool  # Whether it is Larger than Life with a Moore neighbourhood, and no stencil.
     has_wide_counts: bool  # Whether counts take 32 bits, and not 16.
     group_side: int  # In tiles.
     min_columns: int  # The fewest words in a row of a window.
@@ -53,10 +57,8 @@ class Plan(NamedTuple):
 
 def make_plan(family: LongRangeFamily) -> Plan:
     """Work out how to step a rule. For the longest ranges this takes some tenths of a second."""
-    weights = family.neighbourhood.weights
-    shapes = [weights, weights[::-1]] if family.neighbourhood.is_triangular else [weights]
-    # Each cell of a cyclic rule counts a state of its own, so no sum can be shared.
-    stencils = find_stencils(shapes, may_sum=isinstance(family, LargerThanLife))
+    is_square = isinstance(family, LargerThanLife) and family.neighbourhood.letter == MOORE_LETTER
+    stencils = _WHOLE_SQUARE if is_square else _stencils_for(family)
     state_weights = []
     interval_lists = []
     has_wide_counts = False
@@ -74,6 +76,7 @@ def make_plan(family: LongRangeFamily) -> Plan:
         states=family.states,
         reach=family.reach,
         is_cyclic=isinstance(family, Cyclic),
+        is_square=is_square,
         has_wide_counts=has_wide_counts,
         group_side=_group_side(family.reach, nanoseconds),
         # With one, a running sum to the south-west would add lanes of the same vector.
@@ -87,6 +90,14 @@ def make_plan(family: LongRangeFamily) -> Plan:
         intervals=np.array(intervals, np.int64).reshape(-1, 2),
         interval_starts=np.cumsum([0, *map(len, interval_lists)], dtype=np.int64),
     )
+
+
+def _stencils_for(family: LongRangeFamily) -> Stencils:
+    """Return the quickest stencils for a rule's neighbourhood."""
+    weights = family.neighbourhood.weights
+    shapes = [weights, weights[::-1]] if family.neighbourhood.is_triangular else [weights]
+    # Each cell of a cyclic rule counts a state of its own, so no sum can be shared.
+    return find_stencils(shapes, may_sum=isinstance(family, LargerThanLife))
 
 
 def _interval_lists(

@@ -4,7 +4,7 @@ A *running sum* in a direction replaces each value with its sum with all those b
 line. A *stencil* is a list of *terms*, each an offset from a cell and a coefficient. If the values
 are replaced with their running sum, the same counts come from the differences of the weights in
 that direction, and those are 0 except at the ends of each run of equal weights. So after sums
-across and down, a Moore square of any range has four terms: it is a summed-area table.
+across and down, a rectangle of any size has four terms: it is a summed-area table.
 """
 
 from typing import NamedTuple
@@ -20,9 +20,9 @@ _CANDIDATES: list[tuple[Offset, ...]] = [
     (),  # Irregular weights.
     (S,),  # Any shape with few runs in each column, such as a circle.
     (E,),
-    (E, S),  # Moore, cross and hash.
+    (E, S),  # Rectangles and the cross.
     (SE, SW),  # Von Neumann and saltire.
-    ((2, 0), (0, 2)),  # The checkerboards.
+    ((2, 0), (0, 2)),  # The checkerboards and the hash.
     (E, S, SE),  # Hexagonal, asterisk and tripod.
     (E, SE, SW),  # Triangular.
     (E, S, SE, SW),  # Star.

@@ -203,13 +203,16 @@ def step_group(
     planes = scratch.planes
     _gather(table, groups.shifts, window, extent, planes)
     offsets = scratch.offsets
+    spare = scratch.spare_plane
     out = scratch.advances
+    narrow = scratch.narrow_values
     if plan.is_cyclic:
-        find_cyclic_advances(plan, planes, extent, scratch.narrow_values, offsets, out)
+        find_cyclic_advances(plan, planes, extent, narrow, offsets, out)
     elif plan.has_wide_counts:
-        find_larger_than_life_advances(plan, planes, extent, scratch.wide_values, offsets, out)
+        wide = scratch.wide_values
+        find_larger_than_life_advances(plan, planes, extent, wide, offsets, spare, out)
     else:
-        find_larger_than_life_advances(plan, planes, extent, scratch.narrow_values, offsets, out)
+        find_larger_than_life_advances(plan, planes, extent, narrow, offsets, spare, out)
     changed = _step_tiles(table, scratch, tiles, window, plan.states, is_edited)
     if changed[0] <= changed[2]:
         wake_within_reach(table, groups, 1 - front, changed)

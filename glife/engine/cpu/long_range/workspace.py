@@ -13,6 +13,7 @@ from glife.core import Topology
 from glife.core.grid import Ints
 from glife.core.topology import board_images
 from glife.engine.cpu.layout import CACHE_LINE_BYTES, SIDE, WORD_BYTES
+from glife.engine.cpu.long_range.counting import SQUARE_ROWS
 from glife.engine.cpu.long_range.lanes import LANES
 from glife.engine.cpu.long_range.plan import Plan
 from glife.engine.cpu.long_range.stencils import MARGIN
@@ -47,6 +48,7 @@ class Scratch(NamedTuple):
 
     planes: Ints  # The window's cells, as [plane, column, row].
     advances: Ints  # Those that advance, as [column, row].
+    spare_plane: Ints
     # The values, in the same memory as 16 bits and as 32. Zeros lie before the start of each.
     narrow_values: NDArray[np.uint16]
     wide_values: NDArray[np.uint32]
@@ -62,12 +64,13 @@ class Scratch(NamedTuple):
         # An odd number of cache lines keeps the columns from competing for one set of the cache.
         rows = (-(-side // words_per_line) | 1) * words_per_line
         margin = (MARGIN + 1) * columns * LANES
-        size = side * columns * LANES
+        size = (SQUARE_ROWS if plan.is_square else side) * columns * LANES
         values = aligned_zeros((margin + size + margin,), np.uint32)[margin:]
         return Scratch(
             # A tile that ends with a column still reads the next one, and ignores it.
             aligned_zeros((plane_count, columns + 1, rows), np.int64),
             aligned_zeros((columns + 1, rows), np.int64),
+            aligned_zeros((columns, rows), np.int64),
             values.view(np.uint16),
             values,
             np.zeros(len(plan.terms), np.int32),
@@ -77,5 +80,5 @@ class Scratch(NamedTuple):
     @property
     def nbytes(self) -> int:
         """The most memory that it can take."""
-        arrays = self.planes, self.advances, self.wide_values, self.offsets
+        arrays = self.planes, self.advances, self.spare_plane, self.wide_values, self.offsets
         return sum(array.nbytes for array in arrays)
