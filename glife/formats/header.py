@@ -258,7 +258,7 @@ class PatternBuilder:
         elif highest >= rule.states == 2:
             raise InputError(
                 f"{location}: a cell has state {highest}, but {shorten_rule(rule)} "
-                f"has only dead and alive; "
+                "has only dead and alive; "
                 "if the states are history marks, give --rule LifeHistory"
             )
         elif highest >= rule.states:

@@ -134,8 +134,8 @@ def test_a_files_board_is_refused_under_a_rule_that_cannot_take_it(tmp_path):
 
 
 def test_a_move_that_would_change_a_patterns_behaviour_is_refused_unless_forced():
-    ball = Pattern.from_states([[1]], "BBM")
+    ball = glife.Pattern.from_states([[1]], "BBM")
     assert ball.moved(4, -2).cells().tolist() == [[4, -2]]
-    with pytest.raises(LossError, match=r"move it by \(4, 0\)"):
+    with pytest.raises(glife.LossError, match=r"move it by \(4, 0\)"):
         ball.moved(3, 0)
     assert ball.moved(3, 0, force=True).cells().tolist() == [[3, 0]]

@@ -36,7 +36,7 @@ def tile_box(x: int, y: int) -> Box:
 
 
 @jit_inline
-def _on_board(table: TileTable, box: Box) -> Box:
+def on_board(table: TileTable, box: Box) -> Box:
     """Return the part of a box that is on the board."""
     return intersect(box, (table.board[0], table.board[1], table.board[2], table.board[3]))
 
@@ -45,7 +45,7 @@ def _on_board(table: TileTable, box: Box) -> Box:
 def _box_seen(table: TileTable, tile: Any, image: Any) -> Box:
     """Return the cells of the board that one image brings within a pass's reach of a tile."""
     swap, sign_x, sign_y, dx, dy = image[0], image[1], image[2], image[3], image[4]
-    left, top, right, bottom = _on_board(table, tile_box(tile.x, tile.y))
+    left, top, right, bottom = on_board(table, tile_box(tile.x, tile.y))
     if swap:
         left, top, right, bottom = top, left, bottom, right
     if sign_x < 0:
@@ -54,7 +54,7 @@ def _box_seen(table: TileTable, tile: Any, image: Any) -> Box:
         top, bottom = -bottom, -top
     reach = table.counters[REACH]
     moved = left + dx - reach, top + dy - reach, right + dx + reach, bottom + dy + reach
-    return _on_board(table, moved)
+    return on_board(table, moved)
 
 
 @jit_inline
@@ -91,7 +91,7 @@ def fill_edge_frames(table: TileTable, slot: int, frames: Any) -> None:
     frame_left = tile.x * SIDE - HALO
     frame_top = tile.y * SIDE - HALO
     frame = frame_left, frame_top, frame_left + FRAME - 1, frame_top + FRAME - 1
-    left, top, right, bottom = _on_board(table, frame)
+    left, top, right, bottom = on_board(table, frame)
     columns = bit_range(left - frame_left, right - frame_left)
     for row in range(FRAME):
         frames[0, row] = columns if top <= frame_top + row <= bottom else 0

@@ -186,7 +186,7 @@ class GpuEngine(Engine):
     def flip(self, cells: Cells) -> None:
         """XOR the states of `cells` into the engine's cells."""
         if cells:
-            flips = self._expand_within_capacity(cells, self._store.pool.planes)
+            flips = self._expand_within_capacity(cells, self._narrowed_rule)
             self._widen_rule_for(flips)
             with defer_interrupts(), self.device:
                 self._stepper.drop_unfinished_pass()
@@ -206,7 +206,7 @@ class GpuEngine(Engine):
     def _iter_load(self, snapshot: Snapshot, narrowed_rule: Rule) -> Work[None]:
         """Replace everything with a snapshot, whose cells are to be stepped by `narrowed_rule`."""
         planes = family_of(narrowed_rule).plane_count
-        cells = self._expand_within_capacity(snapshot.cells, planes)
+        cells = self._expand_within_capacity(snapshot.cells, narrowed_rule)
         kernel = self._choose_kernel(narrowed_rule, snapshot.topology)
         with defer_interrupts(), self.device:
             self._stepper.drop_unfinished_pass()
@@ -304,11 +304,15 @@ class GpuEngine(Engine):
             return ComputeDensities(self.device, store)
         return TileDensities(self.device, store)
 
-    def _expand_within_capacity(self, cells: Cells, planes: int) -> ExpandedCells:
+    def _expand_within_capacity(self, cells: Cells, narrowed_rule: Rule) -> ExpandedCells:
         """Convert cells in any form, such as a quadtree, to bitmaps, once they are known to fit."""
         if not isinstance(cells, ExpandedCells):
+            family = family_of(narrowed_rule)
+            capacity = self._store.capacity_for(family.plane_count)
             try:
-                self._store.capacity_for(planes).check(cells.footprint.tiles, "the pattern")
+                capacity.check(cells.footprint.tiles, "the pattern")
             except CapacityError as error:
+                if isinstance(family, LongRangeFamily):
+                    raise
                 raise CapacityError(f"{error}, or use --engine hashlife") from None
         return expand(cells)

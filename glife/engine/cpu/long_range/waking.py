@@ -11,7 +11,7 @@ tile sleeps if no cell within its reach has changed: its own next cells are then
 back buffer has already. So oscillators of period 2 sleep, and a rule may alternate.
 """
 
-from glife.engine.cpu.edges import Box, intersect, tile_box
+from glife.engine.cpu.edges import Box, intersect, on_board, tile_box
 from glife.engine.cpu.layout import SIDE
 from glife.engine.cpu.long_range.workspace import Groups
 from glife.engine.cpu.table import (
@@ -32,12 +32,6 @@ ALWAYS_CHANGING = 2**62
 
 _HALF_WORD = 32
 _LOW_HALF = 2**_HALF_WORD - 1
-
-
-@jit_inline
-def on_board(table: TileTable, box: Box) -> Box:
-    """Return the part of a box that is on the board."""
-    return intersect(box, (table.board[0], table.board[1], table.board[2], table.board[3]))
 
 
 @jit_inline

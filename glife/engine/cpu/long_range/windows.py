@@ -8,7 +8,7 @@ explains slots and buffers, and `edges` explains boxes.
 from typing import Any
 
 from glife.core.grid import Ints
-from glife.engine.cpu.edges import Box, bit_range, intersect, tile_box
+from glife.engine.cpu.edges import Box, bit_range, intersect, on_board, tile_box
 from glife.engine.cpu.layout import HALO, SIDE
 from glife.engine.cpu.long_range.counting import (
     Extent,
@@ -22,7 +22,6 @@ from glife.engine.cpu.long_range.waking import (
     awake_tiles,
     grow_box,
     is_tile_empty,
-    on_board,
     shift_box,
     wake_within_reach,
 )
