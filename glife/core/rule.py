@@ -18,7 +18,12 @@ from glife.core.rules.aliases import expand_alias
 from glife.core.rules.alternating import parse_alternating
 from glife.core.rules.family import Family, RuleTree
 from glife.core.rules.investigator import Investigator
-from glife.core.rules.long_range import LONG_RANGE_NAME, Cyclic, LargerThanLife
+from glife.core.rules.long_range import (
+    LONG_RANGE_NAME,
+    Cyclic,
+    LargerThanLife,
+    is_larger_than_life_name,
+)
 from glife.core.rules.margolus import Margolus
 from glife.core.rules.mcell_games import parse_mcell_game
 from glife.core.rules.multistate import Coloured, Generations, HistoryOrSuper
@@ -267,7 +272,11 @@ def parse_rule_with_source(text: str, source: str) -> ParsedRule:
 def parse_board_suffix(text: str) -> Topology:
     """Return the topology in a rule string, without looking for its rule."""
     name, suffix = _split_rule_string(text)
-    if suffix.upper() in ("T", "P") and LONG_RANGE_NAME.match(name):
+    if "|" in suffix:
+        raise InputError(
+            f"in rule {quote(text)}: the board goes after both rules, as in B3/S23|B36/S125:T100,80"
+        )
+    if suffix.upper() in ("T", "P") and is_larger_than_life_name(name):
         return Topology()  # This is what Golly 4 and later make of it.
     return Topology.parse(suffix) if suffix else Topology()
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from glife.core.rules.aliases import expand_alias
 from glife.core.rules.family import Family
-from glife.core.rules.long_range import FIVE_NUMBERS, LONG_RANGE_NAME, LargerThanLife
+from glife.core.rules.long_range import LargerThanLife, is_larger_than_life_name
 from glife.core.rules.margolus import Margolus
 from glife.core.rules.multistate import Generations, SuffixedRule
 from glife.core.rules.two_state import AlternatingTwoState, TwoState, TwoStateFamily
@@ -27,7 +27,7 @@ def parse_alternating(name: str, parse_half: Callable[[str], Family | None]) -> 
             f"in rule {quote(name)}: a | stands between two rules, as in B3/S23|B36/S125"
         )
     # LifeViewer, for which patterns in these rules are written, starts these with the second half.
-    if all(LONG_RANGE_NAME.match(half) or FIVE_NUMBERS.fullmatch(half) for half in half_names):
+    if all(map(is_larger_than_life_name, half_names)):
         half_names.reverse()
     even, odd = (parse_half(half) for half in half_names)
     try:

@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 from glife.core.rules.counts import CountSet, Interval
 from glife.core.rules.family import MAX_STATES, Family, Orientation
+from glife.core.rules.multistate import Generations
 from glife.core.rules.neighbourhoods import (
     GAUSSIAN_LETTER,
     MOORE_LETTER,
     WEIGHTED_LETTER,
     Neighbourhood,
 )
+from glife.core.rules.two_state import TwoState
 from glife.core.topology import Topology
 from glife.system import InputError, quote
 
@@ -25,10 +27,20 @@ from glife.system import InputError, quote
 LONG_RANGE_NAME = re.compile(r"(?i)r[0-9]+,")
 # Kellie Evans's five numbers, such as "5,34,45,34,58", and Catagolue's "r5b34t45s34t58". The groups
 # are the range, then the lowest and highest count for birth, and the same for survival.
-FIVE_NUMBERS = re.compile(r"([0-9]+),([0-9]+),([0-9]+),([0-9]+),([0-9]+)")
+_FIVE_NUMBERS = re.compile(r"([0-9]+),([0-9]+),([0-9]+),([0-9]+),([0-9]+)")
 _CATAGOLUE_NAME = re.compile(
     r"(?i)(?:g(?P<states>[0-9]+))?r([0-9]+)b([0-9]+)t([0-9]+)s([0-9]+)t([0-9]+)"
 )
+# Names that come close to those two notations, and what an error says of each.
+_NEAR_MISSES = {
+    r"[0-9]+(,[0-9]*){3,5}": (
+        "Larger than Life takes five numbers: the range, the lowest and highest count for birth, "
+        "and the same for survival"
+    ),
+    r"(?i)(g[0-9]+)?r[0-9]+b[0-9]+t[0-9st]*": (
+        "b and s each take two counts with a t between them, as in r5b34t45s34t58"
+    ),
+}
 # A name's parts in order, each with what it may hold and what an error says that it is for.
 _PARTS = {
     "R": ("[0-9]{1,12}", "the range, such as R5"),
@@ -46,6 +58,7 @@ _LETTERS_FOR_LARGER_THAN_LIFE = "M", "N", "C", GAUSSIAN_LETTER
 
 # MCell's name of a cyclic automaton, such as "R3/T5/C8/NM" or "R2/T4/C5/NM/GH".
 _CYCLIC_NAME = re.compile(r"(?i)r([0-9]{1,9})/t([0-9]{1,9})/c([0-9]{1,9})(?:/n([mn]))?(/gh)?")
+_CYCLIC_START = re.compile(r"(?i)r[0-9]+/t[0-9]")  # No other notation starts so.
 _MAX_CYCLIC_RANGE = 10  # This is MCell's limit too. A step takes time for every neighbour.
 
 
@@ -126,19 +139,21 @@ class LargerThanLife(LongRangeFamily):
 
     @staticmethod
     @lru_cache(maxsize=16)
-    def parse(name: str) -> "LargerThanLife | None":
-        """Return the rule that a name such as R5,C0,M1,S34..58,B34..45,NM names, or None."""
-        text = name
-        if numbers := FIVE_NUMBERS.fullmatch(name):
-            text = numbers.expand(r"R\1,C0,M1,S\4..\5,B\2..\3")
-        elif numbers := _CATAGOLUE_NAME.fullmatch(name):
-            text = numbers.expand(rf"R\2,C{numbers['states'] or 0},M1,S\5..\6,B\3..\4")
-        if not LONG_RANGE_NAME.match(text):
-            return None
+    def parse(name: str) -> Family | None:
+        """Return the rule that a name such as R5,C0,M1,S34..58,B34..45,NM names, or None.
+
+        At range 1 the result may be a two-state or a Generations rule.
+        """
+        text = _in_lettered_notation(name)
         try:
-            return _read_larger_than_life(_split_parts(text))
+            if LONG_RANGE_NAME.match(text):
+                return _in_simplest_family(_read_larger_than_life(_split_parts(text)))
+            for regex, complaint in _NEAR_MISSES.items():
+                if re.fullmatch(regex, name):
+                    raise InputError(complaint)
         except InputError as error:
             raise InputError(f"in rule {quote(name)}: {error}") from None
+        return None
 
     @cached_property
     def state_weights(self) -> tuple[int, ...]:
@@ -247,6 +262,33 @@ class LargerThanLife(LongRangeFamily):
         return f"{start},C{self.state_count},S{survivals},B{births}{end}"
 
 
+def is_larger_than_life_name(name: str) -> bool:
+    """Return whether a name is in any of the notations of Larger than Life and HROT."""
+    return bool(LONG_RANGE_NAME.match(_in_lettered_notation(name)))
+
+
+def _in_lettered_notation(name: str) -> str:
+    """Turn Evans's or Catagolue's notation into one such as R5,C0,M1,S34..58,B34..45.
+
+    Any other name is left as it is.
+    """
+    if numbers := _FIVE_NUMBERS.fullmatch(name):
+        return numbers.expand(r"R\1,C0,M1,S\4..\5,B\2..\3")
+    if numbers := _CATAGOLUE_NAME.fullmatch(name):
+        return numbers.expand(rf"R\2,C{numbers['states'] or 0},M1,S\5..\6,B\3..\4")
+    return name
+
+
+def _in_simplest_family(rule: LargerThanLife) -> Family:
+    """Return the two-state or Generations rule that the rule's own name is read as, or else itself.
+
+    Otherwise a rule of range 1 would become another when it is saved, pickled or shared.
+    """
+    if rule.neighbourhood.range > 1:
+        return rule
+    return Generations.parse(rule.canonical_name) or TwoState.parse(rule.canonical_name) or rule
+
+
 def _split_parts(text: str) -> dict[str, str]:
     """Split a name such as "R2,C2,S4,6-9,B7" into what follows each letter of `_PARTS`."""
     before, _, neighbourhood = re.sub("(?i),n", ",N", text, count=1).partition(",N")
@@ -317,12 +359,17 @@ class Cyclic(LongRangeFamily):
     threshold: int
 
     @staticmethod
-    def parse(name: str) -> LongRangeFamily | None:
+    def parse(name: str) -> Family | None:
         """Return the rule that a name such as R3/T5/C8/NM names, or None.
 
         With /GH it is a Greenberg-Hastings rule, which is Larger than Life with no survival.
         """
         found = _CYCLIC_NAME.fullmatch(name)
+        if not found and _CYCLIC_START.match(name):
+            raise InputError(
+                f"in rule {quote(name)}: after R and T, a cyclic rule has /C and the number of "
+                "states, then /NM or /NN, and perhaps /GH"
+            )
         if not found:
             return None
         cell_range, threshold, states = map(int, found.group(1, 2, 3))
@@ -341,7 +388,8 @@ class Cyclic(LongRangeFamily):
         if not found[5]:
             return Cyclic(neighbourhood, states, threshold)
         births = CountSet.from_intervals([(threshold, neighbourhood.max_count)])
-        return LargerThanLife(neighbourhood, states, (Conditions(births, CountSet()),))
+        conditions = Conditions(births, CountSet())
+        return _in_simplest_family(LargerThanLife(neighbourhood, states, (conditions,)))
 
     def state_name(self, state: int) -> str:
         return ""

@@ -105,6 +105,8 @@ _COUNT_LIST = r"((?:[0-9]-?[acei-km-rtwyz]*)*)"
 _BIRTH_FIRST = re.compile(rf"(?:b|(?=[0-9/].*s|/s)){_COUNT_LIST}(?:[/_]?s|[/_]|$){_COUNT_LIST}")
 # A name such as "23/3" or "s23/b3". The groups are the survivals and the births.
 _SURVIVAL_FIRST = re.compile(rf"(?=s|.*[/_])s?{_COUNT_LIST}(?:[/_]?b|[/_]|$){_COUNT_LIST}")
+# A hexagonal name without its H, whose counts may have any letters, so that an error can name one.
+_HEXAGONAL_ANY_LETTERS = re.compile(r"b((?:[0-9]-?[a-z]{0,3})*)/s((?:[0-9]-?[a-z]{0,3})*)")
 # A Generations name with only two states, such as "23/3/2" or "g2b3s23". The groups join to make
 # the ordinary name.
 _TWO_STATE_GENERATIONS = re.compile(r"(?i)(map.{86}=*|(?!map)[^/]*/[^/]*)/[cg]?2([vh]?)|g2(b.*s.*)")
@@ -366,6 +368,8 @@ def _parse_birth_survival(name: str) -> NextStateTable | None:
         births, survivals = match.groups()
     elif match := _SURVIVAL_FIRST.fullmatch(text):
         survivals, births = match.groups()
+    elif letter == "H" and (match := _HEXAGONAL_ANY_LETTERS.fullmatch(text)):
+        births, survivals = match.groups()
     else:
         return None
     born, survives = (_parse_count_list(part, letter, name) for part in (births, survivals))
@@ -386,25 +390,33 @@ def _convert_ltl_range_1(text: str) -> str:
     fields = _LTL_RANGE_1.fullmatch(text)
     if not fields:
         return text
-    births = _expand_count_ranges(fields["births"], 0)
-    # With M1 a live cell counts itself, so each survival count is one too high.
-    survivals = _expand_count_ranges(fields["survivals"], int(fields["itself"] or 0))
+    letter = _LETTERS_BY_LTL_NEIGHBOURHOOD[fields["shape"] or "m"]
+    neighbours = _NEIGHBOURS_BY_LETTER[letter.upper()].bit_count()
+    itself = int(fields["itself"] or 0)
+    births = _expand_count_ranges(fields["births"], neighbours + itself)
+    survivals = _expand_count_ranges(fields["survivals"], neighbours + itself)
     if births is None or survivals is None:
-        return text
-    return f"b{births}/s{survivals}" + _LETTERS_BY_LTL_NEIGHBOURHOOD[fields["shape"] or "m"]
+        return text  # The parser of long-range rules names the fault.
+    # With M1 a live cell counts itself, so each survival count is one too high, and the highest
+    # count is one that no dead cell has.
+    birth_digits = "".join(str(count) for count in births if count <= neighbours)
+    survival_digits = "".join(str(count - itself) for count in survivals if count >= itself)
+    return f"b{birth_digits}/s{survival_digits}{letter}"
 
 
-def _expand_count_ranges(text: str, excess: int) -> str | None:
-    """Turn "2-4,6" into "2346", subtracting `excess` from each count. Return None if malformed."""
-    digits = ""
+def _expand_count_ranges(text: str, highest: int) -> list[int] | None:
+    """Turn "2-4,6" into [2, 3, 4, 6]. Return None if it is malformed, or goes over `highest`."""
+    counts: list[int] = []
     for item in filter(None, text.split(",")):
         match = _COUNT_RANGE.fullmatch(item)
         if not match:
             return None
-        first = int(match[1]) - excess
-        last = int(match[2] or match[1]) - excess
-        digits += "".join(str(count) for count in range(first, last + 1) if 0 <= count <= 8)
-    return digits
+        first = int(match[1])
+        last = int(match[2] or first)
+        if not first <= last <= highest:
+            return None
+        counts += range(first, last + 1)
+    return counts
 
 
 def _parse_count_list(text: str, neighbourhood_letter: str, name: str) -> NDArray[np.bool_]:

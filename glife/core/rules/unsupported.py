@@ -63,4 +63,6 @@ def describe_unsupported_family(name: str) -> str | None:
         return "a History, Super or Investigator rule on a Generations rule"
     if re.match(r"(?i)[rm][0-9]+,", parts["base"]):
         return "a History, Super or Investigator rule on a long-range or Margolus rule"
+    if re.fullmatch(r"(?i)w[0-9]+", parts["base"]):
+        return "a History, Super or Investigator rule on a Wolfram rule"
     return describe_unsupported_family(parts["base"])
