@@ -76,7 +76,7 @@ class Overrides(NamedTuple):
         `check_capacity` raises an error for a pattern that is too large, and `memory` is the budget
         in bytes. `force` accepts a truncated file, and drops cells that lie off the board.
         """
-        options = LoadOptions(rule=self.rule, memory=memory, force=force)
+        options = LoadOptions(rule=self.rule, memory=memory, force=force, check_board=False)
         pattern = load_source(source, options, check_capacity).pattern
         topology = pattern.topology if self.topology is None else self.topology
         family_of(pattern.rule).require_board(topology)

@@ -40,12 +40,14 @@ def apply_overrides(
     *,
     force: bool = False,
     is_soup: bool = False,
+    check_board: bool = True,
 ) -> Snapshot:
     """Apply --rule, --edges and --size to a snapshot, leaving no cell off its board.
 
     None means that the option was not given, and `size` is the board's width and height. A board
     that is too small for the cells is refused, unless `force` lets them be dropped. So is a board
-    that the rule cannot take. `is_soup` says that the cells are random.
+    that the rule cannot take, unless `check_board` is false. `is_soup` says that the cells are
+    random.
     """
     if edges is not None and edges not in EDGES:
         raise InputError(f"edges must be infinite, dead or wrap, not {edges!r}")
@@ -69,7 +71,8 @@ def apply_overrides(
     elif size is not None or edges is not None:
         topology = Topology(kind, *(_frame_size(snapshot) if size is None else as_size(size)))
         centre = True
-    family_of(snapshot.rule).require_board(topology)
+    if check_board:
+        family_of(snapshot.rule).require_board(topology)
     return put_on_board(snapshot, topology, warn, centre=centre, force=force, must_align=must_align)
 
 

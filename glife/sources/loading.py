@@ -69,6 +69,8 @@ class LoadOptions:
     memory: int | None = None  # The budget for cells in bytes, or None for the default.
     threads: int | None = None  # The most threads to step with, or None for each usable core's.
     force: bool = False  # Whether to accept a truncated file, or a board too small for the cells.
+    # Whether to refuse a board that the rule cannot take. A caller that replaces it turns this off.
+    check_board: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "threads", as_thread_count(self.threads))
@@ -155,6 +157,7 @@ def apply_load_options(
         notes,
         force=options.force,
         is_soup=is_soup,
+        check_board=options.check_board,
     )
     return ReadResult(pattern, loaded.notes + notes.messages)
 

@@ -139,3 +139,23 @@ def test_a_move_that_would_change_a_patterns_behaviour_is_refused_unless_forced(
     with pytest.raises(glife.LossError, match=r"move it by \(4, 0\)"):
         ball.moved(3, 0)
     assert ball.moved(3, 0, force=True).cells().tolist() == [[3, 0]]
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("board", ["T31,31", "K30*,30", "T0,31"])
+def test_a_reset_ignores_a_board_that_the_universe_overrides(rule, board, tmp_path):
+    start = sample(f"Life:{board}")
+    start.save(tmp_path / "life.rle")
+    with glife.Universe(rule=rule, size=(40, 40), engine="numpy") as universe:
+        for source in (start, tmp_path / "life.rle"):
+            universe.reset(source)
+            assert str(universe.topology) == "T40,40"
+            assert shape(universe.pattern()) == shape(start)
+
+
+def test_a_reset_refuses_a_board_that_the_universes_rule_cannot_take():
+    with (
+        glife.Universe(rule=BILLIARDS, engine="numpy") as universe,
+        pytest.raises(glife.InputError, match="cannot run on the board :T31,31"),
+    ):
+        universe.reset(sample("Life:T31,31"))
