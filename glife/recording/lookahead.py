@@ -54,6 +54,7 @@ class Lookahead:
         self.nonempty_cell_count = engine.nonempty_cell_count
         self.bounds = engine.bounds
         self.topology = engine.topology
+        self.reach = family_of(engine.rule).reach  # The most cells that it can spread in a step.
         # A History rule marks dead cells. Identification ignores the marks, but frames show them.
         self.has_history_states = has_history(engine.rule)
 

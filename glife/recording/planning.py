@@ -302,6 +302,7 @@ def _choose_loop_area(options: CheckedOptions, lookahead: Lookahead) -> _LoopAre
 _LARGE_PATTERN_GENERATIONS = 480  # The default length for a pattern that is too large to classify.
 _UNKNOWN_PATTERN_GENERATIONS = 1920  # The default length for a pattern of unknown behaviour.
 _MIN_PERIODIC_GENERATIONS = 120  # The shortest default length for a pattern that repeats.
+_MIN_SPREADING_GENERATIONS = 40  # The shortest default length under a rule of a very long range.
 _MIN_GROWING_PERIODS = 8  # A gun or a puffer is shown for at least so many periods.
 _ZOOM_FRAMES = 240  # The default number of frames in a shot that zooms to a region.
 # The number of frames to aim for when glife chooses the step, by output format.
@@ -488,13 +489,23 @@ def _round_step_up(min_step: float) -> int:
 def _default_length(lookahead: Lookahead) -> int:
     """Return how many generations to record: until a methuselah settles, or a few periods."""
     if lookahead.nonempty_cell_count > MAX_IDENTIFIED_CELLS:
-        return _LARGE_PATTERN_GENERATIONS
+        return _shortened_for_reach(_LARGE_PATTERN_GENERATIONS, lookahead)
     identification = lookahead.identify()
     lifespan = identification.lifespan
     if identification.kind == "settles" and lifespan is not None:
         return lifespan + max(20, lifespan // 20)
     if identification.kind == "unknown":
-        return _UNKNOWN_PATTERN_GENERATIONS
+        return _shortened_for_reach(_UNKNOWN_PATTERN_GENERATIONS, lookahead)
     period = identification.period or 1
     min_periods = _MIN_GROWING_PERIODS if identification.kind == "grows" else 1
     return period * max(min_periods, math.ceil(_MIN_PERIODIC_GENERATIONS / period))
+
+
+def _shortened_for_reach(generations: int, lookahead: Lookahead) -> int:
+    """Shorten a default length for a long-range pattern that may spread without limit.
+
+    In the full length it could cover billions of cells.
+    """
+    if lookahead.topology.bounded:  # A long-range rule's board is finite.
+        return generations
+    return max(generations // lookahead.reach, _MIN_SPREADING_GENERATIONS)
