@@ -65,11 +65,14 @@ def panel(ui: UiContext, name: str, rect: Rect, padding: tuple[int, int]) -> Ite
 def card(ui: UiContext, name: str, align_x: float, *, at_bottom: bool = False) -> Iterator[None]:
     """Put the block's widgets in a box that floats at the top or the bottom of the canvas.
 
-    `align_x` runs from 0 at the canvas's left edge to 1 at its right.
+    `align_x` runs from 0 at the canvas's left edge to 1 at its right. A card at the bottom goes
+    above any that is there already, since in a narrow window they would overlap.
     """
-    inner = ui.canvas.grown(-ui.px(CANVAS_MARGIN))
+    margin = ui.px(CANVAS_MARGIN)
+    inner = ui.canvas.grown(-margin)
     align_y = 1 if at_bottom else 0
-    position = inner.x + align_x * inner.width, inner.y + align_y * inner.height
+    y = min(inner.bottom, ui.bottom_cards_top - margin) if at_bottom else inner.y
+    position = inner.x + align_x * inner.width, y
     imgui.set_next_window_pos(position, imgui.Cond_.always, (align_x, align_y))
     with _fixed_window(ui, name, imgui.WindowFlags_.always_auto_resize, _CARD_PADDING):
         if at_bottom:

@@ -157,3 +157,10 @@ def test_a_screenshot_a_video_and_a_script_ask_before_they_replace_a_file(open_e
     ui.keys("F12", "Enter")
     ui.click("Replace")
     assert (tmp_path / "glider.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_step_previews_legend_hides_no_state_of_the_palette(open_editor):
+    ui = open_editor("cyclic-spirals", engine="numpy")
+    ui.keys("D")
+    ui.click("state 7")
+    assert ui.editor.tools.state_for(ui.tab.engine.rule) == 7
