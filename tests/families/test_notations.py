@@ -56,6 +56,7 @@ CANONICAL = [
     ("/2/3|B2/S345/C3", "/2/3|345/2/3"),
     ("LifeHistory|HighLifeHistory", "LifeHistory|B36/S23History"),
     ("B2/S34HInvestigator|B/SHInvestigator", "B2/S34HInvestigator|B/SHInvestigator"),
+    ("R2,C0,M1,S3..5,B4..4,NX|R2,C0,M1,S5..5,B9..9,NX", "R2,C0,M1,S3..5,B4..4,NX|R2,C2,S4,B,NX"),
     ("R2,C2,S4,6,B7|R2,C2,S,B5", "R2,C2,S4,6,B7|R2,C2,S,B5"),
     ("R1,C2,S2-3,B3|R1,C2,S2-3,B3,6", "B36/S23|B3/S23"),
     (f"{BILLIARDS}|{ROTATION}", f"{BILLIARDS}|{ROTATION}"),

@@ -55,9 +55,12 @@ def _alternate(even: Family, odd: Family) -> Family:
             _require_same("range", even.neighbourhood.range, odd.neighbourhood.range)
             _require_same("neighbourhood", even.neighbourhood, odd.neighbourhood)
             _require_no_b0(even, odd)
-            return (
-                even if even == odd else replace(even, conditions=even.conditions + odd.conditions)
-            )
+            if even == odd:
+                return even
+            # A half with an empty list is written without M1, so the other one decides.
+            counts_itself = even.counts_itself or odd.counts_itself
+            conditions = even.conditions + odd.conditions
+            return replace(even, conditions=conditions, counts_itself=counts_itself)
         case Margolus(), Margolus():
             _require_no_b0(even, odd)
             return even if even == odd else Margolus(even.tables + odd.tables)
