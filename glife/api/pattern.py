@@ -29,7 +29,7 @@ from glife.core import (
     from_planes,
     grid,
 )
-from glife.core.alignment import require_aligned_move
+from glife.core.alignment import is_aligned_move, require_aligned_move
 from glife.core.hexagonal_turns import flip_hexagons, turn_hexagons
 from glife.core.limits import as_whole_number
 from glife.core.placement import clip_to_board, require_states, without_marks
@@ -239,6 +239,12 @@ class Pattern:
         remember_output(path, LIBRARY_WRITER)
 
     def __or__(self, other: "Pattern") -> "Pattern":
+        if isinstance(other, Pattern) and other.bounds and not is_aligned_move(0, 0, other, self):
+            raise InputError(
+                "the right pattern would evolve differently in the left one's generation and on "
+                "its board; add it with Universe.write, which aligns it, or give it that "
+                "generation and board with dataclasses.replace"
+            )
         return self._combine(operator.or_, other)
 
     def __and__(self, other: "Pattern") -> "Pattern":

@@ -159,3 +159,12 @@ def test_a_reset_refuses_a_board_that_the_universes_rule_cannot_take():
         pytest.raises(glife.InputError, match="cannot run on the board :T31,31"),
     ):
         universe.reset(sample("Life:T31,31"))
+
+
+def test_a_union_that_would_misalign_the_right_pattern_is_refused():
+    left = sample(BILLIARDS)
+    assert (left | sample(BILLIARDS, x=20, generation=2)).population == 2 * left.population
+    for right in (sample(BILLIARDS, generation=1), sample(f"{BILLIARDS}:T30,32")):
+        with pytest.raises(glife.InputError, match="would evolve differently"):
+            left | right
+        assert (left ^ right).population == 0
