@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import glife
-from glife import InputError, LossError, Pattern, Rule, Topology
+from glife import InputError, Pattern, Rule, Topology
 from glife.api import snapshot_of
 from glife.editor.commands import opening
 from glife.editor.commands.rules import change_rule_or_board
@@ -119,8 +119,9 @@ def test_a_change_of_board_is_refused_if_it_cannot_be_made_safely(tmp_path):
     with EditorDriver(tmp_path) as driver:
         driver.open(Pattern.from_states(np.ones((6, 6), np.uint8), BILLIARDS, -3, -3))
         document = driver.editor.tab.document
-        with pytest.raises(LossError):
-            document.reconfigure(Rule.parse(BILLIARDS), Topology.parse("P6,6"))
+        change_rule_or_board(driver.editor, "Board", Rule.parse(BILLIARDS), Topology.parse("P6,6"))
+        assert "cells at its edge would be dropped" in driver.dialog.text
+        driver.answer("Cancel")
         with pytest.raises(InputError, match="must be even"):
             document.reconfigure(Rule.parse(BILLIARDS), Topology.parse("T21,20"))
         assert driver.cells.population == 36
