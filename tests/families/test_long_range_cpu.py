@@ -217,6 +217,45 @@ def test_unusual_weights_and_conditions(cpu, rule):
     Twins(cpu, soup_for(rng, rule), rule).step(1, 2, 9)
 
 
+def every_second_count(first, last):
+    return ",".join(map(str, range(first, last + 1, 2)))
+
+
+def replicator(cell_range):
+    odd = every_second_count(1, (2 * cell_range + 1) ** 2 - 1)
+    return f"R{cell_range},C2,S{odd},B{odd}"
+
+
+ODD = every_second_count(1, 139)
+EVEN = every_second_count(2, 140)
+MANY_COUNTS = {
+    "square": replicator(6),
+    "wide counts": replicator(130) + ":T260,261",
+    "B0": f"R6,C2,S{ODD},B0,{EVEN}:T99,70",
+    "alternating": f"R7,C3,S{ODD},B{ODD},NC|R7,C3,S{EVEN},B5-9,NC",
+    "negative weights": f"R1,C3,S{EVEN},B{ODD},NW1785130700a1219011,213:P99,70",
+    "state 0 heavier": f"R6,C2,S{ODD},B{ODD},NW{'1' * 84}0{'1' * 84},10:T99,70",
+}
+
+
+@pytest.mark.parametrize("name", MANY_COUNTS)
+def test_a_long_list_of_counts_is_looked_up_in_a_table(cpu, name):
+    rule = MANY_COUNTS[name]
+    assert not len(make_plan(family_of(parse_rule(rule)[0])).intervals)
+    Twins(cpu, soup_for(np.random.default_rng(1), rule), rule).step(1, 2)
+    assert cpu.population
+
+
+def test_counts_of_billions_are_exact_and_get_no_table(cpu):
+    weights = "7f" * 1001**2
+    full = 127 * 15 * 1001**2
+    rule = f"R500,C2,S{ODD},{full},B{full - 127 * 15},NW{weights},0f:T1000,1000"
+    assert not make_plan(family_of(parse_rule(rule)[0])).advance_tables.size
+    hole = Pattern.parse("o!")
+    start(cpu, noise(Rect(-500, -500, 1000, 1000), 1, 1) ^ hole, rule).step(1)
+    assert Pattern(cpu.read()) == hole
+
+
 @pytest.mark.parametrize("kind", ["", "P", "T"])
 @pytest.mark.parametrize(
     "rule", ["R1/T1/C14/NN", "R3/T5/C8/NM", "R1/T3/C2/NM", "R10/T2/C256/NM", "R2/T4/C5/NM/GH"]

@@ -6,10 +6,13 @@ explains phases. A window's cells are given as `planes`, indexed [plane, column,
 
 `values` has a number for each cell of the window, with the rows end to end after a margin of zeros.
 A running sum runs on from the end of one row to the start of the next. That does no harm, as every
-stencil takes away again all that lies outside the neighbourhood.
+stencil takes away again all that lies outside the neighbourhood. Spare room follows the rows.
 """
 
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from glife.core.grid import Ints
 from glife.engine.cpu.long_range import lanes
@@ -127,6 +130,18 @@ def _find_advances(values: Any, counts: Lanes, conditions: tuple[Ints, Ints], al
     return _match(values, counts, births) & ~alive | ~_match(values, counts, survivals) & alive
 
 
+@jit_cached
+def _look_up_advances(values: Any, table: NDArray[np.uint8], alive: int) -> int:
+    """Return `_find_advances` of a word whose places in the table are the last `LANES` values."""
+    places = values[len(values) - LANES :]
+    last_place = np.uint64(len(table) - 1)  # A count outside the stepped cells can be anything.
+    advances: Any = 0
+    for lane in range(LANES):
+        entry = np.int64(table[min(np.uint64(places[lane]), last_place)])
+        advances |= (entry >> (alive >> lane & 1) & 1) << lane
+    return int(advances)
+
+
 @jit_pasted
 def _count_by_stencils(
     plan: Plan,
@@ -148,6 +163,7 @@ def _count_by_stencils(
     even_terms = plan.terms[: plan.even_term_count]
     odd_terms = plan.terms[plan.even_term_count :]
     odd_offsets = offsets[plan.even_term_count :]
+    table = plan.advance_tables[extent.phase]
     reach = max(plan.reach, 0)  # LLVM then knows that no index is negative.
     first_column, end_column = _stepped_columns(reach, extent)
     for row in range(reach, extent.rows - reach):
@@ -158,7 +174,13 @@ def _count_by_stencils(
                 is_even = _EVEN_BITS << (extent.parity + row & 1)
                 odd_counts = _apply_stencil(values, index, odd_terms, odd_offsets)
                 counts = lanes.add(lanes.where(is_even, counts), lanes.where(~is_even, odd_counts))
-            out[column, row] = _find_advances(values, counts, conditions, planes[0, column, row])
+            alive = planes[0, column, row]
+            if len(table):
+                places = lanes.subtract(counts, lanes.fill(values, plan.lowest_count))
+                lanes.store(values, len(values) - LANES, places)
+                out[column, row] = _look_up_advances(values, table, alive)
+            else:
+                out[column, row] = _find_advances(values, counts, conditions, alive)
 
 
 @jit_inline
