@@ -177,9 +177,18 @@ class ReferenceEngine(Engine):
         if board_side:
             self._require_memory_for(board_side)
             return np.arange(board_side) - board_side // 2
-        lines = np.unique(coordinates)[:, None] + np.arange(-family.reach, family.reach + 1)
-        aligned = np.unique(lines - lines % family.alignment)
-        return (aligned[:, None] + np.arange(family.alignment)).ravel()
+        # Each occupied line has a run of lines round it, which is cut where it overlaps the last.
+        occupied = np.unique(coordinates)
+        starts = occupied - family.reach
+        ends = occupied + (family.reach + 1)
+        if family.alignment > 1:
+            starts -= starts % family.alignment
+            ends += -ends % family.alignment
+        starts[1:] = np.maximum(starts[1:], ends[:-1])
+        lengths = ends - starts
+        line_count = int(lengths.sum())
+        self._require_memory_for(line_count, family)
+        return (ends - lengths.cumsum()).repeat(lengths) + np.arange(line_count)
 
     def _require_memory_for(self, cells: int, family: Family | None = None) -> None:
         """Raise CapacityError if an array of this many cells would exceed the memory budget."""

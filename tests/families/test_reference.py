@@ -2,15 +2,17 @@
 
 import itertools
 import subprocess
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from glife import Pattern, Rect, Rule
+from glife import CapacityError, Pattern, Rect, Rule
 from glife.core import family_of
+from glife.engine.reference import ReferenceEngine
 from glife.engine.reference_steps import next_generation
-from tests.support import evolved, noise
+from tests.support import evolved, noise, start
 
 # The cells that each neighbourhood of range 2 counts for an even cell, as rows between slashes.
 DRAWINGS = {
@@ -241,3 +243,16 @@ def test_bgolly_agrees(rule, algorithm, scratch):
     ours = evolved(start, 12)
     assert ours.population
     assert ours.states(ours.bounds).tolist() == theirs.states(theirs.bounds).tolist()
+
+
+def test_a_long_range_over_a_wide_pattern_is_refused_before_it_takes_the_memory():
+    line = Pattern.from_array(np.ones((1, 20_000), bool))
+    engine = ReferenceEngine(2**24)
+    tracemalloc.start()
+    try:
+        with pytest.raises(CapacityError, match="memory budget"):
+            start(engine, line, "R500,C2,S1,B1")
+        _, peak_bytes = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak_bytes < 2**24
