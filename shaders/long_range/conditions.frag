@@ -75,6 +75,8 @@ void main() {
 
     // Each new row or band is shifted in at the end, because a variable index would be slow.
     uvec4 births[4], survivals[4];
+#define CLEAR(band) births[band] = survivals[band] = uvec4(0u);
+    CLEAR(0) CLEAR(1) CLEAR(2) CLEAR(3)
     int item = SEGMENT_ROWS * (index & ~3) + (index & 3);
     for (int band = 0; band < 4; band++) {
 #define SHIFT(i) births[i] = births[i + 1]; survivals[i] = survivals[i + 1];

@@ -83,7 +83,7 @@ def shader_defines(program: LongRangeProgram, topology: Topology) -> dict[str, D
     planes = program.family.plane_count
     states: Defines = {
         "PLANES": planes,
-        "EACH_PLANE": _unrolled_loop(planes),
+        "EACH_PLANE": _each_number(planes),
         "CYCLIC": int(program.is_cyclic),
     }
     fields = {"FIELD_BITS": program.field_bits}
@@ -102,13 +102,13 @@ def shader_defines(program: LongRangeProgram, topology: Topology) -> dict[str, D
             **fields,
             "RUNNING": int(program.strides[-1:] == (1,)),
             "LIMITS": uniform_limits,
-            "EACH_LIMIT": _unrolled_loop(uniform_limits),
+            "EACH_LIMIT": _each_number(uniform_limits),
         },
         "step": states,
     }
 
 
-def _unrolled_loop(count: int) -> str:
+def _each_number(count: int) -> str:
     """Return the body of a GLSL macro that applies its argument, DO, to each number below this."""
     return " ".join(f"DO({number})" for number in range(count))
 
