@@ -21,6 +21,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from glife.core import Cells
+from glife.core.rule import shorten_rule
 from glife.engine import Edit
 from glife.engine.protocol import WrongCellsError
 from glife.engine.speed import SpeedController
@@ -47,7 +48,7 @@ from glife.sharing.replica import Replica, compute_checksum
 from glife.sharing.server import Server
 from glife.sharing.sessions import GuestConnection, GuestSession
 from glife.sharing.undo import UndoEntry, UndoStack
-from glife.system import GlifeError, InputError, quote
+from glife.system import GlifeError, InputError
 from glife.system.tasks import run_in_thread
 
 # What a guest is told when it tries what only the host may do, and what a read-only guest (a
@@ -268,7 +269,7 @@ class BoardHost:
         """
         engine = self._replica.engine
         if edit.drawn.max_state >= engine.rule.states:
-            raise InputError(f"that edit has states that {quote(str(engine.rule))} lacks")
+            raise InputError(f"that edit has states that {shorten_rule(engine.rule)} lacks")
         flips = edit.cells_to_flip(engine)
         if flips:
             entry = UndoEntry.from_edit(edit, undo_name or "Edit", flips, engine)
