@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 
 from glife import Pattern, Rect, Rule
 from glife.core import family_of
-from glife.core.rules.family import C, E, MultistateFamily, N, RuleTree, S, W
+from glife.core.rules.equivalence import expand_tree
+from glife.core.rules.family import C, E, MultistateFamily, N, S, W
 
 STATE_COUNTS = {"JvN29": 29, "Nobili32": 32, "Hutton32": 32}
 AXES = C, N, E, S, W  # The cell whose state indexes each axis of a table of next states.
@@ -81,15 +82,6 @@ def bgolly_next_states(name: str) -> States:
     return table
 
 
-def tree_next_states(tree: RuleTree) -> NDArray[np.int32]:
-    """Return a rule tree's next state for every cross, indexed by the states of `AXES`."""
-    states_by_axis = np.indices((tree.states,) * len(AXES), np.int32, sparse=True)
-    nodes = np.asarray(tree.root, np.int32)
-    for offset in tree.order:
-        nodes = tree.entries[nodes + states_by_axis[AXES.index(offset)]]
-    return nodes
-
-
 def count_differences(name: str, answers: Path) -> int:
     """Return on how many crosses glife differs from bgolly, whose answers are kept in a folder."""
     path = answers / f"{name}.npy"
@@ -98,7 +90,7 @@ def count_differences(name: str, answers: Path) -> int:
     expected = np.load(path)
     family = family_of(Rule.parse(name))
     assert isinstance(family, MultistateFamily)
-    differences = np.count_nonzero(tree_next_states(family.rule_trees[0]) != expected)
+    differences = np.count_nonzero(expand_tree(family.rule_trees[0], AXES) != expected)
     print(f"{name}: {differences:,} of {expected.size:,} crosses differ from bgolly")
     return int(differences)
 

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from glife.cli import main
 from glife.engine import autotune
+from glife.engine.cpu import CpuEngine, stepper
 from glife.engine.cpu.loading import STORE_COMPILER
 from glife.engine.gpu import GpuEngine
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT
@@ -82,6 +84,17 @@ def fragment(new_engine):
 @pytest.fixture
 def compute(new_engine):
     return new_engine(COMPUTE_SHAPES[0])
+
+
+@pytest.fixture
+def new_cpu(monkeypatch):
+    """Makes engines that share out even the smallest pass, and closes them."""
+    monkeypatch.setattr(stepper, "_MIN_SHARE_NANOSECONDS", 1)
+    monkeypatch.setattr(stepper, "_MIN_WORKER_NANOSECONDS", 1)
+    with contextlib.ExitStack() as stack:
+        yield lambda *budget, threads=2: stack.enter_context(
+            contextlib.closing(CpuEngine(*budget, threads=threads))
+        )
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The CPU engine: the GPU's own tests against the reference, and then its threads and limits."""
 
-import contextlib
 import functools
 import gc
 import pickle
@@ -34,17 +33,6 @@ from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, Twins, evolved, noise, slow_except, start
 
 SOUP = noise(Rect(-400, -300, 800, 600), 1)
-
-
-@pytest.fixture
-def new_cpu(monkeypatch):
-    """Makes engines that share out even the smallest pass, and closes them."""
-    monkeypatch.setattr(stepper, "_MIN_SHARE_NANOSECONDS", 1)
-    monkeypatch.setattr(stepper, "_MIN_WORKER_NANOSECONDS", 1)
-    with contextlib.ExitStack() as stack:
-        yield lambda *budget, threads=2: stack.enter_context(
-            contextlib.closing(CpuEngine(*budget, threads=threads))
-        )
 
 
 @pytest.fixture(params=slow_except([1, 2, 7], 2))

@@ -309,7 +309,7 @@ class Universe(PatternHolder):
     def __repr__(self) -> str:
         if self._open_engine is None:
             return "<Universe: closed>"
-        rule = shorten_rule(self.rule) + (f":{self.topology}" if self.topology.bounded else "")
+        rule = shorten_rule(self.rule, self.topology)
         return f"<Universe {rule}: generation {self.generation:,}, {self.population:,} cells>"
 
     def _repr_png_(self) -> bytes | None:

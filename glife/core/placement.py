@@ -118,8 +118,7 @@ def require_states(cells: Cells, rule: Rule) -> None:
     if cells.max_state >= rule.states:
         raise InputError(
             f"a cell has state {cells.max_state}, but {shorten_rule(rule)} "
-            f"has only 0 to {rule.states - 1}; "
-            "choose a rule with more states"
+            f"has only 0 to {rule.states - 1}; choose a rule with more states"
         )
 
 

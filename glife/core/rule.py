@@ -22,6 +22,7 @@ from glife.core.rules.long_range import (
     LONG_RANGE_NAME,
     Cyclic,
     LargerThanLife,
+    LongRangeFamily,
     is_larger_than_life_name,
 )
 from glife.core.rules.margolus import Margolus
@@ -286,10 +287,12 @@ def rule_string(rule: Rule, topology: Topology) -> str:
     return f"{rule}:{topology}" if topology.bounded else str(rule)
 
 
-def shorten_rule(rule: Rule) -> str:
-    """Return a rule's name for a message, cut short if it is very long."""
+def shorten_rule(rule: Rule, topology: Topology | None = None) -> str:
+    """Return a rule's name for a message, cut short if it is very long, with any board's suffix."""
     name = str(rule)
-    return name if len(name) <= _MAX_SHOWN_RULE_LENGTH else f"{name[:_MAX_SHOWN_RULE_LENGTH]}..."
+    if len(name) > _MAX_SHOWN_RULE_LENGTH:
+        name = f"{name[:_MAX_SHOWN_RULE_LENGTH]}..."
+    return f"{name}:{topology}" if topology and topology.bounded else name
 
 
 def family_of(rule: Rule) -> Family:
@@ -308,6 +311,11 @@ def narrow_rule(rule: Rule, max_state: int) -> Rule:
 def has_history(rule: Rule) -> bool:
     """Return whether this is a History or Super rule, whose live cells are the odd states."""
     return isinstance(rule._family, HistoryOrSuper)
+
+
+def is_long_range(rule: Rule) -> bool:
+    """Return whether this is a Larger than Life, HROT or cyclic rule."""
+    return isinstance(rule._family, LongRangeFamily)
 
 
 def rule_file_source(rule: Rule) -> str:

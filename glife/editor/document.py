@@ -347,6 +347,13 @@ class Document:
             del live  # It may be very large, so free it before the edit is made.
         self._submit_edit(edit, self._step_name, flips)
 
+    def must_move_to_stay_aligned(self, rule: Rule, topology: Topology) -> bool:
+        """Return whether `reconfigure` must move the cells by one to keep their behaviour."""
+        engine = self.engine
+        # Only the change of board can move the cells, and only if both rules have an alignment.
+        target = Snapshot(rule=engine.rule, topology=topology, generation=engine.generation)
+        return has_alignment(rule) and not is_aligned_move(0, 0, engine, target)
+
     def reconfigure(self, rule: Rule, topology: Topology) -> None:
         """Change the rule or the board, losing cells off the board and states that the rule lacks.
 
@@ -359,10 +366,8 @@ class Document:
         flips = None
         bounds = engine.bounds
         is_off_board = bounds is not None and not topology.rect.contains(bounds)
-        # Only the change of board can move the cells, and only if both rules have an alignment.
-        target = Snapshot(rule=engine.rule, topology=topology, generation=engine.generation)
-        is_aligned = not has_alignment(rule) or is_aligned_move(0, 0, engine, target)
-        if bounds and (self._rule_has_states_lost_under(rule) or is_off_board or not is_aligned):
+        must_move = self.must_move_to_stay_aligned(rule, topology)
+        if bounds and (self._rule_has_states_lost_under(rule) or is_off_board or must_move):
             now = engine.save()
             converted = replace(now, cells=convert_states(now.cells, now.rule, rule))
             kept = put_on_board(converted, topology, force=True).cells

@@ -15,9 +15,9 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from glife.core import Snapshot, family_of
+from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
-from glife.core.rules.long_range import LongRangeFamily
+from glife.core.rule import is_long_range
 from glife.engine.engine_pool import EnginePool
 from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineName
 from glife.engine.registry import EngineEntry
@@ -276,7 +276,7 @@ class Autotuner:
             self._budget.worked_seconds += gap_seconds
         else:
             self._budget.record_idle(gap_seconds)
-        if isinstance(family_of(active.rule), LongRangeFamily):
+        if is_long_range(active.rule):
             # One generation can take minutes, which is too long to wait for a forecast.
             self.meter.assume_one_generation()
         expected_seconds = self.meter.seconds_for(goal - active.generation)

@@ -92,11 +92,8 @@ def _next_smooth_number(lowest: int) -> int:
 
 def _counts_as_named(counts: Ints, alive: Mask, family: LargerThanLife) -> Ints:
     """Convert the counts that engines use to those that the rule's name lists."""
-    neighbourhood = family.neighbourhood
-    weight_of_state_0 = int(neighbourhood.state_digits[:1] or "0", 16)
-    count_of_empty_space = weight_of_state_0 * int(neighbourhood.weights.sum())
     is_named_with_m1 = family.counts_itself and ",M1," in family.canonical_name
-    return counts + count_of_empty_space + (alive & is_named_with_m1)
+    return counts + family.empty_count + (alive & is_named_with_m1)
 
 
 def _count_nearest_neighbours(cells: CellArray, family: Family) -> Ints | None:

@@ -25,8 +25,7 @@ from glife.core import (
     Topology,
     family_of,
 )
-from glife.core.rule import narrow_rule
-from glife.core.rules.long_range import LongRangeFamily
+from glife.core.rule import is_long_range, narrow_rule
 from glife.core.trees import Tree
 from glife.core.trees.nodes import distinct_rows
 from glife.engine.background_compiler import CacheProbe
@@ -202,7 +201,7 @@ class _HashLifeEntry(EngineEntry):
         return HashLifeEngine(memory, threads=threads)
 
     def limitation(self, rule: Rule, topology: Topology) -> str:
-        if _is_long_range(rule):
+        if is_long_range(rule):
             return "cannot run Larger than Life, HROT or cyclic rules"
         return "runs only the infinite plane" if topology.bounded else ""
 
@@ -262,7 +261,7 @@ class _CpuEntry(EngineEntry):
 
     def is_cached(self, active: Engine, seconds: float) -> bool | None:
         is_cached = self._probe.is_cached(seconds)
-        if is_cached and _is_long_range(active.rule):
+        if is_cached and is_long_range(active.rule):
             return self._long_range_probe.is_cached(seconds)
         return is_cached
 
@@ -344,11 +343,6 @@ def iter_autotune_kernels(device: "Device") -> Work[None]:
     return GpuEngine.kernel_chooser(device).iter_autotune()
 
 
-def _is_long_range(rule: Rule) -> bool:
-    """Return whether a rule is Larger than Life, HROT or cyclic."""
-    return isinstance(family_of(rule), LongRangeFamily)
-
-
 def _is_software_renderer(engine: Engine) -> bool:
     """Return whether an engine is the GPU engine, with its shaders running on the processor."""
     return engine.info.name == _GpuEntry.name and cast("GpuEngine", engine).device.is_software
@@ -361,4 +355,4 @@ def _top_speed(rule: Rule, cells: int, speed_limits: tuple[float, float]) -> flo
     """
     cell_updates, generations = speed_limits
     speed = min(generations, cell_updates / max(cells, 1))
-    return speed / _LONG_RANGE_SLOWDOWN if _is_long_range(rule) else speed
+    return speed / _LONG_RANGE_SLOWDOWN if is_long_range(rule) else speed

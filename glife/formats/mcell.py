@@ -261,8 +261,7 @@ def _fit_states_to_rule(
         refuse_loss_unless_forced(
             builder.options.force,
             f"{file.display_name} has a cell of state {highest}, but {shorten_rule(rule)} "
-            f"has only 0 to "
-            f"{rule.states - 1}, so the states that it lacks become 1",
+            f"has only 0 to {rule.states - 1}, so the states that it lacks become 1",
             "give a --rule with more states",
             file.warn,
         )

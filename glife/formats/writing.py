@@ -12,9 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from glife.core import LIFE, Rect, Rule, Snapshot, family_of
+from glife.core import LIFE, Rect, Snapshot, family_of
 from glife.core.limits import MAX_FILE_BYTES
 from glife.core.placement import convert_states, require_on_board
+from glife.core.rule import shorten_rule
 from glife.core.trees import Tree
 from glife.formats import board, life1x, macrocell, npy, picture, plaintext, rle
 from glife.formats.corners import with_aligned_margin
@@ -25,7 +26,6 @@ from glife.system import InputError, atomic_write, quote, refuse_loss, user_path
 from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 _GZIP_LEVEL = 4  # Level 6 takes five times as long over a soup, to save a tenth.
-_MAX_NAME_LENGTH = 200  # The most characters of a rule's name that a message shows.
 
 
 class _OutputFormat(NamedTuple):
@@ -211,9 +211,9 @@ def _require_no_loss(
     if not output.keeps_states and (
         pattern.cells.max_state > 1 or (require_all_states and rule.states > 2)
     ):
-        lost.append(f"the {rule.states} states of {_short_name(rule)}")
+        lost.append(f"the {rule.states} states of {shorten_rule(rule)}")
     if not output.keeps_rule_and_board and rule != LIFE:
-        lost.append(f"the rule {_short_name(rule)}")
+        lost.append(f"the rule {shorten_rule(rule)}")
     elif not output.keeps_everything and not is_found_by_name(rule, folder):
         lost.append(f"the rule file of {rule}")
     if not output.keeps_rule_and_board and topology.bounded:
@@ -221,7 +221,7 @@ def _require_no_loss(
     elif not output.keeps_position and topology.bounded and not _board_extent(pattern):
         lost.append(f"where the cells lie on the board :{topology}")
     if not output.keeps_everything and pattern.generation % family_of(rule).period:
-        lost.append(f"the odd generation, on which {_short_name(rule)} depends")
+        lost.append(f"the odd generation, on which {shorten_rule(rule)} depends")
     if lost:
         refuse_loss(f"{extension} would lose {' and '.join(lost)}", "write .rle or .mc")
     if output.keeps_comments:
@@ -232,12 +232,6 @@ def _require_no_loss(
                 "comments",
                 "shorten them",
             )
-
-
-def _short_name(rule: Rule) -> str:
-    """Return a rule's name for a message, without the end of a long list of weights."""
-    name = str(rule)
-    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[:_MAX_NAME_LENGTH]}..."
 
 
 def _refuse_oversized_file(pattern: Snapshot, file_name: str, extension: str, limit: str) -> None:

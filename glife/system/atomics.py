@@ -62,30 +62,21 @@ def _define_compare_and_swap(
     return types.boolean(array, types.intp, array.dtype, array.dtype), emit
 
 
-def _define_fetch_add(typing_context: Any, array: Any, index: Any, amount: Any) -> Any:
-    """Define `fetch_add(array, index, amount)` for numba: add, and return the old value.
+def _fetch_definition(operation: str) -> Callable[..., Any]:
+    """Return the definition of `fetch_add` or `fetch_or`, by LLVM's name for the operation.
 
-    It both acquires and releases.
+    Each takes an array, an index and an operand. It updates that item and returns its old value,
+    and it both acquires and releases.
     """
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _emit_item_pointer(context, builder, signature, arguments)
-        return builder.atomic_rmw("add", pointer, arguments[2], "acq_rel")
+    def define(typing_context: Any, array: Any, index: Any, operand: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = _emit_item_pointer(context, builder, signature, arguments)
+            return builder.atomic_rmw(operation, pointer, arguments[2], "acq_rel")
 
-    return array.dtype(array, types.intp, array.dtype), emit
+        return array.dtype(array, types.intp, array.dtype), emit
 
-
-def _define_fetch_or(typing_context: Any, array: Any, index: Any, bits: Any) -> Any:
-    """Define `fetch_or(array, index, bits)` for numba: set these bits, and return the old value.
-
-    It both acquires and releases.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = _emit_item_pointer(context, builder, signature, arguments)
-        return builder.atomic_rmw("or", pointer, arguments[2], "acq_rel")
-
-    return array.dtype(array, types.intp, array.dtype), emit
+    return define
 
 
 def _define_spin_pause(typing_context: Any) -> Any:
@@ -111,6 +102,6 @@ store_release: Callable[[NDArray[Any], int, Any], None] = intrinsic(_define_stor
 compare_and_swap: Callable[[NDArray[Any], int, Any, Any], bool] = intrinsic(
     _define_compare_and_swap
 )
-fetch_add: Callable[[NDArray[Any], int, int], int] = intrinsic(_define_fetch_add)
-fetch_or: Callable[[NDArray[Any], int, int], int] = intrinsic(_define_fetch_or)
+fetch_add: Callable[[NDArray[Any], int, int], int] = intrinsic(_fetch_definition("add"))
+fetch_or: Callable[[NDArray[Any], int, int], int] = intrinsic(_fetch_definition("or"))
 spin_pause: Callable[[], None] = intrinsic(_define_spin_pause)

@@ -19,7 +19,7 @@ from glife.engine.reference import ReferenceEngine
 from tests.states.samples import board
 from tests.states.test_engines import holds_to_the_reference
 from tests.support import GLIDER, Twins, blocks_of, noise, slow_except, start
-from tests.test_cpu import narrow_cpu, new_cpu  # noqa: F401
+from tests.test_cpu import narrow_cpu  # noqa: F401
 from tests.test_shaders import validate, validate_compute
 from tests.test_sleep import is_asleep
 
@@ -176,7 +176,7 @@ def test_still_margolus_cells_sleep_until_an_edit_wakes_them(engine, generation,
     twins.step(64, 64)
 
 
-def test_walls_sleep_while_a_ball_flies_on_in_a_few_tiles(new_cpu):  # noqa: F811
+def test_walls_sleep_while_a_ball_flies_on_in_a_few_tiles(new_cpu):
     walls = Pattern()
     for x in range(40):
         walls |= SQUARE.moved(100 * x + 1, -200)

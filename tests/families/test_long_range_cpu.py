@@ -39,17 +39,6 @@ LETTERS = "MNC2BD+X*#HA3LG@W"
 
 
 @pytest.fixture
-def new_cpu(monkeypatch):
-    """Makes engines that share out even the smallest pass, and closes them."""
-    monkeypatch.setattr(stepper, "_MIN_SHARE_NANOSECONDS", 1)
-    monkeypatch.setattr(stepper, "_MIN_WORKER_NANOSECONDS", 1)
-    with contextlib.ExitStack() as stack:
-        yield lambda *budget, threads=2: stack.enter_context(
-            contextlib.closing(CpuEngine(*budget, threads=threads))
-        )
-
-
-@pytest.fixture
 def cpu(new_cpu):
     return new_cpu()
 

@@ -1,11 +1,19 @@
 """Telling whether two rules of different families give the same next state in every case."""
 
 import functools
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glife.core.rules.family import CENTRE_LAST, Family, MultistateFamily, RuleTree, neighbour_bit
+from glife.core.rules.family import (
+    CENTRE_LAST,
+    Family,
+    MultistateFamily,
+    Offset,
+    RuleTree,
+    neighbour_bit,
+)
 from glife.core.rules.two_state import TwoState
 
 _MAX_STATES = 5  # With more, there are too many neighbourhoods to try them all.
@@ -33,14 +41,17 @@ def _next_states(family: Family) -> NDArray[np.integer] | None:
     if isinstance(family, TwoState):
         return np.reshape(family.table, (2,) * len(_READING_ORDER))
     if isinstance(family, MultistateFamily) and len(family.rule_trees) == 1:
-        return _expand_tree(family.rule_trees[0])
+        return expand_tree(family.rule_trees[0], _READING_ORDER)
     return None
 
 
-def _expand_tree(tree: RuleTree) -> NDArray[np.integer]:
-    """Walk a tree for every neighbourhood at once, giving an array as `_next_states` does."""
-    states_by_axis = np.indices((tree.states,) * len(_READING_ORDER), sparse=True)
-    nodes = np.asarray(tree.root)
+def expand_tree(tree: RuleTree, cells: Sequence[Offset]) -> NDArray[np.int32]:
+    """Return a tree's next state for every neighbourhood, indexed by the states of `cells`.
+
+    The axis of a cell that the tree ignores has length 1.
+    """
+    states_by_axis = np.indices((tree.states,) * len(cells), np.int32, sparse=True)
+    nodes = np.asarray(tree.root, np.int32)
     for offset in tree.order:
-        nodes = tree.entries.take(nodes + states_by_axis[_READING_ORDER.index(offset)])
+        nodes = tree.entries[nodes + states_by_axis[cells.index(offset)]]
     return nodes

@@ -192,6 +192,11 @@ class LargerThanLife(LongRangeFamily):
         return positive * lightest + negative * heaviest, positive * heaviest + negative * lightest
 
     @property
+    def empty_count(self) -> int:
+        """The count of empty space as the rule's name has it: 0, unless state 0 has a weight."""
+        return self._total_weight * self._given_state_weights[0]
+
+    @property
     def has_b0(self) -> bool:
         """Whether empty space comes alive."""
         return any(0 in each.births for each in self._conditions_from_empty)
@@ -232,7 +237,7 @@ class LargerThanLife(LongRangeFamily):
     @cached_property
     def _conditions_from_empty(self) -> tuple[Conditions, ...]:
         """The conditions, for counts from which that of empty space has been subtracted."""
-        empty_count = self._total_weight * self._given_state_weights[0]
+        empty_count = self.empty_count
         return tuple(
             Conditions(births.shifted(-empty_count), survivals.shifted(-empty_count))
             for births, survivals in self.conditions

@@ -58,7 +58,6 @@ NEIGHBOURHOODS: dict[str, tuple[tuple[Offset, ...], tuple[str, ...]]] = {
     "oneDimensional": ((C, W, E), ("reflect",)),
 }
 # The order in which a @TREE looks at the cells, by its num_neighbors.
-# The cells that a @TREE branches on, by its num_neighbors.
 TREE_ORDERS = {"4": (N, W, E, S, C), "8": (NW, NE, SW, SE, N, W, E, S, C)}
 
 _MAX_CELLS = len(NEIGHBOURHOODS["Moore"][0])

@@ -14,6 +14,7 @@ import re
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,7 @@ CENTRE_BIT = 16  # The bit of the cell itself.
 # These masks have the bits of the cells that count as neighbours.
 MOORE = 0b111_101_111
 HEXAGONAL = 0b110_101_011
-VON_NEUMANN = 0b010_101_010
+_VON_NEUMANN = 0b010_101_010
 
 # The cells of every neighbourhood, as a [neighbourhood, y, x] array of 0 and 1.
 _NEIGHBOURHOOD_CELLS = (ALL_NEIGHBOURHOODS[:, None] >> np.arange(8, -1, -1) & 1).reshape(512, 3, 3)
@@ -66,16 +67,13 @@ HENSEL_SHAPES |= {
     for count in (3, 2, 1, 0)
 }
 
-_HEXAGONAL_RING = np.array([128, 8, 1, 2, 32, 256])  # The bits of N, E, SE, S, W and NW.
+_HEXAGONAL_RING = 128, 8, 1, 2, 32, 256  # The bits of N, E, SE, S, W and NW.
 
 
 def _hexagonal_shape(ring: str) -> list[int]:
     """Return the masks of all rotations and reflections of six neighbours, such as "110100"."""
-    cells = np.array([int(digit) for digit in ring])
-    mirrored = cells[::-1]
-    return [
-        int(np.roll(way, turn) @ _HEXAGONAL_RING) for way in (cells, mirrored) for turn in range(6)
-    ]
+    images = [way[turn:] + way[:turn] for way in (ring, ring[::-1]) for turn in range(len(ring))]
+    return [sum(compress(_HEXAGONAL_RING, map(int, image))) for image in images]
 
 
 # The letters o, m and p (ortho, meta and para) name the shapes that live hexagons can make.
@@ -90,7 +88,7 @@ _HEXAGONAL_SHAPES = {
 }
 
 # The mask of neighbours for each letter that can end a rule's name, as in "B2/S34H".
-_NEIGHBOURS_BY_LETTER = {"": MOORE, "V": VON_NEUMANN, "H": HEXAGONAL}
+_NEIGHBOURS_BY_LETTER = {"": MOORE, "V": _VON_NEUMANN, "H": HEXAGONAL}
 # The bits of the cells that make up a position in a MAP rule's data, most significant first. The
 # key is the length of the base64: 86 for Moore, 22 for hexagonal and 6 for von Neumann. The
 # hexagonal order is the one that Golly's two-state algorithms use.
@@ -477,7 +475,7 @@ def map_indices(cells: tuple[int, ...]) -> NDArray[np.int64]:
 
 def _format_hexagonal(table: NextStateTable) -> str:
     """Return the name, such as "B2o/S2m34H", of an isotropic table on the hexagonal grid."""
-    shapes = {count: {"": int(_HEXAGONAL_RING[:count].sum())} for count in range(7)}
+    shapes = {count: {"": sum(_HEXAGONAL_RING[:count])} for count in range(7)}
     for count, masks_by_letter in _HEXAGONAL_SHAPES.items():
         shapes[count] = {letter: masks[0] for letter, masks in masks_by_letter.items()}
     return _format_isotropic(table, shapes) + "H"

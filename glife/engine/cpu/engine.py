@@ -27,7 +27,7 @@ from glife.core.blocks import BLOCK_BYTES
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, MAX_COORDINATE, require_memory
 from glife.core.placement import require_runnable
-from glife.core.rule import has_history, narrow_rule
+from glife.core.rule import has_history, is_long_range, narrow_rule
 from glife.core.rules.family import Family
 from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.cpu.bitmaps import BitmapStore
@@ -190,8 +190,7 @@ class CpuEngine(Engine):
         try:
             self._check_capacity(cells.footprint, family_of(narrowed_rule).plane_count)
         except CapacityError as error:
-            is_long_range = isinstance(family_of(narrowed_rule), LongRangeFamily)
-            if isinstance(cells, ExpandedCells) or is_long_range:
+            if isinstance(cells, ExpandedCells) or is_long_range(narrowed_rule):
                 raise
             raise CapacityError(f"{error}, or use --engine hashlife") from None
         return expand(cells)

@@ -21,7 +21,7 @@ from glife.core import (
 from glife.core.blocks import BLOCK, clip_in_place
 from glife.core.grid import Keys
 from glife.core.limits import MAX_COORDINATE
-from glife.core.rules.long_range import LongRangeFamily
+from glife.core.rule import is_long_range
 from glife.engine.cpu import statistics, transfer
 from glife.engine.cpu.bitmaps import CellTotals
 from glife.engine.cpu.layout import HALO, SIDE, max_tiles, out_of_memory_error
@@ -56,7 +56,7 @@ class TileStore:
         self.plane_count = family_of(rule).plane_count
         self.max_pass_length = safe_pass_length(rule, topology, HALO)
         self.budget = budget
-        self._uses_halos = not isinstance(family_of(rule), LongRangeFamily)
+        self._uses_halos = not is_long_range(rule)
         slots = self._slots_within_budget(max(int(_SLOTS_PER_BLOCK * expected_blocks), _MIN_SLOTS))
         self.table = TileTable.allocate(slots, self.plane_count, topology, self.max_pass_length)
         self.stats = np.zeros((slots, statistics.STATS_SIZE), np.int16)

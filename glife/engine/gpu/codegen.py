@@ -212,7 +212,7 @@ def compile_rule(rule: Rule) -> RuleProgram:
     family = family_of(rule)
     if isinstance(family, TwoStateFamily | Margolus):
         return compile_circuit(family)
-    assert isinstance(family, MultistateFamily | HistoryOrSuper)
+    assert isinstance(family, MultistateFamily | HistoryOrSuper | Investigator)
     base_family = (
         family.base if isinstance(family, Generations | SuffixedRule) else as_two_state(LIFE)
     )

@@ -21,7 +21,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from glife.core import LIFE, Rule, Topology, family_of
-from glife.core.rule import shorten_rule
+from glife.core.rule import is_long_range, shorten_rule
 from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.gpu.circuit import TwoStateCircuit
 from glife.engine.gpu.codegen import MultiStateProgram, compile_rule
@@ -33,6 +33,7 @@ from glife.engine.gpu.kernel_checks import (
     check_long_range_kernel,
 )
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, FRAGMENT, LONG_RANGE, KernelConfig, KernelName
+from glife.engine.margolus import origin_parity
 from glife.gl import Device
 from glife.system import InputError, ResourceError, Work, log_warning, quote
 
@@ -132,7 +133,7 @@ class KernelChooser:
 
     def _fastest_correct_kernel(self, rule: Rule, topology: Topology) -> KernelConfig | None:
         """Return the best-ranked kernel that passes its self-check, with its rates, or None."""
-        if isinstance(family_of(rule), LongRangeFamily):
+        if is_long_range(rule):
             return LONG_RANGE if self._passes_long_range_check(rule, topology) else None
         for kernel, result in self._iter_ranked_candidates(rule):
             if self._passes_self_check(kernel, result, rule, topology):
@@ -208,7 +209,7 @@ class KernelChooser:
         topology: Topology,
     ) -> bool:
         """Return whether a kernel's self-check for a rule and a board has passed, or passes now."""
-        suffix = f" under {shorten_rule(rule)}" + (f":{topology}" if topology.bounded else "")
+        suffix = f" under {shorten_rule(rule, topology)}"
         result = self._get_or_run_check(_self_check_key(rule, topology), kernel, check, suffix)
         return not result.fault
 
@@ -328,7 +329,6 @@ def _self_check_key(rule: Rule, topology: Topology) -> str:
     else:
         program = compile_rule(rule)
         family_defines = program.family_defines if isinstance(program, MultiStateProgram) else None
-        origin = [coordinate % family.alignment for coordinate in topology.parity_origin]
-        source = repr((program.bodies, family_defines, origin))
+        source = repr((program.bodies, family_defines, origin_parity(family, topology)))
     board = topology.kind if topology.bounded else "infinite"
     return f"{board} {hashlib.sha256(source.encode()).hexdigest()[:16]}"

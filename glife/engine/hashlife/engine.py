@@ -31,8 +31,7 @@ from glife.core.combining import odd_state_population
 from glife.core.grid import Keys
 from glife.core.limits import DEFAULT_MEMORY, require_memory
 from glife.core.placement import require_runnable
-from glife.core.rule import has_history
-from glife.core.rules.long_range import LongRangeFamily
+from glife.core.rule import has_history, is_long_range
 from glife.core.rules.margolus import Margolus
 from glife.core.rules.two_state import TwoStateFamily
 from glife.core.trees import (
@@ -448,7 +447,7 @@ def _tree_class_for(rule: Rule) -> type[Tree]:
 
 def _require_supported(rule: Rule, topology: Topology) -> None:
     """Raise an InputError for a long-range rule or a bounded grid, which HashLife cannot run."""
-    if isinstance(family_of(rule), LongRangeFamily):
+    if is_long_range(rule):
         raise InputError(
             f"HashLife cannot run the long-range rule {quote(str(rule))}; choose another engine"
         )

@@ -10,7 +10,6 @@ from dataclasses import replace
 from imgui_bundle import imgui
 
 from glife.core import Rule, Snapshot, Topology, centred_rect, family_of
-from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.limits import parse_whole_number
 from glife.core.rule import parse_user_board_suffix, shorten_rule
 from glife.core.rules.aliases import NAMED_RULES, NAMED_RULES_BY_FAMILY
@@ -250,8 +249,7 @@ class RuleForm(Form[ChangeRule]):
     def _describe_rule_and_board_change(self, rule_and_topology: tuple[Rule, Topology]) -> str:
         """Return the new rule string, and what becomes of the board and the cells."""
         rule, topology = rule_and_topology
-        suffix = f":{topology}" if topology.bounded else ""
-        sentences = [f"{shorten_rule(rule)}{suffix}."]
+        sentences = [f"{shorten_rule(rule, topology)}."]
         if ":" in self._rule_text and parse_user_board_suffix(self._rule_text) != topology:
             sentences.append("Each side of the board has been made at least twice the range.")
         sentences.append(_describe_board_change(self.editor, rule, topology))
@@ -263,12 +261,10 @@ class RuleForm(Form[ChangeRule]):
 
 def _describe_board_change(editor: Editor, rule: Rule, topology: Topology) -> str:
     """Return a sentence on what becomes of the cells on the board `topology`, under `rule`."""
-    engine = editor.tab.engine
-    box = engine.bounds
+    box = editor.tab.engine.bounds
     board = topology.rect
     if not box or board.contains(box):
-        target = Snapshot(rule=engine.rule, topology=topology, generation=engine.generation)
-        if box and has_alignment(rule) and not is_aligned_move(0, 0, engine, target):
+        if box and editor.tab.document.must_move_to_stay_aligned(rule, topology):
             return "The cells will be moved by one, so that they evolve as before."
         return "Every cell stays where it is."
     if box.width <= board.width and box.height <= board.height:
