@@ -110,7 +110,7 @@ def test_a_real_pattern_runs_zooms_and_takes_paint_on_the_compute_kernel(
     compute, open_editor, monkeypatch
 ):
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
-    ui = open_editor("gosper-glider-gun")
+    ui = open_editor("gosper-glider-gun", engine="gpu")
     ui.keys(*"++++++", "Enter")
     ui.wait_until(lambda: ui.generation > 700)
     ui.keys("Enter", "4")

@@ -64,7 +64,8 @@ def test_a_soup_runs_zooms_and_takes_paint_on_the_compute_kernel(
     monkeypatch.setenv("GLIFE_KERNEL", "compute")
     soup = glife.load("soup:512x512", seed=1, edges="wrap")
     soup.save(tmp_path / "soup.rle")
-    with WindowDriver(display, tmp_path, "soup.rle", "--window", "640x480") as desk:
+    arguments = "soup.rle", "--window", "640x480", "--engine", "gpu"
+    with WindowDriver(display, tmp_path, *arguments) as desk:
         desk.keys(*["plus"] * 8, "Return")
         desk.wait_until(lambda state: state["generation"] > 300)
         desk.keys("Return", "8")
