@@ -12,7 +12,7 @@ of keyframes. A *shared board* is a document that several people edit over the n
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from operator import sub
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
@@ -30,14 +30,12 @@ from glife.core import (
 )
 from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.placement import alters_states, convert_states, put_on_board
+from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import new_edit_id, read_cells_near
-from glife.recording.script import CellLabel, Keyframe, Script
 from glife.system import GlifeError, Work, same_file
 from glife.system.files import size_and_mtime
-
-SHOT_FRAME_SIZE = 1280, 720  # The size in pixels of a video recorded from the editor's keyframes.
 
 _T = TypeVar("_T")
 
@@ -46,38 +44,6 @@ PaintMode = Literal["or", "xor", "erase"]  # Painted cells are set, toggled or e
 # A function that applies an edit, directly or through a shared board's host. Its arguments are the
 # edit, the name of the undo step, and the cells that the edit toggles, or None if they are unknown.
 SubmitEdit = Callable[[Edit, str, Cells | None], None]
-
-
-@dataclass
-class ShotPlan:
-    """The keyframes and labels of a shot: a video with scripted camera moves."""
-
-    keyframes: list[Keyframe] = field(default_factory=list)
-    labels: list[CellLabel] = field(default_factory=list)
-    font: str = ""  # The .ttf file for captions and labels, or empty for the default font.
-    saved: Script | None = None  # The plan as it was when it was last saved.
-
-    @property
-    def unsaved(self) -> bool:
-        """Whether there are keyframes or labels, and the plan has changed since it was saved."""
-        return bool(self.keyframes or self.labels) and self.script() != self.saved
-
-    def note_saved(self) -> None:
-        """Record that a file now holds the plan as it is."""
-        self.saved = self.script()
-
-    def set_font(self, font: str) -> None:
-        """Name the .ttf file for captions and labels. An empty name means the usual font."""
-        self.font = font
-
-    def script(self, theme: str | None = None, exposure: float | None = None) -> Script:
-        """Return the plan as a recorder's `Script`, with a theme's name and an exposure.
-
-        `exposure` is the brightness of zoomed-out views, or None to make that automatic.
-        """
-        font = self.font.strip() or None
-        labels = tuple(self.labels)
-        return Script(tuple(self.keyframes), None, SHOT_FRAME_SIZE, theme, exposure, font, labels)
 
 
 class _SavePoint(NamedTuple):
@@ -149,6 +115,7 @@ class UndoState(NamedTuple):
     timeline: Timeline
     position: Position
     metadata: Metadata
+    shot: ShotPlan
 
 
 class UndoStep(NamedTuple):
@@ -157,6 +124,9 @@ class UndoStep(NamedTuple):
     name: str
     before: UndoState
     after: UndoState
+    # A value that is the same for all the small changes that make up this step, such as the
+    # keystrokes in one text field, or None if nothing more can join it.
+    merge_key: object = None
 
 
 class Document:
@@ -189,6 +159,7 @@ class Document:
         self.path = path  # Where Save writes.
         self.save_points = SavePoints()
         self.shot = ShotPlan()
+        self.saved_shot = self.shot  # The plan as it was when it was last opened or saved.
         self._submit_edit = submit_edit
         self.lock_count = 0  # While this is above 0, a shared board does not update the document.
         self._reset_history(pattern)
@@ -213,6 +184,11 @@ class Document:
         if not self.save_points.is_saved(self.timeline.last_applied, self.engine.generation):
             return True
         return not self.save_points.has_change(branch[-1])
+
+    @property
+    def has_unsaved_shot(self) -> bool:
+        """Whether there are keyframes or labels, and the plan has changed since it was saved."""
+        return not self.shot.is_empty and self.shot != self.saved_shot
 
     @property
     def last_change_in_first_generation(self) -> Change:
@@ -260,8 +236,33 @@ class Document:
         self._reset_history(pattern)
 
     def set_shot(self, shot: ShotPlan) -> None:
-        """Replace the document's shot plan with an existing one, such as a recovered plan."""
+        """Begin with an existing plan, such as a recovered one, which Undo does not take away."""
+        self.begin_step()
         self.shot = shot
+        self._step_start = self._undo_state
+
+    def change_shot(self, name: str, shot: ShotPlan, merge_key: object = None) -> None:
+        """Replace the shot's plan, as one undo step called `name`.
+
+        The change joins the last step if that had the same `merge_key`, so that typing a caption or
+        dragging a label is undone all at once.
+        """
+        if shot == self.shot:
+            return
+        self.begin_step()
+        before = self._undo_state
+        last = self._undo_stack[-1] if self._undo_stack and not self._redo_stack else None
+        if last and merge_key is not None and last.merge_key == merge_key:
+            before = self._undo_stack.pop().before
+        self.shot = shot
+        if before != self._undo_state:
+            self._undo_stack.append(UndoStep(name, before, self._undo_state, merge_key))
+        self._redo_stack.clear()
+        self._open_step("Run")
+
+    def note_shot_saved(self, shot: ShotPlan) -> None:
+        """Record that a file now holds this plan of the shot."""
+        self.saved_shot = shot
 
     def note_saved(self, path: Path, position: Position, metadata: Metadata) -> None:
         """Record that `path` holds the document at `position`, and make it where Save writes."""
@@ -431,7 +432,7 @@ class Document:
     @property
     def _undo_state(self) -> UndoState:
         """The document's present state, in the form that an undo step stores."""
-        return UndoState(self.timeline, self.timeline.position, self.metadata)
+        return UndoState(self.timeline, self.timeline.position, self.metadata, self.shot)
 
     @property
     def _step_has_changes(self) -> bool:
@@ -486,4 +487,5 @@ class Document:
             was_refused = bool(source) and source[-1] is step
             if not was_refused:
                 self.metadata = state.metadata
+                self.shot = state.shot
             self._step_start = self._undo_state

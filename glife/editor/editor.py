@@ -11,7 +11,9 @@ from collections.abc import Callable
 from glife.duel import Contest
 from glife.editor.appearance import Appearance
 from glife.editor.clipboard import Clipboard, TextClipboard
+from glife.editor.comparison import Comparison
 from glife.editor.dialogs import Dialogs
+from glife.editor.guide import Guide
 from glife.editor.jobs import Jobs
 from glife.editor.messages import Messages, NoticeHandler
 from glife.editor.participants import Participants
@@ -95,7 +97,10 @@ class Editor:
         self.clipboard = Clipboard(clipboard, self.messages.show)
         self.appearance = Appearance(self.settings)
         self.tools = Toolbox()
-        self.tab = self.new_tab(size)
+        self.comparison = Comparison()
+        self.guide = Guide(self.settings)
+        self.tab = self._new_tab(size)  # The current tab, on which actions act.
+        self.tabs = [self.tab]  # From left to right.
         self.duel: DuelScreen | None = None
         self.closing = False  # The user has chosen to quit.
 
@@ -109,11 +114,31 @@ class Editor:
         """The people connected to the duel or the shared board, if there is either."""
         return self.duel.participants if self.duel else self.tab.session.participants
 
-    def new_tab(self, size: Size) -> Tab:
-        """Return a tab with an empty document and a canvas of `size` pixels.
+    @property
+    def next_tick_in(self) -> float:
+        """The seconds until `tick` has something to do."""
+        return self.duel.next_tick_in if self.duel else self.comparison.next_tick_in(self.tab)
 
-        The caller must close the tab, unless it is the current tab when `shut_down` is called.
-        """
+    def open_tab(self) -> Tab:
+        """Add a tab with an empty document after the others, make it current, and return it."""
+        tab = self._new_tab(self.tab.viewport.size)
+        self.tabs.append(tab)
+        self.switch_tab(tab)
+        return tab
+
+    def close_tab(self, tab: Tab) -> None:
+        """Close a tab, discarding its unsaved work. The last one gives way to an empty tab."""
+        if len(self.tabs) == 1:
+            self.open_tab()
+        index = self.tabs.index(tab)
+        self.tabs.remove(tab)
+        self.comparison.forget(tab)
+        if tab is self.tab:
+            self.switch_tab(self.tabs[min(index, len(self.tabs) - 1)])
+        tab.close(discard=True)
+
+    def _new_tab(self, size: Size) -> Tab:
+        """Return a tab with an empty document and a canvas of `size` pixels."""
         return Tab(
             size,
             new_engine=self._new_engine,
@@ -152,7 +177,10 @@ class Editor:
         `seconds` is the time since the last tick.
         """
         with self.messages.claim_notices():
-            self.active_screen.tick(seconds, budget)
+            if self.duel:
+                self.duel.tick(seconds, budget)
+            else:
+                self.comparison.tick(self.tab, seconds, budget)
 
     def request_close(self) -> None:
         """Ask the window to close, because the user has chosen to quit.
@@ -166,6 +194,7 @@ class Editor:
         LOG.removeHandler(self._notice_handler)
         with self.messages.claim_notices():  # So that no other editor shows them.
             self.settings_file.save(retry=True)
-            self.tab.close(discard=self.closing)
+            for tab in self.tabs:
+                tab.close(discard=self.closing)
             if self.duel:
                 self.duel.close()

@@ -30,9 +30,12 @@ import numpy as np
 from glife.core import Blocks, Cells, Metadata, Snapshot, from_planes, rule_string
 from glife.core.rule import ParsedRule, parse_rule_with_source, rule_file_source
 from glife.core.trees import Root, StateTree, Tree
-from glife.editor.document import Document, ShotPlan
+from glife.editor.bookmarks import Bookmarks
+from glife.editor.document import Document
+from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Checkpoint, Position, Timeline
 from glife.engine import Edit
+from glife.render import Camera
 from glife.system import GlifeError, InputError, atomic_write, log_warning
 from glife.system.files import OWNER_ONLY, TEMPORARY_FILE_GLOB, real_path, size_and_mtime
 
@@ -354,7 +357,9 @@ class Recovery:
                     temporary.unlink()
         return sorted(orphans, key=lambda orphan: -orphan.modified)
 
-    def autosave(self, document: Document, *, now: bool = False) -> bool:
+    def autosave(
+        self, document: Document, view: Camera, bookmarks: Bookmarks, *, now: bool = False
+    ) -> bool:
         """Autosave a document if a write is due. Return whether the file is up to date.
 
         With `now`, write at once and wait. If the document has no unsaved work, the file is
@@ -362,11 +367,11 @@ class Recovery:
         """
         if not self._writer_is_done(wait=now):
             return False
-        if not (document.unsaved or document.shot.unsaved):
+        if not (document.unsaved or document.has_unsaved_shot):
             self._delete_file()
             return True
         last_edit, generation = document.timeline.position
-        revision = Revision((last_edit, document.shot.script(), document.metadata), generation)
+        revision = Revision((last_edit, document.shot, document.metadata), generation)
         return self.autosave_revision(
             revision, lambda: RecoveryContents.of_document(document), now=now
         )

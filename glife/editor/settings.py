@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
-from glife.render import DEFAULT_THEME, Camera, find_theme
+from glife.render import DEFAULT_THEME, find_theme
 from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.system import GlifeError, InputError, atomic_write, log_warning
 from glife.system.text import decode_text
@@ -49,6 +49,7 @@ class Settings:
     timeline: bool = True  # Whether the panel that plots population by generation is shown.
     log_scale: bool = False  # Whether the timeline plots the population on a log scale.
     minimap: bool = True  # Whether the minimap is shown.
+    guide_offered: bool = False  # Whether the user has started or declined the first guide.
     # The window's width and height, in pixels at a display scale of 1.
     window: Annotated[list[_WindowSide], Meta(min_length=2, max_length=2)] = field(
         default_factory=lambda: [1280, 800]
@@ -170,34 +171,3 @@ def _merge_setting(name: str, before: Any, ours: Any, theirs: Any) -> Any:
         added = [path for path in theirs if path not in before]
         return list(dict.fromkeys(ours[:1] + added + ours[1:]))[:_MAX_RECENT_FILES]
     return ours
-
-
-class Bookmarks:
-    """One document's bookmarks, which are kept in the settings once the document has a file.
-
-    `path` is that file, or None if there is none yet.
-    """
-
-    def __init__(self, settings: Settings, path: Path | None) -> None:
-        self._by_file = settings.bookmarks
-        self._path = path
-        self.all: tuple[Bookmark, ...] = tuple(self._by_file.get(str(path), ()))
-
-    def add(self, name: str, camera: Camera) -> None:
-        """Bookmark a camera's position and zoom."""
-        self._set_all((*self.all, Bookmark(name, float(camera.x), float(camera.y), camera.zoom)))
-
-    def remove(self, index: int) -> None:
-        """Remove the bookmark at this index in the attribute `all`, which lists the bookmarks."""
-        self._set_all(self.all[:index] + self.all[index + 1 :])
-
-    def attach_to_file(self, path: Path) -> None:
-        """Keep the bookmarks under `path` from now on, since the document has been saved there."""
-        self._path = path
-        self._set_all(self.all)
-
-    def _set_all(self, bookmarks: tuple[Bookmark, ...]) -> None:
-        """Replace the bookmarks, here and in the settings."""
-        self.all = bookmarks
-        if self._path and (bookmarks or str(self._path) in self._by_file):
-            self._by_file[str(self._path)] = list(bookmarks)

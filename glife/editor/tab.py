@@ -14,50 +14,36 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from glife.api import LoadOptions, load_source
 from glife.core import Cells, Rect, Snapshot, family_of
+from glife.editor.bookmarks import Bookmarks
 from glife.editor.census import BackgroundCensus, CensusTour
 from glife.editor.dialogs import Dialogs
 from glife.editor.document import Document
+from glife.editor.envelope import Envelope
+from glife.editor.identification import BackgroundIdentification
 from glife.editor.jobs import Job, Jobs
 from glife.editor.messages import Messages
 from glife.editor.participants import Participants
+from glife.editor.population_survey import PopulationSurvey
 from glife.editor.recovery import Recovery
 from glife.editor.script_player import ViewerScriptPlayer
 from glife.editor.selection import Selection
-from glife.editor.settings import Bookmarks, SettingsFile
-from glife.editor.timeline import Change
+from glife.editor.settings import SettingsFile
+from glife.editor.shot_preview import ShotPreview
 from glife.editor.tools import Toolbox, ToolController
 from glife.editor.viewport import Viewport
 from glife.engine import Edit, Engine, EngineName, selection_of
 from glife.engine.speed import SpeedController
 from glife.formats import ReadResult
-from glife.recording.script import PlacedLabel, iter_placed_labels
-from glife.recording.shot import Caption, scene_rect
+from glife.recording.shot import scene_rect
 from glife.render import Size
 from glife.system import Work
 
 # A function that returns an empty engine of the named kind, suited to a pattern. If the name is
 # None, the function chooses the kind.
 EngineFactory = Callable[[Snapshot, EngineName | None], Engine]
-
-
-class IdentifyResult(NamedTuple):
-    """The last report of the Identify command, which classifies a pattern by running it."""
-
-    subject: str  # For example, "The selection at generation 30".
-    description: str  # What the cells turned out to be, such as an oscillator and its period.
-    # The document's last edit when Identify ran. If that is no longer the last, the report is old.
-    change: Change
-
-
-class ShotPreview(NamedTuple):
-    """The moment that a preview of the planned shot has reached."""
-
-    seconds: float | None = None  # From the start of the shot. None while there is no preview.
-    caption: Caption = Caption()  # The text that is shown over the video at that moment.
 
 
 class Tab:
@@ -100,9 +86,11 @@ class Tab:
         self.census = BackgroundCensus(self.jobs, wake)
         self.tour = CensusTour(self.viewport)
         self.recovery = Recovery(settings_file.folder)
-        self.identify_result: IdentifyResult | None = None
+        self.identification = BackgroundIdentification(messages, wake)
+        self.population_survey = PopulationSurvey(self.new_engine_for, wake)
+        self.envelope = Envelope(self.new_engine_for)
         self.ghost: Snapshot | None = None  # A pinned generation, drawn over the cells to compare.
-        self.shot_preview = ShotPreview()
+        self.shot_preview = ShotPreview(self.viewport)
         self.session: Session = LocalSession(self)
         self.replace_document(new_engine(Snapshot(), engine_name), Snapshot())
         self.document.save_points.record(None, self.document.timeline.position)
@@ -111,6 +99,11 @@ class Tab:
     def engine(self) -> Engine:
         """The engine that holds the document's cells."""
         return self.document.engine
+
+    @property
+    def drawn_engine(self) -> Engine:
+        """The engine whose cells are drawn: the document's, or the one that adds its envelope."""
+        return self.envelope.engine_to_draw(self.document)
 
     @property
     def title(self) -> str:
@@ -134,9 +127,13 @@ class Tab:
     @property
     def next_tick_in(self) -> float:
         """The seconds until `tick` has something to do."""
-        if self.jobs.current or self.viewport.moving:
+        if self.jobs.current or self.viewport.moving or self.envelope.is_behind(self.document):
             return 0.0
-        return self.session.next_tick_in
+        return min(
+            self.session.next_tick_in,
+            self.population_survey.next_tick_in,
+            self.shot_preview.next_tick_in,
+        )
 
     def tick(self, seconds: float, budget: float) -> None:
         """Advance the job, the run, the census and the camera by one frame.
@@ -153,6 +150,12 @@ class Tab:
         self.census.tick(
             self.document, self.selection.rect, running=self.session.running, busy=busy
         )
+        self.envelope.tick(self.document, budget)
+        self.identification.tick()
+        self.population_survey.tick(
+            self.document, budget, busy=busy or self.session.running, shown=self.settings.timeline
+        )
+        self.shot_preview.tick(self.document)
         self.tour.update(self.census.result, self.engine.generation, self.engine.topology)
         self.script_player.update(self.engine.generation, self.document.metadata)
         self._update_cell_shape()
@@ -231,7 +234,10 @@ class Tab:
         )
         self.bookmarks = Bookmarks(self.settings, path)
         self.script_player = ViewerScriptPlayer(pattern, self.viewport)
-        self.identify_result = None
+        self.identification.clear()
+        self.population_survey.stop()
+        self.envelope.hide()
+        self.shot_preview.end()
         self.ghost = None
         self.tour.end()
         self._update_cell_shape()
@@ -252,35 +258,16 @@ class Tab:
         with self.messages.report_errors():
             session.close()
 
-    def set_identify_result(self, result: IdentifyResult | None) -> None:
-        """Show what Identify found, or with None close its panel."""
-        self.identify_result = result
-
     def set_ghost(self, ghost: Snapshot | None) -> None:
         """Set the *ghost*, a snapshot drawn over the cells for comparison. None clears it."""
         self.ghost = ghost
-
-    def set_shot_preview(self, preview: ShotPreview) -> None:
-        """Say which moment of the shot is being previewed, for its caption and labels."""
-        self.shot_preview = preview
-
-    def place_labels(self, size: Size, seconds: float | None = None) -> list[PlacedLabel]:
-        """Lay out the text labels for a frame of `size` pixels.
-
-        They are those of the pattern's LifeViewer script, and those of the shot at `seconds` from
-        its start. With None, the shot's labels are shown whatever their times.
-        """
-        shot = self.document.shot
-        view = self.viewport.camera, size, self.engine.generation
-        shot_labels = iter_placed_labels(shot.labels, *view, seconds, shot.script().scale_for(size))
-        return [*iter_placed_labels(self.script_player.script.labels, *view), *shot_labels]
 
     def autosave(self, *, now: bool = False) -> bool:
         """Autosave unsaved work if a write is due. Return whether the autosave is up to date.
 
         With `now`, write at once and wait.
         """
-        return self.recovery.autosave(self.document, now=now)
+        return self.recovery.autosave(self.document, self.viewport.target, self.bookmarks, now=now)
 
     def close(self, *, discard: bool) -> None:
         """Free everything. Without `discard`, unsaved work is autosaved for later recovery."""
@@ -289,6 +276,9 @@ class Tab:
         self.recovery.close(discard=discard)
         self.jobs.cancel()
         self.census.clear()
+        self.identification.clear()
+        self.population_survey.stop()
+        self.envelope.hide()
         self.leave_session()
         self.engine.close()
 
@@ -462,7 +452,7 @@ class LocalSession(Session):
         tab = self._tab
         # Running on would leave dragged cells behind.
         waiting = tab.jobs.current or tab.dialogs.current or tab.controller.is_moving_selection
-        return self._running and not waiting
+        return self._running and not waiting and not tab.envelope.is_behind(tab.document)
 
     def _advance(self, generations: int, budget: float) -> None:
         """Advance by up to `generations`, computing for about `budget` seconds at most.

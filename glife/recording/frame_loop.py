@@ -23,8 +23,8 @@ from numpy.typing import NDArray
 from glife.engine import Engine
 from glife.gl import Device
 from glife.recording.destination import Destination
+from glife.recording.labels import CellLabel, iter_placed_labels
 from glife.recording.lookahead import run_to
-from glife.recording.script import CellLabel, iter_placed_labels
 from glife.recording.shot import FramePlan, Shot
 from glife.recording.writers import Frame, encoded_size, keep_frames_on_error, open_writer
 from glife.render import Renderer, RenderStyle, palette_for

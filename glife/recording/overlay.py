@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from glife.recording.script import PlacedLabel
+from glife.recording.labels import PlacedLabel
 from glife.recording.shot import CAPTION_PLACES, Caption
 from glife.recording.writers import Frame
 from glife.render.themes import TEXT_SHADES, TEXT_START

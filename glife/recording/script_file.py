@@ -18,12 +18,10 @@ from msgspec import Meta
 
 from glife.core.limits import MAX_COORDINATE
 from glife.core.rect import as_rect
+from glife.recording.labels import FONT_SIZE_RANGE, LABEL_SIDES, CellLabel
 from glife.recording.options import FPS_RANGE, ZOOM_RANGE, as_frame_size
 from glife.recording.script import (
     EASINGS,
-    FONT_SIZE_RANGE,
-    LABEL_SIDES,
-    CellLabel,
     Keyframe,
     KeyframeError,
     Script,
@@ -77,6 +75,7 @@ _Velocity = Annotated[
     tuple[_CellsPerGeneration, _CellsPerGeneration],
     Meta(description='two speeds, like [0.25, "-1/12"]'),
 ]
+_Switch = Annotated[bool, Meta(description="true or false")]
 _Tables = list[dict[str, Any]]  # An array of tables, not yet checked.
 
 
@@ -94,7 +93,10 @@ class _ScriptTable(TomlTable):
     theme: Text | None = None  # A colour theme's name or file.
     font: Text | None = None  # A font file's path or name.
     # Whether a hexagonal rule's cells are drawn as hexagons.
-    hexagons: Annotated[bool, Meta(description="true or false")] = Script.hexagons
+    hexagons: _Switch = Script.hexagons
+    counter: _Switch = Script.counter  # Whether the generation and the population are shown.
+    grid: _Switch = Script.grid  # Whether grid lines are drawn.
+    pattern: Text | None = None  # The file or the gallery name of the pattern that it is for.
 
 
 class _KeyframeTable(TomlTable):
@@ -129,6 +131,7 @@ class _LabelTable(TomlTable):
     since: _Generation = CellLabel.since  # The generation from which `velocity` moves the label.
     # If given, the text scales with the cells, and has `size` at this zoom.
     zoom: _Zoom | None = None
+    offset: _Point | None = None  # From `at` to the text, in cells.
 
 
 def read_script(path: str | os.PathLike[str]) -> Script:
@@ -163,7 +166,19 @@ def parse_script(data: bytes, error_location: str = "the script", folder: Path =
     if not (keyframes or labels):
         raise InputError(f"{error_location} has no keyframes; start each with [[keyframe]]")
 
-    script = Script(tuple(keyframes), top.fps, frame, theme, exposure, font, labels, top.hexagons)
+    script = Script(
+        tuple(keyframes),
+        fps=top.fps,
+        frame=frame,
+        theme=theme,
+        exposure=exposure,
+        font=font,
+        labels=labels,
+        hexagons=top.hexagons,
+        counter=top.counter,
+        grid=top.grid,
+        pattern=top.pattern,
+    )
     try:
         script.keyframe_generations()
     except KeyframeError as error:
@@ -273,6 +288,7 @@ def _parse_label(table: dict[str, Any], error_location: str) -> CellLabel:
         velocity=(dx, dy),
         since=int(given.since),
         zoom=given.zoom,
+        offset=given.offset,
     )
 
 

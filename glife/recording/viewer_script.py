@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from glife.core import Rect, Snapshot, centred_rect
 from glife.core.limits import MAX_COORDINATE
 from glife.formats.script_tokens import iter_tokens
-from glife.recording.script import CellLabel
+from glife.recording.labels import CellLabel
 from glife.render import Camera, Size
 from glife.system import quote
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from imgui_bundle import imgui
 
 from glife.editor import Actions, Capture, Editor, Storyboard
-from glife.editor.commands import opening
+from glife.editor.commands import loading, opening
 from glife.editor.settings import SettingsFile
 from glife.engine import EngineName, engine_for
 from glife.formats import ReadResult
@@ -128,13 +128,14 @@ class EditorApp:
         """
         editor = self.editor
         with editor.messages.claim_notices():
-            run_to_end(opening.iter_open_document(editor.tab, read_result, source))
+            run_to_end(loading.iter_open_document(editor.tab, read_result, source))
             if on_open:
                 on_open(editor)
             for text in read_result.notes:
                 editor.messages.show(text)
             if not on_open:
                 editor.tab.session.set_running(run or editor.tab.session.running)
+                editor.guide.offer_if_first_start()
                 opening.offer_recovery(editor, editor.tab.recovery.find_orphans())
         self._extra_frames = _LAYOUT_FRAMES
 
@@ -173,7 +174,7 @@ class EditorApp:
         if editor.participants:  # A shared board keeps its own time.
             was_idle = not editor.tab.viewport.moving
         else:
-            was_idle = editor.active_screen.next_tick_in == math.inf
+            was_idle = editor.next_tick_in == math.inf
         self._router.route(events)
         if was_idle:  # A zoom or a run that began just now has not had the time spent idle.
             seconds = min(seconds, _MAX_SECONDS_AFTER_IDLE)
@@ -245,7 +246,7 @@ class EditorApp:
         canvas_is_behind = not (editor.duel or self._canvas.is_up_to_date)
         if self._extra_frames > 0 or self._capture.live_recording or canvas_is_behind:
             return 0.0
-        next_tick_in = editor.active_screen.next_tick_in
+        next_tick_in = editor.next_tick_in
         if next_tick_in > 0:
             editor.settings_file.save()
         if not autosaved:

@@ -193,7 +193,7 @@ class Canvas:
 
     def _get_renderer(self, name: _ViewName) -> Renderer:
         """Return a view's renderer, which is made anew if the tab's engine has changed."""
-        engine = self._editor.tab.engine
+        engine = self._editor.tab.drawn_engine
         if engine is not self._engine:
             self.release()
             self._engine = engine

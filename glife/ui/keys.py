@@ -74,6 +74,7 @@ KEYS = {
         "nudge-up": ["Shift+Up"],
         "nudge-down": ["Shift+Down"],
         "advance-inside": ["Ctrl+Space"],  # Advance only the selection, by one generation.
+        "undo-advance": ["Ctrl+Backspace"],  # Take back the last of those.
         "advance-outside": ["Shift+Space"],  # Advance all but the selection.
         "pin-ghost": ["P"],  # Keep this generation on screen as an overlay, for comparison.
         "clear-ghost": ["Shift+P"],  # Remove that overlay.
@@ -89,10 +90,15 @@ KEYS = {
         "new": ["Ctrl+N"],
         "open": ["Ctrl+O"],
         "open-clipboard": ["Ctrl+Shift+O"],
+        "new-tab": ["Ctrl+T"],
+        "close-tab": ["Ctrl+W"],
+        "next-tab": ["Ctrl+Tab"],
+        "previous-tab": ["Ctrl+Shift+Tab"],
         "save": ["Ctrl+S"],
         "save-as": ["Ctrl+Shift+S"],
         "about-pattern": ["I"],  # Show and edit the pattern's name, author and comments.
         "screenshot": ["F12"],
+        "find-action": ["Ctrl+P"],
         "help": ["H", "F1", "?"],
         "quit": ["Ctrl+Q"],
     },
@@ -105,12 +111,15 @@ ACTION_BY_CHORD = {
 }
 
 
-def action_for(chord: str, *, has_selection: bool) -> str | None:
+def action_for(chord: str, *, has_selection: bool, is_pasting: bool = False) -> str | None:
     """Return the name of the action that a key chord performs, if any.
 
     A MacBook's only delete key is Backspace, so on macOS it acts as Del while cells are selected.
+    While a paste follows the pointer, Enter places it.
     """
-    if has_selection and sys.platform == "darwin":
+    if is_pasting and chord == "Enter":
+        return "place-paste"
+    if has_selection and sys.platform == "darwin" and "Ctrl" not in chord:
         chord = chord.replace("Backspace", "Del")
     return ACTION_BY_CHORD.get(chord)
 
@@ -118,7 +127,7 @@ def action_for(chord: str, *, has_selection: bool) -> str | None:
 def format_shortcut(action: str) -> str:
     """Return an action's first key chord as this platform writes it, or "" if it has none."""
     chord = _CHORDS_BY_ACTION.get(action, [""])[0]
-    # Cmd+Space belongs to macOS itself, so that chord keeps Ctrl.
-    if sys.platform == "darwin" and "Space" not in chord:
+    # Cmd+Space and Cmd+Tab belong to macOS itself, so those chords keep Ctrl.
+    if sys.platform == "darwin" and not chord.endswith(("Space", "Tab")):
         return chord.replace("Ctrl", "Cmd")
     return chord

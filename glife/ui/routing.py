@@ -207,8 +207,11 @@ class EventRouter:
         """Perform a key's action, or give the key to imgui. Return whether a frame is needed."""
         io = imgui.get_io()
         if not (self._ui.is_popup_open or io.want_text_input):
-            action = action_for(event.chord, has_selection=bool(self._editor.tab.selection.rect))
-            if action:
+            selection = self._editor.tab.selection
+            action = action_for(
+                event.chord, has_selection=bool(selection.rect), is_pasting=bool(selection.floating)
+            )
+            if action in self._ui.actions.table:
                 self._ui.actions.perform(action)
             return self._editor.dialogs.current is not None
         if event.text:

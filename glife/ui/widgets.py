@@ -442,3 +442,14 @@ class ThumbnailCache:
         if is_missing and len(self._pending) < _MAX_PENDING_THUMBNAILS:
             self._pending[key] = self._executor.submit(render, side)
         return self._textures.get(key)
+
+
+def text_menu_item(
+    text: str, widget_id: object, *, checked: bool = False, enabled: bool = True
+) -> bool:
+    """Draw a menu item for arbitrary text, such as a file name. Return whether it was clicked.
+
+    `widget_id` is its hidden imgui id, which tells it from other items with the same text.
+    """
+    clicked, _ = imgui.menu_item(widget_label(text, widget_id), "", checked, enabled)
+    return clicked

@@ -151,13 +151,13 @@ def test_identify_takes_the_selection(driver):
     driver.open(GLIDER | drawn("OOO").moved(20, 0))
     driver.drag("select", (15, -3), (30, 3))
     driver.do("identify")
-    assert driver.editor.tab.identify_result.description.startswith(
+    assert driver.editor.tab.identification.result.description.startswith(
         "Blinker: an oscillator with period 2."
     )
-    assert driver.editor.tab.identify_result.subject == "The selection at generation 0"
+    assert driver.editor.tab.identification.result.subject == "The selection at generation 0"
     assert not driver.dialog
     driver.do("close-identify-panel")
-    assert not driver.editor.tab.identify_result
+    assert not driver.editor.tab.identification.result
 
 
 def test_a_long_job_can_be_cancelled_on_a_true_generation(driver):
@@ -228,7 +228,7 @@ def test_keyframes_are_previewed_and_saved_as_a_script(driver, tmp_path):
     )  # 1280 wide in 800, 720 in 600.
     driver.do("save-script")
     driver.choose(tmp_path / "shot.toml")
-    assert list(read_script(tmp_path / "shot.toml").keyframes) == driver.storyboard.keyframes
+    assert read_script(tmp_path / "shot.toml").keyframes == driver.storyboard.keyframes
     driver.do("record-shot")
     driver.choose(tmp_path / "shot.gif")
     assert (len(frames_of(tmp_path / "shot.gif")), driver.editor.tab.engine.generation) == (3, 2)
@@ -243,7 +243,7 @@ def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(d
     driver.open(GLIDER)
     for _ in ("edits", "keyframes"):
         driver.answer("Discard")
-    assert driver.storyboard.keyframes == []
+    assert driver.storyboard.keyframes == ()
 
 
 def test_the_run_waits_while_a_selection_is_moved(driver):

@@ -8,7 +8,7 @@ import pytest
 import glife
 from glife import Pattern, Rect
 from glife.core import Metadata
-from glife.editor.commands import view
+from glife.editor.commands import labels, view
 from glife.engine.preview import preview_step
 from glife.render import THEMES, Camera, find_theme
 from glife.system.files import home_folder
@@ -132,7 +132,7 @@ def test_a_description_is_unsaved_work_until_it_is_saved_as_text(driver, tmp_pat
     document = driver.editor.tab.document
     document.set_metadata(label := Metadata("Mine", "Me", ("x = 1, y = 1", "o!", "caf\xe9")))
     assert document.unsaved
-    driver.editor.tab.recovery.autosave(document, now=True)
+    driver.editor.tab.autosave(now=True)
     driver.do("save")
     saved = glife.load(file)
     assert (saved, saved.name, saved.author, saved.comments) == (GLIDER, *label)
@@ -144,14 +144,14 @@ def test_a_description_is_unsaved_work_until_it_is_saved_as_text(driver, tmp_pat
 def test_labels_and_a_description_survive_a_crash(tmp_path):
     with EditorDriver(tmp_path) as driver:
         driver.open(GLIDER)
-        driver.storyboard.add_label("Here", (3, 4))
+        labels.add_label(driver.editor.tab, "Here", (3, 4))
         driver.editor.tab.document.set_metadata(Metadata("Mine"))
-        labels = driver.storyboard.labels
+        added = driver.editor.tab.document.shot.labels
     with EditorDriver(tmp_path) as driver:
         (orphan,) = driver.editor.tab.recovery.find_orphans()
         found = orphan.read()
         orphan.release(discard=True)
-    assert (found.shot.labels, found.pattern.metadata.name) == (labels, "Mine")
+    assert (found.shot.labels, found.pattern.metadata.name) == (added, "Mine")
 
 
 def test_the_selections_cells_are_counted(driver):
@@ -231,7 +231,7 @@ def test_a_viewer_script_sets_the_view_and_the_speed_and_stops_the_run(driver):
     driver.open(replace(GLIDER, comments=(words,)))
     editor = driver.editor
     assert (editor.tab.viewport.camera, editor.tab.pace.speed) == (Camera(10, 0, 6), 20)
-    assert [label.text for label in editor.tab.place_labels((800, 600))] == ["Hi"]
+    assert [label.text for label in labels.place_labels(editor.tab, (800, 600))] == ["Hi"]
     assert editor.messages.recent[-1].text.endswith("script: WOBBLE")
     run(driver, 3)
     assert (
@@ -348,12 +348,12 @@ def test_a_keyframe_has_a_speed_or_a_generation_and_its_script_has_the_labels(dr
     board.remove_keyframe(0)
     assert board.generations == [30, 90]
     driver.do("select-all", "add-label")
-    board.add_label("Glider \u6ed1", driver.dialog.cell)
+    labels.add_label(driver.editor.tab, "Glider \u6ed1", driver.dialog.cell)
     assert "font lacks \u6ed1" in driver.editor.messages.recent[-1].text
     driver.do("save-script")
     driver.choose(script := tmp_path / "shot.toml")
     assert 'text = "Glider \u6ed1"' in script.read_text("utf-8")
-    assert not driver.editor.tab.document.shot.unsaved
+    assert not driver.editor.tab.document.has_unsaved_shot
 
 
 def test_the_gallery_opens_on_the_simplest():

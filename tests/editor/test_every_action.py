@@ -108,7 +108,7 @@ def observe(driver):
             tab.session.running,
             len(tab.document.shot.keyframes),
         ),
-        (bool(tab.ghost), bool(tab.identify_result), tab.tour.index, tab.census.counting),
+        (bool(tab.ghost), bool(tab.identification.result), tab.tour.index, tab.census.counting),
         (editor.tools.tool, editor.tools.state_for(tab.engine.rule), editor.appearance.exposure),
         (driver.dialog, driver.text, asdict(editor.settings), editor.closing),
         (bool(editor.duel), bool(editor.participants)),

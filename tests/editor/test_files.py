@@ -12,8 +12,7 @@ import glife
 from glife import Pattern, formats
 from glife.editor.commands import opening, rules
 from glife.editor.dialogs import SaveFile
-from glife.editor.settings import Bookmark, Settings, SettingsFile
-from glife.render import Camera
+from glife.editor.settings import Settings, SettingsFile
 from glife.sources import LoadOptions
 from glife.system import log_warning
 from tests.editor.driver import EditorDriver
@@ -229,26 +228,6 @@ def test_two_editors_keep_each_others_settings(tmp_path):
         file.save()
     both = SettingsFile(tmp_path).settings
     assert (both.theme, both.brush_size, len(both.recent)) == ("paper", 9, 2)
-
-
-def test_bookmarks_stay_with_their_file(tmp_path):
-    GLIDER.save(path := tmp_path / "glider.rle")
-    with EditorDriver(tmp_path) as driver:
-        driver.open(path)
-        driver.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
-    with EditorDriver(tmp_path) as driver:
-        assert driver.editor.tab.bookmarks.all == ()
-        driver.open(path)
-        assert driver.editor.tab.bookmarks.all == (Bookmark("Nose", 1.5, -2, 8),)
-        driver.editor.tab.bookmarks.remove(0)
-    assert SettingsFile(tmp_path).settings.bookmarks == {str(path): []}
-
-
-def test_bookmarks_made_before_there_is_a_file_go_with_the_first_save(driver, tmp_path):
-    driver.editor.tab.bookmarks.add("Nose", Camera(1.5, -2, 8))
-    driver.do("save")
-    driver.choose(path := tmp_path / "new.rle")
-    assert driver.editor.settings.bookmarks == {str(path): [Bookmark("Nose", 1.5, -2, 8)]}
 
 
 def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):

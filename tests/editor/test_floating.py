@@ -167,7 +167,7 @@ def test_only_its_own_cells_are_copied_counted_and_identified(driver):
     driver.drag("select", (0, 0), (4, 2))
     driver.do(*["nudge-right"] * 3, "copy", "identify")
     assert (Pattern.parse(driver.text), driver.editor.tab.selection.population) == (GLIDER, 5)
-    assert driver.editor.tab.identify_result.description.startswith("Glider")
+    assert driver.editor.tab.identification.result.description.startswith("Glider")
 
 
 def test_a_cell_drawn_in_it_joins_it_and_the_rest_stay_apart(over_the_ship):

@@ -22,11 +22,9 @@ def tabs(driver):
     driver.open(GLIDER)
     driver.click(9, 9)
     driver.do("select-all")
-    first, second = editor.tab, editor.new_tab((800, 600))
-    editor.switch_tab(second)
+    first, second = editor.tab, editor.open_tab()
     driver.open(BLINKER)
-    yield first, second
-    (first if editor.tab is second else second).close(discard=True)
+    return first, second
 
 
 def state_of(tab):
@@ -44,7 +42,7 @@ def state_of(tab):
         tab.session.running,
         tab.census.panel_open,
         tab.script_player.enabled,
-        tab.identify_result,
+        tab.identification.result,
         tab.ghost,
     )
 
@@ -63,7 +61,7 @@ def test_actions_and_undo_act_on_the_current_tab_alone(driver, tabs):
         driver.do(name)
         assert state_of(second) != untouched, name
     driver.do("identify", "pin-ghost", "add-keyframe", "copy", "paste", "run")
-    assert second.identify_result.description.startswith("Blinker")
+    assert second.identification.result.description.startswith("Blinker")
     assert (second.session.running, driver.errors) == (True, [])
     assert state_of(first) == before
 

@@ -40,11 +40,11 @@ def test_a_rare_object_is_found_marked_and_looped(open_editor, scale):
 def test_identify_leaves_its_subject_in_view(open_editor, scale):
     ui = open_editor("pulsar", size=(1000, 700), scale=scale)
     ui.click("Universe", "Identify##identify")
-    assert "volatility 0.73" in ui.tab.identify_result.description
+    assert "volatility 0.73" in ui.tab.identification.result.description
     assert ui.dialog_title is None
     assert ui.widgets["Copy##identity"][0] > ui.canvas.right
     ui.click("close close-identify-panel")
-    assert ui.tab.identify_result is None
+    assert ui.tab.identification.result is None
 
 
 def test_a_small_window_closes_an_older_panel_to_fit_a_new_one(open_editor, scale):

@@ -12,8 +12,8 @@ from glife.editor.census import iter_run_until_settled
 from glife.editor.commands.action import Action
 from glife.editor.commands.recording import ask_to_record
 from glife.editor.editor import Editor
+from glife.editor.identification import IdentifyResult
 from glife.editor.jobs import Job, iter_in_background
-from glife.editor.tab import IdentifyResult
 from glife.system import Work
 from glife.system.tasks import Progress
 
@@ -58,8 +58,8 @@ def actions(editor: Editor) -> dict[str, Action]:
         ),
         "close-identify-panel": Action(
             "Close",
-            lambda: editor.tab.set_identify_result(None),
-            lambda: editor.tab.identify_result,
+            lambda: editor.tab.identification.clear(),
+            lambda: editor.tab.identification.result,
             works_during_job=True,
         ),
         "census": Action(
@@ -110,4 +110,4 @@ def _iter_identify(editor: Editor) -> Work[None]:
         )
     )
     subject = f"The {'selection' if region else 'pattern'} at generation {pattern.generation:,}"
-    tab.set_identify_result(IdentifyResult(subject, str(identification), change))
+    tab.identification.result = IdentifyResult(subject, str(identification), change)

@@ -16,7 +16,8 @@ from glife.core import Snapshot
 from glife.core.rule import MissingRuleError
 from glife.core.rules.rule_file import RULE_EXTENSIONS
 from glife.core.rules.rule_search import rule_names_in
-from glife.editor.commands import added_rules, pasting
+from glife.editor.commands import added_rules, pasting, scripts
+from glife.editor.commands.loading import iter_open_document, iter_recover
 from glife.editor.commands.saving import confirm_unsaved_work
 from glife.editor.commands.sharing import confirm_leaving
 from glife.editor.dialogs import OpenFile, Question, loss_question, zip_choice
@@ -26,43 +27,27 @@ from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
 from glife.formats import ReadResult, RuleFileError, SeveralPatternsError, ZipOfRulesError
 from glife.sources import LoadOptions, empty_board
-from glife.system import LossError, Work, data_folder, user_path
-from glife.system.zips import split_member_path
-
-
-def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = None) -> Work[None]:
-    """Make the pattern in `read_result` the tab's document, and apply its LifeViewer script.
-
-    `source` is the file name, gallery name or apgcode that the user gave. The Save command will
-    overwrite that file only if it is an uncompressed RLE file that was read with no warnings.
-    """
-    pattern = read_result.pattern
-    path = _user_path(source)
-    file = path if path and os.path.isfile(path) else None  # noqa: PTH113 - never raises
-    # If the reader noted anything, writing over the file would destroy what only it holds.
-    saves_in_place = file and file.suffix.lower() == ".rle" and not read_result.notes
-    if path and not pattern.metadata.name and not saves_in_place:
-        name = Path(path.name.removesuffix(".gz")).stem
-        pattern = replace(pattern, metadata=pattern.metadata._replace(name=name))
-    yield from tab.iter_open(pattern, file if saves_in_place else None)
-    tab.document.save_points.record(file, tab.document.timeline.position)
-    _apply_viewer_script(tab)
-    if path:
-        tab.settings.note_recent(path)
+from glife.system import LossError, Work, user_path
 
 
 def open_from_reader(
-    editor: Editor, read: Callable[[], ReadResult], source: str | None = None
+    editor: Editor,
+    read: Callable[[], ReadResult],
+    source: str | None = None,
+    on_opened: Callable[[Tab], None] | None = None,
 ) -> None:
     """Ask about unsaved work, then call `read` on a thread and open the pattern it returns.
 
     `source` is the file name, gallery name or apgcode that `read` reads, if it reads one.
+    `on_opened` is called with the tab once it holds the pattern.
     """
     tab = editor.tab
 
     def iter_open() -> Work[None]:
         read_result = yield from iter_in_background(lambda _: read())
         yield from iter_open_document(tab, read_result, source)
+        if on_opened:
+            on_opened(tab)
 
     confirm_unsaved_work(editor, lambda: tab.start_job(Job("Opening", iter_open())))
 
@@ -75,6 +60,8 @@ def open_by_name(editor: Editor, source: str | Path) -> None:
     path = user_path(source)
     if os.path.isdir(path) and rule_names_in(path):  # noqa: PTH112 - never raises
         added_rules.offer_to_add(editor, path)
+    elif scripts.is_script(path):
+        scripts.open_script(editor, path, partial(open_from_reader, editor))
     else:
         confirm_unsaved_work(editor, lambda: start_opening(editor, source, LoadOptions()))
 
@@ -126,7 +113,7 @@ def open_clipboard(editor: Editor) -> None:
 
 def ask_to_open(editor: Editor) -> None:
     """Show the file browser, and open the pattern that is chosen."""
-    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS
+    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS, scripts.EXTENSION
     editor.dialogs.ask(OpenFile(extensions, lambda path: open_by_name(editor, path)))
 
 
@@ -155,7 +142,7 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     def recover() -> None:
         for other in others:
             other.release(discard=False)
-        editor.tab.start_job(Job("Recovering", _iter_recover(editor.tab, orphan)))
+        editor.tab.start_job(Job("Recovering", iter_recover(editor.tab, orphan)))
 
     def skip(*, discard: bool) -> None:
         orphan.release(discard=discard)
@@ -173,39 +160,3 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     editor.dialogs.ask(
         Question("Recover unsaved work", f"{orphan.title}, from {when}", answers, detail)
     )
-
-
-def _apply_viewer_script(tab: Tab) -> None:
-    """Set the view, speed and grid, and start the run, as the pattern's LifeViewer script says."""
-    script = tab.script_player.script
-    tab.script_player.begin(tab.pace)
-    if script.switches.get("GRID"):
-        tab.settings.grid = True
-    if script.switches.get("AUTOSTART"):
-        tab.session.set_running(True)
-    if script.skipped_notice:
-        tab.messages.show(script.skipped_notice)
-
-
-def _user_path(source: str | None) -> Path | None:
-    """Return the file or the zip's member that `source` names, unless it belongs to the gallery."""
-    path = user_path(source or "").absolute()
-    file, _ = split_member_path(path)
-    is_file = os.path.isfile(file)  # noqa: PTH113 - never raises
-    return path if is_file and not file.is_relative_to(data_folder("patterns")) else None
-
-
-def _iter_recover(tab: Tab, orphan: Orphan) -> Work[None]:
-    """Open the work in an orphan, and delete the orphan once this tab has autosaved that work."""
-    try:
-        recovered = yield from iter_in_background(lambda _: orphan.read())
-        yield from tab.iter_open(recovered.pattern, recovered.path)
-        document = tab.document
-        document.set_shot(recovered.shot)
-        with document.undo_step("Recover"):
-            yield from document.iter_go_to_position(recovered.attach_to(document.timeline))
-        tab.viewport.fit(tab.scene_bounds)
-        tab.autosave(now=True)
-        orphan.release(discard=tab.recovery.has_saved_work)
-    finally:
-        orphan.release(discard=False)

@@ -12,21 +12,26 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from glife.core import Rule, family_of
-from glife.core.rule import has_history
 from glife.editor import dialogs
 from glife.editor.commands import (
     added_rules,
     analysis,
+    comparing,
+    labels,
     opening,
     pasting,
-    rules,
+    population,
     saving,
     selection,
     sharing,
+    tabs,
     view,
 )
 from glife.editor.commands.action import Action, dialog_action, setting_toggle
-from glife.editor.commands.recording import Capture, Storyboard
+from glife.editor.commands.help import actions as help_actions
+from glife.editor.commands.recording import Capture
+from glife.editor.commands.storyboard import Storyboard
+from glife.editor.commands.storyboard import actions as storyboard_actions
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
 from glife.editor.settings import PasteMode
@@ -60,7 +65,13 @@ class Actions:
             **_edit_actions(editor),
             **_time_actions(editor),
             **_view_actions(editor),
-            **_record_actions(editor, capture, storyboard),
+            **_record_actions(capture),
+            **storyboard_actions(editor, storyboard),
+            **labels.actions(editor),
+            **tabs.actions(editor),
+            **comparing.actions(editor),
+            **population.actions(editor),
+            **help_actions(editor),
             **view.actions(editor),
             **selection.actions(editor),
             **analysis.actions(editor),
@@ -104,7 +115,7 @@ class Actions:
 
 
 def _file_actions(editor: Editor) -> dict[str, Action]:
-    """Return the actions for opening, saving, help and quitting."""
+    """Return the actions for opening, saving and quitting."""
     return {
         "new": dialog_action(editor, "New...", dialogs.NewUniverse()),
         "open": Action("Open...", lambda: opening.ask_to_open(editor)),
@@ -114,7 +125,6 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
         "save": Action("Save", lambda: saving.save(editor)),
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
         "about-pattern": dialog_action(editor, "About This Pattern...", dialogs.AboutPattern()),
-        "help": dialog_action(editor, "Rules, Keys and Mouse...", dialogs.Help()),
         "quit": Action(
             "Quit", lambda: opening.request_quit(editor), works_during_job=True, works_in_duel=True
         ),
@@ -250,13 +260,6 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "flip-y": transform_action("Flip Top to Bottom", lambda rule: flip(rule, "y")),
         "rule": dialog_action(editor, "Rule...", dialogs.ChangeRule(), host_only=True),
         "board": dialog_action(editor, "Board and Edges...", dialogs.ChangeBoard(), host_only=True),
-        "toggle-envelope": Action(
-            "Envelope",
-            lambda: rules.toggle_envelope(editor),
-            lambda: rules.with_envelope_toggled(editor.tab.engine.rule),
-            checked=lambda: has_history(editor.tab.engine.rule),
-            host_only=True,
-        ),
         "next-state": cycle_state_action("Draw with the Next State", 1),
         "previous-state": cycle_state_action("Draw with the Previous State", -1),
         "cancel": Action("Cancel, or Pause", cancel, works_during_job=True, works_in_duel=True),
@@ -428,7 +431,6 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         "gallery": setting_toggle("Gallery", settings, "gallery"),
         "timeline": setting_toggle("Timeline", settings, "timeline"),
         "minimap": setting_toggle("Minimap", settings, "minimap"),
-        "log-scale": setting_toggle("Population on a Log Scale", settings, "log_scale"),
         "full-screen": Action(
             "Full Screen",
             appearance.toggle_full_screen,
@@ -439,11 +441,8 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
     }
 
 
-def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) -> dict[str, Action]:
-    """Return the actions for screenshots, videos of the view, looping animations and the shot."""
-
-    def shot_action(label: str, run: Callable[[], object]) -> Action:
-        return Action(label, run, lambda: len(storyboard.keyframes) > 1, host_only=True)
+def _record_actions(capture: Capture) -> dict[str, Action]:
+    """Return the actions for screenshots, videos of the view and looping animations."""
 
     return {
         "record": Action(
@@ -454,19 +453,4 @@ def _record_actions(editor: Editor, capture: Capture, storyboard: Storyboard) ->
         ),
         "screenshot": Action("Screenshot...", capture.ask_to_screenshot),
         "export-loop": Action("Export a Loop...", capture.ask_to_export_loop),
-        "keyframes": Action(
-            "Keyframes",
-            storyboard.toggle_panel,
-            checked=lambda: storyboard.panel_open,
-            works_during_job=True,
-        ),
-        "add-keyframe": Action("Add a Keyframe Here", storyboard.add_keyframe),
-        "preview-shot": shot_action("Preview the Shot", storyboard.preview),
-        "add-label": Action("Label a Cell...", storyboard.ask_for_label),
-        "save-script": Action(
-            "Save the Script...",
-            lambda: saving.ask_to_save_script(editor),
-            lambda: len(storyboard.keyframes) > 1 or storyboard.labels,
-        ),
-        "record-shot": shot_action("Record the Shot...", storyboard.ask_to_record),
     }

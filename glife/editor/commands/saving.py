@@ -55,7 +55,7 @@ def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
         editor.dialogs.ask(Question(title, f"Save {what} first?", answers, remark))
 
     def ask_about_shot() -> None:
-        if document.shot.unsaved:
+        if document.has_unsaved_shot:
             what = "keyframes" if document.shot.keyframes else "labels"
             offer_to_save(f"Unsaved {what}", f"the {what} as a script", ask_to_save_script, proceed)
         else:
@@ -64,7 +64,7 @@ def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
     document.save_points.forget_changed_files()
     if document.unsaved:
         offer_to_save("Unsaved edits", f"the edits to {document.title}", save, ask_about_shot)
-    elif remark and not document.shot.unsaved:
+    elif remark and not document.has_unsaved_shot:
         answers = {"Yes": proceed, "Cancel": do_nothing}
         editor.dialogs.ask(
             Question("Leave the shared board?", "The others go on without you.", answers)
@@ -130,7 +130,7 @@ def ask_to_save_script(editor: Editor, after_save: AfterSave = None) -> None:
         script = replace(script, hexagons=editor.settings.hexagons)
         with atomic_write(path) as temporary:
             temporary.write_text(script_to_toml(script), encoding="utf-8")
-        shot.note_saved()
+        editor.tab.document.note_shot_saved(shot)
         editor.messages.show(
             f"saved {path}; record it with glife record PATTERN --script {path.name}"
         )

@@ -6,7 +6,9 @@ An *action* is a command for keys and menus. The *exposure* is the brightness of
 import functools
 from collections.abc import Callable
 
+from glife.core.rule import has_history
 from glife.editor import dialogs
+from glife.editor.commands import rules
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.render import THEMES, Theme
@@ -76,6 +78,13 @@ def actions(editor: Editor) -> dict[str, Action]:
         ),
         "brighter": display_action("Brighter", lambda: scale_exposure(_EXPOSURE_STEP)),
         "darker": display_action("Darker", lambda: scale_exposure(1 / _EXPOSURE_STEP)),
+        "toggle-envelope": Action(
+            "Envelope",
+            lambda: rules.toggle_envelope(editor),
+            lambda: rules.with_envelope_toggled(editor.tab.engine.rule),
+            checked=lambda: has_history(editor.tab.engine.rule),
+            host_only=True,
+        ),
         "step-preview": display_action(
             "Births and Deaths",
             appearance.toggle_step_preview,

@@ -1,11 +1,10 @@
-"""The smaller dialogs: questions, prompts, About, Share, Join, help and the theme editor.
+"""The smaller dialogs: questions, prompts, About, Share, Join and the theme editor.
 
 Each `Form` draws one dialog in imgui. Its `set_up` gives the fields their first values, and its
 `width` is in logical pixels. A *host* shares its board, or a *duel* (a two-player game), over the
 network. A *guest* joins it with an *invitation*, which is a URL that holds a secret.
 """
 
-import functools
 import re
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,16 +15,12 @@ from glife.core import Metadata, rule_string
 from glife.core.limits import parse_whole_number, require_coordinates
 from glife.editor.appearance import normalise_theme_name
 from glife.editor.commands import sharing, view
-from glife.editor.commands.selection import DIRECTIONS
 from glife.editor.dialogs import (
     AboutPattern,
-    AddLabel,
     EditTheme,
     GoToCell,
     GoToGeneration,
-    Help,
     Join,
-    NameBookmark,
     Question,
     Share,
     do_nothing,
@@ -44,7 +39,6 @@ from glife.sharing.server import ListenConfig
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.dialogs.base import LABEL_COLUMN_WIDTH, Form
-from glife.ui.keys import KEYS, format_shortcut
 from glife.ui.text import format_size
 
 # A question gets the wide box if its buttons' labels have more characters than this in all.
@@ -139,36 +133,6 @@ class GoToCellForm(Form[GoToCell]):
         y = parse_whole_number(self._y_text)
         require_coordinates(x, y)
         return Camera(x + 0.5, y + 0.5, self.editor.tab.viewport.target.zoom)
-
-
-class BookmarkForm(Form[NameBookmark]):
-    """A prompt for the name of a bookmark of the present view."""
-
-    def set_up(self) -> None:
-        self._name = f"View {len(self.editor.tab.bookmarks.all) + 1}"
-
-    def draw(self) -> None:
-        tab = self.editor.tab
-        self._name = self.text_field("Name", self._name)
-        widgets.paragraph(self.ui, "The bookmark will be under View > Bookmarks.")
-        add = functools.partial(tab.bookmarks.add, camera=tab.viewport.target)
-        self.draw_submit_and_cancel("Add", self._name.strip() or None, add)
-
-
-class LabelForm(Form[AddLabel]):
-    """A prompt for the text of a label that points at a cell."""
-
-    def set_up(self) -> None:
-        self._text = ""
-
-    def draw(self) -> None:
-        x, y = self.dialog.cell
-        self._text = self.text_field("Text", self._text)
-        widgets.paragraph(
-            self.ui, f"The label is pinned to the cell {x}, {y}, and saved with the keyframes."
-        )
-        add = functools.partial(self.ui.storyboard.add_label, cell=(x, y))
-        self.draw_submit_and_cancel("Add", self._text.strip() or None, add)
 
 
 class AboutPatternForm(Form[AboutPattern]):
@@ -295,75 +259,6 @@ class JoinForm(Form[Join]):
         return (
             parse_invitation(self._invitation).address_and_port if self._invitation.strip() else ""
         )
-
-
-# The help dialog: the rules of Life, and a table of the keys and the mouse.
-
-_RULES_OF_LIFE = (
-    "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
-    "live neighbours is born. A live cell with two or three survives; with fewer or more, it dies. "
-    "That is Life, B3/S23. Press D to preview the next births and deaths."
-)
-# What each mouse gesture does. The *tool* is the chosen pencil, brush, selection or the like.
-_MOUSE_HELP = {
-    "Left drag": "Use the Tool",
-    "Right drag": "Pan",
-    "Right click": "Menu",
-    "Wheel": "Zoom",
-    "Shift+click": "Paste Again",
-    "Drop a file": "Open the File",
-}
-# The keys and the description of each row that several *actions* (named commands) share, by action.
-# The keys 1, 2, 4, 8, 6 and 3 zoom to 1, 2, 4, 8, 16 and 32 pixels a cell.
-_COMBINED_ROWS = {
-    **{f"zoom-{2**power}": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell") for power in range(6)},
-    **{f"pan-{direction}": ("Arrows", "Pan") for direction in DIRECTIONS},
-    **{f"nudge-{direction}": ("Shift+arrows", "Nudge the Selection") for direction in DIRECTIONS},
-}
-# The headings in each column. All but "Mouse" name groups of shortcuts in `KEYS`.
-_COLUMN_HEADINGS = [["Mouse", "Time", "Analysis"], ["View", "Files"], ["Editing", "Engineering"]]
-
-# Sizes are in logical pixels.
-_KEYS_WIDTH = 98  # The width for a row's keys, at the left of its description.
-_ROW_GAP = 4
-_GROUP_GAP = 6
-
-
-class HelpForm(Form[Help]):
-    """The rules of Life, above three columns that list the keys and the mouse's uses."""
-
-    width = 850
-
-    def draw(self) -> None:
-        ui = self.ui
-        widgets.paragraph(ui, _RULES_OF_LIFE, ui.colours.text)
-        if imgui.begin_table("keys", len(_COLUMN_HEADINGS), imgui.TableFlags_.sizing_stretch_same):
-            for headings in _COLUMN_HEADINGS:
-                imgui.table_next_column()
-                with widgets.item_spacing(ui, 0, _ROW_GAP):
-                    for heading in headings:
-                        self._draw_group(heading)
-            imgui.end_table()
-        self.draw_buttons({"Close": do_nothing})
-
-    def _draw_group(self, heading: str) -> None:
-        """Draw a heading, and under it the rows of its shortcuts or mouse gestures."""
-        ui = self.ui
-        with widgets.bold_font(ui):
-            imgui.text(heading)
-        rows = _MOUSE_HELP if heading == "Mouse" else dict(map(self._row_for, KEYS[heading]))
-        for keys, description in rows.items():
-            widgets.coloured_text(keys, ui.colours.accent)
-            imgui.same_line(ui.px(_KEYS_WIDTH))
-            imgui.text(description)
-        imgui.dummy((0, ui.px(_GROUP_GAP)))
-
-    def _row_for(self, action: str) -> tuple[str, str]:
-        """Return the keys and the description of the row that lists an action."""
-        if action in _COMBINED_ROWS:
-            return _COMBINED_ROWS[action]
-        label = "Run or Pause" if action == "run" else self.ui.actions.table[action].label
-        return format_shortcut(action), label.rstrip(".").removeprefix("Draw with the ")
 
 
 # The dialog that edits a theme (a colour scheme), previews it on the cells, and saves it.

@@ -12,6 +12,9 @@ from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.dialogs import choice, file_browser, forms, universe
 from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
+from glife.ui.dialogs.bookmark import BookmarkForm
+from glife.ui.dialogs.help import HelpForm
+from glife.ui.dialogs.label import LabelForm
 
 # The form that draws each kind of dialog.
 _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
@@ -21,11 +24,11 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.Choice: choice.ChoiceForm,
     dialogs.AboutPattern: forms.AboutPatternForm,
     dialogs.EditTheme: forms.ThemeForm,
-    dialogs.AddLabel: forms.LabelForm,
-    dialogs.NameBookmark: forms.BookmarkForm,
+    dialogs.AddLabel: LabelForm,
+    dialogs.NameBookmark: BookmarkForm,
     dialogs.GoToCell: forms.GoToCellForm,
     dialogs.GoToGeneration: forms.GoToGenerationForm,
-    dialogs.Help: forms.HelpForm,
+    dialogs.Help: HelpForm,
     dialogs.NewUniverse: universe.NewUniverseForm,
     dialogs.ChangeRule: universe.RuleForm,
     dialogs.ChangeBoard: universe.BoardForm,

@@ -6,7 +6,6 @@ frame, and a *label* is text that points at a cell.
 """
 
 import functools
-from collections.abc import Callable, Collection
 
 from imgui_bundle import imgui
 
@@ -15,9 +14,6 @@ from glife.core.limits import parse_whole_number
 from glife.recording.script import (
     DEFAULT_SPEED,
     EASINGS,
-    FONT_SIZE_RANGE,
-    LABEL_SIDES,
-    CellLabel,
     Keyframe,
     KeyframeError,
 )
@@ -25,18 +21,19 @@ from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.context import UiContext
+from glife.ui.panels.fields import FieldEditor, draw_remove_button, width_beside_remove_button
+from glife.ui.panels.label_list import draw_label_list
 from glife.ui.style import ITEM_GAP
 from glife.ui.widgets import FILL_WIDTH
 
-_TIME_LIMITS = 0, 3600.0  # The least and the greatest value of a field for a time, in seconds.
+MIN_HEIGHT = 170  # The least height of the panel, in logical pixels.
 _SPEED_LIMITS = 0, 1e15  # The least and the greatest speed, in generations a second.
 _MAX_GENERATION = 2**62  # The greatest generation that can be typed for a keyframe.
 _DEFAULT_CAPTION_SIZE = 32.0  # The font size, in pixels of the video.
-_DEFAULT_LABEL_SIZE = 25.0  # The font size, in pixels of the video.
 
 # How much a number changes for each pixel that the pointer is dragged.
-_SECONDS_DRAG_STEP = 0.05
-_TEXT_SIZE_DRAG_STEP = 0.2
+
+
 _SPEED_DRAG_FRACTION = 0.01  # A speed's step, as a fraction of that speed.
 _MIN_SPEED_DRAG_STEP = 0.1
 
@@ -47,73 +44,6 @@ _FOOTER_BUTTONS = {
     "save-script": "Script...",
     "record-shot": "Record...",
 }
-
-
-class _FieldEditor:
-    """The widgets that edit the fields of one keyframe or label, each by the field's name.
-
-    When the user changes a field, `set_fields(name=value)` is called after the frame is built.
-    Each method's `value` is the field's present value, and its `width` is in framebuffer pixels.
-    """
-
-    def __init__(self, ui: UiContext, set_fields: Callable[..., None]) -> None:
-        self._ui = ui
-        self._set_fields = set_fields
-
-    def text(self, name: str, value: str, hint: str, width: float = FILL_WIDTH) -> None:
-        """Draw a text field. When editing ends, warn of any characters that the font lacks.
-
-        `hint` is the dim text that is shown while the field is empty.
-        """
-        imgui.set_next_item_width(width)
-        changed, typed = imgui.input_text_with_hint(f"##{name}", hint, value)
-        if changed:
-            self._defer_change(name, typed)
-        if imgui.is_item_deactivated_after_edit():
-            self._ui.scheduler.defer(self._ui.storyboard.warn_of_missing_glyphs)
-
-    def number(
-        self,
-        name: str,
-        value: float,
-        printf_format: str,
-        limits: tuple[float, float],
-        drag_step: float,
-        width: float = FILL_WIDTH,
-    ) -> None:
-        """Draw a number that is changed by dragging or typing.
-
-        `drag_step` is the change in the number for each pixel that the pointer is dragged.
-        """
-        imgui.set_next_item_width(width)
-        flags = imgui.SliderFlags_.always_clamp
-        changed, value = imgui.drag_float(
-            f"##{name}", value, drag_step, *limits, printf_format, flags
-        )
-        widgets.tooltip(self._ui, "Drag, or double-click to type")
-        if changed:
-            self._defer_change(name, round(min(value, limits[1]), 2))
-
-    def seconds(self, name: str, value: float, printf_format: str, width: float) -> None:
-        """Draw a number that is a time or a duration."""
-        self.number(name, value, printf_format, _TIME_LIMITS, _SECONDS_DRAG_STEP, width)
-
-    def text_size(self, name: str, value: float, width: float) -> None:
-        """Draw a number that is the font size of a caption or a label."""
-        self.number(name, value, "%.0f px", FONT_SIZE_RANGE, _TEXT_SIZE_DRAG_STEP, width)
-
-    def choice(self, name: str, value: str, choices: Collection[str], tooltip: str) -> None:
-        """Draw a drop-down list that fills the rest of the line."""
-        imgui.set_next_item_width(FILL_WIDTH)
-        listed = list(choices)
-        changed, index = imgui.combo(f"##{name}", listed.index(value), listed)
-        widgets.tooltip(self._ui, tooltip)
-        if changed:
-            self._defer_change(name, listed[index])
-
-    def _defer_change(self, name: str, value: object) -> None:
-        """Have a field set to `value` once this imgui frame has been built."""
-        self._ui.scheduler.defer(functools.partial(self._set_fields, **{name: value}))
 
 
 def draw_keyframes_panel(ui: UiContext, rect: Rect) -> None:
@@ -131,14 +61,11 @@ def draw_keyframes_panel(ui: UiContext, rect: Rect) -> None:
             hint = "A keyframe is a view and a generation. Add two or more to make a shot."
             widgets.paragraph(ui, hint)
         _draw_keyframe_list(ui)
-        for index, label in enumerate(storyboard.labels):
-            imgui.push_id(f"label {index}")
-            _draw_label_fields(ui, index, label)
-            imgui.pop_id()
-        if storyboard.labels or any(keyframe.caption for keyframe in storyboard.keyframes):
+        draw_label_list(ui)
+        shot = ui.editor.tab.document.shot
+        if shot.labels or any(keyframe.caption for keyframe in storyboard.keyframes):
             imgui.separator()
-            shot = ui.editor.tab.document.shot
-            fields = _FieldEditor(ui, shot.set_font)
+            fields = FieldEditor(ui, storyboard.change_format)
             fields.text("font", shot.font, "Font for the text (a .ttf file)")
         imgui.end_child()
 
@@ -162,7 +89,7 @@ def _draw_keyframe_list(ui: UiContext) -> None:
     caption_place = "bottom"
     for index, keyframe in enumerate(ui.storyboard.keyframes):
         imgui.push_id(index)
-        fields = _FieldEditor(ui, functools.partial(ui.storyboard.change_keyframe, index))
+        fields = FieldEditor(ui, functools.partial(ui.storyboard.change_keyframe, index))
         _draw_keyframe_title(ui, index, generations[index] if generations else keyframe.generation)
         third = widgets.column_width(ui, 3)
         fields.seconds("time", keyframe.time, "at %.1f s", third)
@@ -197,14 +124,14 @@ def _draw_keyframe_title(ui: UiContext, index: int, generation: int | None) -> N
     title = f"{index + 1}."
     if generation is not None:
         title += f"  Generation {generation:,}"
-    if imgui.button(title, (_width_beside_remove_button(ui), 0)):
+    if imgui.button(title, (width_beside_remove_button(ui), 0)):
         ui.scheduler.defer(lambda: storyboard.go_to_keyframe(index))
     widgets.tooltip(ui, "Go to this view")
-    _draw_remove_button(ui, lambda: storyboard.remove_keyframe(index))
+    draw_remove_button(ui, lambda: storyboard.remove_keyframe(index))
 
 
 def _draw_generation_or_speed(
-    ui: UiContext, fields: _FieldEditor, index: int, keyframe: Keyframe
+    ui: UiContext, fields: FieldEditor, index: int, keyframe: Keyframe
 ) -> None:
     """Draw the choice of whether a keyframe sets a generation or a speed, and that value."""
     storyboard = ui.storyboard
@@ -244,36 +171,3 @@ def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
     if not start <= generation <= _MAX_GENERATION:
         raise InputError(f"a keyframe's generation must be from {start:,} to 2^62")
     ui.storyboard.change_keyframe(index, generation=generation)
-
-
-def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
-    """Draw the fields of `label`, which is at `index` in the script's list of labels."""
-    storyboard = ui.storyboard
-    fields = _FieldEditor(ui, functools.partial(storyboard.change_label, index))
-    imgui.separator()
-    fields.text("text", label.text, "Label", _width_beside_remove_button(ui))
-    widgets.tooltip(ui, f"Pinned to the cell {label.at[0]:.0f}, {label.at[1]:.0f}")
-    _draw_remove_button(ui, lambda: storyboard.labels.pop(index))
-    half = widgets.column_width(ui, 2)
-    fields.text_size("size", label.size or _DEFAULT_LABEL_SIZE, half)
-    imgui.same_line()
-    fields.choice("side", label.side, LABEL_SIDES, "The side of the cell that the label is on")
-    fields.seconds("start", label.start or 0, "from %.1f s", half)
-    imgui.same_line()
-    if label.end:
-        fields.seconds("end", label.end, "until %.1f s", FILL_WIDTH)
-    else:
-        last = storyboard.keyframes[-1] if storyboard.keyframes else Keyframe(0)
-        fields.seconds("end", last.time + last.hold, "to the end", FILL_WIDTH)
-
-
-def _width_beside_remove_button(ui: UiContext) -> float:
-    """Return the negative imgui width that fills a line up to the remove button at its end."""
-    return -imgui.get_frame_height() - ui.px(ITEM_GAP)
-
-
-def _draw_remove_button(ui: UiContext, remove: Callable[[], object]) -> None:
-    """Draw a button at the end of the line, which calls `remove` when it is clicked."""
-    imgui.same_line()
-    if widgets.icon_button(ui, "remove", "close", "Remove", side=imgui.get_frame_height()):
-        ui.scheduler.defer(remove)

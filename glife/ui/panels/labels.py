@@ -6,6 +6,7 @@ come from the keyframes that the user is editing, or from the pattern's LifeView
 
 from imgui_bundle import imgui
 
+from glife.editor.commands.labels import place_labels
 from glife.recording.shot import CAPTION_PLACES
 from glife.ui import widgets
 from glife.ui.context import Point, UiContext
@@ -24,17 +25,26 @@ _BACKGROUND_OPACITY = 0.85  # The opacity of the box behind the text.
 _CENTRED_LABEL_BACKGROUND_OPACITY = 0.4
 
 
-def draw_labels_and_caption(ui: UiContext) -> None:
-    """Draw the labels and the caption of the keyframes and of the LifeViewer script."""
-    for draw_list in ui.iter_clipped_draw_lists():
-        _draw_labels(ui, draw_list)
-        _draw_caption(ui, draw_list)
+class TextOverlay:
+    """The labels and the caption of the keyframes and of the LifeViewer script."""
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+
+    def draw(self) -> None:
+        """Draw them over the cells."""
+        for draw_list in self._ui.iter_clipped_draw_lists():
+            _draw_labels(self._ui, draw_list)
+            _draw_caption(self._ui, draw_list)
+
+    def close(self) -> None:
+        """Free any textures."""
 
 
 def _draw_labels(ui: UiContext, draw_list: imgui.ImDrawList) -> None:
     """Draw each label on its cell, or beside it with a leader line."""
     tab = ui.editor.tab
-    labels = tab.place_labels(ui.canvas[2:], tab.shot_preview.seconds)
+    labels = place_labels(tab, ui.canvas[2:], tab.shot_preview.seconds)
     for text, canvas_x, canvas_y, size, (dx, dy), opacity in labels:
         x = ui.canvas.x + canvas_x
         y = ui.canvas.y + canvas_y

@@ -14,12 +14,12 @@ from glife.duel import LEVELS
 from glife.editor.commands import opening
 from glife.editor.commands.registry import ENGINE_TITLES
 from glife.editor.commands.selection import DIRECTIONS
-from glife.render import THEMES, Camera
+from glife.render import THEMES
 from glife.render.exposure import EXPOSURE_RANGE
 from glife.render.themes import user_theme_files
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.text import widget_label
+from glife.ui.panels.bookmarks import draw_bookmarks
 from glife.ui.widgets import DIVIDER
 
 # An action's name, a DIVIDER, a submenu's title and items, or a function that draws items.
@@ -28,44 +28,20 @@ _MenuItem = str | tuple[str, Sequence["_MenuItem"]] | Callable[[UiContext], None
 _EXPOSURE_SLIDER_WIDTH = 190  # Logical pixels.
 
 
-def _text_menu_item(
-    text: str, widget_id: object, *, checked: bool = False, enabled: bool = True
-) -> bool:
-    """Draw a menu item for arbitrary text, such as a file name. Return whether it was clicked.
-
-    `widget_id` is its hidden imgui id, which tells it from other items with the same text.
-    """
-    clicked, _ = imgui.menu_item(widget_label(text, widget_id), "", checked, enabled)
-    return clicked
-
-
 def _draw_recent_files(ui: UiContext) -> None:
     recent = ui.editor.settings.recent
     for index, path in enumerate(recent):
-        if _text_menu_item(Path(path).name, index, enabled=ui.looks_enabled("open")):
+        if widgets.text_menu_item(Path(path).name, index, enabled=ui.looks_enabled("open")):
             ui.scheduler.defer(functools.partial(opening.open_by_name, ui.editor, path))
         widgets.tooltip(ui, path)
     if not recent:
         imgui.text_disabled("None yet")
 
 
-def _draw_bookmarks(ui: UiContext) -> None:
-    """Draw an item for each view that the user has bookmarked."""
-    bookmarks = ui.editor.tab.bookmarks
-    for index, bookmark in enumerate(bookmarks.all):
-        if _text_menu_item(bookmark.name, index):
-            ui.editor.tab.viewport.ease_to(Camera(bookmark.x, bookmark.y, bookmark.zoom))
-    if bookmarks.all and imgui.begin_menu("Remove a Bookmark"):
-        for index, bookmark in enumerate(bookmarks.all):
-            if _text_menu_item(bookmark.name, index):
-                ui.scheduler.defer(functools.partial(bookmarks.remove, index))
-        imgui.end_menu()
-
-
 def _draw_user_themes(ui: UiContext) -> None:
     appearance = ui.editor.appearance
     for index, name in enumerate(user_theme_files()):
-        if _text_menu_item(name, f"theme {index}", checked=name == appearance.theme.name):
+        if widgets.text_menu_item(name, f"theme {index}", checked=name == appearance.theme.name):
             ui.scheduler.defer(functools.partial(appearance.choose_theme, name))
 
 
@@ -92,7 +68,7 @@ _NUDGE_SUBMENU: _MenuItem = "Nudge", [f"nudge-{direction}" for direction in DIRE
 # The context menu while a paste follows the pointer. All of its actions are explained under "Edit"
 # below, but for "cancel", which drops the paste.
 _PASTE_CONTEXT_MENU: list[_MenuItem] = [
-    *(*_TRANSFORM_ACTIONS, "advance-inside", DIVIDER),
+    *("place-paste", DIVIDER, *_TRANSFORM_ACTIONS, "advance-inside", "undo-advance", DIVIDER),
     *("paste-or", "paste-copy", "paste-xor", "adopt-rule", DIVIDER, "cancel"),
 ]
 # The context menu while cells are selected.
@@ -113,11 +89,12 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
     "File": [
         *("new", "open", ("Open Recent", [_draw_recent_files]), "open-clipboard"),
         *("gallery", DIVIDER),  # The gallery is a panel that lists patterns to open.
+        *("new-tab", "duplicate-tab", "close-tab", DIVIDER),
         *("add-rules", "remove-rules", DIVIDER),  # The places in which rule files are looked for.
         *("save", "save-as", "save-selection", DIVIDER, "about-pattern", DIVIDER, "quit"),
     ],
     "Edit": [
-        *("undo", "redo", DIVIDER, "cut", "copy", "paste"),
+        *("undo", "redo", DIVIDER, "cut", "copy", "paste", "paste-file"),
         (
             "Paste Mode",
             [
@@ -129,6 +106,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
         "keep-aligned",  # Snap moves and pastes, under a Margolus or triangular rule.
         "advance-inside",  # Advance only the selection or the paste, by one generation.
+        "undo-advance",
         *("advance-outside", DIVIDER),  # Advance all but the selection.
         *("clear", "clear-outside", "invert", "random-fill", DIVIDER),  # Relative to the selection.
         "picker",  # The tool that takes the state to draw with from a cell.
@@ -149,6 +127,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         "toggle-envelope",  # Mark every cell that has been alive, as LifeHistory does.
         ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
         *(DIVIDER, "identify"),  # Classify the pattern as an oscillator, a spaceship and so on.
+        "export-population",  # Save the figures of the plot of population.
         "census",  # Count the objects in the ash.
         (
             "Objects",  # These act on the object that is chosen in the census.
@@ -166,7 +145,8 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         *("zoom-in", "zoom-out"),
         ("Zoom To", [f"zoom-{2**power}" for power in range(6)]),  # Pixels per cell.
         "go-to-cell",
-        ("Bookmarks", ["add-bookmark", _draw_bookmarks]),
+        ("Bookmarks", ["add-bookmark", draw_bookmarks]),
+        ("Tabs", ["next-tab", "previous-tab", DIVIDER, "compare"]),
         DIVIDER,
         (
             "Theme",  # A colour scheme.
@@ -193,7 +173,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         "screenshot",
         *("export-loop", DIVIDER),  # Save a looping animation of one period.
         # A *shot* is a scripted video, made of keyframes and of labels that point at cells.
-        *("keyframes", "add-keyframe", "add-label"),
+        *("keyframes", "add-keyframe", "replace-keyframe-view", "add-label"),
         "preview-shot",  # Play the shot in the editor.
         "save-script",  # Save the shot's script.
         "record-shot",
@@ -208,7 +188,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         "duel-local",  # Both players are at this screen.
         "duel-network",
     ],
-    "Help": ["help"],
+    "Help": ["guide", "find-action", "help"],
 }
 
 
@@ -251,5 +231,5 @@ def _draw_items(ui: UiContext, items: Sequence[_MenuItem]) -> None:
                 imgui.end_menu()
         elif item == DIVIDER:
             imgui.separator()
-        else:
+        elif item in ui.actions.table:
             widgets.action_menu_item(ui, item)

@@ -1,0 +1,92 @@
+"""The sidebar at the right of the canvas, and how its panels share its height.
+
+It can hold Identify (what kind of object the pattern is), Census (a count of its objects), Gallery
+(patterns to open) and Keyframes (the script of a video).
+"""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+from glife.core import Rect
+from glife.ui.context import UiContext
+from glife.ui.panels import identify, keyframes
+from glife.ui.panels.census import CensusPanel
+from glife.ui.panels.gallery import GalleryPanel
+
+# Sizes are in logical pixels.
+_SIDEBAR_WIDTH = 290
+_MIN_CENSUS_HEIGHT = 350
+_MIN_GALLERY_HEIGHT = 210
+
+
+class _SidebarPanel(NamedTuple):
+    """An open panel of the sidebar: the function that draws it, and the height that it needs."""
+
+    draw: Callable[[Rect], None]
+    min_height: int  # Framebuffer pixels.
+    stretches: bool = True  # Whether the panel takes a share of any spare height.
+
+
+class Sidebar:
+    """The column at the right of the canvas, in which the open panels are stacked."""
+
+    def __init__(self, ui: UiContext) -> None:
+        self._ui = ui
+        self._census = CensusPanel(ui)
+        self._gallery = GalleryPanel(ui)
+        self._opening_order: list[str] = []  # Each open panel's close action, the oldest first.
+
+    @property
+    def width(self) -> int:
+        """The sidebar's width in framebuffer pixels, which is 0 if no panel is open."""
+        return self._ui.px(_SIDEBAR_WIDTH) if self._list_open_panels() else 0
+
+    def draw(self, rect: Rect) -> None:
+        """Draw the open panels one above another, sharing the height of this rectangle."""
+        panels = self._list_open_panels()
+        self._close_oldest_if_crowded(panels, rect.height)
+        total_height = sum(panel.min_height for panel in panels.values())
+        stretching_height = sum(panel.min_height for panel in panels.values() if panel.stretches)
+        top = rect.y
+        for panel in panels.values():
+            height = panel.min_height
+            if total_height > rect.height:
+                height = height * rect.height // total_height
+            elif panel.stretches:
+                height += (rect.height - total_height) * height // stretching_height
+            panel.draw(Rect(rect.x, top, rect.width, height))
+            top += height
+
+    def close(self) -> None:
+        """Stop the panels' worker threads."""
+        self._gallery.close()
+        self._census.close()
+
+    def _list_open_panels(self) -> dict[str, _SidebarPanel]:
+        """Return the open panels from top to bottom, by the name of each one's close command."""
+        ui = self._ui
+        panels = {}
+        if identify.is_open(ui):
+            draw = functools.partial(identify.draw_panel, ui)
+            height = identify.panel_height(ui, ui.px(_SIDEBAR_WIDTH))
+            panels["close-identify-panel"] = _SidebarPanel(draw, height, stretches=False)
+        if ui.editor.tab.census.panel_open:
+            panels["census"] = _SidebarPanel(self._census.draw, ui.px(_MIN_CENSUS_HEIGHT))
+        if ui.editor.settings.gallery:
+            panels["gallery"] = _SidebarPanel(self._gallery.draw, ui.px(_MIN_GALLERY_HEIGHT))
+        if ui.storyboard.panel_open:
+            draw = functools.partial(keyframes.draw_keyframes_panel, ui)
+            panels["keyframes"] = _SidebarPanel(draw, ui.px(keyframes.MIN_HEIGHT))
+        return panels
+
+    def _close_oldest_if_crowded(self, panels: dict[str, _SidebarPanel], height: int) -> None:
+        """If a panel has just opened, close the oldest ones until the rest fit in `height`."""
+        older = [action for action in self._opening_order if action in panels]
+        just_opened = [action for action in panels if action not in older]
+        self._opening_order = older + just_opened
+        needed_height = sum(panel.min_height for panel in panels.values())
+        while just_opened and older and needed_height > height:
+            close_action = older.pop(0)
+            needed_height -= panels[close_action].min_height
+            self._ui.defer_action(close_action)
