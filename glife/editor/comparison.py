@@ -9,6 +9,14 @@ class Comparison:
     def __init__(self) -> None:
         self.pair: tuple[Tab, Tab] | None = None  # The left one and the right one.
 
+    def start(self, left: Tab, right: Tab) -> None:
+        """Show two tabs side by side, in place of any other pair."""
+        self.pair = left, right
+
+    def stop(self) -> None:
+        """End the comparison."""
+        self.pair = None
+
     def shown_tabs(self, current: Tab) -> tuple[Tab, ...]:
         """Return the tabs that are on screen, from left to right."""
         return self.pair if self.pair and current in self.pair else (current,)
