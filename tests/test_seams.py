@@ -322,7 +322,8 @@ def test_work_that_cannot_be_expanded_for_recovery_is_a_message(scratch):
         ReferenceEngine(), Snapshot(Solid(Rect(0, 0, 10**9, 10**9))), lambda *_: None
     )
     with EditorDriver(scratch) as hands:
-        assert not hands.editor.tab.autosave(now=True)
+        tab = hands.editor.tab
+        assert not tab.recovery.autosave(document, tab.viewport.target, tab.bookmarks, now=True)
         assert "will not survive a crash" in hands.editor.messages.recent[-1].text
 
 

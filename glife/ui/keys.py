@@ -18,7 +18,6 @@ KEYS = {
         "faster": ["+", "="],
         "slower": ["-", "_"],
         "keep-accelerating": ["A"],  # A toggle, like Golly's hyperspeed.
-        "toggle-envelope": ["E"],  # Mark every cell that has been alive, as LifeHistory does.
         "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause.
     },
     "View": {
@@ -41,6 +40,7 @@ KEYS = {
         "next-theme": ["C"],
         "gallery": ["G"],  # Toggle the panel that lists patterns to open.
         "step-preview": ["D"],  # Toggle the marks on the cells that are about to be born or to die.
+        "toggle-envelope": ["E"],  # Mark every cell that has been alive, as LifeHistory does.
         "full-screen": ["F11"],
         "presentation-mode": ["Shift+F11"],  # Toggle full screen with no menus or panels.
     },

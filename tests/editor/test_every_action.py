@@ -52,6 +52,10 @@ def paste_another_rule(driver):
     driver.do("paste")
 
 
+def open_a_wire(driver):
+    driver.open(Pattern.from_states([[3, 2, 1]], "WireWorld"))
+
+
 def share(driver):
     sharing.share(driver.editor, ListenConfig(), "Ann")
     driver.text = ""
@@ -88,7 +92,7 @@ PREPARATIONS = {
     "keep-aligned": lambda driver: driver.open(replace(BLOCK, rule=BILLIARD_BALLS)),
     "viewer-script": lambda driver: driver.open(Pattern.parse("#C [[ STOP 9 ]]\nx = 1, y = 1\no!")),
     **dict.fromkeys(["step-back", "reset", "make-this-the-start"], "step"),
-    **dict.fromkeys(["next-state", "previous-state"], "toggle-envelope"),
+    **dict.fromkeys(["next-state", "previous-state"], open_a_wire),
     **dict.fromkeys(["copy-invitation", "people", "leave"], share),
     **dict.fromkeys(["preview-shot", "save-script", "record-shot"], plan_a_shot),
     **dict.fromkeys(["next-object", "previous-object", "mark-objects"], tour_the_blocks),

@@ -114,17 +114,6 @@ def test_a_margolus_pattern_behaves_the_same_on_another_board(driver, board):
     assert now(driver) == before
 
 
-def test_the_envelope_is_offered_only_where_it_can_be_saved_and_switched_off():
-    offered = set()
-    for family, members in NAMED_RULES_BY_FAMILY.items():
-        for rule in map(Rule.parse, members):
-            if toggled := rules.with_envelope_toggled(rule):
-                offered.add(family)
-                assert Rule.parse(str(toggled)) == toggled
-                assert rules.with_envelope_toggled(toggled) == rule or str(rule) == "LifeSuper"
-    assert offered == {"Life-like", "Isotropic", "Hexagonal", "Alternating", "History and Super"}
-
-
 @pytest.fixture
 def paragraphs(monkeypatch):
     """The texts of the paragraphs that have been drawn, the latest last."""

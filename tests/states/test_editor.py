@@ -1,5 +1,4 @@
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from glife.render import THEMES, palette_for
 from glife.render.colours import remap_palette
 from tests.editor.driver import EditorDriver
 from tests.states.samples import SPARK, TRACK, board
-from tests.support import GLIDER, ROOT, evolved
+from tests.support import ROOT, evolved
 
 ROW = Rect(0, 0, 4, 1)
 MARKED = Pattern.from_states([[1, 2, 3, 6]], "LifeHistory")
@@ -102,19 +101,6 @@ def test_a_rule_with_fewer_states_asks_first_and_can_be_undone(driver, start, ru
     assert (now(driver), now(driver).rule) == (start, start.rule)
     driver.do("redo")
     assert row(driver) == left
-
-
-def test_the_envelope_goes_on_and_off_and_asks_only_once_there_is_one(driver):
-    driver.open(GLIDER)
-    driver.do("toggle-envelope", "toggle-envelope", "toggle-envelope")
-    assert (driver.dialog, str(now(driver).rule)) == (None, "LifeHistory")
-    driver.go_to(4)
-    assert (now(driver).population, (now(driver).states() == 2).any()) == (5, True)
-    driver.do("toggle-envelope")
-    driver.answer("Change")
-    assert now(driver) == GLIDER.moved(1, 1)
-    driver.go_to(2)
-    assert now(driver) == evolved(replace(GLIDER, rule=MARKED.rule), 2)
 
 
 def test_a_history_file_opens_with_its_states_and_no_question(driver, tmp_path):

@@ -3,11 +3,9 @@
 from glife.core import Rule, Topology, family_of
 from glife.core.alignment import has_alignment
 from glife.core.placement import put_on_board
-from glife.core.rule import ParsedRule, is_built_in, parse_user_rule, rule_file_source, shorten_rule
-from glife.core.rules.multistate import History, HistoryOrSuper
+from glife.core.rule import ParsedRule, parse_user_rule, rule_file_source, shorten_rule
 from glife.core.rules.rule_file import RuleFileText, RuleResolver, in_memory_resolver
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
-from glife.core.rules.two_state import TwoStateFamily
 from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.system import InputError, LossError
@@ -87,25 +85,3 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
         editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_HINT))
     else:
         ask_about_states()
-
-
-def with_envelope_toggled(rule: Rule) -> Rule | None:
-    """Return a two-state rule's History version, or a History or Super rule's base rule.
-
-    Return None for any other rule, which includes long-range and Margolus rules of two states. A
-    History rule, such as LifeHistory, marks the *envelope*: every cell that has ever been alive.
-    """
-    family = family_of(rule)
-    if isinstance(family, HistoryOrSuper):
-        return Rule(family.base)
-    if not isinstance(family, TwoStateFamily):
-        return None
-    with_history = Rule(History(family))
-    # A pattern that was saved under a name such as W110History could not be opened again.
-    return with_history if is_built_in(str(with_history)) else None
-
-
-def toggle_envelope(editor: Editor) -> None:
-    """Switch the document between its two-state rule and that rule's History version."""
-    if rule := with_envelope_toggled(editor.tab.engine.rule):
-        change_rule_or_board(editor, "Envelope", rule, editor.tab.engine.topology)

@@ -6,11 +6,11 @@ An *action* is a command for keys and menus. The *exposure* is the brightness of
 import functools
 from collections.abc import Callable
 
-from glife.core.rule import has_history
+from glife.core.rule import has_history, shorten_rule
 from glife.editor import dialogs
-from glife.editor.commands import rules
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
+from glife.editor.envelope import envelope_rule
 from glife.render import THEMES, Theme
 from glife.render.themes import user_theme_files
 
@@ -61,6 +61,19 @@ def actions(editor: Editor) -> dict[str, Action]:
             text += "; it affects only zoomed-out views"
         show_message(text, topic="exposure")
 
+    def toggle_envelope() -> None:
+        rule = editor.tab.engine.rule
+        if envelope_rule(rule):
+            editor.tab.envelope.toggle()
+        elif has_history(rule):
+            show_message("under this rule the envelope is part of the pattern")
+        else:
+            show_message(f"no envelope can be shown under {shorten_rule(rule)}")
+
+    def shows_envelope() -> bool:
+        rule = editor.tab.engine.rule
+        return has_history(rule) or (editor.tab.envelope.is_shown and bool(envelope_rule(rule)))
+
     def toggle_presenting() -> None:
         appearance.toggle_presenting()
         if appearance.presenting:
@@ -78,13 +91,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         ),
         "brighter": display_action("Brighter", lambda: scale_exposure(_EXPOSURE_STEP)),
         "darker": display_action("Darker", lambda: scale_exposure(1 / _EXPOSURE_STEP)),
-        "toggle-envelope": Action(
-            "Envelope",
-            lambda: rules.toggle_envelope(editor),
-            lambda: rules.with_envelope_toggled(editor.tab.engine.rule),
-            checked=lambda: has_history(editor.tab.engine.rule),
-            host_only=True,
-        ),
+        "toggle-envelope": display_action("Envelope", toggle_envelope, shows_envelope),
         "step-preview": display_action(
             "Births and Deaths",
             appearance.toggle_step_preview,

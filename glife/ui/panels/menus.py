@@ -124,7 +124,6 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         *("bring-back-edits", DIVIDER),  # Restore the edits that were last discarded.
         "rule",
         "board",  # Change the grid's size and edges.
-        "toggle-envelope",  # Mark every cell that has been alive, as LifeHistory does.
         ("Engine", [f"engine-{name}" for name in ENGINE_TITLES]),
         *(DIVIDER, "identify"),  # Classify the pattern as an oscillator, a spaceship and so on.
         "export-population",  # Save the figures of the plot of population.
@@ -159,6 +158,7 @@ _MENU_BAR: dict[str, list[_MenuItem]] = {
         "grid",  # Show the grid lines.
         "hexagons",  # Under a hexagonal rule, show the cells as hexagons and not as squares.
         "step-preview",  # Mark the cells that are about to be born or to die.
+        "toggle-envelope",  # Mark every cell that has been alive.
         "pin-ghost",  # Keep this generation on screen as an overlay, for comparison.
         "clear-ghost",  # Remove that overlay.
         *("viewer-script", DIVIDER),  # Obey the pattern's LifeViewer script.

@@ -87,7 +87,9 @@ class Overlays:
                 ui.draw_over_cells(draw_list, texture, rect, colour)
             if self._step_preview and self._shows_neighbour_counts:
                 self._draw_neighbour_counts(draw_list, self._step_preview)
-        if self._editor.tab.ghost or self._editor.appearance.step_preview_shown:
+        tab = self._editor.tab
+        is_tracing = tab.envelope.traced_generation is not None
+        if tab.ghost or self._editor.appearance.step_preview_shown or is_tracing:
             self._draw_legend()
 
     @property
@@ -244,6 +246,13 @@ class Overlays:
         ui = self._ui
         ghost = self._editor.tab.ghost
         with widgets.card(ui, "legend", align_x=0.5, at_bottom=True):
+            traced_generation = self._editor.tab.envelope.traced_generation
+            if traced_generation is not None:
+                imgui.align_text_to_frame_padding()
+                imgui.text(f"Tracing the envelope: generation {format_count(traced_generation)}")
+                imgui.same_line()
+                widgets.action_text_button(ui, "toggle-envelope", "Stop")
+                imgui.same_line()
             if ghost:
                 title = f"Ghost of generation {format_count(ghost.generation)}"
                 _draw_legend_entry(ui, _GHOST_COLOUR, title)
