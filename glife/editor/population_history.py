@@ -15,6 +15,11 @@ class PopulationHistory:
         """Begin with one sample: the first generation and its population."""
         self.samples = [(generation, population)]  # In order of generation.
 
+    @property
+    def last_generation(self) -> int:
+        """The latest generation that has a sample."""
+        return self.samples[-1][0]
+
     def add_sample(self, generation: int, population: int) -> None:
         """Add a sample, replacing any for the same generation."""
         samples = self.samples

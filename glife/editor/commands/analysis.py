@@ -4,18 +4,19 @@ Identify classifies a pattern, for example as an oscillator or a spaceship. The 
 camera to each object of one kind in the census. An *action* is a command for keys and menus.
 """
 
-from glife.analysis import identify
+from collections.abc import Callable
+from dataclasses import replace
+
 from glife.analysis.objects import require_countable
-from glife.api import pattern_of, snapshot_of
+from glife.api import snapshot_of
 from glife.core import Snapshot
 from glife.editor.census import iter_run_until_settled
 from glife.editor.commands.action import Action
 from glife.editor.commands.recording import ask_to_record
 from glife.editor.editor import Editor
-from glife.editor.identification import IdentifyResult
-from glife.editor.jobs import Job, iter_in_background
+from glife.editor.jobs import Job
+from glife.editor.selection import Selection
 from glife.system import Work
-from glife.system.tasks import Progress
 
 
 def actions(editor: Editor) -> dict[str, Action]:
@@ -53,13 +54,11 @@ def actions(editor: Editor) -> dict[str, Action]:
         )
 
     return {
-        "identify": Action(
-            "Identify", lambda: editor.tab.start_job(Job("Identifying", _iter_identify(editor)))
-        ),
+        "identify": Action("Identify", lambda: _identify(editor)),
         "close-identify-panel": Action(
             "Close",
             lambda: editor.tab.identification.clear(),
-            lambda: editor.tab.identification.result,
+            lambda: editor.tab.identification.pending or editor.tab.identification.result,
             works_during_job=True,
         ),
         "census": Action(
@@ -98,16 +97,24 @@ def actions(editor: Editor) -> dict[str, Action]:
     }
 
 
-def _iter_identify(editor: Editor) -> Work[None]:
-    """Identify the selection, or else the whole pattern, on a thread, and show the result."""
+def _identify(editor: Editor) -> None:
+    """Start to identify the selection, or else the whole pattern, in the background."""
     tab = editor.tab
-    region = tab.selection.rect
+    tab.cancel_job_and_finish_drag()
+    noun = "selection" if tab.selection.rect else "pattern"
+    subject = f"The {noun} at generation {tab.engine.generation:,}"
     change = tab.document.timeline.last_applied
-    pattern = pattern_of((yield from tab.selection.iter_snapshot()))
-    identification = yield from iter_in_background(
-        lambda on_progress: identify(
-            pattern, memory=editor.memory, on_progress=lambda _: on_progress(Progress())
-        )
-    )
-    subject = f"The {'selection' if region else 'pattern'} at generation {pattern.generation:,}"
-    tab.identification.result = IdentifyResult(subject, str(identification), change)
+    work = tab.identification.iter_start(subject, change, _iter_read(tab.selection), editor.memory)
+    tab.start_job(Job("Reading the cells", work), resume_after=True)
+
+
+def _iter_read(selection: Selection) -> Work[Callable[[], Snapshot]]:
+    """Read the selection, or else the whole pattern. Return a function that gives its cells."""
+    engine = selection.document.engine
+    rect = selection.rect
+    if rect and engine.info.saves_instantly and not selection.overlap:
+        # Cutting a rectangle out of a quadtree is one long step, which is left to the thread.
+        whole = engine.save()
+        return lambda: replace(whole, cells=whole.cells.clipped(rect))
+    snapshot = yield from selection.iter_snapshot()
+    return lambda: snapshot
