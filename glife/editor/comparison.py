@@ -21,6 +21,9 @@ class Comparison:
         """Return the tabs that are on screen, from left to right."""
         return self.pair if self.pair and current in self.pair else (current,)
 
+    def note_current(self, current: Tab) -> None:
+        """React to a tab's having become the current one."""
+
     def next_tick_in(self, current: Tab) -> float:
         """Return the seconds until `tick` has something to do."""
         return current.next_tick_in

@@ -52,7 +52,8 @@ class Minimap:
         width = ui.px(_MINIMAP_WIDTH)
         height = ui.px(_MINIMAP_HEIGHT)
         is_wanted = ui.editor.settings.minimap and not ui.editor.appearance.presenting
-        if not is_wanted or ui.canvas.width < 2 * width:
+        is_previewing = ui.editor.tab.shot_preview.seconds is not None
+        if not is_wanted or is_previewing or ui.canvas.width < 2 * width:
             ui.set_minimap(None)
             return
         inner = ui.canvas.grown(-ui.px(widgets.CANVAS_MARGIN))

@@ -1,20 +1,22 @@
 """The state that all panels share: the editor, the window's layout, and the frame scheduler.
 
 The *canvas* is the area that shows the cells, and a *card* is a small box of widgets that floats
-over it. An *action* is one of the editor's commands, known by a name such as "undo". A *job* is a
-long task, such as opening a file, that is done a little in each frame.
+over it. While two tabs are compared, each has a *pane* of that area. An *action* is one of the
+editor's commands, known by a name such as "undo". A *job* is a long task, such as opening a file,
+that is done a little in each frame.
 """
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
 from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.messages import Messages
+from glife.editor.tab import Tab
 from glife.render import Theme
 from glife.render.colours import theme_for
 from glife.render.renderer import MIN_HEXAGON_ZOOM
@@ -38,6 +40,13 @@ _Number = TypeVar("_Number", int, float)
 def clamp(value: _Number, low: _Number, high: _Number) -> _Number:
     """Return the number from `low` to `high` that is nearest to `value`."""
     return min(max(value, low), high)
+
+
+class Pane(NamedTuple):
+    """A tab that is on screen, and the part of the window that shows its cells."""
+
+    tab: Tab
+    rect: Rect
 
 
 class ThrottledValue(Generic[_T]):
@@ -145,7 +154,8 @@ class UiContext:
         self.bold_font = style.add_fonts()
         self._styled_theme: Theme | None = None
 
-        self.canvas = Rect(0, 0, *editor.tab.viewport.size)  # Where the cells are drawn.
+        self.canvas = Rect(0, 0, *editor.tab.viewport.size)  # The current tab's pane.
+        self.panes: Sequence[Pane] = [Pane(editor.tab, self.canvas)]  # From left to right.
         self.minimap: Rect | None = None  # None while it is hidden.
         self.bottom_cards_top = math.inf  # The top of the cards at the bottom of the canvas.
         self.is_popup_open = False  # A menu or a dialog has the mouse and the keys.
@@ -200,9 +210,30 @@ class UiContext:
 
     # The layout.
 
+    @property
+    def card_area(self) -> Rect:
+        """The rectangle over which cards and messages float: that of all the panes together."""
+        return self.panes[0].rect.union(self.panes[-1].rect)
+
     def set_canvas(self, rect: Rect) -> None:
-        """Record the part of the window that the layout has given to the cells."""
-        self.canvas = rect
+        """Record the part of the window that the layout has given to the cells, as one pane."""
+        self.set_panes([Pane(self.editor.tab, rect)])
+
+    def set_panes(self, panes: Sequence[Pane]) -> None:
+        """Record where the layout has put the cells of each tab that is on screen."""
+        self.panes = panes
+        self.canvas = next(rect for tab, rect in panes if tab is self.editor.tab)
+
+    def pane_at(self, x: float, y: float) -> Pane | None:
+        """Return the pane that holds a point, if there is one, even if a card is in the way."""
+        pixel = Rect(int(x), int(y), 1, 1)
+        return next((pane for pane in self.panes if pane.rect.contains(pixel)), None)
+
+    def position_in_pane(self, x: float, y: float) -> Point:
+        """Return a point's offset from the corner of its pane, or if it is in none, of `canvas`."""
+        pane = self.pane_at(x, y)
+        rect = pane.rect if pane else self.canvas
+        return x - rect.x, y - rect.y
 
     def set_minimap(self, rect: Rect | None) -> None:
         """Record where the minimap is, or with None that it is hidden."""
@@ -276,12 +307,12 @@ class UiContext:
                 draw_list.pop_clip_rect()
 
     def is_on_canvas(self, x: float, y: float) -> bool:
-        """Return whether a point is on the canvas, with no card, menu or dialog in the way."""
+        """Return whether a point is in a pane, with no card, menu or dialog in the way."""
         if self.is_popup_open or self.editor.dialogs.current:
             return False
         pixel = Rect(int(x), int(y), 1, 1)
         is_covered = any(rect.contains(pixel) for rect in self._window_rects)
-        return self.canvas.contains(pixel) and not is_covered
+        return self.pane_at(x, y) is not None and not is_covered
 
     # Actions.
 

@@ -113,7 +113,8 @@ class Panels:
         if has_timeline:
             self._timeline.draw(Rect(left, canvas_bottom, canvas.width, ui.px(_TIMELINE_HEIGHT)))
         self._sidebar.draw(Rect(right, top, width - right, bottom - top))
-        toolbars.draw_tool_options(ui)
-        toolbars.draw_state_palette(ui)
+        if ui.editor.tab.shot_preview.seconds is None:  # Nothing may cover a preview of the film.
+            toolbars.draw_tool_options(ui)
+            toolbars.draw_state_palette(ui)
         draw_people_card(ui)
         self._guide_card.draw()
