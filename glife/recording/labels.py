@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from glife.core import Rect
 from glife.render import Camera, Size
 
 # The direction (dx, dy) from a cell to its label, by the name of the side.
@@ -40,6 +41,9 @@ class CellLabel:
     zoom: float | None = None
     # From `at` to the text, in cells, in place of `side`. A line joins the two.
     offset: tuple[float, float] | None = None
+    # The cells of the object that it names, counted from `at`. The text and the line keep off them.
+    # None stands for the one cell `at`.
+    extent: Rect | None = None
 
 
 class PlacedLabel(NamedTuple):
