@@ -101,12 +101,12 @@ def test_sparse_machinery_is_bright_when_zoomed_out(gpu, theme):
 
 
 @pytest.mark.slow
-def test_the_paused_galaxy_is_bright_up_to_a_thousand_pixels_high(device):
+def test_the_paused_galaxy_is_bright_up_to_two_thousand_pixels_high(device):
     """Its dense frames must not pass for the whole scene."""
     engine = start(HashLifeEngine(), glife.load(GOLLYS_FOLDER / "metapixel-galaxy.mc.gz"))
     engine.step(479264)
     box = engine.bounds
-    for height in (360, 720, 1000):
+    for height in (360, 720, 1000, 1400, 2000):
         camera = Camera(box.x + box.width / 2, box.y + box.height / 2, height / box.height)
         renderer = Renderer(device, engine)
         picture = renderer.render_frame((height, height), camera, MIDNIGHT)

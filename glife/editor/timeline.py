@@ -232,7 +232,7 @@ class Timeline:
     def furthest_generation(self) -> int:
         """The latest generation that has been reached on the current branch."""
         return max(
-            self.populations.samples[-1][0], self.branch[-1].generation, self.engine.generation
+            self.populations.last_generation, self.branch[-1].generation, self.engine.generation
         )
 
     @property

@@ -37,6 +37,12 @@ _SPARSE_LOG_EXPOSURE_RANGE = math.log(1.25), math.log(1.55)
 _PATCHY_LOG_CORRECTION = math.log(1.4)
 # The uniformities over which `_PATCHY_LOG_CORRECTION` fades from its full value to 0.
 _PATCHY_UNIFORMITY_RANGE = 0.35, 0.5
+# A few dense parts can dominate the mean of a view that is mostly sparse, such as the frames round
+# metapixels. So the exposure is raised until the median lit pixel is this many times as bright as
+# ash, in a view where that pixel is much less dense than in ash.
+_MEDIAN_BRIGHTNESS = 2.3
+# The ratios of ash's median lit density to the view's over which that goes to its full effect.
+_SPARSE_MEDIAN_RANGE = 1.35, 1.65
 # The number of lit samples at which the metered log exposure is halved. Few samples pull the
 # exposure towards 1, so that a lone spaceship does not make the view flicker.
 _HALF_EFFECT_SAMPLES = 40
@@ -82,6 +88,7 @@ def meter_log_exposure(densities: NDArray[np.float32], zoom: float) -> float:
     uniform_weight = np.interp(uniformity, _UNIFORMITY_RANGE, (0, 1)) * (1 - sparse_weight)
     log_exposure += uniform_weight * math.log(_UNIFORM_VIEW_FACTOR)
     log_exposure += sparse_weight * (1 - min(zoom, 1)) ** 8 * math.log(_SPARSE_VIEW_FACTOR)
+    log_exposure += _log_boost_for_median(float(np.median(lit)), log_exposure, zoom)
     return float(log_exposure) * len(lit) ** 2 / (len(lit) ** 2 + _HALF_EFFECT_SAMPLES**2)
 
 
@@ -128,6 +135,17 @@ class AutoExposure:
 def _ash_density(zoom: float) -> float:
     """Return the density of a typical lit pixel of ash at this zoom."""
     return 0.029 + 0.55 * min(zoom, 1.0) ** 1.55
+
+
+def _log_boost_for_median(median_density: float, log_exposure: float, zoom: float) -> float:
+    """Return what to add to a view's log exposure, given the median density of its lit pixels."""
+    wanted = min(
+        _MEDIAN_BRIGHTNESS * _ash_density(zoom) / median_density, _METERED_EXPOSURE_RANGE[1]
+    )
+    # Closer in, more of ash's lit pixels are only the dim edges of its objects. The curve is a fit.
+    ash_median_density = _ash_density(zoom) / (1 + 17 * zoom**1.45)
+    weight = float(np.interp(ash_median_density / median_density, _SPARSE_MEDIAN_RANGE, (0, 1)))
+    return weight * max(math.log(wanted) - log_exposure, 0.0)
 
 
 def _uniformity(densities: NDArray[np.float32]) -> float:

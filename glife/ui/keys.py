@@ -98,6 +98,7 @@ KEYS = {
         "save-as": ["Ctrl+Shift+S"],
         "about-pattern": ["I"],  # Show and edit the pattern's name, author and comments.
         "screenshot": ["F12"],
+        "record-gif": ["Shift+F12"],
         "find-action": ["Ctrl+P"],
         "help": ["H", "F1", "?"],
         "quit": ["Ctrl+Q"],

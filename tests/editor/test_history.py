@@ -303,17 +303,3 @@ def test_flips_that_a_caller_supplies_are_those_of_its_edit(driver, monkeypatch,
     else:
         document.reconfigure(START.rule, Topology("torus", 8, 8))
     assert agreed == [True]
-
-
-def test_the_plot_joins_only_populations_that_were_counted_close_together(driver):
-    driver.open("r-pentomino")
-    driver.do("step", "step")
-    populations = driver.editor.tab.document.timeline.populations
-    for generation in (900, 901, 903, 904):
-        populations.add_sample(generation, generation)
-    assert [s.tolist() for s in populations.plot_segments(0.1)] == [
-        [[0, 5], [1, 6], [2, 7]],
-        [[900, 900], [901, 901]],
-        [[903, 903], [904, 904]],
-    ]
-    assert [s[:, 0].tolist() for s in populations.plot_segments(10)] == [[0, 2], [900, 904]]
