@@ -160,6 +160,10 @@ class Document:
         self.save_points = SavePoints()
         self.shot = ShotPlan()
         self.saved_shot = self.shot  # The plan as it was when it was last opened or saved.
+        # Whether a shot has just been opened, and the keyframes panel has yet to show it.
+        self.wants_keyframes_panel = False
+        # The gallery name or the absolute path of the pattern that was opened, if it has either.
+        self.source: str | None = None
         self._submit_edit = submit_edit
         self.lock_count = 0  # While this is above 0, a shared board does not update the document.
         self._reset_history(pattern)
@@ -181,7 +185,7 @@ class Document:
         saved_position = self.save_points.position_in(self.path)
         if saved_position is not None and not saved_position.tip.is_in(branch):
             return True  # The file has an edit that has since been undone.
-        if not self.save_points.is_saved(self.timeline.last_applied, self.engine.generation):
+        if not self._is_generation_saved:
             return True
         return not self.save_points.has_change(branch[-1])
 
@@ -326,6 +330,26 @@ class Document:
         """
         return self.iter_locked(self.timeline.iter_seek(to))
 
+    def iter_follow(self, generation: int) -> Work[None]:
+        """Go to `generation` to keep up with another document, which is no act of the user's.
+
+        So it is no undo step, it keeps the steps that can be redone, and it makes nothing unsaved.
+        """
+        self.begin_step()
+        was_saved = self._is_generation_saved
+
+        def note_position() -> None:
+            self._step_start = self._undo_state
+            self._followed_position = self.timeline.position if was_saved else None
+
+        try:
+            with contextlib.closing(self.iter_go_to_generation(generation)) as work:
+                for fraction_done in work:
+                    note_position()
+                    yield fraction_done
+        finally:
+            note_position()
+
     def paint(self, cells: Cells, mode: PaintMode, cleared: Rect | None = None) -> None:
         """Combine `cells` with the universe, after emptying the rectangle `cleared`.
 
@@ -430,6 +454,13 @@ class Document:
         return replace(now, metadata=self.metadata)
 
     @property
+    def _is_generation_saved(self) -> bool:
+        """Whether a file leads to the generation shown, or led to the one before `iter_follow`."""
+        if self.timeline.position == self._followed_position:
+            return True
+        return self.save_points.is_saved(self.timeline.last_applied, self.engine.generation)
+
+    @property
     def _undo_state(self) -> UndoState:
         """The document's present state, in the form that an undo step stores."""
         return UndoState(self.timeline, self.timeline.position, self.metadata, self.shot)
@@ -445,6 +476,8 @@ class Document:
         self.metadata = pattern.metadata
         self.saved_metadata = pattern.metadata
         self.extent = pattern.extent_with_margins
+        # Where `iter_follow` left the universe, if what it showed before that was saved.
+        self._followed_position: Position | None = None
         self._undo_stack = []
         self._redo_stack = []
         self._open_step("Run")

@@ -132,6 +132,7 @@ class _LabelTable(TomlTable):
     # If given, the text scales with the cells, and has `size` at this zoom.
     zoom: _Zoom | None = None
     offset: _Point | None = None  # From `at` to the text, in cells.
+    extent: _Region | None = None  # The cells of the object that it names, counted from `at`.
 
 
 def read_script(path: str | os.PathLike[str]) -> Script:
@@ -268,6 +269,8 @@ def _parse_label(table: dict[str, Any], error_location: str) -> CellLabel:
     )
     with errors_at_key(error_location, "side"):
         side = _parse_position(given.side, LABEL_SIDES)
+    with errors_at_key(error_location, "extent"):
+        extent = None if given.extent is None else as_rect(given.extent, "an extent")
     if given.end is not None and given.end <= (given.start or 0):
         raise key_error(error_location, "end", "it must be after the label's start")
     generations = None
@@ -289,6 +292,7 @@ def _parse_label(table: dict[str, Any], error_location: str) -> CellLabel:
         since=int(given.since),
         zoom=given.zoom,
         offset=given.offset,
+        extent=extent,
     )
 
 
