@@ -19,8 +19,11 @@ from glife.core.snapshot import Snapshot
 _ROW_NUMBERS = np.arange(BLOCK, dtype=np.uint64)  # Of the rows in one block.
 
 
-def turn_hexagons(pattern: Snapshot, sixths: int) -> Snapshot:
-    """Return the pattern rotated clockwise by so many turns of 60 degrees."""
+def turn_hexagons(pattern: Snapshot, sixths: int, guide: Snapshot | None = None) -> Snapshot:
+    """Return the pattern rotated clockwise by so many turns of 60 degrees.
+
+    With a `guide`, each cell goes where it would go if it were a cell of that pattern.
+    """
     half_turns, remainder = divmod(sixths % 6, 3)
 
     def turn(cells: Cells) -> Cells:
@@ -29,29 +32,35 @@ def turn_hexagons(pattern: Snapshot, sixths: int) -> Snapshot:
             cells = _shear(cells.transposed()).mirrored_x()
         return cells.mirrored_x().mirrored_y() if half_turns else cells
 
-    return _map_about_middle(pattern, turn)
+    return _map_about_middle(pattern, turn, guide or pattern)
 
 
-def flip_hexagons(pattern: Snapshot, axis: str) -> Snapshot:
-    """Return the pattern's mirror image: left to right for "x", and top to bottom for "y"."""
+def flip_hexagons(pattern: Snapshot, axis: str, guide: Snapshot | None = None) -> Snapshot:
+    """Return the pattern's mirror image: left to right for "x", and top to bottom for "y".
+
+    With a `guide`, each cell goes where it would go if it were a cell of that pattern.
+    """
 
     def flip(cells: Cells) -> Cells:
         sheared = _shear(cells)
         return sheared.mirrored_x() if axis == "x" else sheared.mirrored_y()
 
-    return _map_about_middle(pattern, flip)
+    return _map_about_middle(pattern, flip, guide or pattern)
 
 
-def _map_about_middle(pattern: Snapshot, change: Callable[[Cells], Cells]) -> Snapshot:
-    """Apply `change` to the cells, and put the middle of their bounding box back where it was."""
-    old = pattern.bounds
+def _map_about_middle(
+    pattern: Snapshot, change: Callable[[Cells], Cells], guide: Snapshot
+) -> Snapshot:
+    """Apply `change` to the cells, with the move that puts the middle of `guide` back."""
+    old = guide.bounds
     if old is None:
         return pattern
     # Near the origin, a shear cannot carry the cells out of the range of coordinates.
     middle_x = old.x + old.width // 2
     middle_y = old.y + old.height // 2
     cells = change(pattern.cells.moved(-middle_x, -middle_y))
-    new = cells.bounds
+    guide_cells = cells if guide is pattern else change(guide.cells.moved(-middle_x, -middle_y))
+    new = guide_cells.bounds
     assert new is not None
     cells = cells.moved(middle_x - new.x - new.width // 2, middle_y - new.y - new.height // 2)
     return replace(pattern, cells=cells, extent=pattern.extent and cells.bounds)
