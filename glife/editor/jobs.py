@@ -30,6 +30,7 @@ class Job:
     name: str  # Shown beside its progress bar.
     work: Work[None]
     writes_file: bool = False  # Whether it writes a file, in which case quitting waits for it.
+    opens_document: bool = False  # Whether it gives its tab a new document.
     target_generation: int | None = None  # The generation that it is going to, if any.
     fraction_done: float | None = None  # From 0 to 1, or None if it is unknown.
     started: float = field(default_factory=time.monotonic)  # When the job was created.
@@ -42,11 +43,22 @@ class Jobs:
         self._messages = messages
         self.current: Job | None = None
         self._on_success: Callable[[], None] | None = None
+        self.is_working = False  # Whether a job's own code is executing now.
 
     @property
     def target_generation(self) -> int | None:
         """The generation that the current job is going to, if it is going to one."""
         return self.current.target_generation if self.current else None
+
+    @property
+    def is_writing_file(self) -> bool:
+        """Whether the current job writes a file."""
+        return bool(self.current and self.current.writes_file)
+
+    @property
+    def is_opening_document(self) -> bool:
+        """Whether the current job gives the tab a new document."""
+        return bool(self.current and self.current.opens_document)
 
     def start(self, job: Job) -> None:
         """Start a job, cancelling any other, and work on it briefly before returning."""
@@ -73,14 +85,19 @@ class Jobs:
         on_success = self._on_success
         deadline = time.perf_counter() + seconds
         self.current = None  # The job may start another as it ends.
-        with self._messages.report_errors():
-            for fraction_done in job.work:
-                job.fraction_done = fraction_done
-                if time.perf_counter() >= deadline:
-                    self.current = job
-                    return
-            if on_success:
-                on_success()
+        was_working = self.is_working
+        self.is_working = True
+        try:
+            with self._messages.report_errors():
+                for fraction_done in job.work:
+                    job.fraction_done = fraction_done
+                    if time.perf_counter() >= deadline:
+                        self.current = job
+                        return
+                if on_success:
+                    on_success()
+        finally:
+            self.is_working = was_working
 
 
 class _CancelledError(Exception):

@@ -53,6 +53,10 @@ class Tab:
     pattern replaces `document`, `selection`, `bookmarks` and `script_player`, and sharing replaces
     `session`, so look those up each time that they are needed.
 
+    A tab that is not on screen is *hidden*. It does no work, except to write a file, to open its
+    document, or to keep up with a shared board.
+
+    `empty` is a pattern with no cells, which gives the first document its rule.
     `size` is the canvas's size in pixels, `engine_name` names the kind of engine to begin with, and
     `memory` is the memory budget in bytes. Either of those two may be None, for the default. Any
     thread may call `wake` to ask for a `tick`. `new_engine` makes an *engine*, which holds a
@@ -61,6 +65,7 @@ class Tab:
 
     def __init__(
         self,
+        empty: Snapshot,
         size: Size,
         *,
         new_engine: EngineFactory,
@@ -92,7 +97,11 @@ class Tab:
         self.ghost: Snapshot | None = None  # A pinned generation, drawn over the cells to compare.
         self.shot_preview = ShotPreview(self.viewport)
         self.session: Session = LocalSession(self)
-        self.replace_document(new_engine(Snapshot(), engine_name), Snapshot())
+        self._preview_state: object = None  # `_kept_state` as it was when the preview opened.
+        engine = new_engine(empty, engine_name)
+        if empty.rule != engine.rule:
+            engine.restore(empty)
+        self.replace_document(engine, empty)
         self.document.save_points.record(None, self.document.timeline.position)
 
     @property
@@ -107,13 +116,36 @@ class Tab:
 
     @property
     def title(self) -> str:
-        """The document's name, marked if it has unsaved edits or is shared."""
+        """The document's name, marked if it has unsaved work or is shared."""
         title = self.document.title
-        if self.document.unsaved:
+        if self.has_unsaved_work:
             title += " *"
         if self.session.is_shared:
             title += " (shared)"
         return title
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        """Whether closing the tab would lose edits, keyframes or labels."""
+        return self.document.unsaved or self.document.has_unsaved_shot
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the tab is empty and untouched, so that a pattern may open in it."""
+        document = self.document
+        has_history = document.undo_name or document.redo_name
+        has_content = document.path or self.engine.nonempty_cell_count or not document.shot.is_empty
+        return not (has_history or has_content or self._is_in_use)
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether the tab holds a gallery pattern that the user has only looked at and run.
+
+        The next pattern from the gallery replaces it.
+        """
+        document = self.document
+        is_edited = self.has_unsaved_work or document.timeline.branch[-1].parent
+        return self._preview_state == self._kept_state and not (is_edited or self._is_in_use)
 
     @property
     def scene_bounds(self) -> Rect | None:
@@ -134,6 +166,34 @@ class Tab:
             self.population_survey.next_tick_in,
             self.shot_preview.next_tick_in,
         )
+
+    @property
+    def next_hidden_tick_in(self) -> float:
+        """The seconds until `tick_hidden` has something to do."""
+        if self._has_job_while_hidden:
+            return 0.0
+        return self.session.next_tick_in if self.session.is_shared else math.inf
+
+    def tick_hidden(self, budget: float) -> None:
+        """Do the work that goes on in a hidden tab, for about `budget` seconds."""
+        if self._has_job_while_hidden:
+            self.jobs.work_for(budget)
+        if self.session.is_shared:
+            self.session.tick(0.0, budget)
+
+    def hide(self) -> None:
+        """Stop the background work of a tab that leaves the screen. Its next `tick` resumes it."""
+        self.controller.release()
+        self.controller.move_pointer(None)
+        self.population_survey.stop()
+
+    def mark_as_preview(self) -> None:
+        """Let the next pattern from the gallery replace this one, unless the user changes it."""
+        self._preview_state = self._kept_state
+
+    def keep(self) -> None:
+        """Stop the tab from being a preview."""
+        self._preview_state = None
 
     def tick(self, seconds: float, budget: float) -> None:
         """Advance the job, the run, the census and the camera by one frame.
@@ -240,6 +300,7 @@ class Tab:
         self.shot_preview.end()
         self.ghost = None
         self.tour.end()
+        self.keep()
         self._update_cell_shape()
         self.viewport.fit(self.scene_bounds)
         self.viewport.jump_to_target()
@@ -282,6 +343,24 @@ class Tab:
         self.leave_session()
         self.engine.close()
 
+    @property
+    def _is_in_use(self) -> bool:
+        """Whether a job or other people are using the document."""
+        return bool(self.jobs.current) or self.session.is_shared
+
+    @property
+    def _kept_state(self) -> object:
+        """What the user can give a tab, other than edits, that would be lost with it."""
+        return self.document.path, self.document.shot, self.bookmarks.all
+
+    @property
+    def _has_job_while_hidden(self) -> bool:
+        """Whether there is a job that must go on while the tab is hidden."""
+        jobs = self.jobs
+        # Any job may lock the document, and so hold up everyone at a shared board.
+        holds_up_others = bool(jobs.current) and self.session.is_shared
+        return jobs.is_writing_file or jobs.is_opening_document or holds_up_others
+
     def _update_cell_shape(self) -> None:
         """Show hexagons under a hexagonal rule, unless the user has turned them off."""
         is_hexagonal = family_of(self.engine.rule).is_hexagonal
@@ -312,6 +391,11 @@ class Session(abc.ABC):
 
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
+
+    @property
+    def is_host(self) -> bool:
+        """Whether this user is sharing the document with guests."""
+        return self.is_shared and not self.is_guest
 
     @property
     @abc.abstractmethod
@@ -438,7 +522,8 @@ class LocalSession(Session):
         self._running = False
 
     def on_document_opened(self) -> None:
-        """Do nothing, since nobody else needs to know."""
+        """Pause, since it was the old pattern that was running."""
+        self._running = False
 
     def close(self) -> None:
         self._running = False

@@ -88,6 +88,7 @@ class EditorApp:
                 backend.request_frame,
             )
             stack.callback(self.editor.shut_down)
+            self._last_ticked_tab = self.editor.tab
             self._imgui_context = _create_imgui_context()
             stack.callback(imgui.destroy_context, self._imgui_context)
             self._imgui_renderer = ImguiRenderer(device)
@@ -129,6 +130,8 @@ class EditorApp:
         editor = self.editor
         with editor.messages.claim_notices():
             run_to_end(loading.iter_open_document(editor.tab, read_result, source))
+            if source is None and run and not on_open:  # The user did not choose this pattern.
+                editor.tab.mark_as_preview()
             if on_open:
                 on_open(editor)
             for text in read_result.notes:
@@ -174,9 +177,12 @@ class EditorApp:
         if editor.participants:  # A shared board keeps its own time.
             was_idle = not editor.tab.viewport.moving
         else:
-            was_idle = editor.next_tick_in == math.inf
+            was_idle = editor.next_shown_tick_in == math.inf
         self._router.route(events)
-        if was_idle:  # A zoom or a run that began just now has not had the time spent idle.
+        has_switched_tab = editor.tab is not self._last_ticked_tab
+        self._last_ticked_tab = editor.tab
+        # A zoom or a run that began or resumed just now has not had the time since the last frame.
+        if was_idle or has_switched_tab:
             seconds = min(seconds, _MAX_SECONDS_AFTER_IDLE)
         budget = _WORK_TO_DRAWING_RATIO * self._drawing_seconds
         editor.tick(seconds, min(max(budget, _MIN_WORK_SECONDS), _MAX_WORK_SECONDS))
@@ -241,7 +247,7 @@ class EditorApp:
     def _finish_frame(self) -> float:
         """Autosave, save the settings unless busy, and return the seconds until the next frame."""
         editor = self.editor
-        autosaved = editor.tab.autosave()
+        autosaved = editor.autosave()
         self._extra_frames -= 1
         canvas_is_behind = not (editor.duel or self._canvas.is_up_to_date)
         if self._extra_frames > 0 or self._capture.live_recording or canvas_is_behind:

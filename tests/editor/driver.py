@@ -5,11 +5,12 @@ import numpy as np
 from glife import Pattern
 from glife.api import snapshot_of
 from glife.editor import Actions, Capture, Editor, Storyboard
-from glife.editor.commands import opening
+from glife.editor.commands import destination, opening
 from glife.editor.settings import SettingsFile
 from glife.engine import engine_for
 from glife.formats import ReadResult
 from glife.render import Camera
+from glife.system import user_path
 
 
 class EditorDriver:
@@ -51,9 +52,10 @@ class EditorDriver:
         return [message.text for message in self.editor.messages.recent if message.error]
 
     def wait(self):
-        """Tick until the current job has finished."""
-        while self.editor.active_screen.jobs.current:
-            self.editor.tick(0, 0.05)
+        """Tick until the current job, and whatever was waiting for it, has finished."""
+        editor = self.editor
+        while editor.active_screen.jobs.current or editor.has_waiting_work:
+            editor.tick(0, 0.05)
 
     def do(self, *names):
         """Perform some actions by name, waiting for each."""
@@ -66,9 +68,13 @@ class EditorDriver:
         self.wait()
 
     def open(self, source):
+        """Open a pattern or a name. A tab that has the file is closed, so that it is read again."""
         if isinstance(source, Pattern):
             opening.open_from_reader(self.editor, lambda: ReadResult(snapshot_of(source)))
         else:
+            holder = destination.find_tab_with_file(self.editor, user_path(source))
+            if holder and not holder.session.is_shared:
+                self.editor.close_tab(holder)
             opening.open_by_name(self.editor, source)
         self.wait()
 

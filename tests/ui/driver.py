@@ -133,7 +133,9 @@ class Driver:
         while quiet_frames < _LAYOUT_FRAMES:
             assert time.monotonic() < deadline, "the editor never finished with the events"
             working = finish_jobs and (
-                self.editor.active_screen.jobs.current or self.tab.viewport.moving
+                self.editor.active_screen.jobs.current
+                or self.editor.has_waiting_work
+                or self.tab.viewport.moving
             )
             quiet_frames = 0 if working or self.app.has_queued_events else quiet_frames + 1
             self.frame()

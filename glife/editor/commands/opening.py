@@ -1,12 +1,13 @@
-"""The commands that open, recover and close documents, asking before unsaved work is lost.
+"""The commands that open patterns and recover unsaved work, each in a tab of its own.
 
 A *tab* holds one open document. An *orphan* is an autosave file that a crashed editor has left. The
-*gallery* is the collection of built-in patterns.
+*gallery* is the collection of built-in patterns, and a *preview* is a tab with one of those, which
+the next one replaces.
 """
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,17 +18,23 @@ from glife.core.rule import MissingRuleError
 from glife.core.rules.rule_file import RULE_EXTENSIONS
 from glife.core.rules.rule_search import rule_names_in
 from glife.editor.commands import added_rules, pasting, scripts
+from glife.editor.commands.closing import request_quit as request_quit
+from glife.editor.commands.destination import (
+    choose_tab_to_replace,
+    find_tab_with_file,
+    start_in_tab,
+)
 from glife.editor.commands.loading import iter_open_document, iter_recover
-from glife.editor.commands.saving import confirm_unsaved_work
-from glife.editor.commands.sharing import confirm_leaving
-from glife.editor.dialogs import OpenFile, Question, loss_question, zip_choice
+from glife.editor.dialogs import Callback, OpenFile, Question, loss_question, zip_choice
 from glife.editor.editor import Editor
-from glife.editor.jobs import Job, iter_in_background
+from glife.editor.jobs import iter_in_background
 from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
 from glife.formats import ReadResult, RuleFileError, SeveralPatternsError, ZipOfRulesError
 from glife.sources import LoadOptions, empty_board
 from glife.system import LossError, Work, user_path
+
+_MAX_LISTED_ORPHANS = 8  # The most that the offer of recovery names.
 
 
 def open_from_reader(
@@ -36,48 +43,72 @@ def open_from_reader(
     source: str | None = None,
     on_opened: Callable[[Tab], None] | None = None,
 ) -> None:
-    """Ask about unsaved work, then call `read` on a thread and open the pattern it returns.
+    """Call `read` on a thread, and open the pattern that it returns.
 
     `source` is the file name, gallery name or apgcode that `read` reads, if it reads one.
     `on_opened` is called with the tab once it holds the pattern.
     """
-    tab = editor.tab
 
-    def iter_open() -> Work[None]:
+    def iter_open(tab: Tab) -> Work[None]:
         read_result = yield from iter_in_background(lambda _: read())
         yield from iter_open_document(tab, read_result, source)
         if on_opened:
             on_opened(tab)
 
-    confirm_unsaved_work(editor, lambda: tab.start_job(Job("Opening", iter_open())))
+    choose_tab_to_replace(editor, partial(start_in_tab, editor, "Opening", iter_open))
 
 
-def open_by_name(editor: Editor, source: str | Path) -> None:
-    """Open a file, a gallery name or an apgcode, after asking about unsaved work.
+def open_by_name(
+    editor: Editor, source: str | Path, *, is_preview: bool = False, in_own_tab: bool = False
+) -> None:
+    """Open a file, a gallery name or an apgcode, or switch to the tab that has the file already.
 
-    For a folder of rules, offer to add it.
+    For a folder of rules, offer to add it. With `is_preview`, the pattern replaces a preview and
+    becomes one. With `in_own_tab` it replaces nothing, not even the board that a host is sharing.
     """
     path = user_path(source)
+    start = partial(start_opening, editor, source, LoadOptions(), is_preview=is_preview)
+    holder = find_tab_with_file(editor, path)
     if os.path.isdir(path) and rule_names_in(path):  # noqa: PTH112 - never raises
         added_rules.offer_to_add(editor, path)
     elif scripts.is_script(path):
         scripts.open_script(editor, path, partial(open_from_reader, editor))
+    elif holder and (in_own_tab or not editor.tab.session.is_host):
+        editor.switch_tab(holder)
+        editor.messages.show(f"{path.name} is already open")
+    elif in_own_tab:
+        start()
     else:
-        confirm_unsaved_work(editor, lambda: start_opening(editor, source, LoadOptions()))
+        choose_tab_to_replace(editor, start, is_preview=is_preview)
 
 
-def start_opening(editor: Editor, source: str | Path, options: LoadOptions) -> None:
-    """Start the job that opens a source in place of the document, whether or not that is saved.
+def open_several(editor: Editor, sources: Sequence[str | Path]) -> None:
+    """Open some files, such as dropped ones, one after another. Each of several gets a tab."""
+    if len(sources) == 1:
+        open_by_name(editor, sources[0])
+        return
+    for source in sources:
+        editor.call_when_free(open_by_name, editor, source, in_own_tab=True)
+
+
+def start_opening(
+    editor: Editor,
+    source: str | Path,
+    options: LoadOptions,
+    replaced_tab: Tab | None = None,
+    *,
+    is_preview: bool = False,
+) -> None:
+    """Start the job that opens a source, in a tab of its own or else in `replaced_tab`.
 
     If the user can help, it asks: to accept a loss, to choose among a zip's patterns, or to find
-    a rule. A rule file opens as an empty board.
+    a rule. A rule file opens as an empty board. `is_preview` makes the tab a preview.
     """
-    tab = editor.tab
 
     def start_again(source: str | Path = source, options: LoadOptions = options) -> None:
-        start_opening(editor, source, options)
+        start_opening(editor, source, options, replaced_tab, is_preview=is_preview)
 
-    def iter_open() -> Work[None]:
+    def iter_open(tab: Tab) -> Work[None]:
         try:
             read_result = yield from iter_in_background(lambda _: tab.read_source(source, options))
         except RuleFileError as error:
@@ -95,8 +126,10 @@ def start_opening(editor: Editor, source: str | Path, options: LoadOptions) -> N
             added_rules.offer_to_find(editor, error.rule_name, start_again)
         else:
             yield from iter_open_document(tab, read_result, str(source))
+            if is_preview:
+                tab.mark_as_preview()
 
-    tab.start_job(Job("Opening", iter_open()))
+    start_in_tab(editor, "Opening", iter_open, replaced_tab)
 
 
 def open_clipboard(editor: Editor) -> None:
@@ -117,46 +150,80 @@ def ask_to_open(editor: Editor) -> None:
     editor.dialogs.ask(OpenFile(extensions, lambda path: open_by_name(editor, path)))
 
 
-def request_quit(editor: Editor) -> None:
-    """Quit, after waiting for any file being written and asking about what would be lost."""
-    jobs = editor.active_screen.jobs
-    if jobs.current and jobs.current.writes_file:
-        jobs.call_on_success(lambda: request_quit(editor))
-        editor.messages.show("glife will close once the file is written")
-        return
-    jobs.cancel()
-    confirm_leaving(editor, lambda: confirm_unsaved_work(editor, editor.request_close))
-
-
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
-    """Offer each orphan in turn, until the user recovers one.
+    """Offer to recover the orphans, each into a tab of its own: all together, or one by one.
 
-    The remaining orphans are left for the next start. If none is recovered, the dialog that was
-    open before the offers is shown again.
+    The dialog that was open before the offer is shown again afterwards.
     """
     if not orphans:
         return
     interrupted_dialog = editor.dialogs.current
-    orphan, *others = orphans
+    chosen: list[Orphan] = []
 
-    def recover() -> None:
-        for other in others:
-            other.release(discard=False)
-        editor.tab.start_job(Job("Recovering", iter_recover(editor.tab, orphan)))
-
-    def skip(*, discard: bool) -> None:
-        orphan.release(discard=discard)
-        if interrupted_dialog:
+    def finish() -> None:
+        for orphan in chosen:
+            editor.call_when_free(_start_recovery, editor, orphan)
+        if interrupted_dialog and chosen:
+            editor.call_when_free(editor.dialogs.ask, interrupted_dialog)
+        elif interrupted_dialog:
             editor.dialogs.ask(interrupted_dialog)
-        offer_recovery(editor, others)
 
-    answers = {
-        "Recover": recover,
-        "Discard": lambda: skip(discard=True),
-        "Later": lambda: skip(discard=False),
-    }
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))
+    def recover_all() -> None:
+        chosen.extend(orphans)
+        finish()
+
+    def leave_all() -> None:
+        for orphan in orphans:
+            orphan.release(discard=False)
+        finish()
+
+    def offer_each(remaining: list[Orphan]) -> None:
+        if not remaining:
+            finish()
+            return
+        orphan, *others = remaining
+
+        def recover() -> None:
+            chosen.append(orphan)
+            offer_each(others)
+
+        def skip(*, discard: bool) -> None:
+            orphan.release(discard=discard)
+            offer_each(others)
+
+        answers = {
+            "Recover": recover,
+            "Discard": lambda: skip(discard=True),
+            "Later": lambda: skip(discard=False),
+        }
+        _ask_about_orphans(editor, [orphan], answers)
+
+    if len(orphans) == 1:
+        offer_each(orphans)
+    else:
+        answers = {
+            "Recover All": recover_all,
+            "Choose or Discard...": lambda: offer_each(orphans),
+            "Later": leave_all,
+        }
+        _ask_about_orphans(editor, orphans, answers)
+
+
+def _ask_about_orphans(
+    editor: Editor, orphans: list[Orphan], answers: Mapping[str, Callback]
+) -> None:
+    """List some orphans, with the time of each, above the buttons for `answers`."""
+    lines = []
+    for orphan in orphans[:_MAX_LISTED_ORPHANS]:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(orphan.modified))
+        lines.append(f"{orphan.title}, from {when}")
+    if len(orphans) > len(lines):
+        lines.append(f"and {len(orphans) - len(lines)} more")
     detail = "glife was closed before these edits were saved."
-    editor.dialogs.ask(
-        Question("Recover unsaved work", f"{orphan.title}, from {when}", answers, detail)
-    )
+    editor.dialogs.ask(Question("Recover unsaved work", "\n".join(lines), answers, detail))
+
+
+def _start_recovery(editor: Editor, orphan: Orphan) -> None:
+    """Start the job that recovers an orphan, in a new tab or in place of a preview."""
+    preview = editor.tab if editor.tab.is_preview else None
+    start_in_tab(editor, "Recovering", lambda tab: iter_recover(tab, orphan), preview)

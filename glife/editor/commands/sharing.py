@@ -13,11 +13,12 @@ from glife.core.soup import random_seed
 from glife.duel import LEVELS, ComputerContest, Level, LocalContest
 from glife.duel.recording import record_game
 from glife.editor.commands.action import Action
-from glife.editor.commands.saving import confirm_unsaved_work
+from glife.editor.commands.destination import start_in_tab
 from glife.editor.dialogs import Join, Question, SaveFile, Share, do_nothing
-from glife.editor.editor import Editor
+from glife.editor.editor import DuelScreen, Editor
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.shared_session import SharedSession
+from glife.editor.tab import Tab
 from glife.sharing.client import Client
 from glife.sharing.network_duel import DuelGuest, DuelHost
 from glife.sharing.protocol import Person
@@ -38,8 +39,7 @@ def actions(editor: Editor) -> dict[str, Action]:
             editor.participants.toggle_panel()
 
     def leave_label() -> str | None:
-        session = editor.tab.session
-        return "Stop Sharing" if session.is_shared and not session.is_guest else None
+        return "Stop Sharing" if editor.tab.session.is_host and not editor.duel else None
 
     ask = editor.dialogs.ask
     return {
@@ -61,7 +61,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         ),
         "leave": Action(
             "Leave",
-            lambda: confirm_leaving(editor, editor.leave_duel_or_session),
+            lambda: confirm_leaving(editor, editor.active_screen, editor.leave_duel_or_session),
             lambda: editor.participants or editor.duel,
             current_label=leave_label,
             works_in_duel=True,
@@ -107,7 +107,7 @@ def copy_invitation(editor: Editor) -> None:
 
 
 def join(editor: Editor, invitation: str, name: str) -> None:
-    """Connect to a shared board or a duel as `name`, after asking about unsaved work."""
+    """Connect to a shared board or a duel as `name`. A board gets a tab of its own."""
 
     def connect(on_progress: OnProgress) -> Client:
         client = Client(invitation, name, editor.memory)
@@ -118,17 +118,20 @@ def join(editor: Editor, invitation: str, name: str) -> None:
             raise
         return client
 
-    def iter_join() -> Work[None]:
+    def iter_join(tab: Tab) -> Work[None]:
         client = yield from iter_in_background(connect)
-        yield from iter_enter_session(editor, client)
+        yield from iter_enter_session(editor, client, tab)
 
     editor.settings.name = name
-    confirm_unsaved_work(editor, lambda: editor.tab.start_job(Job("Joining", iter_join())))
+    start_in_tab(editor, "Joining", iter_join)
 
 
-def iter_enter_session(editor: Editor, client: Client) -> Work[None]:
-    """Show the duel or the shared board that a connected client has joined."""
-    tab = editor.tab
+def iter_enter_session(editor: Editor, client: Client, tab: Tab | None = None) -> Work[None]:
+    """Show the duel or the shared board that a connected client has joined.
+
+    A board replaces the document in `tab`, which by default is the current one.
+    """
+    tab = tab or editor.tab
     if client.is_duel:
         editor.start_duel(DuelGuest(client, editor.messages.show_error), client)
         return
@@ -140,18 +143,12 @@ def iter_enter_session(editor: Editor, client: Client) -> Work[None]:
     tab.join_session(SharedSession(tab, client))
 
 
-def confirm_leaving(editor: Editor, proceed: Callable[[], None]) -> None:
-    """Call `proceed`, asking first if leaving would abandon a game or disconnect guests.
-
-    If the user had to be asked, the duel or the sharing is ended before `proceed` is called.
-    """
-
-    def leave_and_proceed() -> None:
-        editor.leave_duel_or_session()
-        proceed()
-
-    participants = editor.participants
-    contest = editor.duel.contest if editor.duel else None
+def confirm_leaving(editor: Editor, screen: Tab | DuelScreen, proceed: Callable[[], None]) -> None:
+    """Call `proceed`, asking first if leaving `screen` would abandon a game or any guests."""
+    if isinstance(screen, DuelScreen):
+        participants, contest = screen.participants, screen.contest
+    else:
+        participants, contest = screen.session.participants, None
     game = contest.match.game if contest and not contest.abandoned else None
     if game and game.turn and not game.is_over:
         text = "This game is not finished."
@@ -161,7 +158,7 @@ def confirm_leaving(editor: Editor, proceed: Callable[[], None]) -> None:
         proceed()
         return
     title = "Leave the duel?" if game else "Stop sharing?"
-    editor.dialogs.ask(Question(title, text, {"Yes": leave_and_proceed, "Cancel": do_nothing}))
+    editor.dialogs.ask(Question(title, text, {"Yes": proceed, "Cancel": do_nothing}))
 
 
 def ask_to_remove(editor: Editor, server: Server, person: Person) -> None:

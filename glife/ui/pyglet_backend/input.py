@@ -159,9 +159,9 @@ class InputHandler:
     on_text_motion_select = on_text_motion
 
     def on_file_drop(self, x: int, y: int, paths: list[str]) -> None:
-        """Add a `FileDrop` for the first of the files."""
-        if paths:
-            self._add_event(FileDrop(paths[0]))
+        """Add a `FileDrop` for each of the files."""
+        for path in paths:
+            self._add_event(FileDrop(path))
 
     def on_close(self) -> bool:
         """Add a `CloseRequest`, and keep the window open for the editor to decide."""

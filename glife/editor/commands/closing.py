@@ -1,0 +1,86 @@
+"""Closing a tab or the whole editor, after asking about whatever would be lost.
+
+A *tab* holds one open document. A *job* is a long operation that is done a little in each frame. A
+*duel* is a two-player game of Life, and a *shared board* is a document that several people edit.
+"""
+
+from collections.abc import Callable
+
+from glife.editor.commands.saving import confirm_unsaved_work
+from glife.editor.commands.sharing import confirm_leaving
+from glife.editor.editor import Editor
+from glife.editor.tab import Tab
+
+
+def request_close_tab(editor: Editor, tab: Tab) -> None:
+    """Close a tab, after waiting for any file being written and asking about what would be lost."""
+    if tab not in editor.tabs:
+        return
+    if tab.jobs.is_writing_file:
+        tab.jobs.call_on_success(lambda: editor.call_when_free(request_close_tab, editor, tab))
+        editor.messages.show("the tab will close once the file is written")
+    elif _has_something_to_lose(tab):
+        _confirm_closing(editor, tab, lambda: editor.close_tab(tab))
+    else:
+        editor.close_tab(tab)
+
+
+def request_quit(editor: Editor) -> None:
+    """Quit, after waiting for any file being written and asking about each tab in turn.
+
+    Nothing is closed or discarded until the last question is answered.
+    """
+    answered: dict[Tab, object] = {}  # The version of each tab's work that the user may discard.
+
+    def ask_next() -> None:
+        writer = next((tab for tab in editor.tabs if tab.jobs.is_writing_file), None)
+        if writer:
+            writer.jobs.call_on_success(lambda: editor.call_when_free(ask_next))
+            editor.messages.show("glife will close once the file is written")
+            return
+        # The user can go on working during a save, so an earlier answer may be out of date.
+        for tab in (editor.tab, *editor.tabs):
+            if _has_something_to_lose(tab) and answered.get(tab) != _version_of_work(tab):
+                ask_about(tab)
+                return
+        editor.request_close()
+
+    def ask_about(tab: Tab) -> None:
+        def on_confirmed() -> None:
+            answered[tab] = _version_of_work(tab)
+            ask_next()
+
+        _confirm_closing(editor, tab, on_confirmed)
+
+    if editor.duel:
+        confirm_leaving(editor, editor.duel, ask_next)
+    else:
+        ask_next()
+
+
+def _confirm_closing(editor: Editor, tab: Tab, proceed: Callable[[], None]) -> None:
+    """Show a tab, ask about its guests and its unsaved work, and then call `proceed`."""
+
+    def on_confirmed() -> None:
+        if tab.jobs.is_working:  # A save is ending, and still uses the tab.
+            editor.call_when_free(proceed)
+        else:
+            proceed()
+
+    editor.switch_tab(tab)
+    tab.cancel_job_and_finish_drag()
+    confirm_leaving(editor, tab, lambda: confirm_unsaved_work(editor, on_confirmed))
+
+
+def _has_something_to_lose(tab: Tab) -> bool:
+    """Return whether closing a tab would lose unsaved work, or leave a shared board."""
+    tab.document.save_points.forget_changed_files()
+    return tab.has_unsaved_work or tab.session.is_shared
+
+
+def _version_of_work(tab: Tab) -> object:
+    """Return a value that changes when the user edits a tab."""
+    document = tab.document
+    # Other people's edits would bring the question back for as long as they went on drawing.
+    last_edit = None if tab.session.is_shared else document.timeline.position.tip
+    return document, last_edit, document.shot, document.metadata
