@@ -228,6 +228,7 @@ class Editor:
             self.tab.controller.release()
             self.tab.keep()
         self.tab = tab
+        self.comparison.note_current(tab)
         if self.duel:
             self.duel.jobs = tab.jobs
         self._hide_tabs_that_left_the_screen()
@@ -309,6 +310,7 @@ class Editor:
             engine_name=engine_name,
             memory=self.memory,
             settings_file=self.settings_file,
+            appearance=self.appearance,
             messages=self.messages,
             dialogs=self.dialogs,
             tools=self.tools,

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from glife.api import LoadOptions, load_source
 from glife.core import Cells, Rect, Snapshot, family_of
+from glife.editor.appearance import Appearance
 from glife.editor.bookmarks import Bookmarks
 from glife.editor.census import BackgroundCensus, CensusTour
 from glife.editor.dialogs import Dialogs
@@ -49,9 +50,11 @@ EngineFactory = Callable[[Snapshot, EngineName | None], Engine]
 class Tab:
     """One open document, with everything that belongs to it and to no other document.
 
-    The settings, messages, dialogs and tools are the editor's, which all its tabs share. Opening a
-    pattern replaces `document`, `selection`, `bookmarks` and `script_player`, and sharing replaces
-    `session`, so look those up each time that they are needed.
+    The settings, appearance, messages, dialogs and tools are the editor's, which all its tabs
+    share.
+
+    Opening a pattern replaces `document`, `selection`, `bookmarks` and `script_player`, and
+    sharing replaces `session`, so look those up each time that they are needed.
 
     A tab that is not on screen is *hidden*. It does no work, except to write a file, to open its
     document, or to keep up with a shared board.
@@ -72,6 +75,7 @@ class Tab:
         engine_name: EngineName | None,
         memory: int | None,
         settings_file: SettingsFile,
+        appearance: Appearance,
         messages: Messages,
         dialogs: Dialogs,
         tools: Toolbox,
@@ -81,11 +85,14 @@ class Tab:
         self._memory = memory
         self._tools = tools
         self.settings = settings_file.settings
+        self.appearance = appearance
         self.messages = messages
         self.dialogs = dialogs
         self.wake = wake  # Any thread may call this to ask for a `tick`.
         self.viewport = Viewport(size)
         self.pace = SpeedController()  # The speed of the run.
+        # The most generations that a run may advance in one tick, while another tab must keep up.
+        self.max_run_step: int | None = None
         self.jobs = Jobs(messages)
         self.controller = ToolController(tools, self.viewport, self.settings, messages, dialogs)
         self.census = BackgroundCensus(self.jobs, wake)
@@ -185,6 +192,7 @@ class Tab:
         """Stop the background work of a tab that leaves the screen. Its next `tick` resumes it."""
         self.controller.release()
         self.controller.move_pointer(None)
+        self.envelope.release()
         self.population_survey.stop()
 
     def mark_as_preview(self) -> None:
@@ -512,6 +520,8 @@ class LocalSession(Session):
     def tick(self, seconds: float, budget: float) -> None:
         if self._may_advance:
             generations = self._tab.pace.generations_due(seconds)
+            if self._tab.max_run_step is not None:
+                generations = min(generations, self._tab.max_run_step)
             if generations:
                 self._advance(generations, budget)
 

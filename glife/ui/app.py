@@ -240,6 +240,8 @@ class EditorApp:
 
     def _choose_cursor(self) -> Cursor:
         """Return the shape that the mouse pointer should have where it is now."""
+        if imgui.get_mouse_cursor() == imgui.MouseCursor_.resize_all:  # Over a label.
+            return "move"
         if self.editor.tab.controller.pointer:
             return "move" if self.editor.tools.tool == "pan" else "crosshair"
         return "text" if imgui.get_mouse_cursor() == imgui.MouseCursor_.text_input else "arrow"

@@ -52,9 +52,12 @@ class EditorDriver:
         return [message.text for message in self.editor.messages.recent if message.error]
 
     def wait(self):
-        """Tick until the current job, and whatever was waiting for it, has finished."""
+        """Tick until the current job, whatever waits for it and any identification are done."""
         editor = self.editor
         while editor.active_screen.jobs.current or editor.has_waiting_work:
+            editor.tick(0, 0.05)
+        while editor.tab.identification.pending:
+            editor.tab.identification.wait(0.01)
             editor.tick(0, 0.05)
 
     def do(self, *names):

@@ -145,7 +145,6 @@ def test_a_bad_file_leaves_the_work(driver, tmp_path):
     (tmp_path / "bad.rle").write_text("x = 3, y = 3, rule = B45_S34L\n3A!")
     driver.click(9, 9)
     driver.open(tmp_path / "bad.rle")
-    driver.answer("Discard")
     assert "B45_S34L" in driver.errors[0]
     assert (driver.cells, driver.editor.tab.document.unsaved) == (DOT, True)
 

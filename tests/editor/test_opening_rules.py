@@ -44,17 +44,15 @@ def test_a_zips_pattern_is_chosen_and_never_saved_over_the_zip(driver, scratch):
     assert (rule_of(driver), driver.errors) == ("Spark", [])
 
 
-def test_unsaved_edits_are_asked_about_once_and_outlive_a_cancelled_choice(driver):
+def test_a_cancelled_choice_adds_no_tab_and_leaves_the_edits(driver):
     driver.click(3, 3)
     driver.open("pack.zip")
-    driver.answer("Discard")
     driver.editor.dialogs.answer()
-    assert driver.cells.population == 1
+    assert (driver.cells.population, len(driver.editor.tabs)) == (1, 1)
     assert driver.editor.tab.document.unsaved
     driver.open("pack.zip")
-    driver.answer("Discard")
     choose_item(driver, "a/ship")
-    assert (driver.cells.population, driver.dialog) == (5, None)
+    assert (driver.cells.population, driver.dialog, len(driver.editor.tabs)) == (5, None, 2)
 
 
 @pytest.mark.parametrize("source", ["lib/Spark.rule", "lib.zip/Spark.rule"])

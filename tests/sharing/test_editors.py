@@ -4,7 +4,8 @@ import pytest
 
 import glife
 from glife import Pattern
-from glife.editor.commands import sharing
+from glife.core import Rule, Topology
+from glife.editor.commands import rules, sharing
 from glife.engine.speed import SPEEDS
 from glife.render import Camera
 from glife.sharing import guest_board
@@ -52,7 +53,7 @@ def test_the_hosts_undo_never_takes_a_guests_edit(editors):
     guest.click(9, 9)
     settle(*editors)
     assert not host.actions.enabled("undo")
-    host.do("toggle-envelope")
+    rules.change_rule_or_board(host.editor, "Change Rule", Rule.parse("LifeHistory"), Topology())
     settle(*editors)
     assert str(guest.editor.tab.engine.rule) == "LifeHistory"
     host.do("undo")
@@ -77,7 +78,7 @@ def test_only_the_host_changes_the_rule_the_board_or_the_past(editors):
     settle(*editors)
     guest.go_to(20)
     settle(*editors)
-    guest.do("step-back", "reset", "rule", "board", "toggle-envelope")
+    guest.do("step-back", "reset", "rule", "board")
     assert not guest.dialog
     assert said(guest)[-1].startswith("Only the host")
     settle(*editors)
@@ -132,9 +133,10 @@ def test_when_the_host_goes_a_guest_has_the_board_with_its_last_stroke(editors, 
     assert glife.load(tmp_path / "kept.rle") == BLOCK | Pattern.from_cells([(5, 5), (9, 9)])
 
 
-def test_a_guest_that_opens_a_pattern_is_warned_and_leaves(editors):
+def test_a_guest_that_closes_the_tab_is_warned_and_leaves(editors):
     host, guest = editors
     guest.open("glider")
+    guest.do("previous-tab", "close-tab")
     assert "leave the shared board" in guest.dialog.detail
     guest.answer("Discard")
     wait_until(lambda: "Bo has left" in said(host), host)
@@ -151,22 +153,22 @@ def test_a_failed_join_changes_nothing(editors):
     guest.do("leave")
     host.editor.leave_duel_or_session()
     sharing.join(guest.editor, invitation, "Bo")
-    guest.answer("Discard")
+    guest.wait()
     assert "Cannot reach a host" in guest.errors[-1]
-    assert guest.cells == BLOCK
+    assert (guest.cells, len(guest.editor.tabs)) == (BLOCK, 1)
 
 
 def test_a_guest_with_nothing_to_save_is_still_asked_before_it_leaves(editors, tmp_path):
     _, guest = editors
     guest.do("save")
     guest.choose(tmp_path / "kept.rle")
-    guest.open("glider")
+    guest.do("close-tab")
     assert guest.dialog.title == "Leave the shared board?"
     guest.answer("Yes")
-    assert (guest.cells.population, guest.editor.tab.session.is_shared) == (5, False)
+    assert (guest.cells.population, guest.editor.tab.session.is_shared) == (0, False)
 
 
-def test_a_host_that_quits_is_asked_and_stops_sharing_before_it_saves(editors):
+def test_a_host_that_quits_is_asked_and_shares_until_the_last_answer(editors):
     host, guest = editors
     guest.click(9, 9)
     settle(*editors)
@@ -175,7 +177,7 @@ def test_a_host_that_quits_is_asked_and_stops_sharing_before_it_saves(editors):
     assert host.editor.tab.session.is_shared
     host.do("quit")
     host.answer("Yes")
-    assert (host.editor.tab.session.is_shared, host.dialog.title) == (False, "Unsaved edits")
+    assert (host.editor.tab.session.is_shared, host.dialog.title) == (True, "Unsaved edits")
 
 
 def test_a_guests_nudges_pass_over_other_cells(editors):
@@ -340,6 +342,7 @@ def test_a_duel_whose_host_has_gone_is_over_and_is_left_without_a_question(edito
     assert host.dialog.text == "This game is not finished."
     host.answer("Yes")
     assert host.editor.closing
+    host.editor.leave_duel_or_session()  # As shutting down does.
     wait_until(lambda: guest.editor.duel.contest.abandoned and not guest.editor.participants, guest)
     assert guest.actions.enabled("save-game")
     guest.do("leave")

@@ -135,6 +135,7 @@ class Driver:
             working = finish_jobs and (
                 self.editor.active_screen.jobs.current
                 or self.editor.has_waiting_work
+                or (self.tab.identification.pending and not self.editor.duel)
                 or self.tab.viewport.moving
             )
             quiet_frames = 0 if working or self.app.has_queued_events else quiet_frames + 1
