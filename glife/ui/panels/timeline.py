@@ -1,30 +1,50 @@
-"""The timeline panel: a plot of the population, where a click or a drag goes to a generation."""
+"""The timeline panel: a plot of the population, where a click or a drag goes to a generation.
 
-import numpy as np
+A *sample* is the population of one generation, and the *stride* is the number of generations from
+one plotted sample to the next.
+"""
+
+import math
+import textwrap
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
 from imgui_bundle import imgui
 
 from glife.core import Rect
+from glife.editor.population_history import PlotAxis, PopulationHistory, Sample, format_stride
 from glife.ui import widgets
-from glife.ui.context import UiContext, clamp
+from glife.ui.context import Point, UiContext, clamp
 from glife.ui.style import with_opacity
-from glife.ui.text import format_count
+from glife.ui.text import format_count, format_quantity
 
 # The most edits that are marked, each by a dot at its generation. The latest ones are kept.
 _MAX_EDIT_MARKS = 500
-# The plot's vertical axis starts at this fraction of the lowest population.
-_AXIS_START_FRACTION = 0.8
+_MIN_ABBREVIATED_COUNT = 10**6  # Where room is short, a count from here up is written as in 1.2e6.
+_TOOLTIP_COLUMNS = 50  # The most characters in a line of the tooltip.
 
 # Sizes are in logical pixels.
 _MIN_WIDTH = 48  # A narrower timeline is not drawn.
 _TEXT_MARGIN_X = 8
+_TEXT_GAP = 14  # The gap between two pieces of text.
 _MARGIN_Y = 3  # The margin above the text, and below the plot.
 # The distance from the top of the timeline to the plot, which leaves a line for text.
-_PLOT_TOP = 19
-_POINT_SPACING = 4  # The approximate horizontal distance between the plot's points.
+_PLOT_TOP = 22
 # The plot has gaps where generations were skipped. A segment between gaps that is narrower than
 # this is drawn as a dot.
 _MIN_SEGMENT_WIDTH = 3
 _EDIT_MARK_RADIUS = 2.5
+_SAMPLE_MARK_RADIUS = 3.5
+
+
+class _Curve(NamedTuple):
+    """The plotted samples, and the populations at the bottom and the top of the plot."""
+
+    segments: list[list[Point]]  # The polylines, in window pixels.
+    points: dict[Sample, Point]  # Where each sample is.
+    lowest: int
+    highest: int
 
 
 class TimelinePanel:
@@ -33,72 +53,50 @@ class TimelinePanel:
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._scrubbed_generation: int | None = None  # None unless a drag is under way.
+        self._cached_curve: tuple[object, _Curve] | None = None  # With what it was made from.
 
     def draw(self, rect: Rect) -> None:
         """Draw the timeline in this rectangle, and go to any generation that is clicked."""
         ui = self._ui
         if rect.width < ui.px(_MIN_WIDTH):
             return
-        timeline = ui.editor.tab.document.timeline
-        first = timeline.start_generation
-        last = timeline.furthest_generation
-        span = max(last - first, 1)
-        colours = ui.colours
+        tab = ui.editor.tab
+        timeline = tab.document.timeline
         with widgets.panel(ui, "timeline", rect, padding=(12, 6)):
             x, y = imgui.get_cursor_screen_pos()
             width, height = imgui.get_content_region_avail()
-            bottom = y + height
-            text_top = y + ui.px(_MARGIN_Y)
-            draw_list = imgui.get_window_draw_list()
-            draw_list.add_rect_filled(
-                (x, y), (x + width, bottom), colours.canvas, rounding=ui.px(4)
+            box = Rect(round(x), round(y), max(round(width), 1), max(round(height), 1))
+            axis = tab.population_survey.request_plot(timeline, round(width / ui.scale))
+            curve = self._curve_for(timeline.populations, axis, box)
+            imgui.get_window_draw_list().add_rect_filled(
+                (box.x, box.y), (box.right, box.bottom), ui.colours.canvas, rounding=ui.px(4)
             )
+            self._draw_curve(curve)
+            self._draw_edits_and_present(axis, box)
 
             # Of two buttons in one place, the first gets the click.
-            is_switch_hovered = self._draw_log_scale_switch(x + width / 2, text_top)
+            text_right = self._draw_links(box)
+            is_link_hovered = imgui.is_mouse_hovering_rect(
+                (text_right, box.y), (box.right, box.y + ui.px(_PLOT_TOP))
+            )
             imgui.set_cursor_screen_pos((x, y))
-            imgui.invisible_button("scrub", (max(width, 1), max(height, 1)))
-            pointer_fraction = clamp((imgui.get_mouse_pos().x - x) / width, 0, 1)
-            hovered_generation = min(first + round(pointer_fraction * span), last)
-            self._scrub_to(hovered_generation if imgui.is_item_active() else None)
-            if not (imgui.is_item_active() or is_switch_hovered):
-                widgets.tooltip(ui, f"Go to generation {format_count(hovered_generation)}")
+            imgui.invisible_button("scrub", (box.width, box.height))
+            pointer_fraction = clamp((imgui.get_mouse_pos().x - x) / box.width, 0, 1)
+            generation = axis.generation_at(pointer_fraction)
+            is_dragged = imgui.is_item_active()
+            is_hovered = imgui.is_item_hovered() and not is_link_hovered
+            self._scrub_to(generation if is_dragged else None)
+            if is_hovered and not is_dragged:
+                widgets.tooltip(ui, self._tooltip_text(generation, axis))
 
-            plot_height = height - ui.px(_PLOT_TOP + _MARGIN_Y)
-            peak = self._plot_population(x, y + ui.px(_PLOT_TOP), width, plot_height, span)
-            edits = timeline.branch[1:][-_MAX_EDIT_MARKS:]
-            for offset in {round((edit.generation - first) / span * width) for edit in edits}:
-                centre = x + offset, bottom - ui.px(_MARGIN_Y)
-                draw_list.add_circle_filled(centre, ui.px(_EDIT_MARK_RADIUS), colours.text)
-            cursor_x = x + (ui.editor.tab.engine.generation - first) / span * width
-            cursor_corners = (cursor_x - ui.px(1), y), (cursor_x + ui.px(1), bottom)
-            draw_list.add_rect_filled(*cursor_corners, colours.accent)
-
-            peak_text = f"Population, up to {format_count(peak)}"
-            range_text = f"Generations {format_count(first)} to {format_count(last)}"
-            range_left = x + width - imgui.calc_text_size(range_text).x - ui.px(_TEXT_MARGIN_X)
-            draw_list.add_text((x + ui.px(_TEXT_MARGIN_X), text_top), colours.dim_text, peak_text)
-            draw_list.add_text((range_left, text_top), colours.dim_text, range_text)
-
-    def _draw_log_scale_switch(self, centre_x: float, top: float) -> bool:
-        """Draw the text that toggles the log scale. Return whether the pointer is over it."""
-        ui = self._ui
-        is_log_scale = ui.editor.settings.log_scale
-        text = "Log scale"
-        size = imgui.calc_text_size(text)
-        position = round(centre_x - size.x / 2), top
-        imgui.set_cursor_screen_pos(position)
-        if imgui.invisible_button("log scale", size):
-            ui.defer_action("log-scale")
-        is_hovered = imgui.is_item_hovered()
-        if is_log_scale:
-            colour = ui.colours.accent
-        else:
-            colour = ui.colours.text if is_hovered else with_opacity(ui.colours.dim_text, 0.6)
-        other_scale = "linear" if is_log_scale else "log"
-        widgets.tooltip(ui, f"Click to plot the population on a {other_scale} scale")
-        imgui.get_window_draw_list().add_text(position, colour, text)
-        return is_hovered
+            if (is_hovered or is_dragged) and curve.points:
+                sample = min(curve.points, key=lambda sample: abs(sample.generation - generation))
+                self._draw_sample_mark(curve.points[sample])
+                self._draw_text(_iter_readouts(sample, axis), box, text_right, ui.colours.text)
+            else:
+                self._draw_text(
+                    self._iter_ranges(curve, axis), box, text_right, ui.colours.dim_text
+                )
 
     def _scrub_to(self, generation: int | None) -> None:
         """Go to the generation that the user has dragged to. None means that the drag has ended.
@@ -114,23 +112,179 @@ class TimelinePanel:
             self._ui.scheduler.defer(lambda: editor.tab.session.go_to(generation, undo_name))
         self._scrubbed_generation = generation
 
-    def _plot_population(self, x: float, y: float, width: float, height: float, span: int) -> int:
-        """Plot the population in a box of pixels, `span` generations wide.
-
-        (x, y) is the box's top left. Return the highest population that is plotted.
-        """
+    def _curve_for(self, populations: PopulationHistory, axis: PlotAxis, box: Rect) -> _Curve:
+        """Return the curve for a timeline that fills `box`, reusing the last one if possible."""
         ui = self._ui
-        populations = ui.editor.tab.document.timeline.populations
-        counts = [count for _, count in populations.samples]
-        to_axis = np.log1p if ui.editor.settings.log_scale else np.positive
-        low, high = to_axis([_AXIS_START_FRACTION * min(counts), float(max(*counts, 1))])
+        is_log_scale = ui.editor.settings.log_scale
+        top = ui.px(_PLOT_TOP)
+        area = Rect(box.x, box.y + top, box.width, box.height - top - ui.px(_MARGIN_Y))
+        inputs = populations, populations.revision, axis, area, is_log_scale
+        if not self._cached_curve or self._cached_curve[0] != inputs:
+            curve = _lay_out_curve(populations, axis, area, is_log_scale=is_log_scale)
+            self._cached_curve = inputs, curve
+        return self._cached_curve[1]
+
+    def _draw_curve(self, curve: _Curve) -> None:
+        """Draw the polylines, with a dot for each that is too narrow to see."""
+        ui = self._ui
         draw_list = imgui.get_window_draw_list()
         colour = with_opacity(ui.colours.accent, 0.9)
-        for segment in populations.plot_segments(span * ui.px(_POINT_SPACING) / width):
-            values = np.column_stack([segment[:, 0], to_axis(segment[:, 1]) - low])
-            points = (x, y + height) + values * (width / span, height / (low - high))
+        for points in curve.segments:
             if len(points) > 1:
-                draw_list.add_polyline(points.tolist(), colour, thickness=1.5 * ui.scale, flags=0)
-            if points[-1, 0] - points[0, 0] < ui.px(_MIN_SEGMENT_WIDTH):
-                draw_list.add_circle_filled(points[-1].tolist(), 1.8 * ui.scale, colour)
-        return max(counts)
+                draw_list.add_polyline(list(points), colour, thickness=1.5 * ui.scale, flags=0)
+            if points[-1][0] - points[0][0] < ui.px(_MIN_SEGMENT_WIDTH):
+                draw_list.add_circle_filled(points[-1], 1.8 * ui.scale, colour)
+
+    def _draw_edits_and_present(self, axis: PlotAxis, box: Rect) -> None:
+        """Draw a dot at the generation of each edit, and a line at the present generation."""
+        ui = self._ui
+        tab = ui.editor.tab
+        draw_list = imgui.get_window_draw_list()
+        edits = tab.document.timeline.branch[1:][-_MAX_EDIT_MARKS:]
+        for offset in {round(axis.fraction_at(edit.generation) * box.width) for edit in edits}:
+            centre = box.x + offset, box.bottom - ui.px(_MARGIN_Y)
+            draw_list.add_circle_filled(centre, ui.px(_EDIT_MARK_RADIUS), ui.colours.text)
+        x = box.x + axis.fraction_at(tab.engine.generation) * box.width
+        top = box.y + ui.px(_PLOT_TOP - _MARGIN_Y)
+        draw_list.add_rect_filled(
+            (x - ui.px(1), top), (x + ui.px(1), box.bottom), ui.colours.accent
+        )
+
+    def _draw_sample_mark(self, point: Point) -> None:
+        """Draw a ring round the sample whose values are shown."""
+        ui = self._ui
+        draw_list = imgui.get_window_draw_list()
+        radius = _SAMPLE_MARK_RADIUS * ui.scale
+        draw_list.add_circle_filled(point, radius, ui.colours.text)
+        draw_list.add_circle_filled(point, radius / 2, ui.colours.canvas)
+
+    def _draw_links(self, box: Rect) -> float:
+        """Draw the words at the top right that perform actions. Return the x where they begin."""
+        ui = self._ui
+        is_log_scale = ui.editor.settings.log_scale
+        other_scale = "linear" if is_log_scale else "log"
+        left = self._draw_link(
+            "Export",
+            "export-population",
+            (box.right - ui.px(_TEXT_MARGIN_X), box.y + ui.px(_MARGIN_Y)),
+            "Save the population of these generations as a CSV file",
+        )
+        return self._draw_link(
+            "Log scale",
+            "log-scale",
+            (left - ui.px(_TEXT_GAP), box.y + ui.px(_MARGIN_Y)),
+            f"Click to plot the population on a {other_scale} scale",
+            is_on=is_log_scale,
+        )
+
+    def _draw_link(
+        self, text: str, action: str, top_right: Point, tooltip: str, *, is_on: bool = False
+    ) -> float:
+        """Draw text that performs an action when clicked, and return the x of its left end."""
+        ui = self._ui
+        size = imgui.calc_text_size(text)
+        position = round(top_right[0] - size.x), top_right[1]
+        imgui.set_cursor_screen_pos(position)
+        if imgui.invisible_button(text.lower(), size):
+            ui.defer_action(action)
+        if is_on:
+            colour = ui.colours.accent
+        elif imgui.is_item_hovered() and ui.looks_enabled(action):
+            colour = ui.colours.text
+        else:
+            colour = with_opacity(ui.colours.dim_text, 0.6)
+        widgets.tooltip(ui, tooltip)
+        imgui.get_window_draw_list().add_text(position, colour, text)
+        return position[0]
+
+    def _draw_text(self, wordings: Iterator[str], box: Rect, right: float, colour: int) -> None:
+        """Draw the first of these wordings that fits at the top left, well before the x `right`."""
+        ui = self._ui
+        left = box.x + ui.px(_TEXT_MARGIN_X)
+        room = right - ui.px(_TEXT_GAP) - left
+        text = next((text for text in wordings if imgui.calc_text_size(text).x <= room), "")
+        imgui.get_window_draw_list().add_text((left, box.y + ui.px(_MARGIN_Y)), colour, text)
+
+    def _iter_ranges(self, curve: _Curve, axis: PlotAxis) -> Iterator[str]:
+        """Yield wordings of the ranges of the plot's two axes, from the longest to the shortest."""
+        survey = self._ui.editor.tab.population_survey
+        for write in (format_count, _abbreviate):
+            populations = f"Population {write(curve.lowest)}"
+            if curve.highest != curve.lowest:
+                populations += f" to {write(curve.highest)}"
+            generations = f"generation {write(axis.first)}"
+            if axis.last != axis.first:
+                generations = f"generations {write(axis.first)} to {write(axis.last)}"
+            ranges = f"{populations} in {generations}"
+            if survey.fraction_done and survey.is_counting:
+                yield f"{ranges}, {survey.fraction_done:.0%} counted"
+            elif axis.stride > 1:
+                yield f"{ranges}, sampled every {format_stride(axis.stride)}"
+            yield ranges
+        yield populations
+
+    def _tooltip_text(self, generation: int, axis: PlotAxis) -> str:
+        """Return what a click would do, and anything that the curve does not show."""
+        text = f"Go to generation {format_count(generation)}"
+        if problem := self._ui.editor.tab.population_survey.problem:
+            caveat = f"The curve has gaps. {problem}."
+        elif axis.stride > 1:
+            caveat = (
+                f"The curve has one sample in every {format_stride(axis.stride)} generations, so "
+                "it can miss an oscillation or a peak."
+            )
+        else:
+            return text
+        return f"{text}\n{textwrap.fill(caveat, _TOOLTIP_COLUMNS)}"
+
+
+def _lay_out_curve(
+    populations: PopulationHistory, axis: PlotAxis, area: Rect, *, is_log_scale: bool
+) -> _Curve:
+    """Place the samples in an area of pixels, from the lowest population up to the highest."""
+    counts = [sample.population for sample in populations.samples]
+    lowest = min(counts, default=0)
+    highest = max(counts, default=0)
+    log_range = _log_ratio(highest, lowest)
+
+    def height_fraction(population: int) -> float:
+        if highest == lowest:
+            return 0.5
+        if is_log_scale and log_range:
+            return _log_ratio(population, lowest) / log_range
+        return (population - lowest) / (highest - lowest)
+
+    segments = populations.segments(axis)
+    points = {
+        sample: (
+            area.x + axis.fraction_at(sample.generation) * area.width,
+            area.bottom - height_fraction(sample.population) * area.height,
+        )
+        for segment in segments
+        for sample in segment
+    }
+    polylines = [[points[sample] for sample in segment] for segment in segments]
+    return _Curve(polylines, points, lowest, highest)
+
+
+def _log_ratio(population: int, base: int) -> float:
+    """Return the log of the ratio of two populations, which may be 0 or too large for a float."""
+    return math.log(population + 1) - math.log(base + 1)
+
+
+def _iter_readouts(sample: Sample, axis: PlotAxis) -> Iterator[str]:
+    """Yield wordings of a sample's values, from the longest to the shortest."""
+    generation = format_count(sample.generation)
+    values = f"{generation}: {format_quantity(sample.population, 'cell')}"
+    if axis.stride > 1:
+        yield f"Generation {values}, sampled every {format_stride(axis.stride)}"
+    yield f"Generation {values}"
+    yield values
+    yield f"{_abbreviate(sample.generation)}: {_abbreviate(sample.population)} cells"
+
+
+def _abbreviate(count: int) -> str:
+    """Write a count in full if it is short, and otherwise to three digits, as in 1.13e15."""
+    if count < _MIN_ABBREVIATED_COUNT:
+        return format_count(count)
+    return f"{Decimal(count):.2e}".replace("+", "")
