@@ -5,6 +5,7 @@ timeline under the rule's History form, such as LifeHistory, and is drawn in pla
 That replay has a timeline of its own, in which each of the document's changes has a *copy*.
 """
 
+import contextlib
 import time
 import weakref
 from dataclasses import replace
@@ -38,6 +39,20 @@ def envelope_rule(rule: Rule) -> Rule | None:
     with_history = Rule(History(family))
     # Recordings find a rule by its name, and a name such as W110History is not a rule.
     return with_history if is_built_in(str(with_history)) else None
+
+
+def iter_pattern_with_envelope(
+    timeline: Timeline, position: Position, new_engine: NewEngine
+) -> Work[Snapshot]:
+    """Return the pattern at a position of a timeline, with its envelope, under a History rule.
+
+    The position's tip must be the last change that the pattern includes.
+    """
+    start = timeline.checkpoints.first
+    with contextlib.closing(new_engine(_with_envelope(start.snapshot))) as engine:
+        yield from _Replay(engine, start.change, start.snapshot).iter_go_to(position)
+        pattern = yield from engine.iter_save()
+        return replace(pattern, cells=pattern.cells.detached())
 
 
 class Envelope:

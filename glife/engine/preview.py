@@ -33,7 +33,7 @@ class StepPreview(NamedTuple):
     alive: CellArray  # 1 for each cell that is alive now.
     born: CellArray  # 1 for each cell that is about to be born.
     dying: CellArray  # 1 for each cell that is about to die.
-    # 1 for each live cell that is about to take another live state, as under a rule file.
+    # 1 for each other cell that is about to take another state, such as an electron's tail.
     changing: CellArray
     # Each cell's count of live neighbours, weighted as the rule has it, or None if it has no count.
     neighbours: Ints | None
@@ -57,7 +57,7 @@ def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
         births, survivals = family.phases[engine.generation % family.period]
         alive = states == 1
         alive_next = alive & survivals.matches(counts) | (states == 0) & births.matches(counts)
-        changing = np.zeros_like(alive)
+        changing = states > 1  # They decay.
         neighbours = _counts_as_named(counts, alive, family)
     else:
         next_states = next_generation(cells, family, engine.generation, corner)
@@ -65,7 +65,7 @@ def preview_step(engine: Engine, area: Rect) -> StepPreview | None:
         live_states = [_ELECTRON_HEAD] if is_wireworld else family.live_states
         alive = _is_among(states, live_states)
         alive_next = _is_among(next_states, live_states)
-        changing = alive & alive_next & (states != next_states)
+        changing = (alive == alive_next) & (states != next_states)
         neighbours = _count_nearest_neighbours(cells, family)
     marks = alive, alive_next & ~alive, alive & ~alive_next, changing
     alive_cells, born, dying, changing_cells = (mask.view(np.uint8) for mask in marks)

@@ -49,7 +49,7 @@ def test_the_preview_is_what_the_next_generation_brings(rule, board):
             is_alive = np.isin(after, family.live_states)
             assert np.array_equal(preview.born, is_alive & ~was_alive)
             assert np.array_equal(preview.dying, was_alive & ~is_alive)
-            assert np.array_equal(preview.changing, was_alive & is_alive & (before != after))
+            assert np.array_equal(preview.changing, (was_alive == is_alive) & (before != after))
             marked += preview.born.any() or preview.dying.any()
     assert marked
 

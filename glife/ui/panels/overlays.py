@@ -29,7 +29,7 @@ _GHOST_COLOUR = pack_colour("#ff4fb8")
 # Births and deaths differ in their markers' shapes too, not only in colour.
 _BIRTH_COLOUR = pack_colour("#22c58b")
 _DEATH_COLOUR = pack_colour("#f2552c")
-_CHANGE_COLOUR = pack_colour("#a78bfa")  # For a live cell that is about to take another live state.
+_CHANGE_COLOUR = pack_colour("#a78bfa")  # For any other change of state.
 
 # Zooms are in pixels per cell.
 _MIN_STEP_PREVIEW_ZOOM = 1
