@@ -160,6 +160,7 @@ class UiContext:
         self.bottom_cards_top = math.inf  # The top of the cards at the bottom of the canvas.
         self.is_popup_open = False  # A menu or a dialog has the mouse and the keys.
         self._window_rects: list[Rect] = []  # This frame's panels and cards.
+        self._handle_rects: list[Rect] = []  # This frame's draggable things on the canvas.
         self._context_menu_requested = False
         self._last_tooltip = ""
 
@@ -186,6 +187,7 @@ class UiContext:
         """Clear the positions of panels and cards, and the redraw requests, of the last frame."""
         self.bottom_cards_top = math.inf
         self._window_rects = []
+        self._handle_rects = []
         self.scheduler.begin_frame()
 
     def end_frame(self) -> None:
@@ -246,6 +248,15 @@ class UiContext:
     def record_bottom_card(self, top: int) -> None:
         """Record the top of a card at the bottom of the canvas, so that messages stay above it."""
         self.bottom_cards_top = min(self.bottom_cards_top, top)
+
+    def record_handle(self, rect: Rect) -> None:
+        """Record something on the canvas, such as a label, that the left button drags."""
+        self._handle_rects.append(rect)
+
+    def is_on_handle(self, x: float, y: float) -> bool:
+        """Return whether a point is on something that `record_handle` has recorded."""
+        pixel = Rect(int(x), int(y), 1, 1)
+        return any(rect.contains(pixel) for rect in self._handle_rects)
 
     def px(self, logical_pixels: float) -> int:
         """Convert a length from logical pixels to framebuffer pixels."""
