@@ -65,8 +65,8 @@ class ViewerScriptPlayer:
         )
         return min((end - generation for end in ends if end > generation), default=None)
 
-    def update(self, generation: int, metadata: Metadata) -> None:
-        """Pan the camera as TRACK says, after reparsing the script if `metadata` has changed."""
+    def update(self, generation: int, metadata: Metadata, *, track: bool = True) -> None:
+        """Reparse the script if `metadata` has changed, and with `track`, pan as TRACK says."""
         if metadata is not self._metadata:
             self._metadata = metadata
             self._parsed_script = read_viewer_script(
@@ -74,6 +74,6 @@ class ViewerScriptPlayer:
             )
         dx, dy = self.script.camera_velocity
         elapsed = generation - self._last_generation
-        if elapsed and (dx or dy):
+        if track and elapsed and (dx or dy):
             self._viewport.move_by_cells(dx * elapsed, dy * elapsed)
         self._last_generation = generation
