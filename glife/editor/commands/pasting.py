@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from glife import formats
-from glife.core import Rule, Snapshot
+from glife.core import Rule, Snapshot, family_of
 from glife.core.placement import alters_states
 from glife.core.rule import MissingRuleError, rule_file_source, rule_from_file, shorten_rule
+from glife.core.rules.multistate import HistoryOrSuper
 from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
 from glife.editor.commands import added_rules, rules
 from glife.editor.dialogs import loss_question, zip_choice
@@ -96,9 +97,15 @@ def adoptable_rule(tab: Tab) -> Rule | None:
     rule = tab.engine.rule
     paste_rule = floating.pattern.rule
     loses_states = alters_states(floating.pattern.cells.max_state, paste_rule, rule)
-    if loses_states or paste_rule not in (rule, rules.with_envelope_toggled(rule)):
+    if loses_states or _without_history(paste_rule) != _without_history(rule):
         return paste_rule
     return None
+
+
+def _without_history(rule: Rule) -> Rule:
+    """Return the rule that a History or Super rule's live cells follow, or any other unchanged."""
+    family = family_of(rule)
+    return Rule(family.base) if isinstance(family, HistoryOrSuper) else rule
 
 
 def adopt_rule(editor: Editor) -> None:

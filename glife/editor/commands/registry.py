@@ -16,6 +16,7 @@ from glife.editor import dialogs
 from glife.editor.commands import (
     added_rules,
     analysis,
+    closing,
     comparing,
     labels,
     opening,
@@ -117,16 +118,20 @@ class Actions:
 def _file_actions(editor: Editor) -> dict[str, Action]:
     """Return the actions for opening, saving and quitting."""
     return {
-        "new": dialog_action(editor, "New...", dialogs.NewUniverse()),
-        "open": Action("Open...", lambda: opening.ask_to_open(editor)),
-        "open-clipboard": Action("Open Clipboard", lambda: opening.open_clipboard(editor)),
+        "new": replace(
+            dialog_action(editor, "New...", dialogs.NewUniverse()), works_during_job=True
+        ),
+        "open": Action("Open...", lambda: opening.ask_to_open(editor), works_during_job=True),
+        "open-clipboard": Action(
+            "Open Clipboard", lambda: opening.open_clipboard(editor), works_during_job=True
+        ),
         "add-rules": Action("Add Rules...", lambda: added_rules.ask_to_add(editor)),
         "remove-rules": Action("Remove Added Rules...", lambda: added_rules.ask_to_remove(editor)),
         "save": Action("Save", lambda: saving.save(editor)),
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
         "about-pattern": dialog_action(editor, "About This Pattern...", dialogs.AboutPattern()),
         "quit": Action(
-            "Quit", lambda: opening.request_quit(editor), works_during_job=True, works_in_duel=True
+            "Quit", lambda: closing.request_quit(editor), works_during_job=True, works_in_duel=True
         ),
     }
 
@@ -180,6 +185,8 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             tab.controller.release(cancel=True)
         elif tab.selection.floating:
             tab.selection.set_floating(None)
+        elif tab.shot_preview.seconds is not None:
+            tab.shot_preview.end()
         elif editor.appearance.presenting and not tab.session.running:
             editor.appearance.toggle_presenting()
         else:
@@ -445,6 +452,11 @@ def _record_actions(capture: Capture) -> dict[str, Action]:
     """Return the actions for screenshots, videos of the view and looping animations."""
 
     return {
+        "record-gif": Action(
+            "Record a GIF...",
+            lambda: capture.ask_to_record_gif(),
+            lambda: not capture.live_recording,
+        ),
         "record": Action(
             "Record the View...",
             capture.toggle_recording,
