@@ -151,6 +151,13 @@ class Help:
 
 
 @dataclass(frozen=True)
+class FindAction:
+    """The list of all the editor's actions, in which the user searches for one to perform."""
+
+    title: str = "Find an action"
+
+
+@dataclass(frozen=True)
 class Share:
     """The form for hosting the board over the network, or with `duel`, for hosting a duel."""
 
@@ -180,6 +187,7 @@ Dialog = (
     | EditTheme
     | AddLabel
     | Help
+    | FindAction
     | Share
     | Join
 )

@@ -11,11 +11,13 @@ frame, so each click or key for imgui gets a frame to itself.
 
 import collections
 import math
+import re
 from collections.abc import Iterable
 
 from imgui_bundle import imgui
 
 from glife.editor.commands import opening
+from glife.editor.tab import Tab
 from glife.ui.backend import (
     LEFT,
     RIGHT,
@@ -43,6 +45,9 @@ _IMGUI_KEY_NAMES = {
     "Up": "up_arrow",
     "Down": "down_arrow",
 }
+# The chords that a text field has no use for: function keys, and Ctrl with a letter or Tab. It does
+# use Ctrl with A, C, V, X, Y and Z, to select, copy, paste and undo.
+_NON_EDITING_CHORD = re.compile(r"(Shift\+)?F\d+|Ctrl\+(Shift\+)?([BD-UW]|Tab)")
 
 
 class EventRouter:
@@ -58,6 +63,7 @@ class EventRouter:
         self._panning_buttons: set[int] = set()  # Those of them that are dragging the view.
         self._key_to_release: imgui.Key | None = None  # It was pressed in the last frame.
         self._right_drag_distance = 0.0  # Pixels, since the right button went down.
+        self._gallery_was_open = ui.editor.settings.gallery  # In the last frame.
 
     @property
     def has_queued_events(self) -> bool:
@@ -75,6 +81,11 @@ class EventRouter:
         return bool(self._held_buttons - self._canvas_buttons)
 
     @property
+    def _is_typing(self) -> bool:
+        """Whether a text field has the keyboard. imgui's flag stays on a frame after it is left."""
+        return imgui.get_io().want_text_input and imgui.is_any_item_active()
+
+    @property
     def _canvas_has_pointer(self) -> bool:
         """Whether mouse input goes to the canvas. A drag stays with whatever it began on."""
         if self._editor.duel:
@@ -82,6 +93,12 @@ class EventRouter:
         if self._held_buttons:
             return bool(self._canvas_buttons)
         return self._pointer is not None and self._ui.is_on_canvas(*self._pointer)
+
+    @property
+    def _other_tab_under_pointer(self) -> Tab | None:
+        """The compared tab whose pane the pointer is over, unless that is the current one."""
+        pane = self._ui.pane_at(*self._pointer) if self._pointer else None
+        return pane.tab if pane and pane.tab is not self._editor.tab else None
 
     def route(self, events: Iterable[Event]) -> None:
         """Queue new events, and handle queued ones until one needs a frame to take effect."""
@@ -97,16 +114,20 @@ class EventRouter:
             needs_frame = self._handle(self._queue.popleft())
             if needs_frame:
                 break
+        self._gallery_was_open = self._editor.settings.gallery
         self._update_tool_pointer()  # The panels or the view may have moved under a still pointer.
 
     def _must_wait(self, event: Event) -> bool:
         """Return whether an event must stay queued for now.
 
-        Clicks and keys wait while a dialog opens or closes, and in the first moments of a
-        background task, which would make the editor refuse them.
+        Clicks and keys wait while a dialog opens or closes, while the gallery opens and its search
+        takes the keyboard, and in the first moments of a background task, which would make the
+        editor refuse them.
         """
         if isinstance(event, PointerMove):
             return False
+        if self._editor.settings.gallery and not self._gallery_was_open:
+            return True
         return self._ui.scheduler.input_hold_frames > 0 or self._ui.job_just_started
 
     def _handle(self, event: Event) -> bool:
@@ -136,17 +157,22 @@ class EventRouter:
         tab = self._editor.tab
         notches = clamp(notches, -_MAX_NOTCHES_PER_EVENT, _MAX_NOTCHES_PER_EVENT)
         zoom = tab.viewport.target.zoom * _ZOOM_PER_NOTCH**notches
-        tab.viewport.zoom_to(zoom, tab.controller.pointer)
+        tab.viewport.zoom_to(zoom, self._pointer and self._ui.position_in_pane(*self._pointer))
 
     def _handle_drop(self, path: str) -> bool:
-        """Open a dropped file, unless the editor is busy. Return whether it is being opened."""
+        """Open a dropped file, and those dropped with it. Return whether they are being opened."""
         editor = self._editor
-        if editor.dialogs.current or editor.active_screen.jobs.current or editor.duel:
-            editor.messages.show(
-                f"finish the open dialog, job or duel first, then drop {path} again"
-            )
+        paths = [path]
+        while self._queue and isinstance(next_event := self._queue[0], FileDrop):
+            paths.append(next_event.path)
+            self._queue.popleft()
+        if editor.dialogs.current or editor.duel:
+            editor.messages.show(f"finish the open dialog or duel first, then drop {path} again")
             return False
-        opening.open_by_name(editor, path)
+        if self._is_typing:
+            imgui.internal.clear_active_id()  # The next keys are meant for the new pattern.
+        with editor.messages.report_errors():
+            opening.open_several(editor, paths)
         return True
 
     def _handle_move(self, position: Point | None) -> None:
@@ -164,7 +190,8 @@ class EventRouter:
     def _update_tool_pointer(self) -> None:
         """Tell the current tool where the pointer is on the canvas, or that it is not there."""
         controller = self._editor.tab.controller
-        if self._pointer and self._canvas_has_pointer:
+        is_over_other_pane = self._other_tab_under_pointer and not controller.gesture
+        if self._pointer and self._canvas_has_pointer and not is_over_other_pane:
             x, y = self._pointer
             controller.move_pointer((x - self._ui.canvas.x, y - self._ui.canvas.y))
         else:
@@ -181,11 +208,17 @@ class EventRouter:
     def _handle_press(self, button: int, *, shift: bool) -> None:
         """Start to pan or to use the tool, if the button went down on the canvas."""
         tab = self._editor.tab
-        if self._canvas_has_pointer:
+        grabs_handle = button == LEFT and self._pointer and self._ui.is_on_handle(*self._pointer)
+        if self._canvas_has_pointer and not grabs_handle:
+            other_tab = None if self._held_buttons else self._other_tab_under_pointer
             self._canvas_buttons.add(button)
             # Any other button cancels a right click that is under way.
             self._right_drag_distance = 0.0 if button == RIGHT else math.inf
-            if button != LEFT or (self._editor.tools.tool == "pan" and not tab.selection.floating):
+            tool_pans = self._editor.tools.tool == "pan" and not tab.selection.floating
+            if other_tab:  # The press chooses that pane, and must not draw in it.
+                self._editor.switch_tab(other_tab)
+                self._panning_buttons.add(button)
+            elif button != LEFT or tool_pans:
                 self._panning_buttons.add(button)
             else:
                 tab.press(keep=shift)
@@ -205,17 +238,31 @@ class EventRouter:
 
     def _handle_key(self, event: KeyPress) -> bool:
         """Perform a key's action, or give the key to imgui. Return whether a frame is needed."""
-        io = imgui.get_io()
-        if not (self._ui.is_popup_open or io.want_text_input):
-            selection = self._editor.tab.selection
-            action = action_for(
-                event.chord, has_selection=bool(selection.rect), is_pasting=bool(selection.floating)
-            )
+        tab = self._editor.tab
+        selection = tab.selection
+        action = action_for(
+            event.chord, has_selection=bool(selection.rect), is_pasting=bool(selection.floating)
+        )
+        if self._ui.is_popup_open:
+            if event.name == "Esc" and not self._editor.dialogs.current:
+                # imgui would close only the innermost menu, which the pointer opens again at once.
+                imgui.internal.close_popups_except_modals()
+                return True
+        elif not self._is_typing:
             if action in self._ui.actions.table:
                 self._ui.actions.perform(action)
-            return self._editor.dialogs.current is not None
+            return self._editor.dialogs.current is not None or self._editor.tab is not tab
+        elif action and _NON_EDITING_CHORD.fullmatch(event.chord):
+            # The field gets a frame in which to apply its text, before the action is performed.
+            imgui.internal.clear_active_id()
+            self._queue.appendleft(event)
+            return True
+        return self._type_key(event)
+
+    def _type_key(self, event: KeyPress) -> bool:
+        """Give a key to imgui. Return whether a frame is needed before the next event."""
         if event.text:
-            io.add_input_characters_utf8(event.text)
+            imgui.get_io().add_input_characters_utf8(event.text)
             next_event = self._queue[0] if self._queue else None
             more_text_follows = isinstance(next_event, KeyPress) and next_event.text
             return not more_text_follows

@@ -106,6 +106,7 @@ _ICON_CODE_POINTS = {
     "census": 0xF0CA,
     "export-loop": 0xF363,  # Save a looping animation.
     "close": 0xF00D,
+    "tick": 0xF00C,
     "folder": 0xF07B,
     "file": 0xF15B,
     "parent": 0xF062,  # Go to the parent folder.

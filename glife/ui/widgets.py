@@ -31,8 +31,10 @@ CANVAS_MARGIN = 10  # The gap between the canvas's edge and whatever floats over
 SIDEBAR_PADDING = 10, 8  # The x and y padding inside each panel of the sidebar.
 DIVIDER = ""  # Stands for a dividing line in a list of actions.
 FILL_WIDTH = -1  # As a widget's width, this makes imgui extend it to the right edge.
+FRAMES_TO_FOCUS = 4  # The frames that imgui needs to give a text field the keyboard focus.
 
 _CARD_PADDING = 8, 5  # The x and y padding inside a `card`.
+_KEY_CAP_PADDING = 6, 2  # The x and y padding round the text of a `key_cap`.
 _ICON_OPACITY = 0.88
 _DISABLED_ICON_OPACITY = 0.25
 # The time between frames while the pointer rests on a widget, so that imgui can time its tooltip.
@@ -62,19 +64,26 @@ def panel(ui: UiContext, name: str, rect: Rect, padding: tuple[int, int]) -> Ite
 
 
 @contextlib.contextmanager
-def card(ui: UiContext, name: str, align_x: float, *, at_bottom: bool = False) -> Iterator[None]:
+def card(
+    ui: UiContext,
+    name: str,
+    align_x: float,
+    *,
+    at_bottom: bool = False,
+    padding: tuple[int, int] = _CARD_PADDING,
+) -> Iterator[None]:
     """Put the block's widgets in a box that floats at the top or the bottom of the canvas.
 
     `align_x` runs from 0 at the canvas's left edge to 1 at its right. A card at the bottom goes
     above any that is there already, since in a narrow window they would overlap.
     """
     margin = ui.px(CANVAS_MARGIN)
-    inner = ui.canvas.grown(-margin)
+    inner = ui.card_area.grown(-margin)
     align_y = 1 if at_bottom else 0
     y = min(inner.bottom, ui.bottom_cards_top - margin) if at_bottom else inner.y
     position = inner.x + align_x * inner.width, y
     imgui.set_next_window_pos(position, imgui.Cond_.always, (align_x, align_y))
-    with _fixed_window(ui, name, imgui.WindowFlags_.always_auto_resize, _CARD_PADDING):
+    with _fixed_window(ui, name, imgui.WindowFlags_.always_auto_resize, padding):
         if at_bottom:
             ui.record_bottom_card(round(imgui.get_window_pos().y))
         yield
@@ -155,6 +164,19 @@ def paragraph(ui: UiContext, text: str, colour: int | None = None) -> None:
     imgui.push_style_color(imgui.Col_.text, colour or ui.colours.dim_text)
     imgui.text_wrapped(sanitise(text))
     imgui.pop_style_color()
+
+
+def key_cap(ui: UiContext, shortcut: str) -> None:
+    """Draw a key's name in a small box, which takes up only the height of a line of text."""
+    padding_x, padding_y = map(ui.px, _KEY_CAP_PADDING)
+    x, y = imgui.get_cursor_screen_pos()
+    text_width, height = imgui.calc_text_size(shortcut)
+    width = text_width + 2 * padding_x
+    draw_list = imgui.get_window_draw_list()
+    corners = (x, y - padding_y), (x + width, y + height + padding_y)
+    draw_list.add_rect_filled(*corners, ui.colours.field, ui.px(4))
+    draw_list.add_text((x + padding_x, y), ui.colours.accent, shortcut)
+    imgui.dummy((width, height))
 
 
 def heading(ui: UiContext, title: str, close_action: str) -> None:
@@ -252,7 +274,7 @@ def action_title(ui: UiContext, action: str) -> str:
 def action_menu_item(ui: UiContext, action: str) -> None:
     """Draw an action's menu item, with its shortcut and any tick."""
     label = f"{ui.actions.label(action)}##{action}"
-    checked = _is_checked(ui, action)
+    checked = is_checked(ui, action)
     clicked, _ = imgui.menu_item(label, format_shortcut(action), checked, ui.looks_enabled(action))
     if clicked:
         ui.defer_action(action)
@@ -280,7 +302,7 @@ def action_icon_button(
         action,
         icon or action,
         f"{title}   {shortcut}" if shortcut else title,
-        checked=_is_checked(ui, action),
+        checked=is_checked(ui, action),
         enabled=ui.looks_enabled(action),
         colour=colour,
     )
@@ -309,7 +331,7 @@ def _draw_divider(ui: UiContext) -> None:
     imgui.dummy((ui.px(2 * margin_x + 1), ui.px(BUTTON_SIDE)))
 
 
-def _is_checked(ui: UiContext, action: str) -> bool:
+def is_checked(ui: UiContext, action: str) -> bool:
     """Return whether an action is a toggle or a choice that is now turned on."""
     checked = ui.actions.table[action].checked
     return bool(checked and checked())
@@ -320,6 +342,7 @@ def _is_checked(ui: UiContext, action: str) -> bool:
 
 ALL_KINDS = "All kinds"  # The choice in the search box's drop-down list that filters nothing out.
 
+_ARROW_STEPS = {imgui.Key.up_arrow: -1, imgui.Key.down_arrow: 1}  # In rows.
 _KIND_LIST_WIDTH = 112  # Logical pixels.
 _MAX_LINE_LENGTH = 60  # Characters in a row's title or subtitle.
 _MAX_CACHED_THUMBNAILS = 300
@@ -331,19 +354,49 @@ def search_box(
     ui: UiContext, query: str, kind: str, list_kinds: Callable[[], Iterable[str]]
 ) -> tuple[str, str]:
     """Draw a search field and a drop-down list of kinds. Return the new query and kind."""
-    kind_width = ui.px(_KIND_LIST_WIDTH)
-    imgui.set_next_item_width(-kind_width - ui.px(ITEM_GAP))
+    return search_field(ui, query), kind_list(ui, kind, list_kinds)
+
+
+def search_field(ui: UiContext, query: str, hint: str = "Search") -> str:
+    """Draw a search field that leaves room for a `kind_list` beside it. Return the new query."""
+    imgui.set_next_item_width(-ui.px(_KIND_LIST_WIDTH + ITEM_GAP))
     flags = imgui.InputTextFlags_.auto_select_all
-    _, query = imgui.input_text_with_hint("##search", "Search", query, flags)
+    _, query = imgui.input_text_with_hint("##search", hint, query, flags)
+    return query
+
+
+def kind_list(ui: UiContext, kind: str, list_kinds: Callable[[], Iterable[str]]) -> str:
+    """Draw a drop-down list of kinds beside a `search_field`. Return the new kind."""
     imgui.same_line()
-    imgui.set_next_item_width(kind_width)
+    imgui.set_next_item_width(ui.px(_KIND_LIST_WIDTH))
     if imgui.begin_combo("##kind", sanitise(kind), imgui.ComboFlags_.height_large):
         for index, choice in enumerate([ALL_KINDS, *list_kinds()]):
             clicked, _ = imgui.selectable(widget_label(choice, index), choice == kind)
             if clicked:
                 kind = choice
         imgui.end_combo()
-    return query, kind
+    return kind
+
+
+def take_arrow_keys() -> int:
+    """Return 1 if Down was pressed, -1 if Up was, or else 0. Call this just after a text field.
+
+    imgui would otherwise use those keys to move the focus out of the field.
+    """
+    for key in _ARROW_STEPS:
+        imgui.set_item_key_owner(key)
+    return sum(step for key, step in _ARROW_STEPS.items() if imgui.is_key_pressed(key))
+
+
+def move_selection(index: int, step: int, row_count: int, row_height: float = 0) -> int:
+    """Return the row that is `step` below row `index`, and scroll it to the middle of its list.
+
+    The result stays within the list. A `row_height` of 0 is that of a line of text.
+    """
+    index = max(min(index + step, row_count - 1), 0)
+    pitch = (row_height or imgui.get_text_line_height()) + imgui.get_style().item_spacing.y
+    imgui.set_scroll_y(max((index + 0.5) * pitch - imgui.get_window_height() / 2, 0))
+    return index
 
 
 def iter_visible_rows(row_count: int) -> Iterator[int]:
@@ -391,7 +444,7 @@ def thumbnail_row(
     title_top = y + height // 2 - ui.px(18)
     subtitle_top = title_top + ui.px(20)
     count_left = x + width - imgui.calc_text_size(count_text).x - margin
-    title = _truncate_to_width(sanitise(title, _MAX_LINE_LENGTH), count_left - text_left - ui.px(6))
+    title = truncate_to_width(sanitise(title, _MAX_LINE_LENGTH), count_left - text_left - ui.px(6))
     subtitle = sanitise(subtitle, _MAX_LINE_LENGTH)
     draw_list.add_text((count_left, title_top), colours.accent, count_text)
     draw_list.add_text((text_left, title_top), colours.text, title)
@@ -399,7 +452,7 @@ def thumbnail_row(
     return clicked
 
 
-def _truncate_to_width(text: str, width: float) -> str:
+def truncate_to_width(text: str, width: float) -> str:
     """Shorten text, and end it with "...", if it is more than `width` pixels wide."""
     truncated = text
     while text and imgui.calc_text_size(truncated).x > width:

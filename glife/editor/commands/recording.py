@@ -8,27 +8,33 @@ frame, and can be cancelled.
 import contextlib
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from glife.api import LoadOptions, pattern_of
 from glife.core import Snapshot
+from glife.core.limits import format_bytes
 from glife.editor.commands.labels import place_labels
 from glife.editor.commands.saving import ask_for_file_name
+from glife.editor.dialogs import Question, do_nothing
 from glife.editor.editor import Editor
+from glife.editor.envelope import envelope_rule
 from glife.editor.jobs import Job, iter_in_background
+from glife.editor.messages import capitalise_first
 from glife.recording import ShotOptions, record_source
 from glife.recording.destination import Destination, output_format_of
 from glife.recording.overlay import draw_labels
 from glife.recording.writers import Frame, FrameWriter, keep_frames_on_error, open_writer, save_png
 from glife.render import Size, Theme, palette_for
 from glife.render.colours import remap_palette
-from glife.system import Work, defer_interrupts
+from glife.system import InputError, Work, defer_interrupts
 
 # The extensions that a file browser offers for a recording. The first is the default.
 _GIF_FIRST = (".gif", ".mp4")
 _MP4_FIRST = (".mp4", ".gif")
 _LIVE_FPS = 25  # The frame rate of a live recording.
+_GIF_SECONDS = 10  # The length at which Record a GIF stops by itself.
 _MAX_LIVE_STALL_SECONDS = 0.25  # The longest freeze of the window that a live recording shows.
 
 # A function that draws the view as it is now, without panels, at a size and in a theme.
@@ -39,15 +45,33 @@ class LiveRecording:
     """A live recording in progress. Its size, theme and palette stay as they were at its start.
 
     `writer` encodes the frames, whose pixels are indices into the RGBA colours of `palette`.
+    `max_seconds` is the length at which it stops by itself, or None if only the user stops it.
     """
 
-    def __init__(self, writer: FrameWriter, size: Size, theme: Theme, palette: Frame) -> None:
+    def __init__(
+        self, writer: FrameWriter, size: Size, theme: Theme, palette: Frame, max_seconds: int | None
+    ) -> None:
         self.writer = writer
         self.size = size
         self.theme = theme
         self.palette = palette
+        self.max_seconds = max_seconds
         self.seconds = 0.0  # Its duration so far.
         self.frames = 0  # How many have been written.
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has reached the length at which it stops by itself."""
+        return self.max_seconds is not None and self.frames >= self.max_seconds * _LIVE_FPS
+
+    def count_frames_due(self, seconds: float) -> int:
+        """Count `seconds` more as elapsed, and return how many frames must be added."""
+        self.seconds += min(seconds, _MAX_LIVE_STALL_SECONDS)
+        total = int(self.seconds * _LIVE_FPS) + 1
+        if self.max_seconds is not None:
+            self.seconds = min(self.seconds, self.max_seconds)
+            total = min(total, self.max_seconds * _LIVE_FPS)
+        return total - self.frames
 
     def finish(self) -> Path:
         """Complete the file and return its path. The encoder is freed even if that fails."""
@@ -72,7 +96,9 @@ class Capture:
             frame = self._render_with_labels(self._editor.tab.viewport.size, self._theme)
             save_png(path, frame, self._palette(self._theme))
             self._editor.tab.document.save_points.forget(path)
-            self._editor.messages.show(f"saved {path}")
+            has_panes = len(self._editor.comparison.shown_tabs(self._editor.tab)) > 1
+            what = "the current pane as " if has_panes else ""
+            self._editor.messages.show(f"saved {what}{path}")
 
         ask_for_file_name(self._editor, "Save a screenshot", ".png", (".png",), save_screenshot)
 
@@ -84,16 +110,31 @@ class Capture:
             self._editor.tab.start_job(job, resume_after=True)
         else:
             ask_for_file_name(
-                self._editor, "Record the view", ".mp4", _MP4_FIRST, self._start_recording
+                self._editor,
+                "Record the view",
+                ".mp4",
+                _MP4_FIRST,
+                self._start_open_ended_recording,
             )
 
+    def ask_to_record_gif(self) -> None:
+        """Ask for a file name, and then run the pattern and record a few seconds of the view."""
+        ask_for_file_name(self._editor, "Record a GIF", ".gif", _GIF_FIRST, self._run_and_record)
+
     def tick(self, seconds: float) -> None:
-        """Add frames to any live recording to cover the `seconds` since the last call."""
+        """Add frames to any live recording to cover the `seconds` since the last call.
+
+        Finish one that has reached its full length.
+        """
         recording = self.live_recording
         if not recording or self._editor.dialogs.current:
             return
-        recording.seconds += min(seconds, _MAX_LIVE_STALL_SECONDS)
-        frames_due = int(recording.seconds * _LIVE_FPS) + 1 - recording.frames
+        if recording.is_complete:
+            tab = self._editor.tab
+            if not (tab.jobs.current or tab.controller.gesture):  # Finishing would cut those short.
+                self.toggle_recording()
+            return
+        frames_due = recording.count_frames_due(seconds)
         if frames_due > 0:
             with (
                 defer_interrupts(),
@@ -119,11 +160,33 @@ class Capture:
                 recording.finish()
 
     def ask_to_export_loop(self) -> None:
-        """Ask for a file name, and record a seamless loop of the selection or the pattern."""
+        """Ask for a file name, and record a seamless loop of the selection or the pattern.
+
+        If nothing in it repeats and moves, offer to record the view to that file instead.
+        """
+
+        def offer_live_recording(path: Path, reason: str) -> None:
+            answers = {"Record the Run": lambda: self._run_and_record(path), "Close": do_nothing}
+            detail = f"glife can run it from here, and record {_GIF_SECONDS} seconds to that file."
+            if not self.live_recording:
+                editor.dialogs.ask(
+                    Question("No loop to show", f"{capitalise_first(reason)}.", answers, detail)
+                )
+
         editor = self._editor
+        if not editor.tab.engine.population:
+            raise InputError("there are no cells to make a loop of; draw or open a pattern first")
         iter_pattern = editor.tab.document.iter_snapshot
         region = editor.tab.selection.rect
-        ask_to_record(editor, "Export a loop", "-loop.gif", iter_pattern, loop=True, region=region)
+        ask_to_record(
+            editor,
+            "Export a loop",
+            "-loop.gif",
+            iter_pattern,
+            on_no_animation=offer_live_recording,
+            loop=True,
+            region=region,
+        )
 
     @property
     def _theme(self) -> Theme:
@@ -143,20 +206,42 @@ class Capture:
         """Return the colours that `theme` has under the tab's present rule."""
         return palette_for(theme, self._editor.tab.drawn_engine.rule)
 
-    def _start_recording(self, path: Path) -> None:
+    def _run_and_record(self, path: Path) -> None:
+        """Run the pattern, and start a live recording to `path` that stops by itself."""
+        self._start_recording(path, _GIF_SECONDS)
+        if self.live_recording:
+            self._editor.tab.session.set_running(True)
+
+    def _start_open_ended_recording(self, path: Path) -> None:
+        """Start a live recording to `path` that goes on until the user stops it."""
+        self._start_recording(path, None)
+        if self.live_recording and not self._editor.tab.session.running:
+            self._editor.messages.show("the pattern is paused; run it to record it moving")
+
+    def _start_recording(self, path: Path, max_seconds: int | None) -> None:
         """Start a live recording of the view, to be written to `path`."""
         size = self._editor.tab.viewport.size
         if output_format_of(path) == "mp4":  # Its encoder needs even sides.
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         palette = self._palette(self._theme)
         writer = open_writer(path, size, _LIVE_FPS, palette)
-        self.live_recording = LiveRecording(writer, size, self._theme, palette)
+        self.live_recording = LiveRecording(writer, size, self._theme, palette, max_seconds)
         self.tick(0)  # The encoder starts with the first frame.
 
     def _iter_finish(self, recording: LiveRecording) -> Work[None]:
         """Complete a live recording's file on a thread, and say where it was saved."""
         path = yield from iter_in_background(lambda _: recording.finish())
-        self._editor.messages.show(f"saved {path}")
+        _report_saved(self._editor, path, recording.frames)
+
+
+def _report_saved(editor: Editor, path: Path, frame_count: int) -> None:
+    """Say where a recording is, and how large."""
+    summary = "1 frame" if frame_count == 1 else f"{frame_count:,} frames"
+    with contextlib.suppress(OSError):  # The file may have been moved already.
+        summary += f", {format_bytes(path.stat().st_size)}"
+    editor.messages.show(f"saved {path}: {summary}")
+    if frame_count > 1:
+        editor.guide.note_recording(path)
 
 
 def ask_to_record(
@@ -165,17 +250,22 @@ def ask_to_record(
     ending: str,
     iter_pattern: Callable[[], Work[Snapshot]],
     base_name: str = "",
+    on_no_animation: Callable[[Path, str], None] | None = None,
     **shot_options: Any,
 ) -> None:
     """Ask for a file name, and make a recording on a thread, with an engine of its own.
 
     `iter_pattern` produces the pattern to record, and `shot_options` go to `ShotOptions`. The
     suggested file name is `base_name`, or by default the document's name, followed by `ending`,
-    such as "-loop.gif".
+    such as "-loop.gif". `on_no_animation` is called with the path and the reason if the
+    recording is refused, or has only one frame.
     """
 
     def iter_record(path: Path) -> Work[None]:
+        shows_envelope = editor.tab.envelope.is_shown
         start = yield from iter_pattern()
+        if shows_envelope:  # The recording shows what the view does.
+            start = replace(start, rule=envelope_rule(start.rule) or start.rule)
         appearance = editor.appearance
         options = ShotOptions(
             theme=appearance.theme.name,
@@ -186,10 +276,18 @@ def ask_to_record(
         )
         destination = Destination.from_file_dialog(path)
         load_options = LoadOptions(memory=editor.memory)
-        recording = yield from iter_in_background(
-            functools.partial(record_source, pattern_of(start), destination, options, load_options)
+        record = functools.partial(
+            record_source, pattern_of(start), destination, options, load_options
         )
-        editor.messages.show(f"saved {recording.path}: {recording.frames:,} frames")
+        try:
+            recording = yield from iter_in_background(record)
+        except InputError as error:
+            if on_no_animation:
+                on_no_animation(path, str(error))
+            raise
+        _report_saved(editor, recording.path, recording.frames)
+        if on_no_animation and recording.frames == 1:
+            on_no_animation(path, "the pattern ends up still or empty, so its loop is one picture")
 
     def start_job(path: Path) -> None:
         editor.tab.start_job(Job("Recording", iter_record(path), writes_file=True))

@@ -16,8 +16,6 @@ from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.style import ITEM_GAP
 
-# The number of frames that imgui needs to give a text field the keyboard focus.
-FRAMES_TO_FOCUS = 4
 # The flags of a row in a list, which can be double-clicked and does not close the dialog.
 LIST_ROW_FLAGS = (
     imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
@@ -69,15 +67,24 @@ class Form(Generic[_D]):
     def text_field(self, label: str, text: str, hint: str = "") -> str:
         """Draw a labelled text field, and return its new text. The first one takes the focus.
 
-        `hint` is the dim text that is shown while the field is empty.
+        `hint` is the dim text that is shown while the field is empty. With an empty label, the
+        field fills the whole line.
         """
-        self.draw_label(label)
+        if label:
+            self.draw_label(label)
+        else:
+            imgui.set_next_item_width(-imgui.FLT_MIN)
         if self.wants_focus:
             imgui.set_keyboard_focus_here()
             self.wants_focus = False
         flags = imgui.InputTextFlags_.auto_select_all
         _, text = imgui.input_text_with_hint(f"##{label}", hint, text, flags)
         return text
+
+    def refocus(self) -> None:
+        """Give the keyboard back to the first text field, after Enter or a click has taken it."""
+        self.wants_focus = True
+        self.ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
 
     def begin_list(self, widget_id: str) -> None:
         """Begin a scrolling list that fits in the window. End it with `imgui.end_child`."""
@@ -121,17 +128,17 @@ class Form(Generic[_D]):
         indent = imgui.get_content_region_avail().x - row_width
         imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + indent)
         for index, (label, callback) in enumerate(buttons.items()):
+            if index:
+                imgui.same_line()
             imgui.begin_disabled(callback is None)
             size = widths[index], ui.px(_BUTTON_HEIGHT)
             clicked = widgets.button(ui, label, size, highlighted=index == 0)
             imgui.end_disabled()
-            imgui.same_line()
             if callback and (clicked or label == label_pressed_by_key):
                 if closes_dialog:
                     self.close_and_call_later(callback)
                 else:
                     ui.scheduler.defer(callback)
-        imgui.new_line()
 
     def draw_submit_and_cancel(
         self, label: str, value: _T | None, submit: Callable[[_T], object]

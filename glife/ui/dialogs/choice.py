@@ -9,8 +9,6 @@ from glife.ui.dialogs.base import LIST_ROW_FLAGS, Form
 from glife.ui.text import widget_label
 from glife.ui.widgets import iter_visible_rows
 
-_ARROW_STEPS = {imgui.Key.up_arrow: -1, imgui.Key.down_arrow: 1}  # In rows.
-
 
 class ChoiceForm(Form[Choice]):
     """A search field and the items that match it. The arrow keys move the selection."""
@@ -25,11 +23,10 @@ class ChoiceForm(Form[Choice]):
     def draw(self) -> None:
         widgets.paragraph(self.ui, self.dialog.text, self.ui.colours.text)
         query = self.text_field("Search", self._query)
-        for key in _ARROW_STEPS:
-            imgui.set_item_key_owner(key)  # Or imgui would move the focus out of the field.
+        step = widgets.take_arrow_keys()
         if query != self._query:
             self._search(query)
-        self._draw_matches()
+        self._draw_matches(step)
         selected = self._matches[self._selected_index] if self._matches else None
         self.draw_submit_and_cancel(self.dialog.button, selected, self.dialog.on_chosen)
 
@@ -39,23 +36,18 @@ class ChoiceForm(Form[Choice]):
         self._selected_index = 0
         self._matches = tuple(item for item in self.dialog.items if has_words(item, query.split()))
 
-    def _draw_matches(self) -> None:
+    def _draw_matches(self, step: int) -> None:
+        """Draw the list, with the selection moved down by `step` rows."""
         self.begin_list("items")
         if not self._matches:
             imgui.text_disabled("Nothing matches")
-        self._follow_arrow_keys()
+        if step:
+            self._selected_index = widgets.move_selection(
+                self._selected_index, step, len(self._matches)
+            )
         for index in iter_visible_rows(len(self._matches)):
             self._draw_item(index, self._matches[index])
         imgui.end_child()
-
-    def _follow_arrow_keys(self) -> None:
-        """Move the selection if an arrow key was pressed, and scroll it to the list's middle."""
-        for key, step in _ARROW_STEPS.items():
-            index = self._selected_index + step
-            if imgui.is_key_pressed(key) and 0 <= index < len(self._matches):
-                self._selected_index = index
-                row_top = index * imgui.get_text_line_height_with_spacing()
-                imgui.set_scroll_y(max(row_top - imgui.get_window_height() / 2, 0))
 
     def _draw_item(self, index: int, item: str) -> None:
         """Draw row `index` of the list. A click selects it, and a double click chooses it."""

@@ -10,12 +10,14 @@ from glife.editor.dialogs import Callback, OpenFile, SaveFile
 from glife.system import GlifeError, InputError, require_writable, user_path
 from glife.system.zips import split_member_path
 from glife.ui import widgets
-from glife.ui.dialogs.base import FRAMES_TO_FOCUS, LIST_ROW_FLAGS, Form
+from glife.ui.dialogs.base import LIST_ROW_FLAGS, Form
 from glife.ui.style import ICONS
 from glife.ui.text import sanitise, widget_label
 from glife.ui.widgets import iter_visible_rows
 
 _MAX_SHOWN_PATH_LENGTH = 64  # Characters. A longer folder path is shown with its start cut off.
+
+_ANIMATION_TYPES = {".gif": "Animated GIF", ".mp4": "MP4 video"}  # What each extension is called.
 
 _ICON_COLUMN_WIDTH = 36  # Logical pixels.
 
@@ -39,9 +41,18 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self._extensions = self.dialog.extensions
         self._shows_all_files = False
         self._path_to_replace: Path | None = None  # Set while the user is asked to confirm.
+        self._enter_folder(self._choose_first_folder())
+
+    def _choose_first_folder(self) -> Path:
+        """Return the folder in which a file was last chosen, the document's, or the working one.
+
+        An editor that is started from the desktop may be unable to write in its working folder, so
+        the home folder is the last resort for saving.
+        """
         document_path = self.editor.tab.document.path
         document_folder = document_path.parent if document_path else Path()
-        self._enter_folder(self.editor.dialogs.folder or document_folder)
+        folder = self.editor.dialogs.folder or document_folder
+        return user_path("~") if self._save_dialog and not os.access(folder, os.W_OK) else folder
 
     def draw(self) -> None:
         if self._path_to_replace:
@@ -119,13 +130,21 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             self._enter_folder(self._folder / entry.name)
 
     def _draw_extension_choice(self) -> None:
-        """Draw the list of file types, which changes the extension of the typed name."""
+        """Draw the choice of file types, which changes the extension of the typed name."""
         self.draw_label("Type")
         current = self._find_extension(self._name)
         extensions = list(self._extensions)
         current_index = extensions.index(current) if current else 0
-        changed, index = imgui.combo("##type", current_index, extensions)
-        if changed:
+        index = current_index
+        if set(extensions) <= set(_ANIMATION_TYPES):  # Both are shown, so that neither is missed.
+            for position, extension in enumerate(extensions):
+                if imgui.radio_button(_ANIMATION_TYPES[extension], position == current_index):
+                    index = position
+                imgui.same_line()
+            imgui.new_line()
+        else:
+            _, index = imgui.combo("##type", current_index, extensions)
+        if index != current_index:
             stem = self._name[: len(self._name) - len(current)]
             self._name = stem + extensions[index]
 
@@ -163,8 +182,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         # The field shows a sanitised form of a listed name that is not valid text.
         listed = (entry.name for entry in self._entries if sanitise(entry.name) == self._name)
         path = self._folder / user_path(next(listed, typed))
-        self.wants_focus = True
-        self.ui.scheduler.hold_input(FRAMES_TO_FOCUS)
+        self.refocus()
         try:
             if os.path.isdir(path):  # noqa: PTH112 - never raises
                 self._enter_folder(path)

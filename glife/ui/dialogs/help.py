@@ -31,52 +31,116 @@ _COMBINED_ROWS = {
     **{f"zoom-{2**power}": ("1 2 4 8 6 3", "1 to 32 Pixels a Cell") for power in range(6)},
     **{f"pan-{direction}": ("Arrows", "Pan") for direction in DIRECTIONS},
     **{f"nudge-{direction}": ("Shift+arrows", "Nudge the Selection") for direction in DIRECTIONS},
+    **dict.fromkeys(("faster", "slower"), ("+  -", "Faster, Slower")),
+    **dict.fromkeys(("zoom-in", "zoom-out"), ("]  [", "Zoom In, Zoom Out")),
+    **dict.fromkeys(("next-state", "previous-state"), (".  ,", "Next, Previous State")),
+    **dict.fromkeys(("turn-right", "turn-left"), (">  <", "Rotate Right, Left")),
+    **dict.fromkeys(("flip-x", "flip-y"), ("X  Y", "Flip Across, Down")),
+}
+# The descriptions that are not the actions' labels, which are too long or mean little alone.
+_DESCRIPTIONS = {
+    "run": "Run or Pause",
+    "advance-inside": "Advance Inside",
+    "advance-outside": "Advance Outside",
+    "undo-advance": "Undo the Advance",
 }
 # The headings in each column. All but "Mouse" name groups of shortcuts in `KEYS`.
-_COLUMN_HEADINGS = [["Mouse", "Time", "Analysis"], ["View", "Files"], ["Editing", "Engineering"]]
+_COLUMN_HEADINGS = [["Mouse", "View", "Analysis"], ["Time", "Files"], ["Editing", "Engineering"]]
 
 # Sizes are in logical pixels.
-_KEYS_WIDTH = 98  # The width for a row's keys, at the left of its description.
-_ROW_GAP = 4
-_GROUP_GAP = 6
+# The table's font size and the gap between its rows, from the roomiest to the most compact.
+_LAYOUTS = (15, 4), (15, 3), (14, 3), (14, 2), (13, 2), (13, 1), (12, 1)
+_KEYS_GAP = 10  # Between the widest key of a column and its description.
+_COLUMN_GAP = 14  # The least gap between two columns.
+_GROUP_GAP = 8
+_HEIGHT_BELOW_TABLE = 84  # For the button, the box's padding, and the margins above and below it.
+
+_Column = dict[str, dict[str, str]]  # The description of each row by its keys, under each heading.
 
 
 class HelpForm(Form[Help]):
-    """The rules of Life, above three columns that list the keys and the mouse's uses."""
+    """The rules of Life, above three columns that list the keys and the mouse's uses.
+
+    The columns are set smaller in a small window, so that they need no scrolling.
+    """
 
     width = 850
+
+    def set_up(self) -> None:
+        self._columns: list[_Column] = [
+            {heading: self._list_rows(heading) for heading in headings}
+            for headings in _COLUMN_HEADINGS
+        ]
 
     def draw(self) -> None:
         ui = self.ui
         widgets.paragraph(ui, _RULES_OF_LIFE, ui.colours.text)
-        if imgui.begin_table("keys", len(_COLUMN_HEADINGS), imgui.TableFlags_.sizing_stretch_same):
-            for headings in _COLUMN_HEADINGS:
-                imgui.table_next_column()
-                with widgets.item_spacing(ui, 0, _ROW_GAP):
-                    for heading in headings:
-                        self._draw_group(heading)
-            imgui.end_table()
+        fitting = (layout for layout in _LAYOUTS if self._fits(*layout))
+        font_size, row_gap = next(fitting, _LAYOUTS[-1])
+        spare_width = imgui.get_content_region_avail().x - self._total_width(font_size)
+        column_gap = max(spare_width // (len(self._columns) - 1), 0)
+        imgui.push_font(None, font_size)
+        for index, column in enumerate(self._columns):
+            if index:
+                imgui.same_line(0, column_gap)
+            imgui.begin_group()
+            with widgets.item_spacing(ui, 0, row_gap):
+                self._draw_column(column, font_size)
+            imgui.end_group()
+        imgui.pop_font()
         self.draw_buttons({"Close": do_nothing})
 
-    def _draw_group(self, heading: str) -> None:
-        """Draw a heading, and under it the rows of its shortcuts or mouse gestures."""
+    def _fits(self, font_size: int, row_gap: int) -> bool:
+        """Return whether the columns fit in the rest of the window, at these logical sizes."""
         ui = self.ui
-        with widgets.bold_font(ui):
-            imgui.text(heading)
-        rows = _MOUSE_HELP if heading == "Mouse" else dict(map(self._row_for, KEYS[heading]))
-        for keys, description in rows.items():
-            widgets.coloured_text(keys, ui.colours.accent)
-            imgui.same_line(ui.px(_KEYS_WIDTH))
-            imgui.text(description)
-        imgui.dummy((0, ui.px(_GROUP_GAP)))
+        row_height = ui.px(font_size) + ui.px(row_gap)
+        height = max(
+            row_height * sum(1 + len(rows) for rows in column.values())
+            + ui.px(_GROUP_GAP) * (len(column) - 1)
+            for column in self._columns
+        )
+        width = self._total_width(font_size) + ui.px(_COLUMN_GAP) * (len(self._columns) - 1)
+        bottom = imgui.get_cursor_pos_y() + height + ui.px(_HEIGHT_BELOW_TABLE)
+        return (
+            bottom <= imgui.get_io().display_size.y and width <= imgui.get_content_region_avail().x
+        )
+
+    def _total_width(self, font_size: int) -> float:
+        """Return the width in framebuffer pixels of all the columns, with no gaps between them."""
+        return sum(sum(self._measure(column, font_size)) for column in self._columns)
+
+    def _measure(self, column: _Column, font_size: int) -> tuple[float, float]:
+        """Return the widths in framebuffer pixels of a column's keys and of its descriptions."""
+        ui = self.ui
+        keys = "\n".join(keys for rows in column.values() for keys in rows)
+        descriptions = "\n".join(text for rows in column.values() for text in rows.values())
+        keys_width = widgets.text_width(ui, keys, font_size * ui.scale) + ui.px(_KEYS_GAP)
+        return keys_width, widgets.text_width(ui, descriptions, font_size * ui.scale)
+
+    def _draw_column(self, column: _Column, font_size: int) -> None:
+        """Draw a column's headings, and under each the rows of its shortcuts or mouse gestures."""
+        ui = self.ui
+        keys_width, _ = self._measure(column, font_size)
+        for index, (heading, rows) in enumerate(column.items()):
+            if index:
+                widgets.move_cursor_down(ui.px(_GROUP_GAP))
+            with widgets.bold_font(ui, font_size):
+                imgui.text(heading)
+            for keys, description in rows.items():
+                widgets.coloured_text(keys, ui.colours.accent)
+                imgui.same_line(keys_width)
+                imgui.text(description)
+
+    def _list_rows(self, heading: str) -> dict[str, str]:
+        """Return the description of each row under a heading, by its keys."""
+        return _MOUSE_HELP if heading == "Mouse" else dict(map(self._row_for, KEYS[heading]))
 
     def _row_for(self, action: str) -> tuple[str, str]:
         """Return the keys and the description of the row that lists an action."""
         if action in _COMBINED_ROWS:
             return _COMBINED_ROWS[action]
         label = (
-            "Run or Pause"
-            if action == "run"
-            else self.ui.actions.table.get(action, self.ui.actions.table["run"]).label
+            _DESCRIPTIONS.get(action)
+            or self.ui.actions.table.get(action, self.ui.actions.table["run"]).label
         )
-        return format_shortcut(action), label.rstrip(".").removeprefix("Draw with the ")
+        return format_shortcut(action), label.rstrip(".")

@@ -11,8 +11,9 @@ from glife.editor import Dialog, dialogs
 from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.dialogs import choice, file_browser, forms, universe
-from glife.ui.dialogs.base import FRAMES_TO_FOCUS, Form
+from glife.ui.dialogs.base import Form
 from glife.ui.dialogs.bookmark import BookmarkForm
+from glife.ui.dialogs.find_action import FindActionForm
 from glife.ui.dialogs.help import HelpForm
 from glife.ui.dialogs.label import LabelForm
 
@@ -29,6 +30,7 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.GoToCell: forms.GoToCellForm,
     dialogs.GoToGeneration: forms.GoToGenerationForm,
     dialogs.Help: HelpForm,
+    dialogs.FindAction: FindActionForm,
     dialogs.NewUniverse: universe.NewUniverseForm,
     dialogs.ChangeRule: universe.RuleForm,
     dialogs.ChangeBoard: universe.BoardForm,
@@ -65,7 +67,7 @@ class DialogBox:
             return
         if not self._form:
             self._form = _FORM_CLASSES[type(dialog)](ui, dialog)
-            ui.scheduler.hold_input(FRAMES_TO_FOCUS)
+            ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
             imgui.open_popup(_POPUP_ID)
         if self._begin_popup(self._form):
             with widgets.bold_font(ui, _TITLE_FONT_SIZE):

@@ -28,7 +28,7 @@ from glife.sources.gallery import (
 from glife.system import GlifeError
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.widgets import ALL_KINDS, ThumbnailCache, iter_visible_rows, search_box, thumbnail_row
+from glife.ui.widgets import ALL_KINDS, ThumbnailCache, iter_visible_rows, thumbnail_row
 
 _MAX_THUMBNAIL_FILE_BYTES = 2**22  # A larger file gets a blank thumbnail.
 _THUMBNAIL_MEMORY_BYTES = 2**26  # The memory budget for reading a file for its thumbnail.
@@ -54,6 +54,14 @@ class GalleryPanel:
         self._last_search: tuple[str, str] | None = None  # The query and kind behind `_matches`.
         self._searched_count = 0  # How many entries the catalogue had at that search.
         self._refresh_at = 0.0  # The earliest time to repeat it for new entries.
+        self._last_hidden_frame: int | None = None  # imgui's number for the last frame without it.
+        self._wants_focus = False  # Whether the search field is to take the keyboard.
+        self._has_focus = False
+        self._has_used_arrows = False  # Since the search field last took the keyboard.
+
+    def note_hidden(self) -> None:
+        """Note that the panel is closed in this frame, so that opening it focuses the search."""
+        self._last_hidden_frame = imgui.get_frame_count()
 
     def draw(self, rect: Rect) -> None:
         """Draw the panel in this rectangle."""
@@ -64,8 +72,11 @@ class GalleryPanel:
         self._thumbnails.upload_finished()
         with widgets.panel(ui, "gallery panel", rect, widgets.SIDEBAR_PADDING):
             widgets.heading(ui, "Gallery", "gallery")
-            self._query, self._kind = search_box(ui, self._query, self._kind, self._list_kinds)
+            step, pressed_enter = self._draw_search_field()
+            self._kind = widgets.kind_list(ui, self._kind, self._list_kinds)
             search_changed = self._update_matches()
+            if pressed_enter:
+                self._submit_search()
             if not self._folder_scan.done() or self._has_new_entries:
                 widgets.paragraph(
                     ui, f"Reading your folders: {self._searched_count:,} patterns so far"
@@ -77,6 +88,8 @@ class GalleryPanel:
             imgui.begin_child("entries", (0, -details_height))
             if search_changed:
                 imgui.set_scroll_y(0)
+            if step:
+                self._move_selection(step)
             self._draw_entries()
             imgui.end_child()
             if details_height and self._selected:
@@ -91,6 +104,54 @@ class GalleryPanel:
     def _has_new_entries(self) -> bool:
         """Whether the catalogue has grown since the last search."""
         return self._searched_count != len(self._catalogue)
+
+    def _draw_search_field(self) -> tuple[int, bool]:
+        """Draw the search field, which takes the keyboard when the user has just opened the panel.
+
+        Return the rows by which an arrow key moved down, and whether Enter was pressed in it.
+        """
+        ui = self._ui
+        if self._last_hidden_frame == imgui.get_frame_count() - 1:
+            self._wants_focus = True
+        if self._wants_focus and not ui.is_popup_open:  # A dialog that is closing would keep it.
+            imgui.set_keyboard_focus_here()
+            ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
+            self._wants_focus = False
+        had_focus = self._has_focus
+        hint = "Search (Esc leaves)" if had_focus else "Search"
+        self._query = widgets.search_field(ui, self._query, hint)
+        self._has_focus = imgui.is_item_active()
+        if not had_focus:
+            self._has_used_arrows = False
+            return 0, False
+        return widgets.take_arrow_keys(), imgui.is_key_pressed(imgui.Key.enter)
+
+    def _submit_search(self) -> None:
+        """Open the selected entry, which is the best match unless the user has chosen another.
+
+        With nothing typed or chosen, Enter only leaves the field, since it was probably meant to
+        run the pattern. With no match, the field keeps the keyboard for another try.
+        """
+        if not self._selected:
+            self._wants_focus = True
+            self._ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
+        elif self._query.strip() or self._has_used_arrows:
+            self._open(self._selected)
+
+    def _move_selection(self, step: int) -> None:
+        """Select the entry that is `step` rows further down, and scroll to it."""
+        if self._selected in self._matches:
+            index = self._matches.index(self._selected)
+            row_height = self._ui.px(_ROW_HEIGHT)
+            index = widgets.move_selection(index, step, len(self._matches), row_height)
+            self._selected = self._matches[index]
+            self._has_used_arrows = True
+
+    def _open(self, entry: GalleryEntry) -> None:
+        """Have an entry's pattern opened after this frame, unless the editor is busy."""
+        ui = self._ui
+        if ui.looks_enabled("open"):
+            ui.scheduler.defer(lambda: opening.open_by_name(ui.editor, entry.path, is_preview=True))
 
     def _scan_user_folders(self) -> None:
         """Add the user's own patterns to the catalogue. This runs on a worker thread."""
@@ -148,8 +209,8 @@ class GalleryPanel:
         )
         if clicked:
             self._selected = entry
-            if imgui.is_mouse_double_clicked(imgui.MouseButton_.left) and ui.looks_enabled("open"):
-                ui.scheduler.defer(lambda: opening.open_by_name(ui.editor, entry.path))
+            if imgui.is_mouse_double_clicked(imgui.MouseButton_.left):
+                self._open(entry)
 
     def _draw_details(self, entry: GalleryEntry) -> None:
         """Draw an entry's description and attribution, above the Open and Stamp buttons."""
@@ -164,8 +225,8 @@ class GalleryPanel:
         button_size = widgets.column_width(ui, 2), 0
         imgui.begin_disabled(not ui.looks_enabled("open"))
         if imgui.button("Open##entry", button_size):
-            ui.scheduler.defer(lambda: opening.open_by_name(ui.editor, entry.path))
-        widgets.tooltip(ui, "Open this pattern in place of the current one")
+            self._open(entry)
+        widgets.tooltip(ui, "Open this pattern in a tab")
         imgui.same_line()
         if imgui.button("Stamp", button_size):
             ui.scheduler.defer(lambda: pasting.stamp(ui.editor, entry.path))

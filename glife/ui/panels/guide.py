@@ -1,6 +1,61 @@
-"""The card that shows the guide."""
+"""The card that shows the guide to a first five minutes, and the words of each of its steps.
 
+A *card* is a small box that floats over the *canvas*, the area that shows the cells. This one never
+takes the keyboard. An *action* is one of the editor's commands, known by a name such as "run".
+"""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from glife.editor import Editor
+from glife.editor.commands import guide as commands
+from glife.editor.guide import MIN_DRAWN_CELLS, Step
+from glife.ui import widgets
 from glife.ui.context import UiContext
+from glife.ui.keys import format_shortcut
+from glife.ui.menu_table import MENU_PATHS
+from glife.ui.style import ICONS
+
+# Sizes are in logical pixels.
+_MAX_WIDTH = 330
+_MIN_WIDTH = 220
+_PADDING = 12, 8
+
+_TITLES = {
+    Step.OFFER: "New to glife?",
+    Step.DRAW: "Draw a pattern",
+    Step.RUN: "Run it",
+    Step.ZOOM: "Zoom into a giant soup",
+    Step.RECORD: "Record a GIF",
+    Step.END: "That is the guide",
+}
+
+
+class _Button(NamedTuple):
+    """One of the card's buttons."""
+
+    label: str
+    press: Callable[[Editor], object]
+    highlighted: bool = True
+
+
+class _Page(NamedTuple):
+    """What the card shows under its title."""
+
+    text: str
+    actions: tuple[str, ...] = ()  # Each gets a line with its key and its menu.
+    buttons: tuple[_Button, ...] = ()
+
+
+def _close(editor: Editor) -> None:
+    editor.guide.close()
+
+
+_SKIP = _Button("Skip", commands.go_to_next_step, highlighted=False)
+_NEXT = _Button("Next", commands.go_to_next_step)
 
 
 class GuideCard:
@@ -8,6 +63,175 @@ class GuideCard:
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
+        self._last_layout: object = None
+        # The last step's buttons are made once, so that equal pages compare as equal.
+        self._record = _Button("Record a GIF...", lambda _: ui.actions.perform("record-gif"))
+        self._stop = _Button("Stop Now", lambda _: ui.actions.perform("record"))
 
     def draw(self) -> None:
         """Draw the card, if the guide is on offer or under way."""
+        ui = self._ui
+        editor = ui.editor
+        guide = editor.guide
+        guide.observe(editor.tab, editor.tabs)
+        step = guide.step
+        if step is None or editor.participants or (step is Step.OFFER and editor.dialogs.current):
+            return
+        page = self._choose_page(step)
+        width = self._width
+        imgui.set_next_window_size_constraints((width, 0), (width, imgui.FLT_MAX))
+        with widgets.card(ui, "guide", align_x=0, at_bottom=True, padding=_PADDING):
+            self._draw_title(step)
+            widgets.paragraph(ui, page.text, ui.colours.text)
+            for action in page.actions:
+                self._draw_key_and_menu(action)
+            self._draw_buttons(step, page.buttons)
+            layout = page, imgui.get_window_pos().y, imgui.get_window_height()
+        if layout != self._last_layout:  # imgui fits a window to its contents a frame late.
+            self._last_layout = layout
+            ui.scheduler.redraw_in(0)
+
+    @property
+    def _width(self) -> int:
+        """The card's width in framebuffer pixels, which leaves room for the minimap."""
+        ui = self._ui
+        right = ui.minimap.x if ui.minimap else ui.card_area.right
+        available = right - ui.card_area.x - 2 * ui.px(widgets.CANVAS_MARGIN)
+        return max(min(available, ui.px(_MAX_WIDTH)), ui.px(_MIN_WIDTH))
+
+    # The words.
+
+    def _choose_page(self, step: Step) -> _Page:
+        """Return what to say at `step`, given what the user has done so far."""
+        editor = self._ui.editor
+        match step:
+            case Step.OFFER:
+                text = (
+                    "In five minutes you can draw a pattern, run it, zoom into a giant soup and "
+                    "make a GIF. The Help menu has this guide too."
+                )
+                decline = _Button("No Thanks", _close, highlighted=False)
+                return _Page(text, buttons=(_Button("Start the Guide", commands.start), decline))
+            case Step.RECORD:
+                return self._record_page()
+            case Step.END:
+                return self._end_page()
+            case _ if editor.tab is not editor.guide.step_tab:
+                return self._elsewhere_page()
+            case Step.DRAW:
+                return self._draw_page()
+            case Step.RUN:
+                return self._run_page()
+            case Step.ZOOM:
+                return self._zoom_page()
+
+    def _elsewhere_page(self) -> _Page:
+        """Return the page for a user who has left the step's tab, or has closed it."""
+        guide = self._ui.editor.guide
+        onwards = _NEXT if guide.is_step_done else _SKIP
+        is_open = guide.step_tab is not None
+        text = "This step is in another tab." if is_open else "This step's tab has been closed."
+        label = "Go There" if is_open else "Open a New One"
+        back = _Button(label, commands.return_to_step, highlighted=not guide.is_step_done)
+        return _Page(text, buttons=(back, onwards))
+
+    def _draw_page(self) -> _Page:
+        editor = self._ui.editor
+        if editor.tab.session.running:
+            return _Page("Pause first, or lone cells die as you draw them.", ("run",), (_SKIP,))
+        text = (
+            f"Click or drag on the grid to draw {MIN_DRAWN_CELLS} or more cells, close together. "
+            "A second click erases a cell."
+        )
+        return _Page(text, ("pencil", "undo"), (_SKIP,))
+
+    def _run_page(self) -> _Page:
+        editor = self._ui.editor
+        if not editor.guide.is_step_done:
+            text = "Draw more if you like. Then run the pattern, and watch the cells live and die."
+            return _Page(text, ("run",), (_SKIP,))
+        if not editor.tab.engine.population:
+            text = "It has died out, as many do. Go back and add some cells, or move on."
+            return _Page(text, ("reset",), (_NEXT,))
+        return _Page("Try it faster, or go back and change it.", ("faster", "reset"), (_NEXT,))
+
+    def _zoom_page(self) -> _Page:
+        editor = self._ui.editor
+        if editor.tab.jobs.current and not editor.guide.is_step_done:
+            return _Page("One moment...", buttons=(_SKIP,))
+        if not editor.tab.engine.population:
+            reopen = _Button("Open the Soup", commands.return_to_step)
+            return _Page("The soup is not open.", buttons=(reopen, _SKIP))
+        if editor.guide.is_step_done:
+            text = "Those are the same rules at work. Drag with the right button to look round."
+            return _Page(text, ("fit",), (_NEXT,))
+        text = (
+            f"This board has {commands.SOUP_SIDE**2 // 10**6} million cells, filled at random. "
+            "Point at it, and turn the mouse wheel until you can see single cells."
+        )
+        return _Page(text, ("zoom-in",), (_SKIP,))
+
+    def _record_page(self) -> _Page:
+        editor = self._ui.editor
+        recording = self._ui.capture.live_recording
+        if recording:
+            text = "Everything in the view is being recorded, but not this card."
+            if recording.max_seconds:
+                text += f" It stops by itself after {recording.max_seconds} seconds."
+            return _Page(text, buttons=(self._stop,))
+        job = editor.tab.jobs.current
+        if job and job.writes_file:
+            return _Page("Saving...", buttons=(_SKIP,))
+        if editor.tab is editor.guide.pattern_tab:
+            text = "Here is your own pattern again. Name a file, and glife runs it and records it."
+        else:
+            text = "Name a file, and glife runs the pattern in this tab and records it."
+        return _Page(text, ("record-gif",), (self._record, _SKIP))
+
+    def _end_page(self) -> _Page:
+        path = self._ui.editor.guide.recording
+        text = "You can find any other action by its name, and famous patterns in the gallery."
+        if path:
+            kind = "GIF" if path.suffix.lower() == ".gif" else "video"
+            text = f"Your {kind} is saved as\n{path}\n\n{text}"
+        return _Page(text, ("find-action", "gallery"), (_Button("Done", _close),))
+
+    # The drawing.
+
+    def _draw_title(self, step: Step) -> None:
+        """Draw the step's title, a tick if the step is done, and the button that closes."""
+        ui = self._ui
+        imgui.align_text_to_frame_padding()
+        with widgets.bold_font(ui):
+            imgui.text(_TITLES[step])
+        if ui.editor.guide.is_step_done:
+            imgui.same_line()
+            widgets.coloured_text(ICONS["tick"], ui.colours.accent)
+        side = imgui.get_frame_height()
+        imgui.same_line(imgui.get_window_width() - side - ui.px(_PADDING[1]))
+        if widgets.icon_button(ui, "leave guide", "close", "Close the guide", side=side):
+            ui.scheduler.defer(ui.editor.guide.close)
+
+    def _draw_key_and_menu(self, action: str) -> None:
+        """Draw a line with an action's key, and its place in the menus."""
+        ui = self._ui
+        title = widgets.action_title(ui, action)
+        shortcut = format_shortcut(action)
+        if shortcut:
+            widgets.key_cap(ui, shortcut)
+            imgui.same_line()
+        menu = MENU_PATHS.get(action)
+        widgets.paragraph(ui, f"{menu} > {title}" if menu else f"{title}, at the left")
+
+    def _draw_buttons(self, step: Step, buttons: tuple[_Button, ...]) -> None:
+        """Draw the buttons in a row, with the step's number at the right."""
+        ui = self._ui
+        imgui.spacing()
+        for button in buttons:
+            if widgets.button(ui, f"{button.label}##guide", (0, 0), highlighted=button.highlighted):
+                ui.scheduler.defer(functools.partial(button.press, ui.editor))
+            imgui.same_line()
+        number = f"{step.value} of {Step.RECORD.value}" if Step.OFFER < step < Step.END else ""
+        spare_width = imgui.get_content_region_avail().x - imgui.calc_text_size(number).x
+        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare_width, 0))
+        imgui.text_disabled(number if spare_width >= 0 else "")

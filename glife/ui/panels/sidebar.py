@@ -45,6 +45,8 @@ class Sidebar:
     def draw(self, rect: Rect) -> None:
         """Draw the open panels one above another, sharing the height of this rectangle."""
         panels = self._list_open_panels()
+        if "gallery" not in panels:
+            self._gallery.note_hidden()
         self._close_oldest_if_crowded(panels, rect.height)
         total_height = sum(panel.min_height for panel in panels.values())
         stretching_height = sum(panel.min_height for panel in panels.values() if panel.stretches)
