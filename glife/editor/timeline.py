@@ -221,7 +221,8 @@ class Timeline:
         self.dropped: Position | None = None
         self._seconds_since_checkpoint = 0.0  # Only time spent stepping counts.
         self._checkpoint_interval = _MIN_CHECKPOINT_INTERVAL
-        self._suspended_state: Snapshot | None = None
+        # What the engine held when another timeline took it over.
+        self.suspended_state: Snapshot | None = None
 
     @property
     def start_generation(self) -> int:
@@ -322,13 +323,13 @@ class Timeline:
 
     def suspend(self, now: Snapshot) -> None:
         """Keep `now`, the engine's present state, while another timeline uses the engine."""
-        self._suspended_state = now
+        self.suspended_state = now
 
     def resume(self) -> None:
         """Take the engine back, restoring the state that `suspend` kept."""
-        assert self._suspended_state is not None
-        self.engine.restore(self._suspended_state)
-        self._suspended_state = None
+        assert self.suspended_state is not None
+        self.engine.restore(self.suspended_state)
+        self.suspended_state = None
 
     def take_checkpoint(self) -> None:
         """Save the present state as a checkpoint, unless it needs over a quarter of the budget."""

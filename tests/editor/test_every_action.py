@@ -93,6 +93,7 @@ PREPARATIONS = {
     "viewer-script": lambda driver: driver.open(Pattern.parse("#C [[ STOP 9 ]]\nx = 1, y = 1\no!")),
     **dict.fromkeys(["step-back", "reset", "make-this-the-start"], "step"),
     **dict.fromkeys(["next-state", "previous-state"], open_a_wire),
+    **dict.fromkeys(["next-tab", "previous-tab", "compare"], "duplicate-tab"),
     **dict.fromkeys(["copy-invitation", "people", "leave"], share),
     **dict.fromkeys(["preview-shot", "save-script", "record-shot"], plan_a_shot),
     **dict.fromkeys(["next-object", "previous-object", "mark-objects"], tour_the_blocks),
@@ -115,6 +116,7 @@ def observe(driver):
         (bool(tab.ghost), bool(tab.identification.result), tab.tour.index, tab.census.counting),
         (editor.tools.tool, editor.tools.state_for(tab.engine.rule), editor.appearance.exposure),
         (driver.dialog, driver.text, asdict(editor.settings), editor.closing),
+        (tab, list(editor.tabs)),
         (bool(editor.duel), bool(editor.participants)),
         [action.checked() for action in driver.actions.table.values() if action.checked],
     )
