@@ -117,6 +117,7 @@ class ActionSearch:
     """An index of all the actions, with their labels as they are when it is made."""
 
     def __init__(self, actions: Actions) -> None:
+        self._actions = actions
         # The score of each word that describes an action, by action, in the order of the menus.
         self._word_scores: dict[FoundAction, dict[str, int]] = {}
         for name in dict.fromkeys([*MENU_PATHS, *actions.table]):
@@ -146,8 +147,9 @@ class ActionSearch:
         required_count = max(*match_counts.values(), 1)
         matches = [found for found in scores if match_counts[found] == required_count]
 
-        def rank(found: FoundAction) -> tuple[bool, int]:
-            return found.label.rstrip(".").casefold() != text.rstrip("."), -sum(scores[found])
+        def rank(found: FoundAction) -> tuple[bool, int, bool]:
+            is_whole_label = found.label.rstrip(".").casefold() == text.rstrip(".")
+            return not is_whole_label, -sum(scores[found]), not self._actions.enabled(found.name)
 
         by_key = [found for found in scores if found.shortcut.casefold() == text]
         return list(dict.fromkeys(by_key + sorted(matches, key=rank)))

@@ -107,6 +107,10 @@ _ICON_CODE_POINTS = {
     "export-loop": 0xF363,  # Save a looping animation.
     "close": 0xF00D,
     "tick": 0xF00C,
+    "new-tab": 0xF067,
+    "list-tabs": 0xF078,  # Open the list of all the tabs.
+    "compared": 0xF0DB,  # A tab that is shown side by side with another.
+    "shared": 0xF0C0,  # A tab whose board is shared.
     "folder": 0xF07B,
     "file": 0xF15B,
     "parent": 0xF062,  # Go to the parent folder.

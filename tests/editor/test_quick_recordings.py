@@ -58,7 +58,20 @@ def test_a_loop_that_is_refused_offers_to_record_the_run(driver, tmp_path, monke
     assert "Record the Run" in driver.dialog.answers
 
 
-def test_a_loop_of_nothing_is_refused_before_a_file_is_named(driver):
-    driver.do("export-loop")
+def test_a_gif_ends_soon_after_its_pattern_dies(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "_GIF_SECONDS", 10)
+    driver.open(Pattern.parse("o2bo!"))
+    driver.do("record-gif")
+    driver.choose(tmp_path / "dies.gif")
+    driver.do("step")
+    while driver.capture.live_recording:
+        driver.capture.tick(0.25)
+    driver.wait()
+    assert frame_count(tmp_path / "dies.gif") == 25
+
+
+@pytest.mark.parametrize("action", ["export-loop", "record-gif"])
+def test_an_empty_universe_is_refused_before_a_file_is_named(driver, action):
+    driver.do(action)
     assert driver.dialog is None
     assert driver.errors[0].startswith("There are no cells")

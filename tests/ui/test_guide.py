@@ -126,3 +126,12 @@ def test_it_waits_for_a_user_who_undoes_leaves_or_closes_its_tabs(start_editor):
     ui.send()
     ui.click("Skip")
     assert (guide.step, ui.tab.title) == (Step.RECORD, "Giant soup")
+
+
+def test_the_file_dialog_offers_a_gif_in_a_folder_that_can_be_written(open_editor, scratch):
+    ui = open_editor("glider", engine="numpy")
+    ui.editor.dialogs.folder = scratch / "missing"
+    ui.click("record", "Animated GIF", "Save")
+    assert ui.messages[-1].startswith("The pattern is paused")
+    ui.click("Stop")
+    assert (scratch / "glider.gif").exists()

@@ -15,13 +15,16 @@ from glife.system import Work
 
 SOUP_SIDE = 2048  # Cells. A soup of this size runs smoothly even with no GPU.
 _SOUP_OPTIONS = LoadOptions(edges="wrap", seed=1)
-_SOUP_SPEED = 16  # Generations a second.
+# Generations a second. A new tab would otherwise have the speed of the last one.
+_PATTERN_SPEED = 8
+_SOUP_SPEED = 16
 _R_PENTOMINO = "b2o$2o$bo!"  # It is drawn for a user who skips the drawing.
 
 
 def start(editor: Editor) -> None:
     """Start the guide from its first task, with the pencil in a new tab."""
     editor.guide.start(editor.open_tab())
+    editor.tab.pace.set_speed(_PATTERN_SPEED)
     editor.tools.choose_tool("pencil")
 
 
@@ -61,9 +64,8 @@ def _draw_if_empty(editor: Editor) -> None:
     """Show the tab to draw in, paused, and draw a pattern there if it has no cells."""
     return_to_step(editor)
     tab = editor.tab
-    tab.cancel_job_and_finish_drag()
     tab.session.set_running(False)
-    if not tab.engine.population:
+    if not (tab.engine.population or tab.jobs.current):
         with tab.document.undo_step("Draw"):
             tab.document.paint(snapshot_of(Pattern.parse(_R_PENTOMINO)).cells, "or")
 
@@ -92,13 +94,16 @@ def _show_soup(editor: Editor) -> None:
         tab.pace.set_speed(_SOUP_SPEED)
         tab.session.set_running(True)
 
-    tab.start_job(Job("Making a soup", iter_show()))
+    if not tab.jobs.current:  # The soup may be on its way already, or being saved.
+        tab.start_job(Job("Making a soup", iter_show()))
 
 
 def _show_pattern_as_drawn(editor: Editor) -> None:
     """Go back to the user's pattern, paused at its last edit, unless its tab has been closed."""
     tab = editor.guide.pattern_tab
-    if tab:
-        editor.switch_tab(tab)
+    if not tab:
+        return
+    editor.switch_tab(tab)
+    if not tab.jobs.current:
         tab.session.go_to(tab.document.timeline.last_applied.generation)
-        tab.viewport.set_auto_fit(True)  # So that a pattern which grows stays in the picture.
+    tab.viewport.set_auto_fit(True)  # So that a pattern which grows stays in the picture.

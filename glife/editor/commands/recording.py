@@ -7,6 +7,7 @@ frame, and can be cancelled.
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -119,6 +120,7 @@ class Capture:
 
     def ask_to_record_gif(self) -> None:
         """Ask for a file name, and then run the pattern and record a few seconds of the view."""
+        self._require_cells()
         ask_for_file_name(self._editor, "Record a GIF", ".gif", _GIF_FIRST, self._run_and_record)
 
     def tick(self, seconds: float) -> None:
@@ -134,6 +136,9 @@ class Capture:
             if not (tab.jobs.current or tab.controller.gesture):  # Finishing would cut those short.
                 self.toggle_recording()
             return
+        if recording.max_seconds and not self._editor.tab.engine.population:
+            # The pattern has died out, so the rest would be blank.
+            recording.max_seconds = min(recording.max_seconds, math.ceil(recording.seconds) + 1)
         frames_due = recording.count_frames_due(seconds)
         if frames_due > 0:
             with (
@@ -174,8 +179,7 @@ class Capture:
                 )
 
         editor = self._editor
-        if not editor.tab.engine.population:
-            raise InputError("there are no cells to make a loop of; draw or open a pattern first")
+        self._require_cells()
         iter_pattern = editor.tab.document.iter_snapshot
         region = editor.tab.selection.rect
         ask_to_record(
@@ -192,6 +196,11 @@ class Capture:
     def _theme(self) -> Theme:
         """The colour theme that the view is drawn in."""
         return self._editor.appearance.theme
+
+    def _require_cells(self) -> None:
+        """Raise an InputError if the universe is empty, since its recording would be blank."""
+        if not self._editor.tab.engine.population:
+            raise InputError("there are no cells to record; draw or open a pattern first")
 
     def _render_with_labels(self, size: Size, theme: Theme) -> Frame:
         """Draw the view with the text labels that are attached to its cells."""

@@ -30,7 +30,7 @@ _TITLES = {
     Step.RUN: "Run it",
     Step.ZOOM: "Zoom into a giant soup",
     Step.RECORD: "Record a GIF",
-    Step.END: "That is the guide",
+    Step.END: "All done",
 }
 
 
@@ -69,13 +69,13 @@ class GuideCard:
         self._stop = _Button("Stop Now", lambda _: ui.actions.perform("record"))
 
     def draw(self) -> None:
-        """Draw the card, if the guide is on offer or under way."""
+        """Draw the card, if the guide is on offer or under way. Dialogs and sharing hide it."""
         ui = self._ui
         editor = ui.editor
         guide = editor.guide
         guide.observe(editor.tab, editor.tabs)
         step = guide.step
-        if step is None or editor.participants or (step is Step.OFFER and editor.dialogs.current):
+        if step is None or editor.participants or editor.dialogs.current:
             return
         page = self._choose_page(step)
         width = self._width
@@ -184,6 +184,8 @@ class GuideCard:
             return _Page("Saving...", buttons=(_SKIP,))
         if editor.tab is editor.guide.pattern_tab:
             text = "Here is your own pattern again. Name a file, and glife runs it and records it."
+            if editor.guide.soup_tab:
+                text += " To record the soup instead, click its tab."
         else:
             text = "Name a file, and glife runs the pattern in this tab and records it."
         return _Page(text, ("record-gif",), (self._record, _SKIP))
