@@ -1,32 +1,25 @@
-"""Cells kept apart from the others: a pattern under the pointer, and a moved selection's layers.
-
-A pattern *floats* while it follows the pointer, as a paste does until a click places it.
-
-A selection that has been moved has two layers: its own cells, and the others beneath them. The
-universe always holds both layers together, as the window shows them. So saving, recovery, running
-and sharing need not know about the layers.
+"""A pattern that *floats*: it follows the pointer, as a paste does until a click places it.
 
 A pattern's *extent* is its rectangle, which may have empty margins round the live cells. A *mark*
 is a dead state of a History or Super rule, such as the one for a cell that was once alive.
 """
 
-import functools
 from dataclasses import dataclass, replace
-from operator import and_, or_, sub
+from functools import partial
 
-from glife.core import Cells, Rect, Rule, Snapshot, combine, family_of, xor_states
-from glife.core.alignment import Setting, has_alignment
-from glife.core.combining import map_states
-from glife.core.placement import alters_states, convert_states
+from glife.core import Rect, Rule, Snapshot, family_of
+from glife.core.alignment import Setting
+from glife.core.placement import alters_states
 from glife.core.rule import has_history
 from glife.core.rules.multistate import WALL
+from glife.editor.advances import NO_ADVANCES, Advances
 from glife.editor.parts import iter_step_on_plane
 from glife.editor.shapes import Cell
 from glife.editor.transforms import Transform
 from glife.system import InputError, run_to_end
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FloatingPattern:
     """A pattern that follows the pointer.
 
@@ -39,6 +32,7 @@ class FloatingPattern:
     is_selection: bool = False  # True for a selection that is being dragged, False for a paste.
     transforms: tuple[Transform, ...] = ()  # The transforms applied since it began to float.
     may_lose_states: bool = False  # Whether the user agreed to lose states that the rule lacks.
+    advances: Advances = NO_ADVANCES  # The advances of a paste that can be taken back.
 
     @staticmethod
     def centred_on_pointer(pattern: Snapshot, undo_name: str) -> "FloatingPattern":
@@ -61,26 +55,46 @@ class FloatingPattern:
         return replace(self, anchor=(self.anchor[0] - dx, self.anchor[1] - dy))
 
     def transformed(self, transform: Transform) -> "FloatingPattern":
-        """Return a rotated or reflected copy, with its middle under the pointer."""
+        """Return a copy that is rotated or reflected about its middle.
+
+        A paste stays where it was nudged to. A dragged selection comes to be held by its middle.
+        """
         pattern = transform(self.pattern)
         assert pattern.extent is not None
-        anchor = _middle_cell(pattern.extent)
+        assert self.pattern.extent is not None
+        x, y = _middle_cell(pattern.extent)
+        if not self.is_selection:
+            old_x, old_y = _middle_cell(self.pattern.extent)
+            x += self.anchor[0] - old_x
+            y += self.anchor[1] - old_y
+        move = partial(transform, guide=self.pattern)
         return replace(
-            self, pattern=pattern, anchor=anchor, transforms=(*self.transforms, transform)
+            self,
+            pattern=pattern,
+            anchor=(x, y),
+            transforms=(*self.transforms, transform),
+            advances=self.advances.followed_by(move),
         )
 
-    def with_evolved_cells(self, later: Snapshot) -> "FloatingPattern":
+    def advanced_to(self, later: Snapshot) -> "FloatingPattern":
         """Return a copy that holds `later`, a later generation of the pattern, in the same place.
 
         If the old extent was just the bounding box of the cells, so is the new extent.
         """
         frame = later.bounds if self.pattern.extent == self.pattern.bounds else later.frame
-        return replace(self, pattern=replace(later, extent=frame))
+        advances = self.advances.with_advance_from(self.pattern)
+        return replace(self, pattern=replace(later, extent=frame), advances=advances)
+
+    def before_last_advance(self) -> "FloatingPattern":
+        """Return a copy without the last advance, but with the nudges and turns made since."""
+        pattern, advances = self.advances.take_back()
+        return replace(self, pattern=pattern, advances=advances)
 
     def in_phase_with(self, universe: Setting) -> "FloatingPattern":
         """Return the pattern, a generation later if only then can it be aligned with `universe`.
 
-        That is so under a rule such as Critters, whose steps from even and odd generations differ.
+        That is so under a rule whose steps from even and odd generations differ: an alternating
+        rule, a strobing B0 rule, or a Margolus rule such as Critters.
         """
         pattern = self.pattern
         is_other_parity = (pattern.generation - universe.generation) % 2 == 1
@@ -89,73 +103,14 @@ class FloatingPattern:
         later = run_to_end(iter_step_on_plane(pattern, 1))
         if later.bounds is None:
             raise InputError("the paste would die out before it is in phase with this generation")
-        return self.with_evolved_cells(later)
+        # The earlier phases are all of the wrong parity now.
+        return replace(self.advanced_to(later), advances=NO_ADVANCES)
 
 
 def has_phases(rule: Rule) -> bool:
     """Return whether no aligned move lets a pattern of an even generation run in an odd one."""
-    return has_alignment(rule) and not family_of(rule).is_invariant_under(1, 1, 1)
+    return not family_of(rule).is_invariant_under(1, 1, 1)
 
 
 def _middle_cell(rect: Rect) -> Cell:
     return rect.x + rect.width // 2, rect.y + rect.height // 2
-
-
-@dataclass(frozen=True, eq=False)
-class Layers:
-    """The cells in the selected rectangle, split into the selection's own and those beneath."""
-
-    # The selection's own cells. The extent is the whole rectangle, even if it overhangs the board.
-    own: Snapshot
-    beneath: Cells  # The cells that the selection was moved over, including hidden ones.
-    generation: int  # The generation of the split, which is invalid at any other.
-
-    @property
-    def merged(self) -> Cells:
-        """The cells of both layers together, as the universe holds them."""
-        return combine(or_, self.beneath, visible_over(self.own, self.beneath))
-
-    @functools.cached_property
-    def visible_beneath(self) -> Snapshot:
-        """The cells of the lower layer that can be seen."""
-        cells = combine(sub, self.beneath, visible_over(self.own, self.beneath))
-        return Snapshot(cells, self.own.rule)
-
-    def matches(self, cells: Cells) -> bool:
-        """Return whether `cells` are exactly the two layers merged."""
-        return xor_states([self.merged, cells]).bounds is None
-
-    def after_edits(self, cells: Cells, rule: Rule) -> "Layers":
-        """Return the layers updated for later edits, given the rectangle's `cells` and `rule` now.
-
-        A cell that was drawn in the rectangle joins the selection's own layer. A cell that was
-        erased is removed from both layers.
-        """
-        if self.beneath.bounds is None:
-            return replace(self, own=replace(self.own, cells=cells, rule=rule))
-        before = self._with_rule(rule)
-        edited = xor_states([before.merged, cells])
-        own = combine(or_, combine(sub, before.own.cells, edited), combine(and_, cells, edited))
-        beneath = combine(sub, before.beneath, edited)
-        return Layers(replace(before.own, cells=own), beneath, self.generation)
-
-    def _with_rule(self, rule: Rule) -> "Layers":
-        """Return the layers with their states converted as a change to `rule` converts them."""
-        old = self.own.rule
-        if rule == old:
-            return self
-        own = replace(self.own, cells=convert_states(self.own.cells, old, rule), rule=rule)
-        return Layers(own, convert_states(self.beneath, old, rule), self.generation)
-
-
-def visible_over(pattern: Snapshot, others: Cells) -> Cells:
-    """Return the cells of `pattern` that show when it is laid over `others`.
-
-    All its cells show, except for marks that lie on a cell of `others`. Otherwise the trail of
-    marks round a pattern would erase whatever the pattern was put down on.
-    """
-    if not has_history(pattern.rule) or others.bounds is None:
-        return pattern.cells
-    is_mark = [state % 2 == 0 and state not in (0, WALL) for state in range(pattern.rule.states)]
-    marks = map_states(pattern.cells, is_mark)
-    return combine(sub, pattern.cells, combine(and_, marks, others))

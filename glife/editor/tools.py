@@ -51,7 +51,7 @@ def start_gesture(
     """
     document = selection.document
     if tool == "select":
-        inside = selection.rect and selection.rect.contains(Rect(*cell, 1, 1))
+        inside = selection.contains(cell)
         return MoveGesture(selection, cell) if inside else SelectGesture(selection, cell)
     if tool in ("line", "rectangle", "ellipse"):
         return ShapeGesture(document, tool, cell, settings.filled, state, hexagonal=hexagonal)
@@ -286,6 +286,22 @@ class ToolController:
     def pointer_cell(self) -> Cell | None:
         """The cell under the pointer, or None if the pointer is off the canvas."""
         return self.pointer and self._viewport.camera.cell_at(*self.pointer, self._viewport.size)
+
+    @property
+    def floating_cell(self) -> Cell:
+        """The cell by which a floating pattern is held, and so where it is shown.
+
+        That is the cell of an open context menu, or else the one under the pointer. While the
+        pointer is off the canvas, it is the one in the middle of the view.
+        """
+        viewport = self._viewport
+        width, height = viewport.size
+        middle = viewport.camera.cell_at(width / 2, height / 2, viewport.size)
+        return self.menu_cell or self.pointer_cell or middle
+
+    def place_paste(self, selection: Selection) -> None:
+        """Place the floating paste where it is shown."""
+        self._paste(selection, self.floating_cell, keep_floating=False)
 
     def press(self, selection: Selection, *, keep_floating: bool) -> None:
         """Handle a press of the left button: place a paste, pick a state, or start a gesture.

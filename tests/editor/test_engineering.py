@@ -183,11 +183,10 @@ def test_a_costly_value_is_recomputed_only_after_a_delay(monkeypatch):
         ("https://catagolue.hatsya.com/object/xq4_153/b38s23", "B38/S23"),
     ],
 )
-def test_the_clipboard_opens_with_its_rule_after_asking(driver, text, rule):
+def test_the_clipboard_opens_with_its_rule(driver, text, rule):
     driver.click(0, 0)
     driver.text = text
     driver.do("open-clipboard")
-    driver.answer("Discard")
     engine = driver.editor.tab.engine
     assert (str(engine.rule), engine.population, engine.topology.bounded) == (rule, 5, ":T" in text)
 

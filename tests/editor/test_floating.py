@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import glife
-from glife import Pattern, Rect
+from glife import Pattern, Rect, Rule, Topology
 from glife.api import pattern_of
-from glife.editor.commands import opening, sharing
+from glife.editor.commands import opening, rules, sharing
 from glife.editor.commands.selection import DIRECTIONS
 from glife.sharing.client import Client
 from glife.sharing.server import ListenConfig
@@ -65,7 +65,6 @@ def row(driver, width):
         ["turn-right", "step", "step-back", "turn-left"],
         ["turn-right", "step", "nudge-up", "undo", "undo", "turn-left"],
         ["turn-right", "advance-outside", "undo", "turn-left"],
-        ["turn-right", "toggle-envelope", "turn-left"],
     ],
     ids=" ".join,
 )
@@ -75,6 +74,13 @@ def test_a_gun_is_turned_over_a_ship_and_back(driver, actions):
     driver.do(*actions)
     assert (driver.cells, driver.errors) == (GUN | SHIP, [])
     assert driver.editor.tab.selection.rect == (0, 0, 36, 9)
+
+
+def test_a_selection_floats_on_after_a_change_of_rule(over_the_ship):
+    driver = over_the_ship
+    rules.change_rule_or_board(driver.editor, "Rule", Rule.parse("LifeHistory"), Topology())
+    drag_by(driver, 0, 30)
+    assert driver.cells == GUN.moved(0, 40) | SHIP
 
 
 @pytest.mark.parametrize("mode", ["or", "copy", "xor"])
@@ -136,7 +142,7 @@ def test_a_turn_and_back_at_the_edge_of_a_board_comes_back(driver):
 
 @pytest.mark.parametrize("move", ["turn-right", "nudge-up", "drag"])
 def test_no_move_pushes_cells_off_a_board(driver, move):
-    driver.open(start := replace(GUN.moved(-18, -10), topology="T40,20"))
+    driver.open(start := replace(GUN.moved(-18, -10), topology="P40,20"))
     driver.do("select-all")
     drag_by(driver, 0, -3) if move == "drag" else driver.do(move)
     assert (driver.cells, "off the board" in driver.errors[0]) == (start, True)

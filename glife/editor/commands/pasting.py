@@ -1,7 +1,7 @@
 """Cutting, copying and pasting.
 
 A pasted pattern *floats*: it follows the pointer until a click places it. To *stamp* is to paste
-from a file instead of the clipboard. A *tab* holds one open document.
+a pattern of the gallery. A *tab* holds one open document.
 """
 
 from collections.abc import Callable
@@ -13,16 +13,16 @@ from glife.core import Rule, Snapshot, family_of
 from glife.core.placement import alters_states
 from glife.core.rule import MissingRuleError, rule_file_source, rule_from_file, shorten_rule
 from glife.core.rules.multistate import HistoryOrSuper
-from glife.core.rules.rule_file import RuleFileText, in_memory_resolver
+from glife.core.rules.rule_file import RULE_EXTENSIONS, RuleFileText, in_memory_resolver
 from glife.editor.commands import added_rules, rules
-from glife.editor.dialogs import loss_question, zip_choice
+from glife.editor.dialogs import OpenFile, loss_question, zip_choice
 from glife.editor.editor import Editor
 from glife.editor.floating import FloatingPattern
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
 from glife.sharing.host_board import HOST_ONLY_REFUSAL
 from glife.sources import LoadOptions
-from glife.system import InputError, LossError, Work
+from glife.system import InputError, LossError, Work, user_path
 
 
 def copy(editor: Editor) -> None:
@@ -46,9 +46,20 @@ def paste(editor: Editor) -> None:
             editor, "Paste Anyway", lambda pattern: _start_floating(editor.tab, pattern, "Paste")
         )
     except formats.RuleFileError as error:
-        if editor.tab.session.is_guest:
-            raise InputError(HOST_ONLY_REFUSAL) from None
-        _change_rule(editor, "Paste Rule", rule_from_file(error.rule_file))
+        _paste_rule(editor, rule_from_file(error.rule_file))
+
+
+def place_paste(tab: Tab) -> None:
+    """Place the floating paste where it is shown, if there is one."""
+    if tab.selection.floating:
+        tab.controller.place_paste(tab.selection)
+
+
+def _paste_rule(editor: Editor, rule: Rule) -> None:
+    """Change the document's rule to that of a rule file which was pasted."""
+    if editor.tab.session.is_guest:
+        raise InputError(HOST_ONLY_REFUSAL)
+    _change_rule(editor, "Paste Rule", rule)
 
 
 def use_clipboard_pattern(
@@ -79,13 +90,14 @@ def read_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
 
     If only part of it can be read, raise a LossError, or with `force`, return that part.
     """
-    rule = editor.tab.engine.rule
     check_capacity = editor.tab.engine.info.check_capacity
     options = formats.ReadOptions(memory=editor.memory, capacity_check=check_capacity, force=force)
-    if source := rule_file_source(rule):  # Golly's clipboard has only the rule's name.
-        options = options.with_resolver(
-            in_memory_resolver(str(rule), RuleFileText(source, f"{rule}.rule"))
-        )
+    # Golly's clipboard has only the name of a rule file, which any open document may be using.
+    for tab in sorted(editor.tabs, key=lambda tab: tab is editor.tab):
+        rule = tab.document.timeline.last_applied.rule
+        if source := rule_file_source(rule):
+            text = RuleFileText(source, f"{rule}.rule")
+            options = options.with_resolver(in_memory_resolver(str(rule), text))
     return editor.clipboard.get_pattern(options)
 
 
@@ -112,6 +124,7 @@ def adopt_rule(editor: Editor) -> None:
     """Change the document's rule to that of the floating paste."""
     if rule := adoptable_rule(editor.tab):
         _change_rule(editor, "Adopt the Rule", rule)
+        _bring_into_phase(editor.tab)
 
 
 def _change_rule(editor: Editor, undo_name: str, rule: Rule) -> None:
@@ -122,31 +135,58 @@ def _change_rule(editor: Editor, undo_name: str, rule: Rule) -> None:
         editor.messages.show(f"the rule is now {shorten_rule(rule)}", topic="rule")
 
 
-def stamp(editor: Editor, path: Path, *, force: bool = False) -> None:
-    """Paste the pattern in the file `path`: read it, and float it under the pointer.
+def ask_to_paste_file(editor: Editor) -> None:
+    """Show the file browser, and paste the file that is chosen."""
+    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS
+    on_chosen = partial(_paste_file, editor, "Paste")
+    editor.dialogs.ask(OpenFile(extensions, on_chosen, "Paste from a file"))
 
-    `force` accepts a file of which only part can be read. Without it, the user is asked.
+
+def stamp(editor: Editor, path: Path) -> None:
+    """Paste the gallery's pattern in the file `path`."""
+    _paste_file(editor, "Stamp", path)
+
+
+def _paste_file(editor: Editor, verb: str, path: Path, *, force: bool = False) -> None:
+    """Read a file on a thread, and float its pattern under the pointer or change to its rule.
+
+    `verb` names the undo step and the buttons of any question. `force` accepts a file of which
+    only part can be read. Without it, the user is asked.
     """
     tab = editor.tab
+    paste_again = partial(_paste_file, editor, verb)
 
     def iter_read() -> Work[None]:
         try:
-            pattern, _ = yield from iter_in_background(
+            read_result = yield from iter_in_background(
                 lambda _: tab.read_source(path, LoadOptions(force=force))
             )
+        except formats.RuleFileError as error:
+            compile_rule = partial(rule_from_file, error.rule_file)
+            rule = yield from iter_in_background(lambda _: compile_rule())
+            _paste_rule(editor, rule)
         except LossError as error:
-            accept = partial(stamp, editor, path, force=True)
-            editor.dialogs.ask(loss_question(error.loss, "Stamp Anyway", accept))
+            accept = partial(paste_again, path, force=True)
+            editor.dialogs.ask(loss_question(error.loss, f"{verb} Anyway", accept))
         except MissingRuleError as error:
-            try_again = partial(stamp, editor, path, force=force)
+            try_again = partial(paste_again, path, force=force)
             added_rules.offer_to_find(editor, error.rule_name, try_again)
         except formats.SeveralPatternsError as error:
-            choice = zip_choice(path, error.member_names, "Stamp", partial(stamp, editor))
-            editor.dialogs.ask(choice)
+            editor.dialogs.ask(zip_choice(path, error.member_names, verb, paste_again))
+        except formats.ZipOfRulesError:
+            added_rules.offer_to_add(editor, user_path(path))
         else:
-            _start_floating(tab, pattern, "Stamp")
+            _start_floating(tab, read_result.pattern, verb)
 
     tab.start_job(Job("Reading the pattern", iter_read()), resume_after=True)
+
+
+def _bring_into_phase(tab: Tab) -> None:
+    """Advance the floating paste if it is from a generation of the other parity, and say so."""
+    if tab.selection.bring_paste_into_phase():
+        tab.messages.show(
+            "the paste was advanced by a generation, since even and odd ones differ under this rule"
+        )
 
 
 def _start_floating(tab: Tab, pattern: Snapshot, undo_name: str) -> None:
@@ -155,10 +195,7 @@ def _start_floating(tab: Tab, pattern: Snapshot, undo_name: str) -> None:
     Placing it will make an undo step called `undo_name`.
     """
     tab.selection.set_floating(FloatingPattern.centred_on_pointer(pattern, undo_name))
-    if tab.selection.bring_paste_into_phase():
-        tab.messages.show(
-            "the paste was advanced by a generation, since even and odd ones differ under this rule"
-        )
+    _bring_into_phase(tab)
     if adoptable_rule(tab):
         tab.messages.show(
             f"this pattern was made for {shorten_rule(pattern.rule)}, "

@@ -175,7 +175,7 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         editor.tab.selection.select(editor.tab.engine.bounds)
 
     def cancel() -> None:
-        """Cancel the innermost thing in progress, or if there is none, pause the run."""
+        """Cancel the innermost thing in progress, or else pause the run, or else deselect."""
         tab = editor.tab
         if editor.active_screen.jobs.current:
             editor.active_screen.jobs.cancel()
@@ -189,8 +189,11 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             tab.shot_preview.end()
         elif editor.appearance.presenting and not tab.session.running:
             editor.appearance.toggle_presenting()
-        else:
+        elif tab.session.running:
             tab.session.set_running(False)
+        else:
+            tab.session.set_running(False)  # A shared board may be on its way to a generation.
+            tab.selection.select(None)
 
     def undo_action(label: str, *, redo: bool) -> Action:
         def step_name() -> str | None:
@@ -233,6 +236,12 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
         "cut": selection_action("Cut", lambda: pasting.cut(editor)),
         "copy": selection_action("Copy", lambda: pasting.copy(editor)),
         "paste": Action("Paste", lambda: pasting.paste(editor)),
+        "paste-file": Action("Paste from a File...", lambda: pasting.ask_to_paste_file(editor)),
+        "place-paste": Action(
+            "Place the Paste",
+            lambda: pasting.place_paste(editor.tab),
+            lambda: editor.tab.selection.floating,
+        ),
         "adopt-rule": Action(
             "Adopt the Paste's Rule",
             lambda: pasting.adopt_rule(editor),
@@ -454,7 +463,7 @@ def _record_actions(capture: Capture) -> dict[str, Action]:
     return {
         "record-gif": Action(
             "Record a GIF...",
-            lambda: capture.ask_to_record_gif(),
+            capture.ask_to_record_gif,
             lambda: not capture.live_recording,
         ),
         "record": Action(

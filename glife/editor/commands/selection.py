@@ -15,6 +15,7 @@ from glife.core.alignment import has_alignment
 from glife.core.placement import alters_states, convert_states
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
+from glife.editor.floating import has_phases
 from glife.editor.jobs import Job
 from glife.editor.parts import NewEngine, iter_step_alone, iter_step_on_plane
 from glife.editor.tab import Tab
@@ -26,8 +27,9 @@ DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}  
 def actions(editor: Editor) -> dict[str, Action]:
     """Return this module's actions by name.
 
-    They nudge a part or keep it aligned, advance the cells inside or outside the selection, set or
-    clear the ghost, and make the present generation the start of the document's history.
+    They nudge a part or keep it aligned, advance the cells inside or outside the selection, take
+    back an advance, set or clear the ghost, and make the present generation the start of the
+    document's history.
     """
 
     def has_movable_cells() -> object:
@@ -62,7 +64,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "keep-aligned": Action(
             "Keep Patterns Aligned",
             editor.tools.toggle_alignment,
-            lambda: has_alignment(editor.tab.engine.rule),
+            lambda: has_alignment(editor.tab.engine.rule) or has_phases(editor.tab.engine.rule),
             checked=lambda: editor.tools.keeps_alignment,
             works_during_job=True,
         ),
@@ -70,6 +72,11 @@ def actions(editor: Editor) -> dict[str, Action]:
             "Advance the Selection",
             lambda: start_advancing(_iter_advance_inside(editor.tab)),
             has_movable_cells,
+        ),
+        "undo-advance": Action(
+            "Take Back the Last Advance",
+            lambda: editor.tab.selection.take_back_advance(),
+            lambda: has_movable_cells() and editor.tab.selection.has_advances,
         ),
         "advance-outside": Action("Advance Outside the Selection", advance_outside),
         "pin-ghost": Action(
@@ -97,29 +104,42 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 def _iter_advance_inside(tab: Tab) -> Work[None]:
     """Advance only the floating paste, or if there is none the selection."""
+    return _iter_advance_paste(tab) if tab.selection.floating else _iter_advance_selection(tab)
+
+
+def _iter_advance_paste(tab: Tab) -> Work[None]:
+    """Advance the floating paste as it would evolve alone, under the tab's rule if it can."""
     selection = tab.selection
     rule = tab.engine.rule
-    if floating := selection.floating:
-        part = floating.pattern
-        paste_rule = part.rule
-        if not has_alignment(paste_rule):  # It will be placed as it is, in the present generation.
-            part = replace(part, generation=tab.engine.generation)
-        if not alters_states(part.cells.max_state, paste_rule, rule):
-            part = replace(part, cells=convert_states(part.cells, paste_rule, rule), rule=rule)
-        later = yield from _iter_advance_part(tab, part, iter_step_on_plane)
-        if later.bounds is None:
-            raise InputError("the paste would die out if it were advanced")
-        if paste_rule.states == rule.states:
-            later = replace(later, rule=paste_rule)  # So that its rule can still be adopted.
-        selection.set_floating(floating.with_evolved_cells(later))
-    else:
-        topology = tab.engine.topology
-        # A rectangle cannot follow a part across a joined edge.
-        ignores_edges = topology.kind != "plane" and selection.rect != topology.rect
-        iter_step = iter_step_on_plane if ignores_edges else iter_step_alone
-        layers = selection.layers()
-        later = yield from _iter_advance_part(tab, selection.in_universe(layers.own), iter_step)
-        selection.replace_own("Advance the Selection", layers, later)
+    selection.bring_paste_into_phase()  # The generation may have changed since it began to float.
+    floating = selection.floating
+    assert floating is not None
+    part = floating.pattern
+    paste_rule = part.rule
+    if not has_alignment(paste_rule):  # It will be placed as it is, in the present generation.
+        part = replace(part, generation=tab.engine.generation)
+    if not alters_states(part.cells.max_state, paste_rule, rule):
+        part = replace(part, cells=convert_states(part.cells, paste_rule, rule), rule=rule)
+    later = yield from _iter_advance_part(tab, part, iter_step_on_plane)
+    if later.bounds is None:
+        raise InputError("the paste would die out if it were advanced")
+    if paste_rule.states == rule.states:
+        later = replace(later, rule=paste_rule)  # So that its rule can still be adopted.
+    selection.set_floating(floating.advanced_to(later))
+
+
+def _iter_advance_selection(tab: Tab) -> Work[None]:
+    """Advance the selection's own cells as they would evolve alone on the board."""
+    selection = tab.selection
+    layers = selection.layers()
+    own = selection.in_universe(layers.own)
+    family = family_of(own.rule)
+    reached = own.bounds and own.bounds.grown(family.reach * family.period)
+    # Far from any edge, the plane gives the same result, and a small part is quicker there.
+    is_clear_of_edges = reached is None or own.topology.rect.contains(reached)
+    iter_step = iter_step_on_plane if is_clear_of_edges else iter_step_alone
+    later = yield from _iter_advance_part(tab, own, iter_step)
+    selection.advance_to(layers, later)
 
 
 def _iter_advance_outside(tab: Tab) -> Work[None]:

@@ -2,7 +2,8 @@
 
 A *shape* is a line, rectangle or ellipse that is being dragged out. A paste or a moved selection
 *floats* over the cells until it is put down. A *mask* is an array of opacities, which is drawn as a
-tinted texture on the *canvas*, the area that shows the cells.
+tinted texture on the *canvas*, the area that shows the cells. A rectangle that straddles a joined
+edge is drawn as its *pieces*, one at each side of the join.
 """
 
 import functools
@@ -16,17 +17,19 @@ from numpy.typing import NDArray
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor import hexagonal_shapes, shapes
+from glife.core.topology import BoardImage
+from glife.editor import hexagonal_shapes, shapes, wrapping
 from glife.editor.floating import FloatingPattern
 from glife.editor.shapes import Cell
 from glife.editor.tools import ShapeGesture
+from glife.system import InputError
 from glife.ui.context import Point, UiContext
 from glife.ui.imgui_renderer import HexagonMarker
 from glife.ui.style import with_opacity
 
 # What a mask shows: "new" has the cells that a click would add, and "beneath" has the cells that a
 # moved selection covers. Among hexagons, the selection and the tool's box are masks too.
-_Layer = Literal["new", "beneath", "selection", "tool"]
+_LayerKind = Literal["new", "beneath", "selection", "tool"]
 _MakeMask = Callable[[], NDArray[np.uint8]]
 
 _MAX_EXACT_SHAPE_SIDE = 2**14  # Cells. A larger shape is previewed as an outline, not cell by cell.
@@ -47,6 +50,16 @@ _NEW_CELLS_OPACITY = 0.85
 _BENEATH_OPACITY = 0.6
 
 
+class _Layer(NamedTuple):
+    """The owner of one cached mask. Each piece needs its own, since all are drawn in one frame."""
+
+    kind: _LayerKind
+    piece: int = 0
+
+
+_TOOL_LAYER = _Layer("tool")
+
+
 class _CachedMask(NamedTuple):
     """A mask's OpenGL texture, with a cache key that changes when the mask must be remade."""
 
@@ -61,6 +74,9 @@ class ToolPreviews:
         self._ui = ui
         self._editor = ui.editor
         self._masks: dict[tuple[_Layer, HexagonMarker], _CachedMask] = {}
+        # The floating pattern as it appears across twisted edges, by the turn or the flip.
+        self._reoriented: dict[BoardImage, Snapshot] = {}
+        self._reoriented_from: FloatingPattern | None = None
 
     def draw(self) -> None:
         """Draw the previews that apply now over the canvas."""
@@ -72,10 +88,13 @@ class ToolPreviews:
         self._draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
         overlap = tab.selection.overlap
         if overlap:
-            self._draw_pattern("beneath", overlap, overlap.visible_beneath, (0, 0))
-        if tab.selection.rect:
+            self._draw_pattern(_Layer("beneath"), overlap, overlap.visible_beneath, (0, 0))
+        for index, piece in enumerate(tab.selection.pieces):
             fill = with_opacity(self._ui.canvas_colours.accent, _SELECTION_OPACITY)
-            self._draw_box(tab.selection.rect, fill, "selection")
+            self._draw_box(piece, fill, _Layer("selection", index))
+        if tab.selection.floating is not self._reoriented_from:
+            self._reoriented = {}
+            self._reoriented_from = tab.selection.floating
         if tab.selection.floating:
             self._draw_floating(tab.selection.floating)
         elif isinstance(tab.controller.gesture, ShapeGesture):
@@ -93,7 +112,7 @@ class ToolPreviews:
         if self._ui.shows_hexagons:
             tip = hexagonal_shapes.stroke((0, 0), (0, 0), size)
             self._draw_border(
-                "tool",
+                _TOOL_LAYER,
                 tip.bounds.moved(x, y),
                 ("tip", size),
                 lambda: _runs_to_mask(tip, tip.bounds),
@@ -107,39 +126,88 @@ class ToolPreviews:
             self._draw_box(rect, _TRANSPARENT)
 
     def _draw_floating(self, floating: FloatingPattern) -> None:
-        """Draw a floating pattern at the pointer, or mid-view if the pointer is off the canvas."""
-        camera = self._editor.tab.viewport.camera
+        """Draw a floating pattern where it would be put down, in pieces across a joined edge."""
+        tab = self._editor.tab
         colours = self._ui.canvas_colours
-        cell = self._editor.tab.controller.pointer_cell or (int(camera.x), int(camera.y))
-        offset = self._editor.tab.selection.floating_offset(cell)
+        offset = tab.selection.floating_offset(tab.controller.floating_cell)
         assert floating.pattern.extent is not None
         rect = floating.pattern.extent.moved(*offset)
         if self._editor.settings.paste_mode == "copy" and not floating.is_selection:
-            self._draw_box(rect, with_opacity(colours.canvas, _REPLACING_PASTE_OPACITY))
+            fill = with_opacity(colours.canvas, _REPLACING_PASTE_OPACITY)
         else:
-            self._draw_box(rect, with_opacity(colours.accent, _PASTE_BOX_OPACITY))
-        self._draw_pattern("new", floating, floating.pattern, offset)
+            fill = with_opacity(colours.accent, _PASTE_BOX_OPACITY)
+        pieces = self._wrapped_pieces(rect, floating.pattern, offset)
+        if not pieces:
+            self._draw_box(rect, fill)
+            self._draw_pattern(_Layer("new"), floating, floating.pattern, offset)
+            return
+        self._draw_box(rect, _TRANSPARENT)  # So that the part past the edge is not lost from sight.
+        for index, (image, on_board) in enumerate(pieces, 1):
+            self._draw_box(on_board, fill, _Layer("tool", index))
+            orientation = image._replace(dx=0, dy=0)
+            if orientation not in self._reoriented:
+                self._reoriented[orientation] = wrapping.map_pattern(orientation, floating.pattern)
+            self._draw_pattern(
+                _Layer("new", index),
+                (floating, orientation),
+                self._reoriented[orientation],
+                wrapping.map_cell(image, offset),
+                within=on_board,
+            )
 
-    def _draw_pattern(self, layer: _Layer, key: object, pattern: Snapshot, offset: Cell) -> None:
-        """Draw `pattern`, moved by `offset`, in a layer's colour. `key` is its cache key."""
+    def _wrapped_pieces(self, rect: Rect, pattern: Snapshot, offset: Cell) -> list[wrapping.Piece]:
+        """Return the pieces of a pattern that is moved by `offset`, to the rectangle `rect`.
+
+        There are none unless it lies past a joined edge, and can be put down there.
+        """
+        topology = self._editor.tab.engine.topology
+        if not wrapping.straddles(rect, topology):
+            return []
+        bounds = pattern.bounds and pattern.bounds.moved(*offset)
+        try:
+            return wrapping.landing_of(rect, bounds, topology).pieces(topology)
+        except InputError:
+            return []
+
+    def _draw_pattern(
+        self,
+        layer: _Layer,
+        key: object,
+        pattern: Snapshot,
+        offset: Cell,
+        within: Rect | None = None,
+    ) -> None:
+        """Draw `pattern`, moved by `offset`, in a layer's colour. `key` is its cache key.
+
+        With `within`, draw only the part in that rectangle.
+        """
         bounds = pattern.bounds
         if not bounds:
             return
         dx, dy = offset
         moved = bounds.moved(dx, dy)
+        shown = self._visible_cells.intersection(within or moved)
+        if not shown:
+            return
         if self._zoom < 1:
             min_cells_per_texel = max(1 / self._zoom, max(bounds[2:]) / _MAX_MASK_SIDE, 1)
             # A power of two, so that the mask is not made again at each step of a zoom.
             cells_per_texel = 2 ** math.ceil(math.log2(min_cells_per_texel))
             size = [max(1, round(side / cells_per_texel)) for side in bounds[2:]]
+            # Clipping the picture spares making the mask again at each move of the pointer.
+            corners = self._ui.corners_in_window(shown)
+            top_left = np.floor(np.min(corners, axis=0)).tolist()
+            bottom_right = np.ceil(np.max(corners, axis=0)).tolist()
+            self._draw_list.push_clip_rect(top_left, bottom_right, True)
             self._draw_cells(
                 layer,
                 moved,
                 (key, cells_per_texel),
                 lambda: formats.draw_preview(pattern, *size, hexagons=False),
             )
+            self._draw_list.pop_clip_rect()
             return
-        visible = moved.intersection(self._visible_cells)
+        visible = moved.intersection(shown)
         if visible:
             part = visible.moved(-dx, -dy)
             self._draw_cells(
@@ -157,7 +225,7 @@ class ToolPreviews:
             if visible:
                 key = gesture.shape, gesture.start, gesture.end, gesture.filled, visible
                 self._draw_cells(
-                    "new", visible, key, lambda: _runs_to_mask(gesture.runs(), visible)
+                    _Layer("new"), visible, key, lambda: _runs_to_mask(gesture.runs(), visible)
                 )
         elif gesture.shape == "line":
             start, end = (
@@ -179,7 +247,7 @@ class ToolPreviews:
         right, bottom = np.max(ends, axis=0) + self._zoom / 2
         return (left, top), (right, bottom)
 
-    def _draw_box(self, rect: Rect, fill_colour: int, layer: _Layer = "tool") -> None:
+    def _draw_box(self, rect: Rect, fill_colour: int, layer: _Layer = _TOOL_LAYER) -> None:
         """Fill a rectangle of cells, and outline it in the theme's highlight colour."""
         ui = self._ui
         if not self._editor.tab.viewport.hexagonal:
@@ -222,7 +290,7 @@ class ToolPreviews:
     def _draw_cells(self, layer: _Layer, rect: Rect, key: object, make_mask: _MakeMask) -> None:
         """Draw a mask of cells over `rect`, in the colour of its layer."""
         colours = self._ui.canvas_colours
-        if layer == "new":
+        if layer.kind == "new":
             colour = with_opacity(colours.accent, _NEW_CELLS_OPACITY)
         else:
             colour = with_opacity(colours.canvas, _BENEATH_OPACITY)

@@ -116,6 +116,9 @@ def draw_tool_options(ui: UiContext) -> None:
     elif tool in ("rectangle", "ellipse"):
         with widgets.card(ui, "shape options", align_x=0):
             _, settings.filled = imgui.checkbox("Filled", settings.filled)
+    elif tab.selection.has_layers:
+        with widgets.card(ui, "placed options", align_x=0):
+            _draw_placed_options(ui)
 
 
 def _draw_paste_options(ui: UiContext) -> None:
@@ -129,11 +132,27 @@ def _draw_paste_options(ui: UiContext) -> None:
             imgui.same_line()
         widgets.action_text_button(ui, "cancel", "Cancel")
     imgui.new_line()
-    imgui.text_disabled("Click to paste. Shift+click to paste more than once.")
-    imgui.text_disabled(f"Shift+arrows nudge it. {format_shortcut('advance-inside')} advances it.")
+    imgui.text_disabled("Click or Enter places it. Shift+click places a copy.")
+    _draw_engineering_keys(ui)
     if ui.actions.table["adopt-rule"].is_applicable():
         label = widget_label(ui.actions.label("adopt-rule"), "adopt")
         widgets.action_text_button(ui, "adopt-rule", label)
+
+
+def _draw_placed_options(ui: UiContext) -> None:
+    """Draw the options for a paste that has been placed, while a tool with no options is in use."""
+    widgets.action_row(ui, *_TRANSFORM_ACTIONS, DIVIDER, "clear", DIVIDER)
+    with widgets.toolbar_group(ui):
+        widgets.action_text_button(ui, "deselect", "Deselect")
+    imgui.new_line()
+    _draw_engineering_keys(ui)
+
+
+def _draw_engineering_keys(ui: UiContext) -> None:
+    """Draw the keys that line up the paste or the selection."""
+    imgui.text_disabled(f"Shift+arrows nudge it. {format_shortcut('advance-inside')} advances it.")
+    if ui.editor.tab.selection.has_advances:
+        imgui.text_disabled(f"{format_shortcut('undo-advance')} takes back an advance.")
 
 
 def _draw_selection_options(ui: UiContext) -> None:
@@ -147,8 +166,10 @@ def _draw_selection_options(ui: UiContext) -> None:
     if ui.canvas.width < ui.px(_MIN_WIDTH_FOR_ONE_ROW):
         imgui.new_line()
     widgets.action_row(ui, "shrink-selection", "fit-selection", "identify", "export-loop")
-    if ui.editor.tab.selection.overlap:
+    if ui.editor.tab.selection.has_layers:
         imgui.new_line()
+        _draw_engineering_keys(ui)
+    if ui.editor.tab.selection.overlap:
         imgui.text_disabled("The selection floats over the dimmed cells until you deselect or run.")
 
 
