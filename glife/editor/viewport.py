@@ -1,25 +1,46 @@
 """The editor's camera, which eases towards wherever it was last sent.
 
-A *zoom* is in pixels per cell. To *fit* a rectangle is to centre it and zoom so that it fills the
-view. With `auto_fit` on, the pattern is fitted again as it grows and moves.
+A *zoom* is in pixels per cell. To *fit* a rectangle is to zoom and pan so that it fills the part of
+the view that is not hidden by *covers*, such as the minimap. With `auto_fit` on, the pattern is
+fitted again as it grows and moves.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from glife.core import Rect, centred_rect
+from glife.editor.fitting import CoveredView
 from glife.render import Camera, Size
-from glife.render.camera import MAX_ZOOM, MIN_EVEN_ZOOM, MIN_ZOOM
+from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 
 _EASING_RATE = 18.0  # The distance to the target shrinks by a factor of e this often per second.
 # The easing ends when the camera is this close to its target, in pixels and in log(zoom).
 _ARRIVAL_PIXELS = 0.3
 _ARRIVAL_LOG_ZOOM = 0.001
-_FIT_MARGIN = 0.06  # The margin round a fitted pattern, as a fraction of the view.
-_MAX_FIT_ZOOM = 24.0  # The greatest zoom that a fit chooses.
-_MIN_ZOOM_ROUNDED_DOWN = 3  # From this zoom up, a fit rounds down to whole pixels per cell.
+# The frames after a fit in which it adapts to the layout. A pattern that is opened can bring a card
+# with it, such as the palette of states, whose size is known only a few frames later.
+_LAYOUT_FRAMES = 4
 _EMPTY_FIT_SIDE = 32  # The side in cells of the square that is fitted when there is no pattern.
 _PAN_STEPS_PER_VIEW = 8  # How many presses of a pan key cross the view's shorter side.
+
+
+class OtherPane(NamedTuple):
+    """The view that shares a viewport's camera while two tabs are compared."""
+
+    viewport: "Viewport"
+    scene_bounds: Callable[[], Rect | None]  # Returns what Fit the Pattern shows of its cells.
+    live_bounds: Callable[[], Rect | None]  # Returns the bounding box of its cells.
+
+
+class _RecentFit(NamedTuple):
+    """A fit that will be done again if the layout changes within `frames_left` frames."""
+
+    rect: Rect
+    margin: int
+    view: CoveredView  # The layout that it was done for.
+    frames_left: int
 
 
 class Viewport:
@@ -28,8 +49,26 @@ class Viewport:
     def __init__(self, size: Size) -> None:
         self.size = size  # The canvas's, in pixels.
         self.camera = Camera()
-        self.target = self.camera
+        self._target = self.camera
         self.auto_fit = False  # Whether the pattern is fitted again as it grows and moves.
+        self.other_pane: OtherPane | None = None  # A fit of the pattern includes that pane's too.
+        self._covers: Sequence[Rect] = ()
+        self._recent_fit: _RecentFit | None = None
+
+    @property
+    def target(self) -> Camera:
+        """Where the camera is going. Setting it stops the last fit from adapting to the layout."""
+        return self._target
+
+    @target.setter
+    def target(self, camera: Camera) -> None:
+        self._target = camera
+        self._recent_fit = None
+
+    @property
+    def awaits_layout(self) -> bool:
+        """Whether the last fit would still adapt to a call of `set_covers`."""
+        return self._recent_fit is not None
 
     @property
     def moving(self) -> bool:
@@ -45,7 +84,7 @@ class Viewport:
         """Show the cells as hexagons or as squares, keeping the view's centre and its zoom."""
         if hexagonal != self.hexagonal:
             self.camera = replace(self.camera, hexagonal=hexagonal).snap_to_pixels(self.size)
-            self.target = replace(self.target, hexagonal=hexagonal).snap_to_pixels(self.size)
+            self._target = replace(self.target, hexagonal=hexagonal).snap_to_pixels(self.size)
 
     def tick(self, seconds: float) -> None:
         """Move the camera towards its target by as much as `seconds` allow."""
@@ -65,6 +104,14 @@ class Viewport:
         self.target = replace(camera, hexagonal=self.hexagonal).snap_to_pixels(self.size)
         self.auto_fit = False
 
+    def copy_view(self, other: "Viewport") -> None:
+        """Take the camera, the target and the auto-fit of `other`, but keep the cells' shape."""
+        hexagonal = self.hexagonal
+        self.camera = other.camera
+        self.target = other.target
+        self.set_hexagonal(hexagonal)
+        self.auto_fit = other.auto_fit
+
     def jump_to_target(self) -> None:
         """Put the camera at its target at once, with no easing."""
         self.camera = self.target
@@ -74,7 +121,24 @@ class Viewport:
         if size != self.size:
             self.size = size
             self.camera = self.camera.snap_to_pixels(size)
-            self.target = self.target.snap_to_pixels(size)
+            self._target = self.target.snap_to_pixels(size)
+
+    def set_covers(self, covers: Sequence[Rect]) -> None:
+        """Record what hides parts of the view in this frame. A fit just made adapts to that."""
+        self._covers = covers
+        recent = self._recent_fit
+        if not recent:
+            return
+        view = self._covered_view
+        if view != recent.view:
+            was_moving = self.moving
+            self.target = view.fit(recent.rect, recent.margin).camera
+            if not was_moving:
+                self.jump_to_target()
+        frames_left = recent.frames_left - 1
+        self._recent_fit = (
+            recent._replace(view=view, frames_left=frames_left) if frames_left else None
+        )
 
     def drag(self, dx: float, dy: float) -> None:
         """Drag the cells by (dx, dy) pixels at once, and turn auto-fit off."""
@@ -101,39 +165,61 @@ class Viewport:
         self.ease_to(self.camera.zoom_about(min(max(zoom, MIN_ZOOM), MAX_ZOOM), x, y, self.size))
 
     def fit(self, rect: Rect | None) -> None:
-        """Ease to a view that shows all of `rect`, or with None, the cells round the origin.
+        """Ease to a view that shows all of a pattern's `rect`, and of the other pane's pattern.
 
-        Auto-fit stays on or off, as it was.
+        If there is neither, show the cells round the origin. Auto-fit stays as it was.
         """
-        rect = rect or centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
-        camera = self._fitted_camera(rect)
-        zoom = max(camera.zoom, MIN_ZOOM)
-        if zoom >= _MIN_ZOOM_ROUNDED_DOWN:
-            # Rows of hexagons are half a cell apart, so an even width keeps them all sharp.
-            unit = 2 if self.hexagonal and zoom >= MIN_EVEN_ZOOM else 1
-            zoom = unit * math.floor(zoom / unit)
-        self.target = replace(camera, zoom=zoom).snap_to_pixels(self.size)
+        if self.other_pane:
+            rect = _union(rect, self.other_pane.scene_bounds())
+        self._fit_only(rect)
 
-    def fit_and_stop_auto_fit(self, rect: Rect | None) -> None:
-        """Fit `rect`, and turn auto-fit off so that the view stays there."""
+    def fit_and_stop_auto_fit(self, rect: Rect | None, margin: int = 0) -> None:
+        """Fit `rect` alone, and turn auto-fit off so that the view stays there.
+
+        `margin` more cells are shown on every side, which may lie under a cover.
+        """
         self.auto_fit = False
-        self.fit(rect)
+        self._fit_only(rect, margin)
 
     def set_auto_fit(self, auto_fit: bool) -> None:
         """Turn auto-fit on or off."""
         self.auto_fit = auto_fit
 
     def refit_if_needed(self, rect: Rect | None) -> None:
-        """Fit `rect` again, but only if it has reached the view's edge or become small in it."""
+        """Fit a pattern's `rect` again if it has reached an edge or a cover, or become small.
+
+        As in `fit`, the other pane's pattern counts too.
+        """
+        targets = [self.target]
+        if self.other_pane:
+            rect = _union(rect, self.other_pane.live_bounds())
+            targets.append(replace(self.target, hexagonal=self.other_pane.viewport.hexagonal))
         if not rect:
             return
-        reaches_edge = not self.target.shows_all_of(rect.grown(1), self.size)
-        fitted_zoom = self._fitted_camera(rect).zoom
-        if reaches_edge or fitted_zoom > 2 * self.target.zoom:
-            # The slack lets the view rest for a while as the pattern grows.
-            slack = max(4, max(rect.width, rect.height) // 16)
-            self.fit(rect.grown(slack))
+        view = self._covered_view
+        # The slack lets the view rest for a while as the pattern grows.
+        slack = max(4, max(rect.width, rect.height) // 16)
+        camera, avoids_covers = view.fit(rect.grown(slack))
+        reaches_edge = not all(target.shows_all_of(rect.grown(1), self.size) for target in targets)
+        reaches_cover = avoids_covers and view.hides_part_of(rect, self.target)
+        if reaches_edge or reaches_cover or camera.zoom > 2 * self.target.zoom:
+            self.target = camera
 
-    def _fitted_camera(self, rect: Rect) -> Camera:
-        """Return the camera that shows all of `rect` with a margin, before its zoom is rounded."""
-        return Camera.fit_to(rect, self.size, _FIT_MARGIN, _MAX_FIT_ZOOM, hexagonal=self.hexagonal)
+    @property
+    def _covered_view(self) -> CoveredView:
+        """All that a fit depends on, besides the cells."""
+        other = self.other_pane
+        has_both_shapes = other is not None and other.viewport.hexagonal != self.hexagonal
+        return CoveredView(self.size, self._covers, self.hexagonal, has_both_shapes)
+
+    def _fit_only(self, rect: Rect | None, margin: int = 0) -> None:
+        """Ease to a view that shows all of `rect`, or with None, the cells round the origin."""
+        rect = rect or centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
+        view = self._covered_view
+        self.target = view.fit(rect, margin).camera
+        self._recent_fit = _RecentFit(rect, margin, view, _LAYOUT_FRAMES)
+
+
+def _union(first: Rect | None, second: Rect | None) -> Rect | None:
+    """Return the smallest rectangle that holds both, either of which may be missing."""
+    return first.union(second) if first else second
