@@ -1,12 +1,13 @@
 """The cells on screen: the main view and the minimap, each drawn by its own renderer.
 
 The *canvas* is the area of the window that holds both views. A *logical pixel* is one pixel at the
-usual screen density. The editor's *tab* holds the open pattern, its engine and its camera.
+usual screen density. A *tab* holds an open pattern, its engine and its camera. While two tabs are
+compared, each has a main view in its own *pane*, and the current one has the minimap.
 """
 
 import weakref
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from imgui_bundle import imgui
 
@@ -14,7 +15,7 @@ from glife.core import Rect, centred_rect
 from glife.core.alignment import has_blocks
 from glife.editor import Editor
 from glife.editor.document import Document
-from glife.engine import Engine
+from glife.editor.tab import Tab
 from glife.gl import Device
 from glife.recording.writers import Frame
 from glife.render import TRAIL_FRAMES, Camera, Renderer, RenderStyle, Size, Theme
@@ -35,6 +36,14 @@ _MAX_MINIMAP_ZOOM = 2  # Logical pixels per cell.
 # The minimap is refitted once its zoom differs from the best fit by this fraction.
 _MINIMAP_ZOOM_TOLERANCE = 0.3
 _EMPTY_MINIMAP_BOUNDS = centred_rect(32, 32)  # The region that is shown if there are no cells.
+
+
+class _View(NamedTuple):
+    """Where and how to draw a tab's cells."""
+
+    region: FramebufferRegion
+    camera: Camera
+    style: RenderStyle
 
 
 class Minimap:
@@ -123,67 +132,110 @@ class Minimap:
         draw_list.pop_clip_rect()
 
 
+class _TabRenderers:
+    """The renderers of one tab's views, which keep its trails from frame to frame."""
+
+    def __init__(self, device: Device, tab: Tab) -> None:
+        self._device = device
+        self.engine = tab.drawn_engine  # The engine that the renderers read.
+        self._renderers: dict[_ViewName, Renderer] = {}
+        self._drawn_renderers: list[Renderer] = []  # Those that the last frame used.
+        self._drawn_generation = self.engine.generation
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Whether drawing the last frame's views again would give the same picture."""
+        return all(renderer.up_to_date for renderer in self._drawn_renderers)
+
+    def get(self, name: _ViewName) -> Renderer:
+        """Return a view's renderer, which is made when it is first needed."""
+        if name not in self._renderers:
+            self._renderers[name] = Renderer(self._device, self.engine, interactive=True)
+        return self._renderers[name]
+
+    def draw(self, views: dict[_ViewName, _View], *, is_running: bool) -> None:
+        """Draw some views, with no trails if the cells have jumped ahead since the last frame."""
+        has_jumped = self.engine.generation > self._drawn_generation + TRAIL_FRAMES
+        self._drawn_generation = self.engine.generation
+        self._drawn_renderers = []
+        for name, view in views.items():
+            renderer = self.get(name)
+            self._drawn_renderers.append(renderer)
+            if has_jumped and not is_running:
+                renderer.clear_history()
+            renderer.draw_to_screen(*view)
+
+    def release(self) -> None:
+        """Free the renderers."""
+        while self._renderers:
+            _, renderer = self._renderers.popitem()
+            renderer.release()
+
+
 class Canvas:
-    """The renderers that draw the current tab's cells, in the main view and in the minimap."""
+    """The renderers that draw the cells of the tabs on screen, in their panes and the minimap."""
 
     def __init__(self, device: Device, editor: Editor) -> None:
         self._device = device
         self._editor = editor
-        self._engine: Engine | None = None  # The engine that the renderers read.
-        self._renderers: dict[_ViewName, Renderer] = {}
-        self._drawn_views: list[_ViewName] = ["main"]
-        self._drawn_generation = 0
+        self._renderers: dict[Tab, _TabRenderers] = {}
         self._scale = 1.0
 
     @property
     def is_up_to_date(self) -> bool:
         """Whether drawing again would give the same picture, so that no further frame is needed."""
-        return all(self._get_renderer(name).up_to_date for name in self._drawn_views)
+        return all(renderers.is_up_to_date for renderers in self._renderers.values())
 
     def draw(self, ui: UiContext, minimap_camera: Camera, target: int, window_height: int) -> None:
-        """Draw the cells of the main view and of the minimap in the framebuffer named `target`.
+        """Draw the cells of each pane and of the minimap in the framebuffer named `target`.
 
         `window_height` is that framebuffer's height in pixels.
         """
-        tab = self._editor.tab
+
+        def region_of(rect: Rect) -> FramebufferRegion:
+            bottom_left = rect.x, window_height - rect.bottom  # OpenGL counts rows upwards.
+            return FramebufferRegion(self._device, target, rect[2:], bottom_left)
+
+        current = self._editor.tab
         appearance = self._editor.appearance
         self._scale = ui.scale
-        views: dict[_ViewName, tuple[Rect, Camera, RenderStyle]] = {
-            "main": (ui.canvas, tab.viewport.camera, self._main_view_style(appearance.theme))
-        }
-        if ui.minimap:
-            views["minimap"] = ui.minimap, minimap_camera, RenderStyle(appearance.theme)
-        self._drawn_views = list(views)
-        has_jumped = tab.engine.generation > self._drawn_generation + TRAIL_FRAMES
-        self._drawn_generation = tab.engine.generation
-        for name, (rect, camera, render_style) in views.items():
-            renderer = self._get_renderer(name)
-            if has_jumped and not tab.session.running:
-                renderer.clear_history()
-            bottom_left = rect.x, window_height - rect.bottom  # OpenGL counts rows upwards.
-            region = FramebufferRegion(self._device, target, rect[2:], bottom_left)
-            renderer.draw_to_screen(region, camera, render_style)
+        for hidden_tab in self._renderers.keys() - {pane.tab for pane in ui.panes}:
+            self._renderers.pop(hidden_tab).release()
+        for tab, rect in ui.panes:
+            style = self._main_view_style(tab, appearance.theme)
+            views: dict[_ViewName, _View] = {
+                "main": _View(region_of(rect), tab.viewport.camera, style)
+            }
+            if ui.minimap and tab is current:
+                plain_style = RenderStyle(appearance.theme)
+                views["minimap"] = _View(region_of(ui.minimap), minimap_camera, plain_style)
+            # The current tab's run moves every pane.
+            self._renderers_for(tab).draw(views, is_running=current.session.running)
         if not appearance.exposure:
-            appearance.note_auto_exposure(self._get_renderer("main").auto_exposure)
+            appearance.note_auto_exposure(self._renderers_for(current).get("main").auto_exposure)
 
     def render_to_array(self, size: Size, theme: Theme) -> Frame:
-        """Render the main view's cells off screen, for a screenshot or a live recording."""
-        camera = self._editor.tab.viewport.camera
-        return self._get_renderer("main").render_frame(size, camera, self._main_view_style(theme))
+        """Render the current tab's cells off screen, for a screenshot or a live recording."""
+        tab = self._editor.tab
+        renderer = self._renderers_for(tab).get("main")
+        return renderer.render_frame(size, tab.viewport.camera, self._main_view_style(tab, theme))
 
     def release(self) -> None:
         """Free the renderers. New ones are made if they are needed again."""
         while self._renderers:
-            _, renderer = self._renderers.popitem()
-            renderer.release()
+            _, renderers = self._renderers.popitem()
+            renderers.release()
 
-    def _main_view_style(self, theme: Theme) -> RenderStyle:
-        """Return the main view's drawing options: this colour scheme, the grid and brightness."""
-        grid = self._editor.settings.grid and not theme.cells_only
+    def _main_view_style(self, tab: Tab, theme: Theme) -> RenderStyle:
+        """Return a main view's drawing options: this colour scheme, the grid and brightness."""
         exposure = self._editor.appearance.exposure
-        tab = self._editor.tab
+        if tab.shot_preview.seconds is not None:  # The preview is drawn as the film will be.
+            shot = tab.document.shot
+            film_scale = tab.shot_preview.frame_rect(shot.size).width / shot.size[0]
+            return RenderStyle(theme, shot.grid, display_scale=film_scale, exposure=exposure)
+        grid = self._editor.settings.grid and not theme.cells_only
         # The blocks of a Margolus rule shift in every generation, so their lines would flicker.
-        would_flicker = has_blocks(tab.engine.rule) and tab.session.running
+        would_flicker = has_blocks(tab.engine.rule) and self._editor.tab.session.running
         return RenderStyle(
             theme,
             grid,
@@ -192,12 +244,10 @@ class Canvas:
             exposure=exposure,
         )
 
-    def _get_renderer(self, name: _ViewName) -> Renderer:
-        """Return a view's renderer, which is made anew if the tab's engine has changed."""
-        engine = self._editor.tab.drawn_engine
-        if engine is not self._engine:
-            self.release()
-            self._engine = engine
-        if name not in self._renderers:
-            self._renderers[name] = Renderer(self._device, engine, interactive=True)
-        return self._renderers[name]
+    def _renderers_for(self, tab: Tab) -> _TabRenderers:
+        """Return a tab's renderers, which are made anew if its engine has changed."""
+        if tab in self._renderers and self._renderers[tab].engine is not tab.drawn_engine:
+            self._renderers.pop(tab).release()
+        if tab not in self._renderers:
+            self._renderers[tab] = _TabRenderers(self._device, tab)
+        return self._renderers[tab]

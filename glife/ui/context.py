@@ -154,8 +154,8 @@ class UiContext:
         self.bold_font = style.add_fonts()
         self._styled_theme: Theme | None = None
 
-        self.canvas = Rect(0, 0, *editor.tab.viewport.size)  # The current tab's pane.
-        self.panes: Sequence[Pane] = [Pane(editor.tab, self.canvas)]  # From left to right.
+        # Where the cells are drawn, from left to right.
+        self.panes: Sequence[Pane] = [Pane(editor.tab, Rect(0, 0, *editor.tab.viewport.size))]
         self.minimap: Rect | None = None  # None while it is hidden.
         self.bottom_cards_top = math.inf  # The top of the cards at the bottom of the canvas.
         self.is_popup_open = False  # A menu or a dialog has the mouse and the keys.
@@ -213,6 +213,11 @@ class UiContext:
     # The layout.
 
     @property
+    def canvas(self) -> Rect:
+        """The current tab's pane, or the whole canvas if that tab has yet to be laid out."""
+        return next((rect for tab, rect in self.panes if tab is self.editor.tab), self.card_area)
+
+    @property
     def card_area(self) -> Rect:
         """The rectangle over which cards and messages float: that of all the panes together."""
         return self.panes[0].rect.union(self.panes[-1].rect)
@@ -224,7 +229,6 @@ class UiContext:
     def set_panes(self, panes: Sequence[Pane]) -> None:
         """Record where the layout has put the cells of each tab that is on screen."""
         self.panes = panes
-        self.canvas = next(rect for tab, rect in panes if tab is self.editor.tab)
 
     def pane_at(self, x: float, y: float) -> Pane | None:
         """Return the pane that holds a point, if there is one, even if a card is in the way."""
@@ -242,8 +246,20 @@ class UiContext:
         self.minimap = rect
 
     def record_window(self, rect: Rect) -> None:
-        """Record where an imgui window is, so that clicks on it do not reach the canvas."""
+        """Record where an imgui window is, so that clicks miss the cells and a fit avoids it."""
         self._window_rects.append(rect)
+
+    def covers_of_panes(self) -> list[Rect]:
+        """Return the parts of the panes that this frame's windows hide so far.
+
+        Each is in pixels from the corner of its own pane.
+        """
+        return [
+            hidden.moved(-pane.rect.x, -pane.rect.y)
+            for pane in self.panes
+            for window in self._window_rects
+            if (hidden := window.intersection(pane.rect))
+        ]
 
     def record_bottom_card(self, top: int) -> None:
         """Record the top of a card at the bottom of the canvas, so that messages stay above it."""

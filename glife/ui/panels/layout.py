@@ -1,6 +1,6 @@
 """The window's layout: where each panel goes round the canvas, and the order of drawing.
 
-The *canvas* is the area that shows the cells.
+The *canvas* is the area that shows the cells. While two tabs are compared, each has a *pane* of it.
 """
 
 from imgui_bundle import imgui
@@ -18,6 +18,7 @@ from glife.ui.panels.guide import GuideCard
 from glife.ui.panels.labels import TextOverlay
 from glife.ui.panels.menus import draw_context_menu, draw_menu_bar
 from glife.ui.panels.overlays import Overlays
+from glife.ui.panels.panes import PaneHeadings, split_into_panes
 from glife.ui.panels.people import draw_people_card, draw_pointers
 from glife.ui.panels.previews import ToolPreviews
 from glife.ui.panels.sidebar import Sidebar
@@ -46,6 +47,8 @@ class Panels:
         self._tool_previews = ToolPreviews(ui)
         self._text_overlay = TextOverlay(ui)
         self._tab_bar = TabBar(ui)
+        self._pane_headings = PaneHeadings(ui)
+        self._covers: list[Rect] = []  # What hid parts of the panes in the last frame.
         self._guide_card = GuideCard(ui)
         self._dialog_box = DialogBox(ui)
         self._duel_screen = DuelScreen(ui)
@@ -61,9 +64,12 @@ class Panels:
             self._duel_screen.draw(ui.editor.duel.contest, size)
         elif ui.editor.appearance.presenting:
             self._draw_canvas_overlays(Rect(0, 0, *size))
-            draw_generation_counter(ui)
+            if len(ui.panes) == 1:  # Otherwise their headings show the generations.
+                draw_generation_counter(ui)
         else:
             self._draw_editor(size)
+        if not ui.editor.duel:
+            self._covers = ui.covers_of_panes()  # A fit ignores notifications, which soon go.
         draw_notifications(ui)
         self._dialog_box.draw()
         ui.end_frame()
@@ -76,8 +82,9 @@ class Panels:
     def _draw_canvas_overlays(self, canvas: Rect) -> None:
         """Put the canvas in this rectangle, and draw all that lies over its cells."""
         ui = self._ui
-        ui.set_canvas(canvas)
-        ui.editor.tab.viewport.resize(canvas[2:])
+        ui.set_panes(split_into_panes(ui, canvas))
+        self._update_viewports()
+        self._pane_headings.draw()
         self._overlays.draw()
         self._census_marks.draw()
         draw_film_frame(ui)
@@ -86,6 +93,16 @@ class Panels:
         draw_pointers(ui)
         self.minimap.draw()
         draw_context_menu(ui)
+
+    def _update_viewports(self) -> None:
+        """Tell each pane's viewport its size and what covers it."""
+        ui = self._ui
+        for tab, rect in ui.panes:
+            tab.viewport.resize(rect[2:])
+            tab.viewport.set_covers(self._covers)
+            if tab.viewport.awaits_layout:
+                ui.scheduler.redraw_in(0)
+        ui.editor.comparison.tie_cameras(ui.editor.tab)  # A fit may have adapted to the layout.
 
     def _draw_editor(self, size: Size) -> None:
         """Draw the usual screen, with menus, bars and sidebar, in a window of this size."""

@@ -27,6 +27,8 @@ from glife.ui.text import (
 )
 
 _MAX_RULE_LENGTH = 27  # The most characters of the rule that the status bar shows.
+# The fields that are left out, in this order, for as long as the status bar is too narrow.
+_DISPENSABLE_FIELDS = ("Engine", "Speed", "Zoom", "Rule", "Cell", "Selected", "Size")
 _MAX_MESSAGE_LENGTH = 600  # Characters.
 _MAX_VISIBLE_MESSAGES = 3
 
@@ -39,6 +41,8 @@ _CHARACTERS_READ_PER_SECOND = 40
 # The least width at which the bar shows the speed and the engine as well as a selection's size.
 _MIN_WIDTH_FOR_ALL_FIELDS = 1200
 _FIELD_GAP = 18
+_NAME_GAP = 5  # Between a field's name and its value.
+_BAR_PADDING = 12, 5
 # A field's width is rounded up to a multiple of this, so that a changing value does not make the
 # later fields jitter.
 _FIELD_WIDTH_STEP = 16
@@ -57,6 +61,11 @@ class _StatusField(NamedTuple):
     name: str
     value: str
     action: str  # The name of the command that a click on the field performs.
+
+    @property
+    def short_name(self) -> str:
+        """The name to show in a crowded bar, which is empty if the value explains itself."""
+        return self.name[:3] if self.name in ("Generation", "Population") else ""
 
 
 class StatusBar:
@@ -78,8 +87,8 @@ class StatusBar:
         cell = ui.editor.tab.controller.pointer_cell
         if cell:
             fields.append(_StatusField("Cell", f"{cell[0]}, {cell[1]}", "go-to-cell"))
-        with widgets.panel(ui, "status", rect, padding=(12, 5)):
-            self._draw_fields(fields, rect.width)
+        with widgets.panel(ui, "status", rect, _BAR_PADDING):
+            self._draw_fields(fields, rect.width - ui.px(_BAR_PADDING[0]))
 
     def _list_basic_fields(self) -> list[_StatusField]:
         """Return the fields that do not depend on the selection or the pointer."""
@@ -119,27 +128,45 @@ class StatusBar:
             value += f", {format_quantity(population, 'cell')}"
         return _StatusField("Selected", value, "fit-selection")
 
-    def _draw_fields(self, fields: list[_StatusField], bar_width: int) -> None:
-        """Draw the fields side by side, and drop or shorten their names if they would not fit."""
+    def _draw_fields(self, fields: list[_StatusField], available_width: int) -> None:
+        """Draw the fields side by side. To fit, shorten their names, and then leave some out."""
         ui = self._ui
-        gap = ui.px(_FIELD_GAP)
-        step = ui.px(_FIELD_WIDTH_STEP)
-        text_width = sum(imgui.calc_text_size(f"{field.name} {field.value}").x for field in fields)
-        names_fit = text_width + (gap + step / 2) * len(fields) < bar_width
+        names_fit = self._width_of_row(fields, full_names=True) <= available_width
+        for name in _DISPENSABLE_FIELDS:
+            if self._width_of_row(fields, full_names=names_fit) > available_width:
+                fields = [field for field in fields if field.name != name]
         left = imgui.get_cursor_pos_x()
-        for name, value, action in fields:
+        for field in fields:
             imgui.begin_group()
-            if names_fit or name in ("Generation", "Population"):
-                imgui.text_disabled(name if names_fit else name[:3])
-                imgui.same_line(0, ui.px(5))
-            imgui.text(value)
+            if shown_name := field.name if names_fit else field.short_name:
+                imgui.text_disabled(shown_name)
+                imgui.same_line(0, ui.px(_NAME_GAP))
+            imgui.text(field.value)
             imgui.end_group()
-            widgets.tooltip(ui, f"{name}. Click: {widgets.action_title(ui, action)}")
+            widgets.tooltip(ui, f"{field.name}. Click: {widgets.action_title(ui, field.action)}")
             if imgui.is_item_clicked():
-                ui.defer_action(action)
-            rounded_width = math.ceil(imgui.get_item_rect_size().x / step) * step
-            left += rounded_width + gap - step // 4
+                ui.defer_action(field.action)
+            left += self._width_of_field(field, full_name=names_fit) + self._field_gap
             imgui.same_line(left)
+
+    @property
+    def _field_gap(self) -> int:
+        """The gap after a field's rounded width, in framebuffer pixels."""
+        return self._ui.px(_FIELD_GAP) - self._ui.px(_FIELD_WIDTH_STEP) // 4
+
+    def _width_of_row(self, fields: list[_StatusField], *, full_names: bool) -> int:
+        """Return the width of some fields side by side."""
+        widths = [self._width_of_field(field, full_name=full_names) for field in fields]
+        return sum(widths) + self._field_gap * (len(fields) - 1)
+
+    def _width_of_field(self, field: _StatusField, *, full_name: bool) -> int:
+        """Return the width of a field's name and value, rounded up to a whole number of steps."""
+        ui = self._ui
+        width = imgui.calc_text_size(field.value).x
+        if name := field.name if full_name else field.short_name:
+            width += imgui.calc_text_size(name).x + ui.px(_NAME_GAP)
+        step = ui.px(_FIELD_WIDTH_STEP)
+        return math.ceil(width / step) * step
 
 
 def draw_generation_counter(ui: UiContext) -> None:
@@ -151,7 +178,7 @@ def draw_generation_counter(ui: UiContext) -> None:
 def draw_notifications(ui: UiContext) -> None:
     """Draw any progress at the top of the canvas, and the recent messages at its bottom left."""
     _draw_progress_card(ui)
-    bottom = min(ui.canvas.bottom, ui.bottom_cards_top) - ui.px(widgets.CANVAS_MARGIN)
+    bottom = min(ui.card_area.bottom, ui.bottom_cards_top) - ui.px(widgets.CANVAS_MARGIN)
     problem = ui.editor.tab.session.connection_problem
     if problem:
         bottom = _draw_message_box(ui, problem, bottom, ui.colours.error)
@@ -194,7 +221,7 @@ def _draw_message_box(ui: UiContext, text: str, bottom: float, border_colour: in
 
     Return the y for the lower edge of the next box, which goes above this one.
     """
-    canvas = ui.canvas
+    canvas = ui.card_area
     padding = ui.px(_MESSAGE_PADDING)
     padding_y = 0.75 * padding
     text = sanitise(text, _MAX_MESSAGE_LENGTH)
