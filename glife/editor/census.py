@@ -320,9 +320,8 @@ class CensusTour:
         if self.count:
             self.index = (self.index + offset) % self.count
             x, y, side = self.boxes[self.index].tolist()
-            margin = max(side / 8, _MIN_TOUR_MARGIN)
-            radius = round(side / 2 + margin)
-            self._viewport.fit_and_stop_auto_fit(Rect(round(x), round(y), 0, 0).grown(radius))
+            box = Rect(round(x), round(y), 0, 0).grown(math.ceil(side / 2))
+            self._viewport.fit_and_stop_auto_fit(box, round(max(side / 8, _MIN_TOUR_MARGIN)))
 
     def _compute_boxes(self) -> Boxes:
         """Return the toured objects' boxes, with spaceships moved to where they should be now."""

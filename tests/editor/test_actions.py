@@ -220,12 +220,10 @@ def test_exporting_a_loop_a_screenshot_and_a_live_recording(driver, tmp_path):
 def test_keyframes_are_previewed_and_saved_as_a_script(driver, tmp_path):
     driver.open(GLIDER)
     driver.do("add-keyframe", "step", "step", "zoom-4", "add-keyframe")
-    driver.storyboard.change_keyframe(1, time=0.1, caption='say "hi"\\ \N{SNOWMAN}')
+    driver.storyboard.change_keyframe(1, time=0.1, hold=0.01, caption='say "hi"\\ \N{SNOWMAN}')
     driver.do("reset", "zoom-32", "preview-shot")
     assert driver.editor.tab.engine.generation == 2
-    assert driver.editor.tab.viewport.camera.zoom == pytest.approx(
-        3
-    )  # 1280 wide in 800, 720 in 600.
+    assert driver.editor.tab.viewport.camera.zoom == 4
     driver.do("save-script")
     driver.choose(tmp_path / "shot.toml")
     assert read_script(tmp_path / "shot.toml").keyframes == driver.storyboard.keyframes

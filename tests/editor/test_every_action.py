@@ -69,7 +69,7 @@ def play_a_move(driver):
 def plan_a_shot(driver):
     driver.do("add-keyframe", "step", "add-keyframe")
     driver.storyboard.change_keyframe(1, time=0.1)
-    driver.do("step-back")
+    driver.do("step-back", "zoom-32")
 
 
 # What must be done first, as a function or as the name of an action.
@@ -96,6 +96,7 @@ PREPARATIONS = {
     **dict.fromkeys(["next-tab", "previous-tab", "compare"], "duplicate-tab"),
     **dict.fromkeys(["copy-invitation", "people", "leave"], share),
     **dict.fromkeys(["preview-shot", "save-script", "record-shot"], plan_a_shot),
+    "replace-keyframe-view": plan_a_shot,
     **dict.fromkeys(["next-object", "previous-object", "mark-objects"], tour_the_blocks),
     **dict.fromkeys(["copy-object", "export-object-loop"], tour_the_blocks),
 }
@@ -111,7 +112,7 @@ def observe(driver):
             tab.viewport.target,
             tab.pace.level,
             tab.session.running,
-            len(tab.document.shot.keyframes),
+            tab.document.shot,
         ),
         (bool(tab.ghost), bool(tab.identification.result), tab.tour.index, tab.census.counting),
         (editor.tools.tool, editor.tools.state_for(tab.engine.rule), editor.appearance.exposure),

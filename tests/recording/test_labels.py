@@ -78,7 +78,7 @@ def test_a_captions_size_and_place_carry_on_and_scale_with_a_draft():
         'caption = "H"\ncaption_size = 30\ncaption-place = "Top left"\n'
         '[[keyframe]]\ntime = 0.2\ncaption = "H"'
     )
-    usual, large, again = record_script(script)
+    usual, large, again, *_ = record_script(script)
     assert middle_of(usual)[1] > 75
     assert max(middle_of(large)) < 35
     assert np.array_equal(large, again)
@@ -91,7 +91,7 @@ def test_a_captions_size_and_place_carry_on_and_scale_with_a_draft():
 def test_a_caption_keeps_clear_of_the_counter():
     key = "[[keyframe]]\ncentre = [0, 0]\nzoom = 1\n"
     (alone,) = record_script(key, counter=True)
-    (both,) = record_script(key + 'caption = "HHH"\ncaption_place = "top-left"', counter=True)
+    both, *_ = record_script(key + 'caption = "HHH"\ncaption_place = "top-left"', counter=True)
     assert text_box(both != alone)[1] > text_box(alone)[3]
 
 
