@@ -70,9 +70,17 @@ from glife.system import user_path
 )
 @theme_option
 @exposure_option
-@click.option("--grid", is_flag=True, help="Draw grid lines, where cells are large enough.")
+@click.option(
+    "--grid/--no-grid",
+    default=None,
+    help="Draw grid lines, where cells are large enough. [default: as the script says, else no]",
+)
 @hexagons_option
-@click.option("--counter", is_flag=True, help="Show the generation and the population.")
+@click.option(
+    "--counter/--no-counter",
+    default=None,
+    help="Show the generation and the population. [default: as the script says, else no]",
+)
 @engine_options
 @source_options
 def command(source: str, output: str, options: LoadOptions, **shot_options: Any) -> None:

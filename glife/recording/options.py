@@ -13,6 +13,8 @@ from glife.render import RenderStyle, Size
 from glife.render.camera import MIN_ZOOM
 from glife.system import InputError
 
+DEFAULT_GIF_FPS = 20.0
+DEFAULT_FPS = 30.0  # The default frame rate of every format but GIF.
 FPS_RANGE = 0.01, 240.0  # The lowest and highest frame rates.
 ZOOM_RANGE = MIN_ZOOM, float(MAX_FRAME_SIDE)  # The lowest and highest zooms, in pixels per cell.
 

@@ -24,6 +24,8 @@ from glife.recording.destination import Destination, OutputFormat
 from glife.recording.frame_loop import Recording, TextOverlays, render_shot
 from glife.recording.lookahead import Lookahead, run_to
 from glife.recording.options import (
+    DEFAULT_FPS,
+    DEFAULT_GIF_FPS,
     FPS_RANGE,
     ZOOM_RANGE,
     CheckedOptions,
@@ -54,8 +56,6 @@ from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 _T = TypeVar("_T")
 
-_DEFAULT_GIF_FPS = 20.0
-_DEFAULT_FPS = 30.0  # The default frame rate of every format but GIF.
 # The default frame rates of short loops, which would flicker at the usual rate, as {most frames:
 # frames a second}.
 _SHORT_LOOP_FPS = {3: 5.0, 20: 10.0}
@@ -82,9 +82,9 @@ class ShotOptions:
     theme: str | os.PathLike[str] | None = None  # A colour theme's name or file.
     exposure: float | str | None = None  # The brightness of a zoomed-out view, or "auto".
     viewer_script: bool = True  # Whether to obey a LifeViewer script in the pattern's comments.
-    grid: bool = False  # Whether to draw grid lines.
+    grid: bool | None = None  # Whether to draw grid lines.
     hexagons: bool | None = None  # Whether a hexagonal rule's cells are drawn as hexagons.
-    counter: bool = False  # Whether to show the generation and the population.
+    counter: bool | None = None  # Whether to show the generation and the population.
 
 
 def record(
@@ -105,9 +105,9 @@ def record(
     theme: str | os.PathLike[str] | None = None,
     exposure: float | str | None = None,
     viewer_script: bool = True,
-    grid: bool = False,
+    grid: bool | None = None,
     hexagons: bool | None = None,
-    counter: bool = False,
+    counter: bool | None = None,
     rule: Rule | str | None = None,
     edges: Edges | None = None,
     size: Sequence[int] | str | None = None,
@@ -130,7 +130,8 @@ def record(
 
     `theme` is a colour theme's name or file, and `exposure` is the brightness of a zoomed-out view,
     or "auto". `grid` draws grid lines, and `counter` shows the generation and the population.
-    A hexagonal rule's cells are hexagons, unless `hexagons` is False, which draws squares.
+    Both are off unless they or the script turn them on, and False overrides a script. A hexagonal
+    rule's cells are hexagons, unless `hexagons` is False, which draws squares.
 
     `rule` overrides the source's rule. `edges` ("infinite", "dead" or "wrap") and `size` (a width
     and a height in cells) override its board. `engine` names the engine, `memory` is its
@@ -229,7 +230,8 @@ def record_source(
         else:
             checked = replace(checked, start=_value_or(options.start, engine.generation))
             shot, fps = _plan_from_options(checked, viewer, engine, on_progress)
-        overlays = _text_overlays(script, viewer, shot, counter=options.counter)
+        counter = bool(_value_or(options.counter, script.counter))
+        overlays = _text_overlays(script, viewer, shot, counter=counter)
         return render_shot(
             device, engine, shot, destination, fps, checked.style, overlays, on_progress
         )
@@ -283,7 +285,7 @@ def _check_options(
         zoom_to=_check_if_given(as_rect, options.zoom_to),
         follow=options.follow,
         loop=options.loop,
-        style=RenderStyle(theme, options.grid, exposure=exposure),
+        style=RenderStyle(theme, bool(_value_or(options.grid, script.grid)), exposure=exposure),
         has_trails=bool(theme.ages),
         hexagonal=bool(_value_or(options.hexagons, script.hexagons)),
     )
@@ -346,7 +348,7 @@ def _default_fps(output_format: OutputFormat, loop_frames: int | None = None) ->
         for max_frames, fps in _SHORT_LOOP_FPS.items():
             if loop_frames <= max_frames:
                 return fps
-    return _DEFAULT_GIF_FPS if output_format == "gif" else _DEFAULT_FPS
+    return DEFAULT_GIF_FPS if output_format == "gif" else DEFAULT_FPS
 
 
 def _text_overlays(

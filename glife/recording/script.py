@@ -8,7 +8,7 @@ fields are also the keys in a script's TOML file.
 import bisect
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from glife.core import Rect
@@ -29,6 +29,14 @@ EASINGS: dict[str, Callable[[float], float]] = {
 # The generations per frame from which a frame's generation is rounded down to a whole *stride*: a
 # power of two, from 8 up, in whose multiples the engines run fastest.
 _MIN_STRIDED_STEP = 16
+# The time to read a caption is the time to notice it, and then to read its characters.
+_NOTICING_SECONDS = 1.0
+_READ_CHARACTERS_PER_SECOND = 15
+
+
+def reading_seconds(caption: str) -> float:
+    """Return the seconds that a viewer needs to read a caption, to the nearest tenth."""
+    return round(_NOTICING_SECONDS + len(caption.strip()) / _READ_CHARACTERS_PER_SECOND, 1)
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,30 @@ class Script:
     @property
     def seconds(self) -> float:
         """The length in seconds, to the end of the last keyframe's hold."""
-        return self.keyframes[-1].time + self.keyframes[-1].hold
+        return self.keyframes[-1].time + self.last_hold
+
+    @property
+    def last_hold(self) -> float:
+        """The last keyframe's hold or, if it has none, the time still needed to read its caption.
+
+        Any time for which the keyframes just before it have shown the same caption counts.
+        """
+        last = self.keyframes[-1]
+        if last.hold or not last.caption.strip():
+            return last.hold
+        *_, first_with_caption = itertools.takewhile(
+            lambda keyframe: keyframe.caption == last.caption, reversed(self.keyframes)
+        )
+        seconds_shown = last.time - first_with_caption.time
+        return max(reading_seconds(last.caption) - seconds_shown, 0.0)
+
+    def frame_count(self, fps: float) -> int:
+        """Return the number of frames at a frame rate."""
+        return math.floor(self.seconds * fps + 1e-6) + 1
+
+    def frame_time(self, number: int, fps: float) -> float:
+        """Return the time that a frame shows. The last frame shows the very end."""
+        return number / fps if number < self.frame_count(fps) - 1 else self.seconds
 
     def build_shot(
         self,
@@ -101,17 +132,26 @@ class Script:
         It begins at `start_generation` and shows `initial_view`, unless a keyframe says otherwise.
         With `hexagonal`, its cameras draw the cells as hexagons.
         """
-        frame_count = math.floor(self.seconds * fps + 1e-6) + 1
+        frame_count = self.frame_count(fps)
         check_frame_count(frame_count)
+        cameras = self.keyframe_cameras(frame_size, initial_view, hexagonal=hexagonal)
+        plan_at = self.build_planner(frame_size, fps, start_generation, cameras)
+        return Shot(frame_size, frame_count, lambda number: plan_at(self.frame_time(number, fps)))
+
+    def build_planner(
+        self, frame_size: Size, fps: float, start_generation: int, cameras: Sequence[Camera]
+    ) -> Callable[[float], FramePlan]:
+        """Return a function from a time in seconds to what a frame at that time shows.
+
+        `cameras` has each keyframe's camera. The other arguments are those of `build_shot`.
+        """
         keyframes = self.keyframes
         times = [keyframe.time for keyframe in keyframes]
-        cameras = self._keyframe_cameras(frame_size, initial_view, hexagonal=hexagonal)
         segments = self._segments(start_generation)
         periods = self._keyframe_periods(segments)
-        captions = self._keyframe_captions(frame_size)
+        captions = self.keyframe_captions(frame_size)
 
-        def plan_frame(number: int) -> FramePlan:
-            time = min(number / fps, self.seconds) if number < frame_count - 1 else self.seconds
+        def plan_at(time: float) -> FramePlan:
             index = max(bisect.bisect(times, time + 1e-9) - 1, 0)
             keyframe = keyframes[index]
             camera = cameras[index]
@@ -130,16 +170,30 @@ class Script:
                 generation = segments[index].strided_generation_at(elapsed, fps)
             return FramePlan(generation, camera, captions[index])
 
-        return Shot(frame_size, frame_count, plan_frame)
+        return plan_at
 
-    def keyframe_generations(self, start_generation: int = 0) -> list[int]:
-        """Return the generation at each keyframe, or raise a KeyframeError if one goes back.
+    def keyframe_generations(self, start_generation: int = 0, *, check: bool = True) -> list[int]:
+        """Return the generation at each keyframe.
 
-        `start_generation` is that of the first keyframe, unless the keyframe sets its own.
+        `start_generation` is that of the first keyframe, unless the keyframe sets its own. With
+        `check`, a KeyframeError is raised if a keyframe goes back.
         """
         if not self.keyframes:
             return []
-        return [segment.start_generation for segment in self._segments(start_generation)]
+        segments = self._segments(start_generation, check=check)
+        return [segment.start_generation for segment in segments]
+
+    def speed_at(self, time: float, start_generation: int) -> float:
+        """Return the generations a second at a time. At a keyframe, that is the speed of arrival.
+
+        `start_generation` is that of the first keyframe, unless the keyframe sets its own.
+        """
+        first = self.keyframes[0]
+        index = bisect.bisect_left(self.keyframes, time, key=lambda keyframe: keyframe.time) - 1
+        if index < 0:
+            return DEFAULT_SPEED if first.speed is None else first.speed
+        segment = self._segments(start_generation, check=False)[index]
+        return segment.speed_at(time - self.keyframes[index].time)
 
     def scale_for(self, frame_size: Size) -> float:
         """Return the factor that scales zooms and font sizes from `self.frame` to `frame_size`."""
@@ -147,7 +201,7 @@ class Script:
             min(frame_size[0] / self.frame[0], frame_size[1] / self.frame[1]) if self.frame else 1
         )
 
-    def _keyframe_captions(self, frame_size: Size) -> list[Caption]:
+    def keyframe_captions(self, frame_size: Size) -> list[Caption]:
         """Return the caption that shows from each keyframe on, in a frame of `frame_size`."""
         font_size = None
         place = Caption().place
@@ -159,7 +213,7 @@ class Script:
             captions.append(Caption(keyframe.caption, font_size, place))
         return captions
 
-    def _keyframe_cameras(
+    def keyframe_cameras(
         self, frame_size: Size, initial_view: Rect, *, hexagonal: bool
     ) -> list[Camera]:
         """Return the camera at each keyframe, for a frame of `frame_size`."""
@@ -188,10 +242,11 @@ class Script:
             periods.append(origin_and_period)
         return periods
 
-    def _segments(self, start_generation: int) -> list["_Segment"]:
+    def _segments(self, start_generation: int, *, check: bool = True) -> list["_Segment"]:
         """Return the segment that starts at each keyframe. The last one has no end.
 
-        `start_generation` is that of the first keyframe, unless the keyframe sets its own.
+        `start_generation` is that of the first keyframe, unless the keyframe sets its own. Without
+        `check`, a keyframe that goes back is jumped to, after a standstill.
         """
         first = self.keyframes[0]
         generation = start_generation if first.generation is None else first.generation
@@ -203,8 +258,8 @@ class Script:
                 end_speed = speed if keyframe.speed is None else keyframe.speed
                 segment = _Segment(generation, speed, end_speed, seconds)
                 generation = segment.generation_at(seconds)
-            elif keyframe.generation >= generation:
-                steady_speed = (keyframe.generation - generation) / seconds
+            elif keyframe.generation >= generation or not check:
+                steady_speed = max(keyframe.generation - generation, 0) / seconds
                 segment = _Segment(generation, steady_speed, steady_speed, seconds)
                 generation = keyframe.generation
             else:
@@ -230,6 +285,13 @@ class _Segment:
     start_speed: float
     end_speed: float
     seconds: float  # The segment's duration.
+
+    def speed_at(self, elapsed: float) -> float:
+        """Return the speed `elapsed` seconds into the segment."""
+        fraction = elapsed / self.seconds
+        if self.start_speed and self.end_speed:
+            return self.start_speed * math.pow(self.end_speed / self.start_speed, fraction)
+        return self.start_speed + (self.end_speed - self.start_speed) * fraction
 
     def generation_at(self, elapsed: float) -> int:
         """Return the generation that is reached `elapsed` seconds into the segment."""

@@ -30,6 +30,11 @@ class Caption(NamedTuple):
     size: float | None = None  # The font size in pixels, or None to suit the frame.
     place: str = "bottom"  # A key of CAPTION_PLACES.
 
+    def font_size(self, frame_size: Size) -> int:
+        """Return the font size in pixels at which it is drawn in a frame of this size."""
+        width, height = frame_size
+        return round(self.size or max(11, min(height // 22, width // 30)))
+
 
 class FramePlan(NamedTuple):
     """What one frame shows."""
