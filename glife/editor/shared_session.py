@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from glife.core import Cells, Snapshot
 from glife.editor.participants import Participants
+from glife.editor.shared_shot_undo import SharedShotUndo
 from glife.editor.tab import Session, Tab
 from glife.engine import Edit, Engine
 from glife.sharing.api import make_peer
@@ -34,7 +35,8 @@ class SharedSession(Session):
     def __init__(self, tab: Tab, endpoint: Server | Client) -> None:
         super().__init__(tab)
         self.is_guest = not isinstance(endpoint, Server)
-        self._replica = _TabReplica(tab, has_board=not self.is_guest)
+        self._shot_undo = SharedShotUndo(tab.document)
+        self._replica = _TabReplica(tab, self._shot_undo, has_board=not self.is_guest)
         self.peer = make_peer(self._replica, endpoint, tab.pace, tab.messages.show_error)
         self.participants = Participants(endpoint, tab.messages, tab.wake)
         self._was_moving_selection = False  # At the last tick.
@@ -94,41 +96,55 @@ class SharedSession(Session):
         `flips`, the XOR of the cells before and after the edit, is ignored.
         """
         self.peer.submit_edit(edit, step_name)
+        self._shot_undo.note_edit(edit.id)
 
     def undo_name(self, *, redo: bool = False) -> str | None:
         """Return the name of what `undo` would undo or redo, or None if there is nothing.
 
-        That is this user's last shared edit. A host with no such edit gets the last step of the
-        document's own undo stack, unless undoing the step would remove anybody's shared edit.
+        That is this user's last shared edit or change to the shot. A host with neither gets the
+        last step of the document's own undo stack, unless undoing the step would remove anybody's
+        shared edit.
         """
-        own_edit = self.peer.undo_names[redo]
-        if own_edit:
-            return own_edit
+        own_step = self._next_shot_change(redo=redo) or self.peer.undo_names[redo]
+        if own_step:
+            return own_step
         if self.is_guest or (not redo and self._tab.document.undo_drops_shared_edits):
             return None
         return super().undo_name(redo=redo)
 
     def undo(self, *, redo: bool = False) -> None:
-        """Ask the host to undo or redo this user's last shared edit.
+        """Undo or redo this user's last change to the shot, or ask the host to if it was an edit.
 
-        A host with no such edit uses the document's own undo stack.
+        A host with neither uses the document's own undo stack.
         """
-        if self.peer.undo_names[redo]:
+        if self._next_shot_change(redo=redo):
+            self._shot_undo.undo(redo=redo)
+        elif self.peer.undo_names[redo]:
             self.peer.submit_request(Undo(redo))
             self._undo_in_flight = True
+            self._shot_undo.note_other_undo(redo=redo)
         elif not self.is_guest:
             super().undo(redo=redo)
+            self._shot_undo.note_other_undo(redo=redo)
 
     def pause_for_job(self) -> None:
         """Do nothing, since the run is everyone's. A job locks the document to stop updates."""
 
     def on_document_opened(self) -> None:
         """Send everyone the pattern that the host has opened, and pause the run."""
+        self._shot_undo.restart(self._tab.document)
         self._replica.start_next_epoch()
         self.set_running(False)
 
     def close(self) -> None:
+        self._shot_undo.close()
         self.peer.close()
+
+    def _next_shot_change(self, *, redo: bool) -> str | None:
+        """Return the name of what `undo` would undo or redo, if that is a change to the shot."""
+        has_edit = bool(self.peer.undo_names[redo]) or self.has_pending_edits
+        has_document_step = redo and not self.is_guest and bool(self._tab.document.redo_name)
+        return self._shot_undo.next_name(redo=redo, has_other_step=has_edit or has_document_step)
 
     def _set_running(self, running: bool) -> None:
         self._resume_after_move = False
@@ -168,13 +184,15 @@ class _TabReplica(Replica):
     """A tab's document, as the copy of the shared board that the peer keeps up to date.
 
     The *epoch* counts the patterns that the host has opened, from 1. `has_board` is false for a
-    guest, which has yet to receive the first pattern.
+    guest, which has yet to receive the first pattern. `shot_undo` has the changes to the shot,
+    which are this user's own and outlast the pattern.
     """
 
     is_interactive = True  # A person, not a program, makes the edits, looking at the screen.
 
-    def __init__(self, tab: Tab, *, has_board: bool) -> None:
+    def __init__(self, tab: Tab, shot_undo: SharedShotUndo, *, has_board: bool) -> None:
         self._tab = tab
+        self._shot_undo = shot_undo
         self.epoch = 1 if has_board else 0
 
     @property
@@ -212,6 +230,8 @@ class _TabReplica(Replica):
         tab.controller.release(cancel=True)
         tab.replace_document(old_document.engine, snapshot)
         tab.document.set_shot(old_document.shot)
+        tab.document.note_shot_saved(old_document.saved_shot)
+        self._shot_undo.attach(tab.document)
         if self.epoch:
             tab.messages.show(f"the host has opened another pattern: {tab.document.title}")
         self.epoch = epoch

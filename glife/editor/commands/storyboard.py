@@ -1,28 +1,28 @@
 """The commands that edit, preview and record a *shot*: a video that moves through keyframes.
 
-A *tab* holds one open document. A *job* is a long operation that is done a little in each frame.
+A *tab* holds one open document. A *job* is a long operation that is done a little in each frame. To
+*scrub* is to drag through the shot's time, and the *playhead* is the time that was last previewed.
 """
 
-import time
-from collections.abc import Callable
+import functools
+import weakref
 from dataclasses import replace
 from typing import Any
 
-from glife.core import Snapshot, centred_rect
+from glife.editor import keyframe_edits
 from glife.editor.commands import labels, saving
 from glife.editor.commands.action import Action
 from glife.editor.commands.recording import ask_to_record
+from glife.editor.document import Document
 from glife.editor.editor import Editor
+from glife.editor.envelope import envelope_rule, iter_pattern_with_envelope
+from glife.editor.film import Film, iter_pattern_before
 from glife.editor.jobs import Job
-from glife.editor.timeline import SLICE_SECONDS
-from glife.recording.script import DEFAULT_SPEED, Keyframe, KeyframeError, Script
-from glife.render import Camera
-from glife.system import InputError, Work
-
-# The seconds that the camera takes to reach a new keyframe, after leaving the previous one.
-_DEFAULT_KEYFRAME_GAP = 3.0
-_MIN_DURATION = 0.1  # The fewest seconds that a move between keyframes may last.
-_PREVIEW_FPS = 60  # The frame rate at which a shot is played in the tab's own view.
+from glife.editor.shot_plan import ShotPlan, rounded
+from glife.recording.options import as_frame_size
+from glife.recording.script import Keyframe
+from glife.render import Size
+from glife.system import Work
 
 
 class Storyboard:
@@ -30,7 +30,29 @@ class Storyboard:
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        self.panel_open = False
+        self._panel_open = False
+        self.format_open = False  # Whether the panel shows the fields for the film's format.
+        self._selected: weakref.WeakKeyDictionary[Document, int | None] = (
+            weakref.WeakKeyDictionary()
+        )
+        # The plan before the latest changes of size in a row, and the plan after them.
+        self._resizing: tuple[ShotPlan, ShotPlan] | None = None
+        self._preview_job: weakref.ref[Job] | None = None  # The last one to play or to scrub.
+
+    @property
+    def panel_open(self) -> bool:
+        """Whether the keyframes panel is shown. A document that opens with keyframes shows it."""
+        document = self._editor.tab.document
+        if document.wants_keyframes_panel:
+            document.wants_keyframes_panel = False
+            self._panel_open = True
+        return self._panel_open
+
+    @property
+    def film(self) -> Film:
+        """The current document's shot, with all that its keyframes leave out filled in."""
+        tab = self._editor.tab
+        return tab.shot_preview.film(tab.document)
 
     @property
     def keyframes(self) -> tuple[Keyframe, ...]:
@@ -40,189 +62,229 @@ class Storyboard:
     @property
     def generations(self) -> list[int]:
         """The generation at each keyframe. Raises a KeyframeError if one cannot be reached."""
-        generations = self._script.keyframe_generations()
-        start = self._editor.tab.document.timeline.start_generation
-        if generations and generations[0] < start:
-            raise KeyframeError(1, f"the shot cannot begin before the start, generation {start:,}")
-        return generations
+        self.film.require_playable()
+        return self.film.generations
+
+    @property
+    def selected(self) -> int | None:
+        """The index of the keyframe whose fields the panel shows, if there is one."""
+        index = self._selected.get(self._editor.tab.document)
+        return index if index is not None and index < len(self.keyframes) else None
+
+    @property
+    def may_move(self) -> bool:
+        """Whether the shot may move the view and the generation, since no other job is running."""
+        job = self._editor.tab.jobs.current
+        return job is None or (self._preview_job is not None and job is self._preview_job())
+
+    # The panel.
 
     def open_panel(self) -> None:
         """Show the keyframes panel."""
-        self.panel_open = True
+        self._panel_open = True
 
     def toggle_panel(self) -> None:
-        """Show or hide the keyframes panel."""
-        self.panel_open = not self.panel_open
+        """Show or hide the keyframes panel. Hiding it ends any paused preview."""
+        self._panel_open = not self.panel_open
+        for tab in self._editor.tabs:
+            if not (self.panel_open or tab.shot_preview.is_playing):
+                tab.shot_preview.end()
+
+    def toggle_format(self) -> None:
+        """Show or hide the panel's fields for the film's format."""
+        self.format_open = not self.format_open
+
+    def select(self, index: int | None) -> None:
+        """Select the keyframe at `index`, or with None, none."""
+        self._selected[self._editor.tab.document] = index
+
+    # Editing.
+
+    def add_keyframe(self) -> None:
+        """Add and select a keyframe with the present view and generation, and open the panel.
+
+        It goes at the playhead if the generation is still that of the playhead, and otherwise in
+        order of generation.
+        """
+        tab = self._editor.tab
+        film = self.film
+        preview = tab.shot_preview
+        camera = preview.framing.lock(film.shot.size)
+        generation = tab.engine.generation
+        playhead = self._playhead_at(generation)
+        if playhead is None:
+            shot, index = keyframe_edits.insert_at_generation(film, generation, camera)
+        else:
+            shot, index = keyframe_edits.insert_at_time(film, playhead, camera)
+        tab.document.change_shot("Add a Keyframe", shot)
+        preview.end()
+        preview.playhead = None if playhead is None else shot.keyframes[index].time
+        self.select(index)
+        self._panel_open = True
+
+    def replace_view(self) -> None:
+        """Give the selected keyframe the present view."""
+        tab = self._editor.tab
+        assert self.selected is not None
+        camera = tab.shot_preview.framing.lock(tab.document.shot.size)
+        shot = keyframe_edits.replace_view(self.film, self.selected, camera)
+        tab.document.change_shot("Replace a Keyframe's View", shot)
+
+    def change_keyframe(self, index: int, **changes: Any) -> None:
+        """Change some fields of a keyframe, delaying any keyframes that would be out of order."""
+        shot = keyframe_edits.change_fields(self.film, index, **changes)
+        merge_key = "keyframe", index, *changes
+        self._editor.tab.document.change_shot("Change a Keyframe", shot, merge_key)
 
     def set_timing(self, index: int, *, by_speed: bool) -> None:
         """Choose how the keyframe at `index`, which is not the first, gets its generation.
 
         With `by_speed`, it stores a speed in generations per second, and otherwise a generation.
         """
-        keyframe = self.keyframes[index]
-        previous = self.keyframes[index - 1]
-        generations = self._unchecked_generations()
-        if not by_speed:
-            generation = max(generations[index - 1], generations[index])
-            self.change_keyframe(index, generation=generation, speed=None)
-            return
-        advanced = max(generations[index] - generations[index - 1], 0)
-        mean_speed = advanced / (keyframe.time - previous.time)
-        rounded_speed = float(f"{mean_speed or DEFAULT_SPEED:.3g}")
-        self.change_keyframe(index, generation=None, speed=rounded_speed)
-        if index == 1 and previous.speed is None:
-            self.change_keyframe(0, speed=self.keyframes[1].speed)
-
-    def add_keyframe(self) -> None:
-        """Append a keyframe with the present view and generation, and open the panel."""
-        tab = self._editor.tab
-        camera = tab.viewport.target
-        seconds = 0.0
-        if self.keyframes:
-            last_generation = self._unchecked_generations()[-1]
-            if tab.engine.generation < last_generation:
-                raise InputError(
-                    f"a shot cannot go back in time; go to generation {last_generation:,} or later"
-                )
-            last = self.keyframes[-1]
-            seconds = last.time + last.hold + _DEFAULT_KEYFRAME_GAP
-        keyframe = Keyframe(
-            time=seconds,
-            centre=(round(float(camera.x), 2), round(float(camera.y), 2)),
-            zoom=float(f"{camera.zoom * self._shot_zoom_factor:.5g}"),
-            generation=tab.engine.generation,
-        )
-        self._set_keyframes("Add a Keyframe", [*self.keyframes, keyframe])
-        self.panel_open = True
-
-    def change_keyframe(self, index: int, **changes: Any) -> None:
-        """Change some fields of a keyframe, delaying any keyframes that would be out of order."""
-        keyframes = list(self.keyframes)
-        keyframes[index] = replace(keyframes[index], **changes)
-        for later in range(max(index, 1), len(keyframes)):
-            previous = keyframes[later - 1]
-            earliest = round(previous.time + previous.hold + _MIN_DURATION, 3)
-            keyframes[later] = replace(keyframes[later], time=max(keyframes[later].time, earliest))
-        self._set_keyframes("Change a Keyframe", keyframes, ("keyframe", index, *changes))
-
-    def change_format(self, **changes: Any) -> None:
-        """Change some fields of the shot's plan that describe the film, such as its font."""
-        document = self._editor.tab.document
-        shot = replace(document.shot, **changes)
-        document.change_shot("Change the Film's Format", shot, ("format", *changes))
+        shot = keyframe_edits.set_timing(self.film, index, by_speed=by_speed)
+        self._editor.tab.document.change_shot("Change a Keyframe", shot)
 
     def remove_keyframe(self, index: int) -> None:
-        """Remove a keyframe. A keyframe that thereby becomes the first keeps its generation."""
-        keyframes = list(self.keyframes)
-        if index == 0 and len(keyframes) > 1:
-            keyframes[1] = replace(keyframes[1], generation=self._unchecked_generations()[1])
-        del keyframes[index]
-        self._set_keyframes("Delete a Keyframe", keyframes)
+        """Remove a keyframe. The others keep their views."""
+        selected = self.selected
+        shot = keyframe_edits.remove(self.film, index)
+        self._editor.tab.document.change_shot("Delete a Keyframe", shot)
+        if selected is not None and selected >= index:
+            self.select(selected - 1 if selected > index else None)
+
+    def change_format(self, **changes: Any) -> None:
+        """Change the film's `size`, `fps`, `counter`, `grid` or `font`."""
+        document = self._editor.tab.document
+        merge_key = None if {"counter", "grid"} & changes.keys() else ("format", *changes)
+        size = changes.pop("size", None)
+        shot = document.shot if size is None else self._resize(as_frame_size(size))
+        document.change_shot("Change the Film's Format", replace(shot, **changes), merge_key)
+
+    # Previewing and recording.
 
     def go_to_keyframe(self, index: int) -> None:
-        """Move the view and the generation to those of a keyframe, unless a job is running."""
-        editor = self._editor
-        keyframe = self.keyframes[index]
-        if keyframe.centre and keyframe.zoom and not editor.tab.jobs.current:
-            editor.tab.viewport.ease_to(
-                Camera(*keyframe.centre, keyframe.zoom / self._shot_zoom_factor)
-            )
-            editor.tab.session.go_to(self._unchecked_generations()[index])
-
-    def preview(self) -> None:
-        """Start a job that plays the shot in the tab's own view."""
-        _ = self.generations  # This refuses a shot with a keyframe that cannot be reached.
+        """Select a keyframe, and go to its view and generation, unless another job is running."""
         tab = self._editor.tab
-        tab.document.begin_step("Preview")
-        tab.start_job(Job("Previewing the shot", tab.document.iter_locked(self._iter_preview())))
+        film = self.film
+        self.select(index)
+        if not self.may_move:
+            return
+        if film.is_playable and not tab.session.is_guest:
+            seek = tab.shot_preview.iter_seek(tab.document, self.keyframes[index].time, ease=True)
+            self._start_preview_job("Going to the keyframe", seek, "Go To Keyframe")
+            return
+        tab.shot_preview.framing.lock_on(film.cameras[index], film.shot.size, ease=True)
+        if film.generations[index] != tab.engine.generation:
+            tab.session.go_to(film.generations[index], "Go To Keyframe")
+
+    def scrub(self, seconds: float, *, is_new_drag: bool = True) -> None:
+        """Preview the frame that is nearest to a time, or the keyframe that is exactly there.
+
+        The view moves at once, and a job brings the generation. One drag is one undo step.
+        """
+        tab = self._editor.tab
+        film = self.film
+        film.require_playable()
+        if not film.is_playable or not self.may_move or tab.session.is_guest:
+            return
+        times = [keyframe.time for keyframe in self.keyframes]
+        if seconds in times:
+            self.select(times.index(seconds))
+        else:
+            seconds = film.nearest_frame_time(seconds)
+        seek = tab.shot_preview.iter_seek(tab.document, seconds)
+        self._start_preview_job("Scrubbing", seek, "Scrub the Shot" if is_new_drag else None)
+
+    def toggle_preview(self) -> None:
+        """Play the shot from the playhead in the tab's own view, or pause it."""
+        tab = self._editor.tab
+        preview = tab.shot_preview
+
+        def iter_play() -> Work[None]:
+            try:
+                yield from preview.iter_play(tab.document)
+            finally:
+                if not self.panel_open:
+                    preview.end()
+
+        self.film.require_playable()
+        if not preview.is_playing:
+            self._start_preview_job("Previewing the shot", iter_play(), "Preview")
+        elif self.panel_open:  # The generation may still be on its way to the frame.
+            seek = preview.iter_seek(tab.document, preview.playhead or 0.0)
+            self._start_preview_job("Pausing", seek, None)
+        else:
+            tab.jobs.cancel()
 
     def ask_to_record(self) -> None:
-        """Ask for a file name, and record the shot.
+        """Ask for a file name, and record the shot, with the envelope if that is shown.
 
         Raise an InputError if the pattern was edited at a generation partway through the shot.
         """
-        first, *_, last = self.generations
-        labels.warn_of_missing_characters(self._editor.tab)
-        for edit in self._editor.tab.document.timeline.branch[1:]:
-            if first < edit.generation <= last:
-                raise InputError(
-                    f"a shot cannot run across the edit at generation {edit.generation:,}; "
-                    "start it there or later, or use Record the View"
-                )
-
-        def iter_pattern() -> Work[Snapshot]:
-            """Visit the shot's first generation to read it, and come back."""
-            document = self._editor.tab.document
-            now = document.engine.generation
-            document.begin_step("Go To Generation")
-            yield from document.iter_go_to_generation(first)
-            pattern = yield from document.iter_snapshot()
-            yield from document.iter_go_to_generation(now)
-            return pattern
-
-        script = replace(
-            self._script,
-            labels=(*self._editor.tab.script_player.script.labels, *self._script.labels),
-        )
+        tab = self._editor.tab
+        film = self.film
+        film.require_playable()
+        labels.warn_of_missing_characters(tab)
+        timeline = tab.document.timeline
+        start = film.recording_start(timeline)
+        has_envelope = tab.envelope.is_shown and envelope_rule(start.tip.rule)
+        iter_read = iter_pattern_with_envelope if has_envelope else iter_pattern_before
+        iter_pattern = functools.partial(iter_read, timeline, start, tab.new_engine_for)
+        script = film.self_contained_script()
+        script = replace(script, labels=(*tab.script_player.script.labels, *script.labels))
         ask_to_record(self._editor, "Record the shot", "-shot.mp4", iter_pattern, script=script)
 
-    @property
-    def _shot_zoom_factor(self) -> float:
-        """The factor to multiply the view's zoom by, so that the view fits the video's frame."""
-        width, height = self._editor.tab.viewport.size
-        film_width, film_height = self._editor.tab.document.shot.size
-        return min(film_width / width, film_height / height)
+    def _playhead_at(self, generation: int) -> float | None:
+        """Return the playhead if the film shows `generation` there, and otherwise None."""
+        playhead = self._editor.tab.shot_preview.playhead
+        film = self.film
+        if playhead is None or not film.is_playable or playhead > film.seconds:
+            return None
+        return playhead if film.plan_at(playhead).generation == generation else None
 
-    @property
-    def _script(self) -> Script:
-        """The current document's shot, as the `Script` that the recorder takes."""
-        return self._editor.tab.document.shot.script()
+    def _resize(self, size: Size) -> ShotPlan:
+        """Return the plan for a film of another size, and make the frame show what it did.
 
-    def _set_keyframes(
-        self, name: str, keyframes: list[Keyframe], merge_key: object = None
-    ) -> None:
-        """Replace the keyframes, as an undo step that `Document.change_shot` makes."""
-        document = self._editor.tab.document
-        document.change_shot(name, replace(document.shot, keyframes=tuple(keyframes)), merge_key)
-
-    def _unchecked_generations(self) -> list[int]:
-        """Return the generation at each keyframe, even if one is earlier than the one before."""
-        keyframes = list(self.keyframes)
-        generations = []
-        for index, keyframe in enumerate(keyframes):
-            if keyframe.generation is None or not index:
-                generations.append(Script(tuple(keyframes[: index + 1])).keyframe_generations()[-1])
-            else:
-                generations.append(keyframe.generation)
-                keyframes[index] = replace(keyframe, generation=max(generations))
-        return generations
-
-    def _iter_preview(self) -> Work[None]:
-        """Play the shot in the tab's own view, in real time."""
+        Each change of shape leaves a margin round the old frame. So changes in a row all start from
+        the same plan, and the margins do not add up.
+        """
         tab = self._editor.tab
-        shot = self._script.build_shot(tab.viewport.size, _PREVIEW_FPS, 0, centred_rect(1, 1))
-        yield from tab.document.iter_go_to_generation(shot.plan_frame(0).generation)
-        started = time.monotonic()
-        frame = 0
-        try:
-            while frame < shot.frame_count - 1:
-                frame = min(int((time.monotonic() - started) * _PREVIEW_FPS), shot.frame_count - 1)
-                generation, camera, caption = shot.plan_frame(frame)
-                tab.shot_preview.show(frame / _PREVIEW_FPS, caption)
-                tab.viewport.ease_to(camera)
-                tab.viewport.jump_to_target()
-                if generation > tab.engine.generation:
-                    tab.document.timeline.advance(generation - tab.engine.generation, SLICE_SECONDS)
-                yield frame / shot.frame_count
-        finally:
-            tab.shot_preview.end()
+        shot = tab.document.shot
+        is_in_a_row = self._resizing is not None and self._resizing[1] == shot
+        original = self._resizing[0] if self._resizing and is_in_a_row else shot
+        resized = original.resized(size)
+        self._resizing = original, resized
+        if shot.keyframes and tab.shot_preview.seconds is None:  # A preview follows by itself.
+            framing = tab.shot_preview.framing
+            camera = framing.lock(shot.size)
+            scale_for = original.script().scale_for
+            zoom = rounded(camera.zoom * scale_for(size) / scale_for(shot.size))
+            framing.lock_on(replace(camera, zoom=zoom), size)
+        return resized
+
+    def _start_preview_job(self, name: str, work: Work[None], step_name: str | None) -> None:
+        """Pause the run, and start a job that previews the shot.
+
+        It begins an undo step called `step_name`, or with None, extends the present one.
+        """
+        tab = self._editor.tab
+        tab.cancel_job_and_finish_drag()
+        tab.session.set_running(False)
+        if step_name:
+            tab.document.begin_step(step_name)
+        job = Job(name, tab.document.iter_locked(work))
+        self._preview_job = weakref.ref(job)
+        tab.start_job(job)
 
 
 def actions(editor: Editor, storyboard: Storyboard) -> dict[str, Action]:
     """Return the actions for the shot, by name."""
 
-    def shot_action(label: str, run: Callable[[], object]) -> Action:
-        return Action(label, run, lambda: len(storyboard.keyframes) > 1, host_only=True)
+    def has_length() -> bool:
+        return storyboard.film.seconds > 0
+
+    def pause_label() -> str | None:
+        return "Pause the Preview" if editor.tab.shot_preview.is_playing else None
 
     return {
         "keyframes": Action(
@@ -232,11 +294,25 @@ def actions(editor: Editor, storyboard: Storyboard) -> dict[str, Action]:
             works_during_job=True,
         ),
         "add-keyframe": Action("Add a Keyframe Here", storyboard.add_keyframe),
-        "preview-shot": shot_action("Preview the Shot", storyboard.preview),
+        "replace-keyframe-view": Action(
+            "Replace the Keyframe's View",
+            storyboard.replace_view,
+            lambda: storyboard.selected is not None,
+        ),
+        "preview-shot": Action(
+            "Preview the Shot",
+            storyboard.toggle_preview,
+            lambda: has_length() and storyboard.may_move,
+            current_label=pause_label,
+            works_during_job=True,  # So that it can pause its own job.
+            host_only=True,
+        ),
         "save-script": Action(
             "Save the Script...",
             lambda: saving.ask_to_save_script(editor),
-            lambda: len(storyboard.keyframes) > 1 or editor.tab.document.shot.labels,
+            lambda: has_length() or editor.tab.document.shot.labels,
         ),
-        "record-shot": shot_action("Record the Shot...", storyboard.ask_to_record),
+        "record-shot": Action(
+            "Record the Shot...", storyboard.ask_to_record, has_length, host_only=True
+        ),
     }

@@ -1,7 +1,9 @@
-"""The widgets that edit the fields of a keyframe or a label."""
+"""The widgets that list keyframes and labels, and that edit their fields."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
@@ -9,12 +11,17 @@ from glife.editor.commands import labels
 from glife.recording.labels import FONT_SIZE_RANGE
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.style import ITEM_GAP
+from glife.ui.style import ITEM_GAP, ROUNDING
+from glife.ui.text import sanitise
 from glife.ui.widgets import FILL_WIDTH
 
 _TIME_LIMITS = 0, 3600.0  # The least and the greatest value of a field for a time, in seconds.
 _SECONDS_DRAG_STEP = 0.05
 _TEXT_SIZE_DRAG_STEP = 0.2
+_MAX_ROW_CHARACTERS = 80  # More than a row has room for.
+_ROW_GAP = 2  # The logical pixels between two rows.
+_FIELD_GAP = 4  # The logical pixels between two lines of the fields under a row.
+_ROW_TEXT_MARGIN = 7  # The logical pixels before each piece of a row's text.
 
 
 class FieldEditor:
@@ -94,3 +101,66 @@ def draw_remove_button(ui: UiContext, remove: Callable[[], object]) -> None:
     imgui.same_line()
     if widgets.icon_button(ui, "remove", "close", "Remove", side=imgui.get_frame_height()):
         ui.scheduler.defer(remove)
+
+
+class RowButton(NamedTuple):
+    """An icon button at the end of a row."""
+
+    icon: str  # A key of `style.ICONS`.
+    tooltip: str
+    on_click: Callable[[], object]  # It is called after the frame is built.
+
+
+def remove_button(remove: Callable[[], object]) -> RowButton:
+    """Return the button that removes a row's keyframe or label."""
+    return RowButton("close", "Remove", remove)
+
+
+def draw_row(
+    ui: UiContext,
+    title: str,
+    detail: str,
+    *,
+    selected: bool,
+    buttons: Sequence[RowButton] = (),
+    colour: int | None = None,
+) -> bool:
+    """Draw one line of a list: a title, a dim detail and buttons. Return whether it was clicked.
+
+    `colour` is the title's, in place of the theme's. Text that does not fit is cut short.
+    """
+    colours = ui.colours
+    draw_list = imgui.get_window_draw_list()
+    height = imgui.get_frame_height()
+    x, y = imgui.get_cursor_screen_pos()
+    width = imgui.get_content_region_avail().x
+    text_width = max(width - height * len(buttons), 1)
+    with widgets.item_spacing(ui, 0, _ROW_GAP):
+        clicked = imgui.invisible_button(f"{title}##row", (text_width, height))
+        background = colours.hover if imgui.is_item_hovered() else colours.popup
+        background = colours.selected if selected else background
+        draw_list.add_rect_filled((x, y), (x + width, y + height), background, ui.px(ROUNDING))
+        for button in buttons:
+            imgui.same_line()
+            if widgets.icon_button(ui, button.tooltip, button.icon, button.tooltip, side=height):
+                ui.scheduler.defer(button.on_click)
+
+    left = x + ui.px(_ROW_TEXT_MARGIN)
+    top = y + imgui.get_style().frame_padding.y
+    for text, text_colour in (title, colour or colours.text), (detail, colours.dim_text):
+        line = " ".join(sanitise(text, _MAX_ROW_CHARACTERS).splitlines())
+        line = widgets.truncate_to_width(line, x + text_width - left)
+        draw_list.add_text((left, top), text_colour, line)
+        left += imgui.calc_text_size(line).x + ui.px(_ROW_TEXT_MARGIN)
+    return clicked
+
+
+@contextlib.contextmanager
+def indented_fields(ui: UiContext) -> Iterator[None]:
+    """Lay out the block's widgets as the fields of the row above them."""
+    widgets.move_cursor_down(ui.px(_FIELD_GAP - _ROW_GAP))
+    imgui.indent(ui.px(_ROW_TEXT_MARGIN))
+    with widgets.item_spacing(ui, ITEM_GAP, _FIELD_GAP):
+        yield
+        imgui.unindent(ui.px(_ROW_TEXT_MARGIN))
+        imgui.dummy((0, 0))

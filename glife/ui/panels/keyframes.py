@@ -11,163 +11,168 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.core.limits import parse_whole_number
-from glife.recording.script import (
-    DEFAULT_SPEED,
-    EASINGS,
-    Keyframe,
-    KeyframeError,
-)
+from glife.recording.script import EASINGS
 from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.panels.fields import FieldEditor, draw_remove_button, width_beside_remove_button
+from glife.ui.panels.fields import FieldEditor, RowButton, draw_row, indented_fields, remove_button
+from glife.ui.panels.film_format import draw_film_format
 from glife.ui.panels.label_list import draw_label_list
-from glife.ui.style import ITEM_GAP
+from glife.ui.panels.scrub_bar import draw_scrub_bar
+from glife.ui.text import format_count
 from glife.ui.widgets import FILL_WIDTH
 
-MIN_HEIGHT = 170  # The least height of the panel, in logical pixels.
+MIN_HEIGHT = 290  # The least height of the panel, in logical pixels.
 _SPEED_LIMITS = 0, 1e15  # The least and the greatest speed, in generations a second.
-_MAX_GENERATION = 2**62  # The greatest generation that can be typed for a keyframe.
-_DEFAULT_CAPTION_SIZE = 32.0  # The font size, in pixels of the video.
-
-# How much a number changes for each pixel that the pointer is dragged.
-
-
-_SPEED_DRAG_FRACTION = 0.01  # A speed's step, as a fraction of that speed.
+_MAX_GENERATION = 2**62  # The greatest generation or period that can be typed for a keyframe.
+# How much a speed changes for each pixel that the pointer is dragged, as a fraction of that speed.
+_SPEED_DRAG_FRACTION = 0.01
 _MIN_SPEED_DRAG_STEP = 0.1
-
-# The text of each button at the bottom of the panel, by the name of its command. They play the shot
-# in the editor, save its script, and record it as a video.
-_FOOTER_BUTTONS = {
-    "preview-shot": "Preview",
-    "save-script": "Script...",
-    "record-shot": "Record...",
-}
 
 
 def draw_keyframes_panel(ui: UiContext, rect: Rect) -> None:
-    """Draw the sidebar panel that lists the keyframes and the labels, for editing."""
-    storyboard = ui.storyboard
+    """Draw the sidebar panel that lists the keyframes and the labels, and plays the shot."""
     with widgets.panel(ui, "keyframes panel", rect, widgets.SIDEBAR_PADDING):
         widgets.heading(ui, "Keyframes", "keyframes")
-        two_thirds = 2 * widgets.column_width(ui, 3) + ui.px(ITEM_GAP)
-        widgets.action_text_button(ui, "add-keyframe", "Add a Keyframe Here", two_thirds)
-        imgui.same_line()
-        widgets.action_text_button(ui, "add-label", "Label...", FILL_WIDTH)
+        _draw_buttons(ui, {"add-keyframe": "Add a Keyframe", "add-label": "Add a Label..."})
 
-        imgui.begin_child("list", (0, -imgui.get_frame_height_with_spacing()))
-        if len(storyboard.keyframes) < 2:
-            hint = "A keyframe is a view and a generation. Add two or more to make a shot."
+        imgui.begin_child("list", (0, -2 * imgui.get_frame_height_with_spacing()))
+        draw_film_format(ui)
+        imgui.dummy((0, 0))
+        for index in range(len(ui.storyboard.keyframes)):
+            imgui.push_id(index)
+            _draw_keyframe(ui, index)
+            imgui.pop_id()
+        if len(ui.storyboard.keyframes) < 2:
+            hint = (
+                "A keyframe is a generation and the view in the outlined frame. "
+                "Add two or more to make a shot."
+            )
             widgets.paragraph(ui, hint)
-        _draw_keyframe_list(ui)
+        imgui.dummy((0, 0))
         draw_label_list(ui)
-        shot = ui.editor.tab.document.shot
-        if shot.labels or any(keyframe.caption for keyframe in storyboard.keyframes):
-            imgui.separator()
-            fields = FieldEditor(ui, storyboard.change_format)
-            fields.text("font", shot.font, "Font for the text (a .ttf file)")
         imgui.end_child()
 
-        button_width = widgets.column_width(ui, len(_FOOTER_BUTTONS))
-        for action, text in _FOOTER_BUTTONS.items():
-            widgets.action_text_button(ui, action, text, button_width)
-            widgets.tooltip(ui, widgets.action_title(ui, action))
+        draw_scrub_bar(ui)
+        _draw_buttons(ui, {"save-script": "Script...", "record-shot": "Record..."})
+
+
+def _draw_buttons(ui: UiContext, labels: dict[str, str]) -> None:
+    """Draw a line of equal buttons, given each one's text by the name of its action."""
+    width = widgets.column_width(ui, len(labels))
+    for column, (action, text) in enumerate(labels.items()):
+        if column:
             imgui.same_line()
+        widgets.action_text_button(ui, action, text, width)
+        widgets.tooltip(ui, widgets.action_title(ui, action))
 
 
-def _draw_keyframe_list(ui: UiContext) -> None:
-    """Draw the fields of every keyframe, with any error under the keyframe that causes it."""
-    generations = []
-    keyframe_error = None
-    try:
-        generations = ui.storyboard.generations
-    except KeyframeError as error:
-        keyframe_error = error
-    # A caption's size and place carry over to the keyframes that follow.
-    caption_size = _DEFAULT_CAPTION_SIZE
-    caption_place = "bottom"
-    for index, keyframe in enumerate(ui.storyboard.keyframes):
-        imgui.push_id(index)
-        fields = FieldEditor(ui, functools.partial(ui.storyboard.change_keyframe, index))
-        _draw_keyframe_title(ui, index, generations[index] if generations else keyframe.generation)
-        third = widgets.column_width(ui, 3)
-        fields.seconds("time", keyframe.time, "at %.1f s", third)
-        imgui.same_line()
-        fields.seconds("hold", keyframe.hold, "hold %.1f s", third)
-        imgui.same_line()
-        fields.choice(
-            "easing", keyframe.easing, EASINGS, "The easing of the camera's move to this keyframe"
-        )
-        _draw_generation_or_speed(ui, fields, index, keyframe)
-
-        caption_size = keyframe.caption_size or caption_size
-        caption_place = keyframe.caption_place or caption_place
-        fields.text("caption", keyframe.caption, "Caption")
-        if keyframe.caption:
-            fields.text_size("caption_size", caption_size, third)
-            imgui.same_line()
-            fields.choice("caption_place", caption_place, CAPTION_PLACES, "Where the caption goes")
-        if keyframe_error and keyframe_error.number == index + 1:
-            widgets.paragraph(ui, str(keyframe_error).capitalize(), ui.colours.error)
-        imgui.pop_id()
-
-
-def _draw_keyframe_title(ui: UiContext, index: int, generation: int | None) -> None:
-    """Draw the button that goes to a keyframe, and the one that removes it.
-
-    The title shows `generation`, which the shot has reached at this keyframe. It is None if the
-    keyframe sets none, and an error in the script keeps it from being worked out.
-    """
+def _draw_keyframe(ui: UiContext, index: int) -> None:
+    """Draw a keyframe's row, its fields if it is selected, and any error that it causes."""
     storyboard = ui.storyboard
-    imgui.separator()
-    title = f"{index + 1}."
-    if generation is not None:
-        title += f"  Generation {generation:,}"
-    if imgui.button(title, (width_beside_remove_button(ui), 0)):
-        ui.scheduler.defer(lambda: storyboard.go_to_keyframe(index))
-    widgets.tooltip(ui, "Go to this view")
-    draw_remove_button(ui, lambda: storyboard.remove_keyframe(index))
+    film = storyboard.film
+    keyframe = storyboard.keyframes[index]
+    error = film.error if film.error and film.error.number == index + 1 else None
+    is_selected = index == storyboard.selected
+    go_to = functools.partial(storyboard.go_to_keyframe, index)
+    buttons = (
+        RowButton("follow", "Go to this keyframe", go_to),
+        remove_button(functools.partial(storyboard.remove_keyframe, index)),
+    )
+    title = f"{keyframe.time:.1f} s"
+    detail = f"gen {format_count(film.generations[index])}   {keyframe.caption}"
+    colour = ui.colours.error if error else None
+    if draw_row(ui, title, detail, selected=is_selected, buttons=buttons, colour=colour):
+        ui.scheduler.defer(lambda: storyboard.select(None if is_selected else index))
+    if is_selected:
+        with indented_fields(ui):
+            _draw_keyframe_fields(ui, index)
+    if error:
+        widgets.paragraph(ui, str(error).capitalize(), ui.colours.error)
 
 
-def _draw_generation_or_speed(
-    ui: UiContext, fields: FieldEditor, index: int, keyframe: Keyframe
-) -> None:
+def _draw_keyframe_fields(ui: UiContext, index: int) -> None:
+    """Draw the fields of a keyframe. Those that it leaves out show the values that it inherits."""
+    film = ui.storyboard.film
+    keyframes = film.shot.keyframes
+    keyframe = keyframes[index]
+    fields = FieldEditor(ui, functools.partial(ui.storyboard.change_keyframe, index))
+    half = widgets.column_width(ui, 2)
+    fields.seconds("time", keyframe.time, "at %.1f s", half)
+    imgui.same_line()
+    is_last = index == len(keyframes) - 1
+    hold = film.script.last_hold if is_last else keyframe.hold
+    fields.seconds("hold", hold, "hold %.1f s", FILL_WIDTH)
+    _draw_generation_or_speed(ui, fields, index)
+    if keyframe.period is not None:
+        _draw_field_name("Period", half)
+        _draw_whole_number(ui, index, "period", keyframe.period, 1)
+        widgets.tooltip(ui, "From here on, frames are a multiple of this many generations apart")
+
+    widgets.action_text_button(ui, "replace-keyframe-view", "Replace View", half)
+    widgets.tooltip(ui, "Give this keyframe the view in the outlined frame")
+    if index:
+        imgui.same_line()
+        tooltip = "The easing of the camera's move to this keyframe"
+        fields.choice("easing", keyframe.easing, EASINGS, tooltip)
+    fields.text("caption", keyframe.caption, "Caption")
+    if keyframe.caption:
+        caption = film.captions[index]
+        fields.text_size("caption_size", caption.font_size(film.shot.size), half)
+        imgui.same_line()
+        fields.choice("caption_place", caption.place, CAPTION_PLACES, "Where the caption goes")
+
+
+def _draw_generation_or_speed(ui: UiContext, fields: FieldEditor, index: int) -> None:
     """Draw the choice of whether a keyframe sets a generation or a speed, and that value."""
     storyboard = ui.storyboard
+    film = storyboard.film
+    keyframes = film.shot.keyframes
     is_first = index == 0
-    is_timed_by_speed = keyframe.generation is None
-    choice_width = widgets.column_width(ui, 3) * 1.4
-    imgui.set_next_item_width(choice_width)
+    is_timed_by_speed = keyframes[index].generation is None and not is_first
+    half = widgets.column_width(ui, 2)
     if is_first:
-        imgui.align_text_to_frame_padding()
-        imgui.text_disabled("From generation")
+        _draw_field_name("From generation", half)
     else:
+        imgui.set_next_item_width(half)
         changed, choice = imgui.combo("##timing", int(is_timed_by_speed), ["Generation", "Speed"])
         widgets.tooltip(ui, "Whether this keyframe sets a generation or a speed")
         wants_speed = bool(choice)
         if changed and wants_speed != is_timed_by_speed:
             ui.scheduler.defer(lambda: storyboard.set_timing(index, by_speed=wants_speed))
-    imgui.same_line(choice_width + ui.px(ITEM_GAP))
+        imgui.same_line()
     if not is_timed_by_speed:
-        imgui.set_next_item_width(FILL_WIDTH)
-        _, typed = imgui.input_text("##generation", str(keyframe.generation))
+        _draw_whole_number(ui, index, "generation", film.generations[index], film.start_generation)
         widgets.tooltip(ui, "The generation at this keyframe")
-        if imgui.is_item_deactivated_after_edit():
-            ui.scheduler.defer(lambda: _set_typed_generation(ui, index, typed))
     # The first keyframe gives the initial speed if the second is timed by its speed.
-    keyframes = storyboard.keyframes
     needs_initial_speed = is_first and len(keyframes) > 1 and keyframes[1].generation is None
+    if needs_initial_speed:
+        _draw_field_name("From speed", half)
     if is_timed_by_speed or needs_initial_speed:
-        speed = DEFAULT_SPEED if keyframe.speed is None else keyframe.speed
+        speed = film.speed_at(keyframes[index].time)
         drag_step = max(speed * _SPEED_DRAG_FRACTION, _MIN_SPEED_DRAG_STEP)
-        fields.number("speed", speed, "%.4g gen/s", _SPEED_LIMITS, drag_step)
+        fields.number("speed", speed, "%.6g gen/s", _SPEED_LIMITS, drag_step)
 
 
-def _set_typed_generation(ui: UiContext, index: int, text: str) -> None:
-    """Set the generation of keyframe `index` to the number that the user has typed."""
-    generation = parse_whole_number(text)
-    start = ui.editor.tab.document.timeline.start_generation
-    if not start <= generation <= _MAX_GENERATION:
-        raise InputError(f"a keyframe's generation must be from {start:,} to 2^62")
-    ui.storyboard.change_keyframe(index, generation=generation)
+def _draw_field_name(name: str, width: float) -> None:
+    """Draw dim text in a column of this width, and leave the cursor in the next column."""
+    next_column = imgui.get_cursor_pos_x() + width + imgui.get_style().item_spacing.x
+    imgui.align_text_to_frame_padding()
+    imgui.text_disabled(name)
+    imgui.same_line(next_column)
+
+
+def _draw_whole_number(ui: UiContext, index: int, name: str, value: int, least: int) -> None:
+    """Draw a field for a keyframe's generation or period, which is set when typing ends."""
+
+    def set_typed_number() -> None:
+        number = parse_whole_number(typed)
+        if not least <= number <= _MAX_GENERATION:
+            raise InputError(f"a keyframe's {name} must be from {least:,} to 2^62")
+        ui.storyboard.change_keyframe(index, **{name: number})
+
+    imgui.set_next_item_width(FILL_WIDTH)
+    _, typed = imgui.input_text(f"##{name}", str(value))
+    if imgui.is_item_deactivated_after_edit():
+        ui.scheduler.defer(set_typed_number)
