@@ -211,7 +211,7 @@ def test_a_change_of_branch_during_a_survey_leaves_no_stale_sample(driver, then)
     assert_whole_and_true(driver)
 
 
-@pytest.mark.parametrize("reason", ["run", "drag", "hidden", "another pattern", "closed"])
+@pytest.mark.parametrize("reason", ["run", "drag", "hidden", "another tab", "closed"])
 def test_a_survey_gives_way_and_frees_its_engine(driver, open_engines, reason):
     driver.go_to(120)
     start_survey(driver)
@@ -226,11 +226,11 @@ def test_a_survey_gives_way_and_frees_its_engine(driver, open_engines, reason):
         show_plot(driver)
     elif reason == "hidden":
         driver.editor.tick(0, 0)
-    elif reason == "another pattern":
-        driver.open("glider")
+    elif reason == "another tab":
+        driver.editor.open_tab()
     else:
         driver.editor.close_tab(tab)
-    assert open_engines == [driver.editor.tab.engine]
+    assert open_engines == [each.engine for each in driver.editor.tabs]
     assert tab.population_survey.next_tick_in == math.inf
 
 

@@ -22,7 +22,7 @@ from glife.ui.text import format_count, format_quantity
 # The most edits that are marked, each by a dot at its generation. The latest ones are kept.
 _MAX_EDIT_MARKS = 500
 _MIN_ABBREVIATED_COUNT = 10**6  # Where room is short, a count from here up is written as in 1.2e6.
-_TOOLTIP_COLUMNS = 50  # The most characters in a line of the tooltip.
+_REMARK_COLUMNS = 46  # The most characters in a line of a remark under a sample's values.
 
 # Sizes are in logical pixels.
 _MIN_WIDTH = 48  # A narrower timeline is not drawn.
@@ -86,17 +86,12 @@ class TimelinePanel:
             is_dragged = imgui.is_item_active()
             is_hovered = imgui.is_item_hovered() and not is_link_hovered
             self._scrub_to(generation if is_dragged else None)
-            if is_hovered and not is_dragged:
-                widgets.tooltip(ui, self._tooltip_text(generation, axis))
-
+            self._draw_ranges(curve, axis, box, text_right)
             if (is_hovered or is_dragged) and curve.points:
                 sample = min(curve.points, key=lambda sample: abs(sample.generation - generation))
                 self._draw_sample_mark(curve.points[sample])
-                self._draw_text(_iter_readouts(sample, axis), box, text_right, ui.colours.text)
-            else:
-                self._draw_text(
-                    self._iter_ranges(curve, axis), box, text_right, ui.colours.dim_text
-                )
+                remarks = [] if is_dragged else self._remarks_on(sample, generation, axis)
+                self._draw_readout(sample, remarks, box, pointer_fraction)
 
     def _scrub_to(self, generation: int | None) -> None:
         """Go to the generation that the user has dragged to. None means that the drag has ended.
@@ -197,13 +192,14 @@ class TimelinePanel:
         imgui.get_window_draw_list().add_text(position, colour, text)
         return position[0]
 
-    def _draw_text(self, wordings: Iterator[str], box: Rect, right: float, colour: int) -> None:
-        """Draw the first of these wordings that fits at the top left, well before the x `right`."""
+    def _draw_ranges(self, curve: _Curve, axis: PlotAxis, box: Rect, right: float) -> None:
+        """Write the ranges of the two axes at the top left, as fully as fits left of `right`."""
         ui = self._ui
-        left = box.x + ui.px(_TEXT_MARGIN_X)
-        room = right - ui.px(_TEXT_GAP) - left
+        position = box.x + ui.px(_TEXT_MARGIN_X), box.y + ui.px(_MARGIN_Y)
+        room = right - ui.px(_TEXT_GAP) - position[0]
+        wordings = self._iter_ranges(curve, axis)
         text = next((text for text in wordings if imgui.calc_text_size(text).x <= room), "")
-        imgui.get_window_draw_list().add_text((left, box.y + ui.px(_MARGIN_Y)), colour, text)
+        imgui.get_window_draw_list().add_text(position, ui.colours.dim_text, text)
 
     def _iter_ranges(self, curve: _Curve, axis: PlotAxis) -> Iterator[str]:
         """Yield wordings of the ranges of the plot's two axes, from the longest to the shortest."""
@@ -223,19 +219,33 @@ class TimelinePanel:
             yield ranges
         yield populations
 
-    def _tooltip_text(self, generation: int, axis: PlotAxis) -> str:
-        """Return what a click would do, and anything that the curve does not show."""
-        text = f"Go to generation {format_count(generation)}"
+    def _remarks_on(self, sample: Sample, clicked_generation: int, axis: PlotAxis) -> list[str]:
+        """Return sentences on what the curve leaves out, and on where a click would go."""
+        remarks = []
         if problem := self._ui.editor.tab.population_survey.problem:
-            caveat = f"The curve has gaps. {problem}."
+            remarks.append(f"The curve has gaps. {problem}.")
         elif axis.stride > 1:
-            caveat = (
-                f"The curve has one sample in every {format_stride(axis.stride)} generations, so "
-                "it can miss an oscillation or a peak."
+            remarks.append(
+                f"Sampled every {format_stride(axis.stride)} generations, which can hide a peak "
+                "or distort an oscillation."
             )
-        else:
-            return text
-        return f"{text}\n{textwrap.fill(caveat, _TOOLTIP_COLUMNS)}"
+        if clicked_generation == sample.generation:
+            return [*remarks, "Click to go there."]
+        return [*remarks, f"Click to go to generation {format_count(clicked_generation)}."]
+
+    def _draw_readout(self, sample: Sample, remarks: list[str], box: Rect, fraction: float) -> None:
+        """Show a sample's values at once, in a tooltip this far along and above the plot."""
+        ui = self._ui
+        population = format_quantity(sample.population, "cell")
+        values = f"Generation {format_count(sample.generation)}: {population}"
+        position = box.x + fraction * box.width, box.y - ui.px(_MARGIN_Y)
+        imgui.set_next_window_pos(position, imgui.Cond_.always, (fraction, 1))
+        if imgui.begin_tooltip():
+            imgui.text(values)
+            for remark in remarks:
+                imgui.text_disabled(textwrap.fill(remark, _REMARK_COLUMNS))
+            imgui.end_tooltip()
+        ui.record_tooltip("\n".join([values, *remarks]))
 
 
 def _lay_out_curve(
@@ -270,17 +280,6 @@ def _lay_out_curve(
 def _log_ratio(population: int, base: int) -> float:
     """Return the log of the ratio of two populations, which may be 0 or too large for a float."""
     return math.log(population + 1) - math.log(base + 1)
-
-
-def _iter_readouts(sample: Sample, axis: PlotAxis) -> Iterator[str]:
-    """Yield wordings of a sample's values, from the longest to the shortest."""
-    generation = format_count(sample.generation)
-    values = f"{generation}: {format_quantity(sample.population, 'cell')}"
-    if axis.stride > 1:
-        yield f"Generation {values}, sampled every {format_stride(axis.stride)}"
-    yield f"Generation {values}"
-    yield values
-    yield f"{_abbreviate(sample.generation)}: {_abbreviate(sample.population)} cells"
 
 
 def _abbreviate(count: int) -> str:
