@@ -98,8 +98,15 @@ class _Replay:
     def iter_restore(self, checkpoint: Checkpoint) -> Work[None]:
         """Load a checkpoint that is on the branch."""
         engine = self._engine
+        selection = selection_of(engine)
+        is_bitmap = isinstance(checkpoint.snapshot.cells, ExpandedCells)
+        if selection == AUTO and is_bitmap and not engine.info.saves_instantly:
+            # `auto` would start a large pattern on the GPU, and then have to move it back.
+            yield from iter_select_engine(engine, engine.info.name)
         for _ in engine.iter_restore(checkpoint.snapshot):
             yield None
+        if selection == AUTO:
+            yield from iter_select_engine(engine, AUTO)
         self._last_applied = checkpoint.change
         if engine.info.saves_instantly and engine.nonempty_cell_count > _MAX_QUICK_TREE_CELLS:
             # HashLife would copy the whole tree into its table in its first step.

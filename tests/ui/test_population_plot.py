@@ -19,6 +19,7 @@ def finish_survey(ui):
 def readout_at(ui, fraction):
     """Point this far along the plot, and return the lines of its readout."""
     shown = []
+    ui.move((0, 0))  # After typing, imgui ignores a pointer until it has moved.
     ui.app.ui.record_tooltip = shown.append
     ui.move(ui.position_of_widget("scrub", fraction))
     del ui.app.ui.record_tooltip
