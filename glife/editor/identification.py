@@ -12,11 +12,15 @@ from glife.core import Snapshot
 from glife.editor.jobs import BackgroundTask
 from glife.editor.messages import Messages
 from glife.editor.timeline import Change
+from glife.engine import EngineInfo, EngineName
+from glife.engine.registry import AUTO, CPU
+from glife.gl.headless import is_software
 from glife.system import Work
 from glife.system.tasks import OnProgress, Progress, short_switch_interval
 
 # How often a thread that waits for the previous one checks whether it has been cancelled.
 _POLL_SECONDS = 0.05
+_MAX_SOFTWARE_GPU_POPULATION = 2**21  # A software renderer steps this many within a frame or two.
 
 
 class IdentifyResult(NamedTuple):
@@ -53,12 +57,18 @@ class BackgroundIdentification:
         self._last_future: concurrent.futures.Future[str] | None = None
 
     def iter_start(
-        self, subject: str, change: Change, read: Work[Callable[[], Snapshot]], memory: int | None
+        self,
+        subject: str,
+        change: Change,
+        read: Work[Callable[[], Snapshot]],
+        document_engine: EngineInfo,
+        memory: int | None,
     ) -> Work[None]:
         """Read some cells and start to identify them, in place of any other identification.
 
         `subject` and `change` are for the result. `read` does the reading that needs the document,
-        and returns a function that gives the cells on any thread. `memory` is the budget in bytes.
+        and returns a function that gives the cells on any thread. `document_engine` describes the
+        engine that holds them now, and `memory` is the thread's budget in bytes.
         """
         self.clear()
         pending = self.pending = PendingIdentification(subject, change)
@@ -67,7 +77,7 @@ class BackgroundIdentification:
                 while self.pending is pending:
                     yield next(read)
         except StopIteration as end:
-            self._start_thread(pending, end.value, memory)
+            self._start_thread(pending, end.value, document_engine, memory)
         finally:
             if self.pending is pending and not pending.task:  # It was cancelled, or it failed.
                 self.pending = None
@@ -96,7 +106,11 @@ class BackgroundIdentification:
         self.result = None
 
     def _start_thread(
-        self, pending: PendingIdentification, get_cells: Callable[[], Snapshot], memory: int | None
+        self,
+        pending: PendingIdentification,
+        get_cells: Callable[[], Snapshot],
+        document_engine: EngineInfo,
+        memory: int | None,
     ) -> None:
         """Start the thread that identifies the cells that `get_cells` returns."""
         previous = self._last_future
@@ -112,7 +126,9 @@ class BackgroundIdentification:
             with short_switch_interval():
                 pattern = pattern_of(get_cells())
                 on_progress(Progress())
-                return str(identify(pattern, memory=memory, on_progress=record_progress))
+                engine = _engine_to_identify_on(pattern.population, document_engine)
+                found = identify(pattern, engine=engine, memory=memory, on_progress=record_progress)
+                return str(found)
 
         def wake_unless_cancelled(future: concurrent.futures.Future[str]) -> None:
             if self.pending is pending:
@@ -123,3 +139,13 @@ class BackgroundIdentification:
         pending.task = BackgroundTask(describe)
         self._last_future = pending.task.future
         pending.task.future.add_done_callback(wake_unless_cancelled)
+
+
+def _engine_to_identify_on(population: int, document_engine: EngineInfo) -> EngineName:
+    """Return the engine for the thread, given the one that holds the document's cells.
+
+    `auto` starts a large pattern on the GPU. If that is a software renderer, each step holds the
+    GIL and the window's own renderer, which freezes the window. The CPU engine holds neither.
+    """
+    lacks_fast_gpu = document_engine.name == CPU or is_software(document_engine.device_name)
+    return CPU if lacks_fast_gpu and population > _MAX_SOFTWARE_GPU_POPULATION else AUTO

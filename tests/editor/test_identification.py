@@ -8,6 +8,7 @@ import pytest
 from glife import Pattern
 from glife.core import Rect
 from glife.editor import identification
+from glife.engine import EngineInfo
 from glife.system import CapacityError
 from tests.editor.driver import EditorDriver
 
@@ -24,7 +25,7 @@ class HeldIdentify:
         self.most_running = 0
         self.error = None
 
-    def __call__(self, pattern, *, memory, on_progress):
+    def __call__(self, pattern, *, engine, memory, on_progress):
         self.running.append(pattern)
         self.most_running = max(self.most_running, len(self.running))
         try:
@@ -153,3 +154,18 @@ def test_a_selection_is_cut_out_of_a_quadtree(tmp_path, held):
         driver.editor.tab.selection.select(Rect(10, -5, 50, 10))
         driver.do("identify")
         assert result_of(driver.editor.tab).description == "4 cells"
+
+
+@pytest.mark.parametrize(
+    ("name", "device_name", "population", "chosen"),
+    [
+        ("gpu", "llvmpipe (LLVM 15.0.6, 256 bits)", 10**8, "cpu"),
+        ("cpu", "the CPU", 10**8, "cpu"),
+        ("cpu", "the CPU", 10**3, "auto"),
+        ("gpu", "NVIDIA H100", 10**8, "auto"),
+        ("hashlife", "HashLife", 10**8, "auto"),
+    ],
+)
+def test_a_giant_is_kept_off_a_software_renderer(name, device_name, population, chosen):
+    info = EngineInfo(name, device_name, 2**30, lambda footprint: None)
+    assert identification._engine_to_identify_on(population, info) == chosen

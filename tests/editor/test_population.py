@@ -301,3 +301,14 @@ def test_a_cancelled_export_leaves_the_old_file(driver, open_engines, tmp_path, 
     assert len(open_engines) == 1
     assert list(path.parent.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+def test_a_population_past_2_to_the_53_is_exported_exactly(hashlife_driver, tmp_path, monkeypatch):
+    monkeypatch.setattr(population, "_MAX_EXPORT_STRIDES", 4)
+    hashlife_driver.open("spacefiller")
+    hashlife_driver.go_to(2**32)
+    rows = export(hashlife_driver, tmp_path / "out.csv")
+    assert rows[1][1] > 2**53
+    with glife.Universe("spacefiller", engine="hashlife") as universe:
+        universe.step(2**30)
+        assert rows[1] == (2**30, universe.population)

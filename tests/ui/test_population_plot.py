@@ -61,7 +61,7 @@ def test_the_plot_exports_its_populations(jumped):
 def test_numbers_too_large_for_a_float_are_plotted(open_editor, log_scale):
     ui = open_editor(Pattern(), engine="hashlife")
     ui.editor.settings.log_scale = log_scale
-    ui.go_to_generation("10^400")
+    ui.tab.session.go_to(10**400)
     finish_survey(ui)
     ui.tab.document.timeline.populations.add_sample(10**400, 10**350)
     values, caveat, _ = readout_at(ui, 1)
@@ -70,7 +70,7 @@ def test_numbers_too_large_for_a_float_are_plotted(open_editor, log_scale):
 
 
 def test_the_identify_panel_opens_at_once_and_can_cancel(open_editor, monkeypatch):
-    def identify_for_ever(pattern, *, memory, on_progress):
+    def identify_for_ever(pattern, *, engine, memory, on_progress):
         while not threading.Event().wait(0.005):
             on_progress(7)
 

@@ -104,7 +104,8 @@ def _identify(editor: Editor) -> None:
     noun = "selection" if tab.selection.rect else "pattern"
     subject = f"The {noun} at generation {tab.engine.generation:,}"
     change = tab.document.timeline.last_applied
-    work = tab.identification.iter_start(subject, change, _iter_read(tab.selection), editor.memory)
+    read = _iter_read(tab.selection)
+    work = tab.identification.iter_start(subject, change, read, tab.engine.info, editor.memory)
     tab.start_job(Job("Reading the cells", work), resume_after=True)
 
 
