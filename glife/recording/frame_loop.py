@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from glife.engine import Engine
 from glife.gl import Device
 from glife.recording.destination import Destination
-from glife.recording.labels import CellLabel, iter_placed_labels
+from glife.recording.labels import CellLabel, PlacedLabel, iter_placed_labels
 from glife.recording.lookahead import run_to
 from glife.recording.shot import FramePlan, Shot
 from glife.recording.writers import Frame, encoded_size, keep_frames_on_error, open_writer
@@ -202,17 +202,13 @@ def _draw_text(
     frame: Frame, plan: FramePlan, seconds: float | None, overlays: TextOverlays, engine: Engine
 ) -> None:
     """Draw the labels, counter and caption. `seconds` is the frame's time, or None in a still."""
-    from glife.recording import overlay  # Pillow is slow to import.
+    from glife.recording import overlay, text_layout  # Pillow is slow to import.
 
     height, width = frame.shape
-    for labels, scale in overlays.label_groups:
-        visible = iter_placed_labels(
-            labels, plan.camera, (width, height), plan.generation, seconds, scale
-        )
-        overlay.draw_labels(frame, visible, overlays.font)
-    first_free_row = 0
-    if overlays.show_counter:
-        population = engine.population
-        first_free_row = overlay.draw_counter(frame, plan.generation, population, overlays.font)
-    if plan.caption.text:
-        overlay.draw_caption(frame, plan.caption, overlays.font, first_free_row)
+    view = plan.camera, (width, height), plan.generation, engine.topology
+    labels: list[PlacedLabel] = []
+    for group, scale in overlays.label_groups:
+        labels += iter_placed_labels(group, *view, seconds=seconds, scale=scale)
+    counter = (plan.generation, engine.population) if overlays.show_counter else None
+    texts = text_layout.lay_out_frame((width, height), labels, overlays.font, plan.caption, counter)
+    overlay.draw_texts(frame, texts)

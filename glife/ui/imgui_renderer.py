@@ -39,6 +39,12 @@ class ImguiRenderer:
             texture.filter = moderngl.LINEAR, moderngl.NEAREST
             return self._register_texture(texture)
 
+    def write_mask(self, name: int, x: int, y: int, opacities: NDArray[np.uint8]) -> None:
+        """Replace part of a texture that `add_mask` made. (x, y) is the part's top-left texel."""
+        height, width = opacities.shape
+        with self._device:
+            self._textures[name].write(np.ascontiguousarray(opacities), (x, y, width, height))
+
     def add_hexagon_mask(
         self, opacities: NDArray[np.uint8], marker: HexagonMarker, border_width: float = 1.0
     ) -> int:

@@ -1,28 +1,52 @@
 """The dialog that adds a label, which is text that is pinned to a cell."""
 
+from imgui_bundle import imgui
+
+from glife.analysis.nearby import NearbyObject
 from glife.editor.commands import labels
-from glife.editor.dialogs import (
-    AddLabel,
-)
+from glife.editor.dialogs import AddLabel
 from glife.ui import widgets
 from glife.ui.dialogs.base import Form
+from glife.ui.text import format_size
 
 
 class LabelForm(Form[AddLabel]):
-    """A prompt for the text of a label that points at a cell."""
+    """A prompt for the text of a label that points at a cell, and whether it follows a ship."""
 
     def set_up(self) -> None:
         self._text = ""
+        self._follows = True
+        self._found: NearbyObject | None = None  # What is at the cell, once it has been looked for.
+        self.ui.scheduler.defer(self._find_object)
 
     def draw(self) -> None:
-        x, y = self.dialog.cell
         self._text = self.text_field("Text", self._text)
-        widgets.paragraph(
-            self.ui, f"The label is pinned to the cell {x}, {y}, and saved with the keyframes."
-        )
+        is_ship = bool(self._found and self._found.velocity)
+        self.draw_label("")
+        imgui.begin_disabled(not is_ship)
+        changed, follows = imgui.checkbox("Follow the ship", is_ship and self._follows)
+        imgui.end_disabled()
+        if changed:
+            self._follows = follows
+        widgets.paragraph(self.ui, f"{self._describe_object()} Afterwards you can drag the label.")
         self.draw_submit_and_cancel("Add", self._text.strip() or None, self._add)
+
+    def _find_object(self) -> None:
+        self._found = labels.find_object(self.editor.tab, self.dialog.cell)
+
+    def _describe_object(self) -> str:
+        """Return a sentence that says what the label will point at."""
+        found = self._found
+        if found and found.velocity:
+            return f"It points at a spaceship that moves at {found.speed}."
+        if found and found.extent:
+            size = format_size(found.extent.width, found.extent.height)
+            return f"It points at an object of {size} cells. No spaceship was found there."
+        x, y = self.dialog.cell
+        return f"It points at the cell {x}, {y}. No spaceship was found there."
 
     def _add(self, text: str) -> None:
         """Add the label, and show the panel that lists it."""
-        labels.add_label(self.editor.tab, text, self.dialog.cell)
         self.ui.storyboard.open_panel()
+        tab = self.editor.tab
+        labels.add_label(tab, text, self.dialog.cell, self._found, follows=self._follows)

@@ -1,108 +1,127 @@
-"""The labels and the caption of a script, drawn over the cells as a recording would show them.
+"""The labels, the caption and the counter, drawn over the cells as a recording would show them.
 
 A *label* is text that points at a cell, and a *caption* is text at a fixed place in the view. They
-come from the keyframes that the user is editing, or from the pattern's LifeViewer script.
+come from the shot that the user is editing, or from the pattern's LifeViewer script. The recorder's
+code lays them out and renders their letters, and this file only puts the pictures on screen.
 """
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from glife.editor.commands.labels import place_labels
-from glife.recording.shot import CAPTION_PLACES
-from glife.ui import widgets
-from glife.ui.context import Point, UiContext
+from glife.core import Rect
+from glife.editor.text_view import TextView
+from glife.recording.text_blocks import font_or_default
+from glife.recording.text_layout import LaidOutText
+from glife.render.colours import theme_for
+from glife.ui import style
+from glife.ui.context import Pane, Point, UiContext
+from glife.ui.panels.label_handles import LabelHandles, ShownLabel, rect_in_window
 from glife.ui.style import with_opacity
-from glife.ui.text import sanitise
+from glife.ui.text_atlas import SOLID, TextAtlas
 
-_MAX_TEXT_LENGTH = 600  # The most characters that are drawn of one label or caption.
-_MAX_LINES = 20  # The most lines that are drawn of one label or caption.
-_LINE_SPACING = 1.1  # The distance between lines, as a multiple of the font size.
-# The factor from a script's font size, which is the em size, to imgui's, which is the line height.
-_IMGUI_SIZE_PER_SCRIPT_SIZE = 1.17
-_MAX_FONT_SIZE = 160  # Pixels. Each size that is used takes up space in imgui's font atlas.
-_MIN_CAPTION_SIZE = 11  # The least font size, in pixels, of a caption that is sized automatically.
-_BACKGROUND_OPACITY = 0.85  # The opacity of the box behind the text.
-# The opacity of the box of a label that lies on top of its cell, which must show through.
-_CENTRED_LABEL_BACKGROUND_OPACITY = 0.4
+
+class _Picture(NamedTuple):
+    """The arguments of imgui's `add_image`."""
+
+    texture: imgui.ImTextureRef
+    top_left: Point
+    bottom_right: Point
+    texture_top_left: Point
+    texture_bottom_right: Point
+    colour: int
 
 
 class TextOverlay:
-    """The labels and the caption of the keyframes and of the LifeViewer script."""
+    """The text of the shot and of the LifeViewer script, in each pane."""
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
+        self._atlas = TextAtlas(ui.imgui_renderer)
+        self._handles = LabelHandles(ui)
 
     def draw(self) -> None:
-        """Draw them over the cells."""
-        for draw_list in self._ui.iter_clipped_draw_lists():
-            _draw_labels(self._ui, draw_list)
-            _draw_caption(self._ui, draw_list)
+        """Draw the text over the cells, and let the mouse work on the current tab's labels."""
+        self._atlas.begin_frame()
+        for pane in self._ui.panes:
+            self._draw_pane(pane)
+        if self._atlas.is_behind:
+            self._ui.scheduler.redraw_in(0)
 
     def close(self) -> None:
-        """Free any textures."""
+        """Free the textures."""
+        self._atlas.close()
+
+    def _draw_pane(self, pane: Pane) -> None:
+        ui = self._ui
+        tab = pane.tab
+        is_current = tab is ui.editor.tab
+        is_framed = tab.shot_preview.seconds is not None or (
+            is_current and ui.storyboard.panel_open and not ui.editor.appearance.presenting
+        )
+        view = TextView.of_film(tab) if is_framed else TextView.of_cells(tab, tab.viewport.size)
+        script_labels = view.place_script_labels()
+        shot_labels = view.place(tab.document.shot.labels)
+        texts = view.lay_out(script_labels + shot_labels, font_or_default(tab.document.shot.font))
+        if texts:
+            self._draw_texts(pane, view, texts)
+        if is_current:
+            shot_texts = texts[len(script_labels) :]
+            self._handles.draw(view, list(map(ShownLabel, shot_labels, shot_texts)))
+
+    def _draw_texts(self, pane: Pane, view: TextView, texts: list[LaidOutText]) -> None:
+        """Draw some text in a pane, clipped to the frame of `view`."""
+        ui = self._ui
+        colours = style.mix_colours(theme_for(ui.editor.appearance.theme, pane.tab.engine.rule))
+        clip = view.rect.moved(pane.rect.x, pane.rect.y)
+        pictures = self._make_pictures(pane, view, texts, colours)
+        draw_lists: Iterable[imgui.ImDrawList] = [imgui.get_background_draw_list()]
+        if pane.tab is ui.editor.tab:
+            draw_lists = ui.iter_clipped_draw_lists()
+        for draw_list in draw_lists:
+            draw_list.push_clip_rect(clip[:2], (clip.right, clip.bottom), True)
+            for text in texts:
+                _draw_leader(draw_list, pane.rect, view, text, colours.live_cell)
+            _, top = draw_list.get_clip_rect_min()
+            _, bottom = draw_list.get_clip_rect_max()
+            for picture in pictures:
+                if picture.top_left[1] < bottom and picture.bottom_right[1] > top:
+                    draw_list.add_image(*picture)
+            draw_list.pop_clip_rect()
+
+    def _make_pictures(
+        self, pane: Pane, view: TextView, texts: list[LaidOutText], colours: style.Colours
+    ) -> list[_Picture]:
+        """Return the backdrops and the letters of the texts in view, from back to front."""
+        width, height = view.size
+        pictures = []
+        for text in reversed(texts):  # The caption and the counter must not wait for their sprites.
+            x, y, text_width, text_height = text.rect
+            if not (-text_width < x < width and -text_height < y < height):
+                continue
+            rect = rect_in_window(pane.rect, view, text.rect)
+            has_outline = text.backdrop == "outline"
+            sprite = self._atlas.get_sprite(text.block, rect[2:], has_outline=has_outline)
+            if not sprite:
+                continue
+            place = sprite.page.texture, rect[:2], (rect.right, rect.bottom)
+            colour = with_opacity(colours.live_cell, text.opacity)
+            pictures.append(_Picture(*place, *sprite.letters, colour))
+            if text.backdrop:
+                pictures.append(_Picture(*place, *(sprite.outline or SOLID), colours.canvas))
+        return pictures[::-1]
 
 
-def _draw_labels(ui: UiContext, draw_list: imgui.ImDrawList) -> None:
-    """Draw each label on its cell, or beside it with a leader line."""
-    tab = ui.editor.tab
-    labels = place_labels(tab, ui.canvas[2:], tab.shot_preview.seconds)
-    for text, canvas_x, canvas_y, size, (dx, dy), opacity in labels:
-        x = ui.canvas.x + canvas_x
-        y = ui.canvas.y + canvas_y
-        gap = size / 4
-        leader_start = x + dx * gap, y + dy * gap
-        leader_end = x + dx * (gap + size), y + dy * (gap + size)
-        background_opacity = _CENTRED_LABEL_BACKGROUND_OPACITY
-        if dx or dy:
-            colour = with_opacity(ui.canvas_colours.live_cell, opacity)
-            draw_list.add_line(leader_start, leader_end, colour, thickness=size / 14)
-            background_opacity = _BACKGROUND_OPACITY
-        pivot = (1 - dx) / 2, (1 - dy) / 2
-        _draw_text_box(ui, draw_list, text, size, leader_end, pivot, opacity, background_opacity)
-
-
-def _draw_caption(ui: UiContext, draw_list: imgui.ImDrawList) -> None:
-    tab = ui.editor.tab
-    canvas = ui.canvas
-    text, size, place_name = tab.shot_preview.caption
-    text = text or tab.script_player.script.caption
-    if not text:
-        return
-    inner = canvas.grown(-min(canvas.width, canvas.height) // 20)
-    align_x, align_y = CAPTION_PLACES[place_name]
-    position = inner.x + align_x * inner.width, inner.y + align_y * inner.height
-    size = size or max(_MIN_CAPTION_SIZE, min(canvas.height // 22, canvas.width // 30))
-    _draw_text_box(ui, draw_list, text, size, position, (align_x, align_y))
-
-
-def _draw_text_box(
-    ui: UiContext,
-    draw_list: imgui.ImDrawList,
-    text: str,
-    size: float,
-    position: Point,
-    pivot: Point,
-    opacity: float = 1.0,
-    background_opacity: float = _BACKGROUND_OPACITY,
+def _draw_leader(
+    draw_list: imgui.ImDrawList, pane_rect: Rect, view: TextView, text: LaidOutText, colour: int
 ) -> None:
-    """Draw centred lines of text in a rounded box.
-
-    `size` is the script's font size in pixels. `pivot` is the point of the box that goes at
-    `position`, from (0, 0) at its top left to (1, 1) at its bottom right. `opacity` fades both the
-    text and the box, whose own opacity is `background_opacity` before that.
-    """
-    font_size = float(round(min(size * _IMGUI_SIZE_PER_SCRIPT_SIZE, _MAX_FONT_SIZE)))
-    lines = sanitise(text, _MAX_TEXT_LENGTH).splitlines()[:_MAX_LINES]
-    line_widths = [widgets.text_width(ui, line, font_size) for line in lines]
-    line_height = font_size * _LINE_SPACING
-    padding_y = size / 4
-    width = max(line_widths, default=0) + size
-    height = line_height * len(lines) + 2 * padding_y
-    left = round(position[0] - pivot[0] * width)
-    top = round(position[1] - pivot[1] * height)
-    background = with_opacity(ui.canvas_colours.canvas, background_opacity * opacity)
-    draw_list.add_rect_filled((left, top), (left + width, top + height), background, padding_y)
-    colour = with_opacity(ui.canvas_colours.live_cell, opacity)
-    first_line_top = top + padding_y + (line_height - font_size) / 2
-    for index, (line, line_width) in enumerate(zip(lines, line_widths, strict=True)):
-        corner = round(left + (width - line_width) / 2), round(first_line_top + index * line_height)
-        draw_list.add_text(imgui.get_font(), font_size, corner, colour, line)
+    """Draw the line from a label's text to its object, if it has one."""
+    if not text.leader:
+        return
+    for point in text.leader.start, text.leader.end:
+        x, y = view.to_view(*point)
+        draw_list.path_line_to((pane_rect.x + x, pane_rect.y + y))
+    thickness = text.leader.thickness * view.scale
+    opacity = text.opacity * min(thickness, 1)  # imgui draws no line thinner than a pixel.
+    draw_list.path_stroke(with_opacity(colour, opacity), thickness=max(thickness, 1))
