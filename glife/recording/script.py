@@ -19,6 +19,8 @@ from glife.render import Camera, Size
 from glife.system import InputError
 
 DEFAULT_SPEED = 15.0  # The generations a second, until a keyframe sets a speed.
+# The latest generation of a keyframe. It keeps the speeds within the range of a float.
+MAX_KEYFRAME_GENERATION = 2**900
 # Each easing maps the fraction of a camera move's time to the fraction of the move that is done.
 EASINGS: dict[str, Callable[[float], float]] = {
     "smooth": lambda t: t * t * (3 - 2 * t),

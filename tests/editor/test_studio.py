@@ -269,6 +269,17 @@ def test_inserting_at_a_scrubbed_time_keeps_a_ramp_of_speed(driver, hand_written
     assert hand_written.generations[2:] == pytest.approx(generations[1:], abs=1)
 
 
+def test_a_shot_can_be_at_giant_generations_up_to_a_limit(driver):
+    def add_keyframe_at(generation):
+        driver.editor.tab.engine.generation = generation
+        driver.do("add-keyframe")
+
+    for generation in 2**60, 2**60 + 90, 2**60 + 30, 2**901:
+        add_keyframe_at(generation)
+    assert driver.storyboard.generations == [2**60, 2**60 + 30, 2**60 + 90]
+    assert (times(driver.storyboard), "at most 2^900" in driver.errors[0]) == ([0, 1, 3], True)
+
+
 def record_shot(driver, path):
     driver.do("record-shot")
     driver.choose(path)

@@ -20,9 +20,9 @@ from glife.editor.film import Film, iter_pattern_before
 from glife.editor.jobs import Job
 from glife.editor.shot_plan import ShotPlan, rounded
 from glife.recording.options import as_frame_size
-from glife.recording.script import Keyframe
+from glife.recording.script import MAX_KEYFRAME_GENERATION, Keyframe
 from glife.render import Size
-from glife.system import Work
+from glife.system import InputError, Work
 
 
 class Storyboard:
@@ -111,6 +111,8 @@ class Storyboard:
         preview = tab.shot_preview
         camera = preview.framing.lock(film.shot.size)
         generation = tab.engine.generation
+        if generation > MAX_KEYFRAME_GENERATION:
+            raise InputError("a keyframe's generation can be at most 2^900")
         playhead = self._playhead_at(generation)
         if playhead is None:
             shot, index = keyframe_edits.insert_at_generation(film, generation, camera)
