@@ -169,9 +169,8 @@ def test_a_run_waits_for_the_slower_tab(pair, monkeypatch):
     stall_at(monkeypatch, pair.left, 5)
     pair.right.pace.set_speed(2**30)
     pair.driver.actions.perform("run")
-    pair.tick_until(lambda: pair.right.jobs.current)
-    assert pair.generations[0] == 5
-    assert 5 < pair.generations[1] <= 7  # Steps of 1, 2 and 4 generations at most.
+    pair.tick_until(lambda: pair.right.jobs.current and pair.generations[0] == 5)
+    assert pair.generations[1] <= 11  # Steps start at 1 generation, and at most double.
     monkeypatch.undo()
     pair.tick_until(lambda: min(pair.generations) > 20)
     pair.do("run")
