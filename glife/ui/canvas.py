@@ -67,6 +67,9 @@ class Minimap:
             return
         inner = ui.canvas.grown(-ui.px(widgets.CANVAS_MARGIN))
         rect = Rect(inner.right - width, inner.bottom - height, width, height)
+        if ui.bottom_cards_top < inner.bottom and ui.is_covered(rect):  # Such as by a wide legend.
+            above_cards = int(ui.bottom_cards_top) - ui.px(widgets.CANVAS_MARGIN) - height
+            rect = rect._replace(y=max(above_cards, inner.y))
         ui.set_minimap(rect)
         with widgets.panel(ui, "minimap", rect, padding=(0, 0)):
             imgui.invisible_button("minimap", (width, height))

@@ -107,6 +107,12 @@ def test_renderers_last_while_their_tab_shows_and_no_longer(compared, monkeypatc
     assert len(released) == 2  # The left tab's main view and its minimap.
 
 
+def test_the_minimap_moves_above_a_legend_that_would_hide_it(compared):
+    compared.editor.switch_tab(compared.app.ui.panes[0].tab)
+    compared.keys("D")
+    assert compared.app.ui.minimap.bottom < compared.app.ui.bottom_cards_top
+
+
 def test_a_paused_comparison_is_idle(compared):
     compared.keys("Space")
     compared.editor.messages.recent.clear()
