@@ -30,6 +30,7 @@ from glife.core import Rect, Snapshot, rule_string
 from glife.core.limits import format_bytes
 from glife.core.trees import Tree
 from glife.engine import STEP_SLICE_SECONDS
+from glife.formats import population_table
 from glife.formats.text import iter_state_rows, iter_two_state_rows
 from glife.system import (
     CapacityError,
@@ -127,7 +128,7 @@ class RunFiles:
         pending = PendingFile(self._stats)
         try:
             with pending.temporary.open("w", encoding="ascii") as stats_file:
-                print("generation,population", file=stats_file)
+                print(population_table.HEADER, file=stats_file)
                 yield stats_file
         except _RECOVERABLE_ERRORS as error:
             with defer_interrupts():
@@ -397,7 +398,8 @@ class _Runner:
 
     def _write_stats_row(self) -> None:
         """Write the present generation and population to the statistics."""
-        print(f"{self._universe.generation},{self._universe.population}", file=self._stats_file)
+        row = population_table.format_row(self._universe.generation, self._universe.population)
+        print(row, file=self._stats_file)
 
 
 def _summary_json(universe: Universe, seconds: float, repeat: Repeat | None) -> dict[str, Any]:
