@@ -47,6 +47,8 @@ class WindowDriver:
         self._marks = 0  # How many times F9 has been pressed to mark the end of some input.
         home = self.folder / "home"
         home.mkdir(exist_ok=True)
+        if not (home / "settings.json").exists():  # The guide's offer would cover some cells.
+            (home / "settings.json").write_text(json.dumps({"guide_offered": True}))
         for trial_results in Path(os.environ["GLIFE_HOME"]).glob("kernels.json"):
             shutil.copy(trial_results, home)  # To spare each window a trial.
         self.environment = os.environ | {"DISPLAY": display, "GLIFE_HOME": str(home)}
