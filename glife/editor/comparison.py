@@ -71,7 +71,7 @@ class Comparison:
         other = right if current is left else left
         if previous:
             previous.end()
-            if other.jobs.target_generation is not None:
+            if other.jobs.target_generation is not None or other.shot_preview.is_playing:
                 other.jobs.cancel()  # It would only have to come back.
             current.viewport.copy_view(other.viewport)
             current.pace = copy.deepcopy(other.pace)
@@ -79,6 +79,7 @@ class Comparison:
         else:
             current.viewport.fit(current.scene_bounds)
         other.session.set_running(False)
+        other.shot_preview.end()
         self._following = Following(current, other)
 
     def next_tick_in(self, current: Tab) -> float:

@@ -338,11 +338,8 @@ class UiContext:
         if self.is_popup_open or self.editor.dialogs.current:
             return False
         pixel = Rect(int(x), int(y), 1, 1)
-        return self.pane_at(x, y) is not None and not self.is_covered(pixel)
-
-    def is_covered(self, rect: Rect) -> bool:
-        """Return whether a panel or a card of this frame, so far, overlaps a rectangle."""
-        return any(window.intersection(rect) for window in self._window_rects)
+        is_covered = any(rect.contains(pixel) for rect in self._window_rects)
+        return self.pane_at(x, y) is not None and not is_covered
 
     # Actions.
 

@@ -7,7 +7,6 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.editor.commands import opening
-from glife.recording.shot import Caption
 from glife.ui import canvas
 from glife.ui.backend import MIDDLE, PointerMove, Scroll
 
@@ -137,7 +136,10 @@ def test_nothing_covers_the_preview_of_a_shot(new_driver):
     ui.editor.tools.choose_tool("brush")
     ui.send()
     assert len(ui.app.ui.covers_of_panes()) == 3
-    ui.tab.shot_preview.show(0, Caption())
+    for action in "add-keyframe", "step", "add-keyframe":
+        ui.app.actions.perform(action)
+        ui.send()
+    ui.app.ui.storyboard.scrub(0)
     ui.send()
     assert ui.app.ui.covers_of_panes() == []
 
