@@ -23,6 +23,9 @@ from glife.ui import view_source
 @click.command("view")
 @click.argument("source", required=False)
 @click.option("--run", is_flag=True, help="Start running at once. Otherwise SOURCE opens paused.")
+@click.option(
+    "--script", metavar="FILE", help="Open a TOML camera script's keyframes and labels on SOURCE."
+)
 @window_option
 @theme_option
 @exposure_option
@@ -32,6 +35,7 @@ from glife.ui import view_source
 def command(
     source: str | None,
     run: bool,
+    script: str | None,
     window_size: str | None,
     theme: str | None,
     exposure: str | None,
@@ -41,11 +45,13 @@ def command(
     """Open SOURCE in the editor.
 
     With no SOURCE, the editor opens with a running glider gun. A rule file opens as an empty board
-    under its rule, and a zip as the list of its patterns.
+    under its rule, and a zip as the list of its patterns. A .toml camera script opens with the
+    pattern that it names.
     """
     view_source(
         source or None,
         options,
+        script=script,
         run=run,
         window=window_size,
         theme=theme,

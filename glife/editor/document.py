@@ -30,6 +30,7 @@ from glife.core import (
 )
 from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.placement import alters_states, convert_states, put_on_board
+from glife.editor.description import Description, credited_name
 from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
@@ -46,7 +47,7 @@ PaintMode = Literal["or", "xor", "erase"]  # Painted cells are set, toggled or e
 SubmitEdit = Callable[[Edit, str, Cells | None], None]
 
 
-class _SavePoint(NamedTuple):
+class SavePoint(NamedTuple):
     """The state of the document that one file holds."""
 
     position: Position
@@ -62,14 +63,22 @@ class SavePoints:
     """
 
     def __init__(self) -> None:
-        self._by_file: dict[Path | None, _SavePoint] = {}
+        self._by_file: dict[Path | None, SavePoint] = {}
 
     def record(self, file: Path | None, position: Position) -> None:
         """Record that a file holds `position`. A file of None is a built-in or empty pattern."""
         if file:
             self.forget(file)
             file = file.absolute()
-        self._by_file[file] = _SavePoint(position, _size_and_mtime(file))
+        self._by_file[file] = SavePoint(position, _size_and_mtime(file))
+
+    def restore(self, file: Path | None, point: SavePoint) -> None:
+        """Take up a record that an earlier process made, which is void if the file has changed."""
+        self._by_file[file] = point
+
+    def items(self) -> list[tuple[Path | None, SavePoint]]:
+        """Return each file with its record."""
+        return list(self._by_file.items())
 
     def forget(self, file: Path) -> None:
         """Remove the record of a file, because something else has been written over it."""
@@ -114,7 +123,7 @@ class UndoState(NamedTuple):
 
     timeline: Timeline
     position: Position
-    metadata: Metadata
+    description: Description
     shot: ShotPlan
 
 
@@ -137,11 +146,14 @@ class Document:
     """
 
     timeline: Timeline
-    metadata: Metadata  # The pattern's name, author and comments.
-    saved_metadata: Metadata  # The metadata as it was when the document was last opened or saved.
+    description: Description  # What `metadata` is worked out from.
+    # The description when the document was last opened or saved, or None if that is unknown.
+    _saved_description: Description | None
     # The rectangle that the opened file declared, if it is larger than the cells' bounding box.
     # Save keeps those empty margins.
     extent: Rect | None
+    # Where `iter_follow` left the universe, if what it showed before that was saved.
+    _followed_position: Position | None
     _undo_stack: list[UndoStep]
     _redo_stack: list[UndoStep]
     _step_name: str  # The name of the open undo step.
@@ -160,10 +172,16 @@ class Document:
         self.save_points = SavePoints()
         self.shot = ShotPlan()
         self.saved_shot = self.shot  # The plan as it was when it was last opened or saved.
+        self._shot_in_script: ShotPlan | None = None  # The plan in the last script, if any.
+        # The opened file's lines of work that are damaged or newer, which Save writes back.
+        self.unread_work: tuple[str, ...] = ()
         # Whether a shot has just been opened, and the keyframes panel has yet to show it.
         self.wants_keyframes_panel = False
         # The gallery name or the absolute path of the pattern that was opened, if it has either.
         self.source: str | None = None
+        # A function that takes each change to the shot in place of the undo stack, as on a shared
+        # board. Its arguments are those of `change_shot`.
+        self.submit_shot_change: Callable[[str, ShotPlan, object], None] | None = None
         self._submit_edit = submit_edit
         self.lock_count = 0  # While this is above 0, a shared board does not update the document.
         self._reset_history(pattern)
@@ -171,15 +189,28 @@ class Document:
     @property
     def title(self) -> str:
         """The name to show: that of the file, or else the pattern's own, or "Untitled"."""
-        return self.path.name if self.path else self.metadata.name or "Untitled"
+        if self.path or self.metadata.name:
+            return self.path.name if self.path else self.metadata.name
+        source_name = credited_name(self.metadata)
+        return f"Untitled (from {source_name})" if source_name else "Untitled"
+
+    @property
+    def metadata(self) -> Metadata:
+        """The name, author and comments of the cells that are shown."""
+        return self._metadata_after(self.timeline.last_applied)
 
     @property
     def unsaved(self) -> bool:
-        """Whether closing would lose an edit, the generation shown, or a change to the metadata.
+        """Whether closing would lose an edit, or a change to the shot."""
+        return self.has_unsaved_edits or self.has_unsaved_shot
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        """Whether closing would lose an edit, the generation shown, or a change to the description.
 
         Running is not an edit, since running a saved file reproduces its later generations.
         """
-        if self.metadata != self.saved_metadata:
+        if self.description != self._saved_description:
             return True
         branch = self.timeline.branch
         saved_position = self.save_points.position_in(self.path)
@@ -191,8 +222,16 @@ class Document:
 
     @property
     def has_unsaved_shot(self) -> bool:
-        """Whether there are keyframes or labels, and the plan has changed since it was saved."""
-        return not self.shot.is_empty and self.shot != self.saved_shot
+        """Whether the keyframes and labels are neither the file's nor those of the last script."""
+        if self.shot.is_empty and self.saved_shot.is_empty:
+            return False
+        return self.shot not in (self.saved_shot, self._shot_in_script)
+
+    @property
+    def unedited_source(self) -> str | None:
+        """The gallery name or the path that was opened, unless the cells have been edited since."""
+        opened = self.timeline.branch[-1]
+        return self.source if not opened.depth and self.save_points.has_change(opened) else None
 
     @property
     def last_change_in_first_generation(self) -> Change:
@@ -202,6 +241,13 @@ class Document:
         """
         start = self.timeline.start_generation
         return [change for change in self.timeline.branch if change.generation == start][-1]
+
+    @property
+    def timelines(self) -> set[Timeline]:
+        """The present timeline, and those that Undo or Redo could bring back."""
+        steps = *self._undo_stack, *self._redo_stack
+        states = [state for step in steps for state in (step.before, step.after)]
+        return {self.timeline, *(state.timeline for state in (self._step_start, *states))}
 
     @property
     def undo_name(self) -> str | None:
@@ -245,6 +291,15 @@ class Document:
         self.shot = shot
         self._step_start = self._undo_state
 
+    def begin_with(self, description: Description, shot: ShotPlan, *, is_saved: bool) -> None:
+        """Begin with a description and a shot, which are in the file or else were recovered."""
+        self.description = description
+        self.shot = shot
+        self._step_start = self._undo_state
+        self._saved_description = description if is_saved else None
+        self.saved_shot = shot if is_saved else ShotPlan()
+        self.wants_keyframes_panel = bool(shot.keyframes)
+
     def change_shot(self, name: str, shot: ShotPlan, merge_key: object = None) -> None:
         """Replace the shot's plan, as one undo step called `name`.
 
@@ -252,6 +307,9 @@ class Document:
         dragging a label is undone all at once.
         """
         if shot == self.shot:
+            return
+        if self.submit_shot_change:
+            self.submit_shot_change(name, shot, merge_key)
             return
         self.begin_step()
         before = self._undo_state
@@ -265,13 +323,16 @@ class Document:
         self._open_step("Run")
 
     def note_shot_saved(self, shot: ShotPlan) -> None:
-        """Record that a file now holds this plan of the shot."""
-        self.saved_shot = shot
+        """Record that a camera script holds this plan of the shot."""
+        self._shot_in_script = shot
 
-    def note_saved(self, path: Path, position: Position, metadata: Metadata) -> None:
+    def note_saved(
+        self, path: Path, position: Position, description: Description, shot: ShotPlan
+    ) -> None:
         """Record that `path` holds the document at `position`, and make it where Save writes."""
         self.path = path.absolute()
-        self.saved_metadata = metadata
+        self._saved_description = description
+        self.saved_shot = shot
         self.save_points.record(path, position)
 
     def iter_locked(self, work: Work[_T]) -> Work[_T]:
@@ -428,13 +489,19 @@ class Document:
 
     def set_metadata(self, metadata: Metadata) -> None:
         """Change the pattern's name, author and comments, as one undo step."""
+        if metadata == self.metadata:
+            return
+        # Once the cells are edited, the source has its line of credit in what the user was shown.
+        source = None if self.timeline.last_applied.depth else self.description.source
         with self.undo_step("Describe"):
-            self.metadata = metadata
+            self.description = Description(metadata, source)
 
     def iter_start_here(self) -> Work[None]:
         """Start a new timeline at the present generation. Only Undo brings the old one back."""
         now = yield from self.iter_snapshot()
         with self.undo_step("Make This the Start"):
+            if self.timeline.last_applied.depth:  # The new timeline will not show the edits.
+                self.description = Description(self.metadata)
             self.timeline.suspend(now)
             self.timeline = Timeline(self.engine, now)
 
@@ -444,7 +511,7 @@ class Document:
         last = self.last_change_in_first_generation
         cells = xor_states([opened.cells, *(change.flips for change in last.branch())])
         pattern = Snapshot(
-            cells, last.rule, last.topology, opened.generation, metadata=self.metadata
+            cells, last.rule, last.topology, opened.generation, metadata=self._metadata_after(last)
         )
         return Position(last, opened.generation), pattern
 
@@ -463,21 +530,24 @@ class Document:
     @property
     def _undo_state(self) -> UndoState:
         """The document's present state, in the form that an undo step stores."""
-        return UndoState(self.timeline, self.timeline.position, self.metadata, self.shot)
+        return UndoState(self.timeline, self.timeline.position, self.description, self.shot)
 
     @property
     def _step_has_changes(self) -> bool:
         """Whether anything has been edited or run since the open undo step began."""
         return self._undo_state != self._step_start
 
+    def _metadata_after(self, change: Change) -> Metadata:
+        """Return the name, author and comments of the cells that `change` leaves."""
+        return self.description.after_edit if change.depth else self.description.metadata
+
     def _reset_history(self, pattern: Snapshot) -> None:
         """Start a new timeline and an empty undo stack at `pattern`, which the engine holds."""
         self.timeline = Timeline(self.engine, pattern)
-        self.metadata = pattern.metadata
-        self.saved_metadata = pattern.metadata
+        self.description = Description.of_opened(pattern.metadata)
+        self._saved_description = self.description
         self.extent = pattern.extent_with_margins
-        # Where `iter_follow` left the universe, if what it showed before that was saved.
-        self._followed_position: Position | None = None
+        self._followed_position = None
         self._undo_stack = []
         self._redo_stack = []
         self._open_step("Run")
@@ -519,6 +589,7 @@ class Document:
         finally:
             was_refused = bool(source) and source[-1] is step
             if not was_refused:
-                self.metadata = state.metadata
-                self.shot = state.shot
+                self.description = state.description
+                if step.before.shot != step.after.shot:  # Keep any that `set_shot` has set since.
+                    self.shot = state.shot
             self._step_start = self._undo_state

@@ -27,14 +27,16 @@ import filelock
 import msgspec
 import numpy as np
 
-from glife.core import Blocks, Cells, Metadata, Snapshot, from_planes, rule_string
+from glife.core import Blocks, Cells, Metadata, Rect, Snapshot, from_planes, rule_string
 from glife.core.rule import ParsedRule, parse_rule_with_source, rule_file_source
 from glife.core.trees import Root, StateTree, Tree
 from glife.editor.bookmarks import Bookmarks
-from glife.editor.document import Document
+from glife.editor.description import Description
+from glife.editor.document import Document, SavePoint, SavePoints
 from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Checkpoint, Position, Timeline
 from glife.engine import Edit
+from glife.recording.saved_work import Bookmark, View, view_of
 from glife.render import Camera
 from glife.system import GlifeError, InputError, atomic_write, log_warning
 from glife.system.files import OWNER_ONLY, TEMPORARY_FILE_GLOB, real_path, size_and_mtime
@@ -48,10 +50,60 @@ from glife.system.files import OWNER_ONLY, TEMPORARY_FILE_GLOB, real_path, size_
 #
 # Version 3 adds multistate cells, as further bit planes or as a multistate quadtree, and the text
 # of each rule file. A headless host's file has no edits, only its latest board and a `host` entry.
+#
+# Version 4 adds `shot`, which is the whole plan, in place of `keyframes`, `labels` and `font`, and
+# `state`, which is a `DocumentState`.
 
-VERSION = 3  # The version of the format that is written. Every earlier one can be read.
+VERSION = 4  # The version of the format that is written. Every earlier one can be read.
 _TREE_ARRAY_NAMES = "children", "leaves", "counts"  # The stored names of a `Root`'s three tables.
 _MAX_BIT_PLANES = 8  # The number of bits in a cell's state, at most.
+
+
+class _StoredSavePoint(NamedTuple):
+    """Which state of the document a file held, and that file's size and mtime."""
+
+    file: str | None  # None stands for a built-in or empty pattern.
+    depth: int | None  # How many of the edits it holds, or None if it has one that was undone.
+    generation: int
+    size_and_mtime: tuple[int, int] | None
+
+
+class DocumentState(msgspec.Struct, frozen=True):
+    """What a recovery file holds of a document, besides its cells, its description and its shot."""
+
+    view: View | None = None
+    bookmarks: tuple[Bookmark, ...] = ()
+    bookmarks_in_file: tuple[Bookmark, ...] = ()
+    bookmarks_key: str | None = None  # What the settings call the pattern.
+    save_points: tuple[_StoredSavePoint, ...] = ()
+    source: str | None = None  # The gallery name or the path that was opened.
+    source_metadata: Metadata | None = None  # The part of the description that is not the user's.
+    extent: Rect | None = None  # The rectangle that the opened file declared.
+    unread_work: tuple[str, ...] = ()  # That file's lines of work that are damaged or newer.
+
+    @classmethod
+    def of_document(cls, document: Document, bookmarks: Bookmarks) -> Self:
+        """Return the state of a document and its bookmarks, with no view."""
+        branch = document.timeline.branch
+        save_points = tuple(
+            _StoredSavePoint(
+                str(file) if file else None,
+                tip.depth if tip.is_in(branch) else None,
+                generation,
+                stamp,
+            )
+            for file, ((tip, generation), stamp) in document.save_points.items()
+        )
+        return cls(
+            bookmarks=bookmarks.all,
+            bookmarks_in_file=bookmarks.in_file,
+            bookmarks_key=bookmarks.key,
+            save_points=save_points,
+            source=document.source,
+            source_metadata=document.description.source,
+            extent=document.extent,
+            unread_work=document.unread_work,
+        )
 
 
 class RecoveredWork(NamedTuple):
@@ -65,6 +117,8 @@ class RecoveredWork(NamedTuple):
     shot: ShotPlan
     # The checkpoint, if any: how many of the edits it includes, its generation, and its cells.
     checkpoint: tuple[int, int, Cells] | None
+    description: Description
+    state: DocumentState
 
     def attach_to(self, timeline: Timeline) -> Position:
         """Rebuild the edits on a timeline that starts at `pattern`. Return the position to go to.
@@ -81,6 +135,15 @@ class RecoveredWork(NamedTuple):
             snapshot = Snapshot(cells, branch[depth].rule, branch[depth].topology, generation)
             timeline.checkpoints.add(Checkpoint(branch[depth], snapshot), branch)
         return Position(branch[-1], self.generation)
+
+    def restore_save_points(self, save_points: SavePoints, position: Position) -> None:
+        """Record again what each file held. `position` is the result of `attach_to`."""
+        branch = position.tip.branch()
+        for file, depth, generation, stamp in self.state.save_points:
+            is_on_branch = depth is not None and depth in range(len(branch))
+            tip = branch[depth or 0] if is_on_branch else Change.root(self.pattern)
+            point = SavePoint(Position(tip, generation), stamp)
+            save_points.restore(Path(file) if file else None, point)
 
 
 class HostOutput(msgspec.Struct, frozen=True):
@@ -133,22 +196,21 @@ class RecoveryContents:
             ],
             "rule_files": [*rule_files],
             "rule_file_of": indices,  # For the start, and then each edit.
-            "keyframes": msgspec.to_builtins(shot.keyframes),
-            "labels": msgspec.to_builtins(shot.labels),
-            "font": shot.font,
+            "shot": msgspec.to_builtins(shot, enc_hook=float),
         }
         self._edit_flips = [edit.flips for edit in edits]
         self._cells_by_prefix = {"": start.cells}  # The key begins their arrays' names.
 
     @classmethod
-    def of_document(cls, document: Document) -> Self:
+    def of_document(cls, document: Document, state: DocumentState) -> Self:
         """Gather a document's work from its timeline, without reading cells from the engine."""
         timeline = document.timeline
         generation = max(document.engine.generation, timeline.branch[-1].generation)
         first = timeline.checkpoints.first
-        start = replace(first.snapshot, metadata=document.metadata)
+        start = replace(first.snapshot, metadata=document.description.metadata)
         contents = cls(document.title, start, timeline.branch[1:], generation, document.shot)
         contents._header["path"] = document.path and str(document.path.absolute())
+        contents._header["state"] = msgspec.to_builtins(state)
         later = timeline.checkpoints.latest(timeline.branch, generation)
         if later is not first:
             contents._header["checkpoint"] = later.change.depth, later.generation
@@ -197,13 +259,19 @@ def read_recovery(file: Path) -> RecoveredWork:
         edits = _read_edits(header, arrays, edit_rules)
         metadata = msgspec.convert([header[name] for name in Metadata._fields], Metadata)
         start = operator.index(header["start"])
-        pattern = Snapshot(_decode_cells(arrays, ""), rule, topology, start, metadata=metadata)
+        state = msgspec.convert(header.get("state", {}), DocumentState)
+        pattern = Snapshot(_decode_cells(arrays, ""), rule, topology, start, state.extent, metadata)
+        if "state" in header:
+            description = Description(metadata, state.source_metadata)
+        else:
+            description = Description.of_opened(metadata)
         path = header["path"] and Path(header["path"])
-        shot = msgspec.convert(header, ShotPlan)
+        shot = msgspec.convert(header.get("shot", header), ShotPlan)
         checkpoint = header.get("checkpoint")
         if checkpoint:
             checkpoint = *checkpoint, _decode_cells(arrays, "later_")
-        return RecoveredWork(pattern, edits, header["generation"], path, shot, checkpoint)
+        generation = header["generation"]
+        return RecoveredWork(pattern, edits, generation, path, shot, checkpoint, description, state)
 
 
 def _read_rules(header: dict[str, Any]) -> list[ParsedRule]:
@@ -315,6 +383,7 @@ class Revision(NamedTuple):
 
     edits: object  # Any value that changes with each edit, and not with running.
     generation: int
+    view: View | None = None
 
 
 class Recovery:
@@ -363,17 +432,23 @@ class Recovery:
         """Autosave a document if a write is due. Return whether the file is up to date.
 
         With `now`, write at once and wait. If the document has no unsaved work, the file is
-        deleted.
+        deleted. Moving the view makes no write due, so the view is the one at the last write.
         """
         if not self._writer_is_done(wait=now):
             return False
-        if not (document.unsaved or document.has_unsaved_shot):
+        if not (document.unsaved or bookmarks.is_unsaved):
             self._delete_file()
             return True
         last_edit, generation = document.timeline.position
-        revision = Revision((last_edit, document.shot, document.metadata), generation)
+        state = DocumentState.of_document(document, bookmarks)
+        edits = last_edit, document.shot, document.description, document.path, state
+        revision = Revision(edits, generation, view_of(view))
+        written = self._written_revision
+        if not now and written and revision._replace(view=written.view) == written:
+            return True
+        state = msgspec.structs.replace(state, view=revision.view)
         return self.autosave_revision(
-            revision, lambda: RecoveryContents.of_document(document), now=now
+            revision, lambda: RecoveryContents.of_document(document, state), now=now
         )
 
     def autosave_revision(

@@ -4,14 +4,13 @@ import contextlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
-from glife.core.limits import MAX_COORDINATE
+from glife.recording.saved_work import Bookmark, ViewCoordinate, ViewZoom
 from glife.render import DEFAULT_THEME, find_theme
-from glife.render.camera import MAX_ZOOM, MIN_ZOOM
 from glife.system import GlifeError, InputError, atomic_write, log_warning
 from glife.system.text import decode_text
 
@@ -23,19 +22,12 @@ VERSION = 1  # The version of the settings file's format.
 MAX_BRUSH_SIZE = 128  # The widest brush, in cells.
 _MAX_RECENT_FILES = 10  # The length of the list of recently used files.
 
+# The settings that hold a list of bookmarks for each pattern.
+_BOOKMARK_SETTINGS = "bookmarks", "generation_bookmarks", "removed_bookmarks"
 
-# A window's width or height in pixels, and a cell coordinate, with the ranges that msgspec checks.
+# A window's width or height in pixels, with the range that msgspec checks.
 _WindowSide = Annotated[float, Meta(ge=1, le=2**14)]
-_Coordinate = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
-
-
-class Bookmark(NamedTuple):
-    """A named view: the cell coordinates of its centre, and its zoom in pixels per cell."""
-
-    name: str
-    x: _Coordinate
-    y: _Coordinate
-    zoom: Annotated[float, Meta(ge=MIN_ZOOM, le=MAX_ZOOM)]
+_NamedView = tuple[str, ViewCoordinate, ViewCoordinate, ViewZoom]  # A bookmark with no generation.
 
 
 @dataclass
@@ -64,8 +56,12 @@ class Settings:
     )
     # The absolute paths of recent files, newest first. The pattern forbids NUL characters.
     recent: list[Annotated[str, Meta(pattern="^[^\0]*$")]] = field(default_factory=list)
-    # The bookmarks of each pattern file, by the file's path.
-    bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)
+    # How each pattern's bookmarks differ from those in its file, by its path or its gallery name.
+    # Those with a generation are kept apart, since an older glife that found one under `bookmarks`
+    # would discard that whole setting.
+    bookmarks: dict[str, list[_NamedView]] = field(default_factory=dict)
+    generation_bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)
+    removed_bookmarks: dict[str, list[Bookmark]] = field(default_factory=dict)
 
     def note_recent(self, path: Path) -> None:
         """Put a file at the top of the list of recent files."""
@@ -165,8 +161,17 @@ def _merge_setting(name: str, before: Any, ours: Any, theirs: Any) -> Any:
 
     `theirs` is the value now in the file. Bookmarks and recent files keep both editors' changes.
     """
-    if name == "bookmarks":
-        return theirs | {path: marks for path, marks in ours.items() if marks != before.get(path)}
+    if name in _BOOKMARK_SETTINGS:
+        merged = msgspec.convert(theirs, _SETTING_TYPES[name])
+        for key, bookmarks in ours.items():
+            old = before.get(key, [])
+            if bookmarks != old:
+                kept = [
+                    each for each in merged.get(key, []) if each in bookmarks or each not in old
+                ]
+                added = [each for each in bookmarks if each not in old]
+                merged[key] = list(dict.fromkeys(kept + added))
+        return merged
     if name == "recent":
         added = [path for path in theirs if path not in before]
         return list(dict.fromkeys(ours[:1] + added + ours[1:]))[:_MAX_RECENT_FILES]

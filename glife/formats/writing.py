@@ -82,6 +82,11 @@ def keeps_everything(path: str | os.PathLike[str]) -> bool:
     return _FORMATS[_format_extension(path)].keeps_everything
 
 
+def keeps_comments(path: str | os.PathLike[str]) -> bool:
+    """Return whether the format of this file name can store comments."""
+    return _FORMATS[_format_extension(path)].keeps_comments
+
+
 def check_format(
     pattern: Snapshot, path: str | os.PathLike[str], *, require_all_states: bool = False
 ) -> None:

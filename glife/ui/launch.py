@@ -21,11 +21,14 @@ from glife.engine import EngineName
 from glife.formats import ReadResult, RuleFileError, SeveralPatternsError
 from glife.render import as_exposure, find_theme
 from glife.sources import empty_board
-from glife.system import ResourceError, defer_interrupts
+from glife.system import InputError, ResourceError, defer_interrupts, user_path
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from glife.editor import Editor
     from glife.gl import Device
+    from glife.recording.script import Script
 
 DEFAULT_SOURCE = "gosper-glider-gun"  # The pattern that opens when no source is given.
 
@@ -42,6 +45,7 @@ _MISSING_LIBRARY_ADVICE = {
 def view(
     source: Source | Universe | None = None,
     *,
+    script: str | os.PathLike[str] | None = None,
     run: bool = False,
     window: Sequence[int] | str | None = None,
     theme: str | os.PathLike[str] | None = None,
@@ -57,6 +61,9 @@ def view(
     **source_options: Unpack[SoupAndPictureOptions],
 ) -> None:
     """Open the editor on `source`, and return when its window closes.
+
+    `script` is a camera script to open on the pattern. `source` may be a script too, which then
+    opens with the pattern that it names.
 
     `run` starts the pattern running, and `window` is the window's width and height in logical
     pixels. `theme` names a colour scheme, and `exposure` sets the brightness when zoomed out.
@@ -80,7 +87,14 @@ def view(
         **source_options,
     )
     view_source(
-        source, options, run=run, window=window, theme=theme, exposure=exposure, hexagons=hexagons
+        source,
+        options,
+        script=script,
+        run=run,
+        window=window,
+        theme=theme,
+        exposure=exposure,
+        hexagons=hexagons,
     )
 
 
@@ -93,11 +107,24 @@ def view_source(
     theme: str | os.PathLike[str] | None,
     exposure: float | str | None,
     hexagons: bool | None = None,
+    script: str | os.PathLike[str] | None = None,
 ) -> None:
     """Open the editor on a source, as `view` does, under these options for loading it.
 
     A rule file opens as an empty board, and a zip of several patterns as the list of them.
     """
+    from glife.recording.script_file import is_script, read_script, script_source
+
+    if isinstance(source, str | os.PathLike) and is_script(source):
+        if script is not None:
+            raise InputError(f"{os.fspath(source)} is a script too; give a pattern and one script")
+        script = source
+        source = None
+    opened_script = None
+    if script is not None:
+        opened_script = read_script(script), user_path(script)
+        if source is None:
+            source = script_source(*opened_script) or DEFAULT_SOURCE
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     open_window = functools.partial(
         open_editor,
@@ -108,6 +135,7 @@ def view_source(
         engine=options.engine,
         memory=options.memory,
         threads=options.threads,
+        script=opened_script,
     )
     first_source = DEFAULT_SOURCE if source is None else source
     try:
@@ -118,7 +146,8 @@ def view_source(
         empty = empty_board(error.rule_file, options)
         list_patterns = None
     except SeveralPatternsError:
-        if name is None or name == "-":  # Standard input cannot be read again.
+        # Standard input cannot be read again, and a script needs one pattern to go on.
+        if name is None or name == "-" or opened_script:
             raise
         from glife.editor.commands.opening import start_opening
 
@@ -139,13 +168,14 @@ def open_editor(
     engine: EngineName | None = None,
     memory: int | None = None,
     threads: int | None = None,
+    script: "tuple[Script, Path] | None" = None,
     on_open: "Callable[[Editor], object] | None" = None,
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
-    `source` is the file or pattern name that the user gave, if any. `on_open` is called with the
-    editor once the pattern is open, to start network sharing or a two-player game. The other
-    arguments are those of `view`.
+    `source` is the file or pattern name that the user gave, if any. `script` is a camera script
+    to put on the pattern, with its file. `on_open` is called with the editor once the pattern is
+    open, to start network sharing or a two-player game. The other arguments are those of `view`.
     """
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name
@@ -158,10 +188,22 @@ def open_editor(
         editor_window = EditorWindow(size, theme_name, memory, engine, threads)
     except WindowClosedError:
         return
-    editor_window.app.editor.appearance.set_exposure(fixed_exposure)
-    if hexagons is not None:
-        editor_window.app.editor.settings.hexagons = bool(hexagons)
+    editor = editor_window.app.editor
+    if hexagons is not None:  # The first fit depends on it.
+        editor.settings.hexagons = bool(hexagons)
     editor_window.open(read_result, source, run=run, on_open=on_open)
+    if script:
+        from glife.editor.commands.scripts import apply_script
+
+        with editor.messages.report_errors():
+            apply_script(editor.tab, *script)
+    # The user's options outrank those of a script, and of a shot in the pattern's file.
+    if theme_name is not None:
+        editor.appearance.choose_theme(theme_name)
+    if exposure is not None:
+        editor.appearance.set_exposure(fixed_exposure)
+    if hexagons is not None:
+        editor.settings.hexagons = bool(hexagons)
     del read_result  # The pattern may be large, and the engine has its own copy.
     editor_window.run()
 

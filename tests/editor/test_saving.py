@@ -111,17 +111,19 @@ def test_an_edit_in_the_past_says_what_it_drops_and_undo_brings_it_back(driver):
     assert driver.cells == GLIDER
 
 
-@pytest.mark.parametrize("leave", [lambda h: h.do("quit"), lambda h: h.open(DOT)])
-def test_leaving_asks_about_keyframes_until_a_script_holds_them(driver, tmp_path, leave):
+@pytest.mark.parametrize("leave", ["quit", "close-tab"])
+def test_leaving_asks_once_about_edits_and_keyframes(driver, tmp_path, leave):
     driver.open(GLIDER)
-    driver.do("add-keyframe", "step", "add-keyframe")
+    driver.click(9, 9)
+    driver.do("add-keyframe", "step", "add-keyframe", "reset")
     keyframes = tuple(driver.storyboard.keyframes)
-    leave(driver)
-    assert (driver.editor.closing, driver.editor.tab.engine.population) == (False, 5)
+    driver.do(leave)
+    assert driver.dialog.text == "Save the edits and keyframes of Untitled first?"
     driver.answer("Save")
-    driver.choose(tmp_path / "shot.toml")
-    assert read_script(tmp_path / "shot.toml").keyframes == keyframes
-    assert driver.editor.closing or driver.cells == DOT
+    driver.choose(tmp_path / "work.rle")
+    assert read_script(tmp_path / "work.rle").keyframes == keyframes
+    assert driver.dialog is None
+    assert driver.editor.closing or not driver.cells.population
 
 
 def test_recovery_has_the_keyframes_and_the_drawing_behind_a_checkpoint(tmp_path):

@@ -2,9 +2,12 @@
 
 A *tab* holds one open document. A document records each edit with the generation at which it was
 made, but a pattern file holds one generation: the present one, or the *first generation* with the
-edits made to it. The document's *shot* is the keyframes and labels of a planned video, which are
-saved separately as a TOML *camera script*. A *job* is a long operation that is done a little in
-each frame, and can be cancelled.
+edits made to it. The file's comments hold the tab's *work*: its view, its bookmarks and its *shot*,
+which is the keyframes and labels of a planned film. The shot can also be saved by itself, as a TOML
+*camera script*. A *job* is a long operation that is done a little in each frame, and can be
+cancelled.
+
+Everything here holds the tab that it began with, since the user may switch tabs during a save.
 """
 
 import re
@@ -15,13 +18,20 @@ from pathlib import Path
 
 from glife import formats
 from glife.core import Rect, Snapshot
+from glife.editor.commands.work import first_shot_generation, gather_work, script_of
 from glife.editor.dialogs import Callback, Question, SaveFile, do_nothing, loss_question
+from glife.editor.document import Document
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job, iter_in_background
+from glife.editor.shot_plan import ShotPlan
 from glife.editor.tab import Tab
-from glife.editor.timeline import Change, Position
-from glife.recording.script_file import script_to_toml
-from glife.system import LossError, Work, atomic_write, same_file
+from glife.editor.timeline import Position
+from glife.recording.named_files import with_names_from
+from glife.recording.saved_work import SavedWork, work_to_comments
+from glife.recording.script import KeyframeError
+from glife.recording.script_file import SCRIPT_EXTENSION, script_to_toml
+from glife.system import InputError, LossError, Work, atomic_write, same_file
+from glife.system.errors import as_argument
 from glife.system.tasks import Progress
 
 # The command that is waiting for a save, such as Quit or Open, which will close the document. It is
@@ -29,76 +39,47 @@ from glife.system.tasks import Progress
 AfterSave = Callable[[], None] | None
 
 _MAX_RLE_POPULATION = 10**6  # A quadtree with more live cells is saved as a macrocell by default.
+_LOSSLESS_FORMAT_REMARK = "An .rle file keeps everything."
 _MAX_SUGGESTED_STEM_LENGTH = 60  # The most characters of a title that go in a suggested file name.
 
 
 def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
-    """Offer to save the document's edits and shot, and then call `proceed`, which closes it.
+    """Offer to save the current tab's edits and work, and then call `proceed`, which closes it.
 
     A guest at a board that is shared over the network is also warned that they will leave the
     board.
     """
-    document = editor.tab.document
-    remark = "You will leave the shared board." if editor.tab.session.is_guest else ""
-
-    def offer_to_save(
-        title: str,
-        what: str,
-        save_command: Callable[[Editor, AfterSave], None],
-        carry_on: Callable[[], None],
-    ) -> None:
-        answers = {
-            "Save": lambda: save_command(editor, carry_on),
-            "Discard": carry_on,
-            "Cancel": do_nothing,
-        }
-        editor.dialogs.ask(Question(title, f"Save {what} first?", answers, remark))
-
-    def ask_about_shot() -> None:
-        if document.has_unsaved_shot:
-            what = "keyframes" if document.shot.keyframes else "labels"
-            offer_to_save(f"Unsaved {what}", f"the {what} as a script", ask_to_save_script, proceed)
-        else:
-            proceed()
-
+    tab = editor.tab
+    document = tab.document
     document.save_points.forget_changed_files()
-    if document.unsaved:
-        offer_to_save("Unsaved edits", f"the edits to {document.title}", save, ask_about_shot)
-    elif remark and not document.has_unsaved_shot:
+    unsaved = ["edits"] if document.has_unsaved_edits else []
+    if document.has_unsaved_shot:
+        unsaved += _parts_of_shot(document.shot, document.saved_shot)
+    if tab.bookmarks.is_unsaved:
+        unsaved.append("bookmarks")
+    if unsaved:
+        answers = {"Save": lambda: _save(tab, proceed), "Discard": proceed, "Cancel": do_nothing}
+        preposition = "to" if unsaved == ["edits"] else "of"
+        text = f"Save the {_listed(unsaved)} {preposition} {document.title} first?"
+        remark = "You will leave the shared board." if tab.session.is_guest else ""
+        tab.dialogs.ask(Question(f"Unsaved {unsaved[0]}", text, answers, remark))
+    elif tab.session.is_guest:
         answers = {"Yes": proceed, "Cancel": do_nothing}
-        editor.dialogs.ask(
+        tab.dialogs.ask(
             Question("Leave the shared board?", "The others go on without you.", answers)
         )
     else:
-        ask_about_shot()
+        proceed()
 
 
 def save(editor: Editor, after_save: AfterSave = None) -> None:
-    """Save the document to its own file, or if it has none, ask for a name."""
-    if editor.tab.document.path:
-        _save_in_place(editor, editor.tab.document.path, after_save)
-    else:
-        ask_to_save(editor, after_save)
+    """Save the current tab's document to its own file, or if it has none, ask for a name."""
+    _save(editor.tab, after_save)
 
 
-def ask_to_save(editor: Editor, after_save: AfterSave = None, stem_ending: str = "") -> None:
-    """Ask for a file name, and save the document there.
-
-    `stem_ending`, such as "-100", goes before the extension in the suggested name.
-    """
-    document_path = editor.tab.document.path
-
-    def on_name_chosen(path: Path) -> None:
-        is_document_path = document_path and same_file(path, document_path)
-        if is_document_path or editor.tab.document.save_points.recorded_path(path):
-            _save_in_place(editor, path, after_save)
-        else:
-            _save_or_offer_first_generation(editor.tab, path, after_save)
-
-    ending = stem_ending + _default_extension(editor.tab)
-    ask_for_file_name(
-        editor, "Save as", ending, formats.WRITE_EXTENSIONS, on_name_chosen, document_path
-    )
+def ask_to_save(editor: Editor, after_save: AfterSave = None) -> None:
+    """Ask for a file name, and save the current tab's document there."""
+    _ask_to_save(editor.tab, after_save)
 
 
 def ask_to_save_selection(editor: Editor) -> None:
@@ -120,24 +101,32 @@ def ask_to_save_selection(editor: Editor) -> None:
     )
 
 
-def ask_to_save_script(editor: Editor, after_save: AfterSave = None) -> None:
-    """Ask for a file name, and save the shot's keyframes and labels there as a camera script."""
+def ask_to_save_script(editor: Editor) -> None:
+    """Ask for a file name, and save the shot there as a camera script.
+
+    The script names the pattern, if a file or the gallery has that.
+    """
+    tab = editor.tab
+    document = tab.document
+    try:
+        script_of(tab).keyframe_generations(document.timeline.start_generation)
+    except KeyframeError as error:  # Such a script would not open again.
+        raise InputError(f"keyframe {error.number} cannot be in a script: {error}") from None
 
     def write(path: Path) -> None:
-        shot = editor.tab.document.shot
-        appearance = editor.appearance
-        script = shot.script(appearance.theme.name, appearance.exposure)
-        script = replace(script, hexagons=editor.settings.hexagons)
+        pattern = str(document.path) if document.path else document.unedited_source
+        script = with_names_from(replace(script_of(tab), pattern=pattern), path.parent)
         with atomic_write(path) as temporary:
             temporary.write_text(script_to_toml(script), encoding="utf-8")
-        editor.tab.document.note_shot_saved(shot)
-        editor.messages.show(
-            f"saved {path}; record it with glife record PATTERN --script {path.name}"
+        document.note_shot_saved(document.shot)
+        source = as_argument(script.pattern) if script.pattern else "PATTERN"
+        tab.messages.show(
+            f"saved {path}; record it with glife record {source} --script {as_argument(path.name)}"
         )
-        if after_save:
-            after_save()
 
-    ask_for_file_name(editor, "Save the camera script", ".toml", (".toml",), write)
+    ask_for_file_name(
+        editor, "Save the camera script", SCRIPT_EXTENSION, (SCRIPT_EXTENSION,), write
+    )
 
 
 def ask_for_file_name(
@@ -155,13 +144,46 @@ def ask_for_file_name(
     as "-selection.rle". `extensions` are the file types on offer. `document_path` is the document's
     file, which may be chosen with no warning about overwriting it.
     """
-    document = editor.tab.document
+    name = _suggested_stem(editor.tab, base_name) + ending
+    editor.dialogs.ask(SaveFile(dialog_title, name, extensions, on_chosen, document_path))
+
+
+def _suggested_stem(tab: Tab, base_name: str = "") -> str:
+    """Return the start of a file's name, from `base_name` or else from the document's name."""
+    document = tab.document
     if document.path and not base_name:
         stem = Path(document.path.name.removesuffix(".gz")).stem
     else:
-        stem = re.sub(r"\W+", "-", (base_name or document.title).lower())
-    stem = stem.strip("-")[:_MAX_SUGGESTED_STEM_LENGTH] or "pattern"
-    editor.dialogs.ask(SaveFile(dialog_title, stem + ending, extensions, on_chosen, document_path))
+        stem = re.sub(r"\W+", "-", (base_name or document.metadata.name or "untitled").lower())
+    return stem.strip("-")[:_MAX_SUGGESTED_STEM_LENGTH] or "pattern"
+
+
+def _save(tab: Tab, after_save: AfterSave) -> None:
+    """Save a tab's document to its own file, or if it has none, ask for a name."""
+    if tab.document.path:
+        _save_in_place(tab, tab.document.path, after_save)
+    else:
+        _ask_to_save(tab, after_save)
+
+
+def _ask_to_save(tab: Tab, after_save: AfterSave, *, chose_present: bool = False) -> None:
+    """Ask for a file name, and save a tab's document there.
+
+    `chose_present` says that the user has just chosen to save the present generation.
+    """
+    document = tab.document
+
+    def on_name_chosen(path: Path) -> None:
+        is_document_path = document.path and same_file(path, document.path)
+        if is_document_path or document.save_points.recorded_path(path):
+            _save_in_place(tab, path, after_save)
+        else:
+            _save_or_offer_earlier_generation(tab, path, after_save, knows_of_shot=chose_present)
+
+    generation = f"-{tab.engine.generation}" if chose_present else ""
+    name = _suggested_stem(tab) + generation + _default_extension(tab)
+    extensions = formats.WRITE_EXTENSIONS
+    tab.dialogs.ask(SaveFile("Save as", name, extensions, on_name_chosen, document.path))
 
 
 def _default_extension(tab: Tab, region: Rect | None = None) -> str:
@@ -176,93 +198,149 @@ def _default_extension(tab: Tab, region: Rect | None = None) -> str:
     return ".mc" if is_large_tree else ".rle"
 
 
-def _save_in_place(editor: Editor, path: Path, after_save: AfterSave) -> None:
+def _save_in_place(tab: Tab, path: Path, after_save: AfterSave) -> None:
     """Overwrite a file that the document was opened from or saved to.
 
     Ask first if the file holds another generation. Life runs only forwards, so an earlier
     generation that is overwritten cannot be recomputed.
     """
-    save_points = editor.tab.document.save_points
-    now = editor.tab.engine.generation
+    save_points = tab.document.save_points
+    start = tab.document.timeline.start_generation
+    now = tab.engine.generation
     save_points.forget_changed_files()
     in_file = save_points.position_in(save_points.recorded_path(path) or path)
     if (in_file and in_file.generation == now) or not path.exists():
-        _save_or_offer_first_generation(editor.tab, path, after_save)
+        _save_or_offer_earlier_generation(tab, path, after_save)
         return
-    answers = {
-        "Save This As...": lambda: ask_to_save(editor, after_save, f"-{now}"),
-        "Save the Start": lambda: _start_save_job(
-            editor.tab, path, after_save, first_generation=True
-        ),
+    for_shot = _generation_for_shot(tab)
+    earlier = start if for_shot is None else for_shot
+    save_as = {"Save This As...": partial(_ask_to_save, tab, after_save, chose_present=True)}
+    save_earlier = {
+        _button_for(tab, earlier): partial(_start_save_job, tab, path, after_save, earlier)
     }
-    if now != editor.tab.document.timeline.start_generation:
-        answers["Replace with This"] = lambda: _start_save_job(editor.tab, path, after_save)
+    # Enter presses the first button, which must lose neither the shot nor what the file holds.
+    is_earlier_best = in_file and in_file.generation == for_shot
+    answers = save_earlier | save_as if is_earlier_best else save_as | save_earlier
+    if now != start:
+        answers["Replace with This"] = partial(_start_save_job, tab, path, after_save)
     file_state = f"holds generation {in_file.generation:,}" if in_file else "may have been changed"
-    _ask_which_generation(
-        editor.tab, f"{path.name} {file_state}, and this is generation {now:,}.", answers
-    )
+    reason = f"{path.name} {file_state}, and this is generation {now:,}."
+    _ask_which_generation(tab, reason, earlier, answers)
 
 
-def _save_or_offer_first_generation(tab: Tab, path: Path, after_save: AfterSave) -> None:
-    """Save the present generation, or offer to save the first instead if that would be lost.
+def _save_or_offer_earlier_generation(
+    tab: Tab, path: Path, after_save: AfterSave, *, knows_of_shot: bool = False
+) -> None:
+    """Save the present generation, or offer to save an earlier one if that would be missed.
 
-    It would be lost if no file holds it and `after_save` is about to close the document.
+    The shot would miss the generation that it is filmed from, which the user has been told already
+    if `knows_of_shot`. The first generation would be lost if no file holds it and `after_save` is
+    about to close the document.
     """
     document = tab.document
     start = document.timeline.start_generation
     now = tab.engine.generation
-    if (
-        not after_save
-        or document.save_points.recorded_path(path)
-        or now == start
-        or document.save_points.is_saved(document.last_change_in_first_generation, start)
-    ):
+    for_shot = _generation_for_shot(tab) if formats.keeps_comments(path) else None
+    loses_start = (
+        after_save
+        and not document.save_points.recorded_path(path)
+        and now != start
+        and not document.save_points.is_saved(document.last_change_in_first_generation, start)
+    )
+    if not loses_start and (for_shot is None or knows_of_shot):
         _start_save_job(tab, path, after_save)
         return
-    answers = {
-        "Save This One": lambda: _start_save_job(tab, path, after_save),
-        "Save the Start": lambda: _start_save_job(tab, path, after_save, first_generation=True),
+    earlier = start if for_shot is None else for_shot
+    save_this = {"Save This One": partial(_start_save_job, tab, path, after_save)}
+    save_earlier = {
+        _button_for(tab, earlier): partial(_start_save_job, tab, path, after_save, earlier)
     }
-    reason = f"This is generation {now:,}, and the starting pattern has not been saved."
-    _ask_which_generation(tab, reason, answers)
+    answers = save_this | save_earlier if for_shot is None else save_earlier | save_this
+    reason = f"This is generation {now:,}"
+    reason += ", and the starting pattern has not been saved." if loses_start else "."
+    _ask_which_generation(tab, reason, earlier, answers)
 
 
-def _ask_which_generation(tab: Tab, reason: str, answers: Mapping[str, Callback]) -> None:
-    """Ask whether to save the present generation or the first, giving `reason` for asking.
+def _generation_for_shot(tab: Tab) -> int | None:
+    """Return the earliest generation from which the shot can be filmed, if the present is too late.
+
+    That is the generation of the last edit before the shot begins.
+    """
+    timeline = tab.document.timeline
+    first = first_shot_generation(tab)
+    if first is None or not timeline.start_generation <= first < tab.engine.generation:
+        return None
+    if tab.session.is_shared:  # Only the first generation can be read without going back to it.
+        return timeline.start_generation
+    return max(change.generation for change in timeline.branch if change.generation <= first)
+
+
+def _button_for(tab: Tab, generation: int) -> str:
+    """Return the label of the button that saves an earlier generation."""
+    is_start = generation == tab.document.timeline.start_generation
+    return "Save the Start" if is_start else "Save for the Shot"
+
+
+def _ask_which_generation(
+    tab: Tab, reason: str, earlier: int, answers: Mapping[str, Callback]
+) -> None:
+    """Ask whether to save the present generation or an `earlier` one, giving `reason` for asking.
 
     `answers` holds the callback of each button but Cancel, by its label.
     """
-    start = tab.document.timeline.start_generation
-    text = f"{reason}\nSave the Start writes generation {start:,}, with its edits."
-    tab.dialogs.ask(Question("Which generation?", text, {**answers, "Cancel": do_nothing}))
+    text = f"{reason}\n{_button_for(tab, earlier)} writes generation {earlier:,}, with its edits."
+    detail = ""
+    if _generation_for_shot(tab) is not None:
+        detail = (
+            f"The shot begins at generation {first_shot_generation(tab):,}, so it cannot be filmed "
+            "from a file of this one."
+        )
+    answers = {**answers, "Cancel": do_nothing}
+    tab.dialogs.ask(Question("Which generation?", text, answers, detail))
 
 
 def _start_save_job(
-    tab: Tab, path: Path, after_save: AfterSave, *, first_generation: bool = False
+    tab: Tab, path: Path, after_save: AfterSave, generation: int | None = None
 ) -> None:
-    """Start the job that saves the present generation, or with `first_generation` the first.
+    """Start the job that saves a generation, by default the present one, with the tab's work.
+
+    Ask first if the format cannot hold the keyframes, labels or bookmarks.
+    """
+
+    def start() -> None:
+        work = _iter_save(tab, path, after_save, generation)
+        tab.start_job(Job("Saving", work, writes_file=True), resume_after=True)
+
+    lost = _parts_of_shot(tab.document.shot) + (["bookmarks"] if tab.bookmarks.all else [])
+    if lost and not formats.keeps_comments(path):
+        loss = f"{path.name} would lose the {_listed(lost)}"
+        tab.dialogs.ask(loss_question(loss, "Save Anyway", start, _LOSSLESS_FORMAT_REMARK))
+    else:
+        start()
+
+
+def _iter_save(tab: Tab, path: Path, after_save: AfterSave, generation: int | None) -> Work[None]:
+    """Save a generation, or with None the present one, with the tab's work.
 
     If the document has unsaved edits that were made after the saved generation, show an error
     instead of calling `after_save`, which would lose them.
     """
+    document = tab.document
+    position, pattern = yield from _iter_read_generation(document, generation)
+    # These may change while the file is written.
+    last = document.timeline.branch[-1]
+    description = document.description
+    shot = document.shot
+    work = gather_work(tab, pattern, position)
+    if not formats.keeps_everything(path) and shot.is_empty and not work.bookmarks:
+        work = SavedWork(unread_lines=work.unread_lines)  # An export has no use for the view.
+    lines = yield from iter_in_background(lambda _: work_to_comments(work, pattern, path.parent))
+    metadata = pattern.metadata._replace(comments=(*pattern.metadata.comments, *lines))
 
-    def iter_save() -> Work[None]:
-        document = tab.document
-        timeline = document.timeline
-        if first_generation:
-            position, pattern = document.starting_state()
-        else:
-            position = Position(timeline.last_applied, document.engine.generation)
-            pattern = yield from document.iter_snapshot()
-        pattern = replace(pattern, extent=document.extent)
-        last = timeline.branch[-1]  # On a shared board, more may come while it is written.
-        yield from _iter_write(tab, pattern, path, partial(on_saved, position, pattern, last))
-
-    def on_saved(position: Position, pattern: Snapshot, last: Change, is_lossless: bool) -> None:
-        document = tab.document
+    def on_saved(is_lossless: bool) -> None:
         if is_lossless:
-            document.note_saved(path, position, pattern.metadata)
-            tab.bookmarks.attach_to_file(path.absolute())
+            document.note_saved(path, position, description, shot)
+            tab.bookmarks.note_saved(path.absolute(), work.bookmarks)
         tab.settings.note_recent(path)
         if position.tip is not last and not document.save_points.has_change(last):
             tab.messages.show_error(
@@ -272,7 +350,37 @@ def _start_save_job(
         elif after_save:
             after_save()
 
-    tab.start_job(Job("Saving", iter_save(), writes_file=True), resume_after=True)
+    with_work = replace(pattern, extent=document.extent, metadata=metadata)
+    yield from _iter_write(tab, with_work, path, on_saved)
+
+
+def _iter_read_generation(
+    document: Document, generation: int | None
+) -> Work[tuple[Position, Snapshot]]:
+    """Return a generation, or with None the present one, as a position and as a pattern."""
+    timeline = document.timeline
+    now = document.engine.generation
+    if generation == timeline.start_generation:
+        return document.starting_state()
+    if generation is None:
+        position = Position(timeline.last_applied, now)
+        return position, (yield from document.iter_snapshot())
+    document.begin_step("Go To Generation")  # It is a step only if the job is cancelled.
+    yield from document.iter_go_to_generation(generation)
+    state = yield from _iter_read_generation(document, None)
+    yield from document.iter_go_to_generation(now)
+    return state
+
+
+def _parts_of_shot(*shots: ShotPlan) -> list[str]:
+    """Return those of the words "keyframes" and "labels" that some of these shots have."""
+    return [part for part in ("keyframes", "labels") if any(getattr(shot, part) for shot in shots)]
+
+
+def _listed(words: list[str]) -> str:
+    """Return some words as a list in a sentence, such as "edits, keyframes and labels"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _iter_write(
@@ -299,8 +407,8 @@ def _iter_write(
             )
         )
     except LossError as error:
-        remark = "An .rle file keeps everything."
-        tab.dialogs.ask(loss_question(error.loss, "Save Anyway", save_anyway, remark))
+        question = loss_question(error.loss, "Save Anyway", save_anyway, _LOSSLESS_FORMAT_REMARK)
+        tab.dialogs.ask(question)
         return
     tab.document.save_points.forget(path)
     tab.messages.show(f"saved {path}")

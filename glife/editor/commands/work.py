@@ -1,0 +1,145 @@
+"""Gathering a tab's work for its pattern's file, and bringing it back from there.
+
+A *tab* holds one open document. Its *work* is its view, its bookmarks and its *shot*, which is the
+keyframes and labels of a planned film.
+"""
+
+import copy
+from dataclasses import fields, replace
+
+from glife.core import Snapshot, family_of
+from glife.editor.description import Description, reads_as_published
+from glife.editor.shot_plan import ShotPlan
+from glife.editor.tab import Tab
+from glife.editor.timeline import Position
+from glife.recording.saved_work import Bookmark, SavedWork, View, view_of
+from glife.recording.script import Script
+from glife.render import Camera
+
+
+def gather_work(tab: Tab, pattern: Snapshot, position: Position) -> SavedWork:
+    """Return the work to save with `pattern`, which is the tab's document at `position`."""
+    document = tab.document
+    is_own = document.description.is_own(edited=position.tip.depth > 0)
+    return SavedWork(
+        view=_view_to_save(tab, pattern),
+        bookmarks=tab.bookmarks.all,
+        script=None if document.shot == ShotPlan() else script_of(tab),
+        has_own_description=is_own and reads_as_published(pattern.metadata),
+        unread_lines=document.unread_work,
+    )
+
+
+def restore_work(tab: Tab, pattern: Snapshot, work: SavedWork, *, is_saved: bool) -> None:
+    """Give a tab that has just opened `pattern` all of that pattern's work but its bookmarks.
+
+    `is_saved` says that a file holds the work.
+    """
+    document = tab.document
+    description = Description.of_opened(pattern.metadata, is_own=work.has_own_description)
+    shot = shot_of(work.script) if work.script else ShotPlan()
+    document.begin_with(description, shot, is_saved=is_saved)
+    document.unread_work = work.unread_lines
+    if work.view:
+        show_view(tab, work.view)
+    if work.script and not shot.is_empty:
+        apply_appearance(tab, work.script)
+        warn_if_shot_begins_too_early(tab)
+
+
+def script_of(tab: Tab) -> Script:
+    """Return the tab's shot as a script, with the theme and exposure that its film would have."""
+    script = tab.document.shot.script(tab.appearance.theme.name, tab.appearance.exposure)
+    return replace(script, hexagons=tab.settings.hexagons)
+
+
+def shot_of(script: Script) -> ShotPlan:
+    """Return the plan that a script describes. This is the inverse of `ShotPlan.script`."""
+    script_fields = {"size": "frame"}  # Every other field has the same name in both.
+    values = {
+        field.name: getattr(script, script_fields.get(field.name, field.name))
+        for field in fields(ShotPlan)
+    }
+    return ShotPlan(**{name: value for name, value in values.items() if value is not None})
+
+
+def apply_appearance(tab: Tab, script: Script) -> None:
+    """Show the cells as a script's film does, and say so if that changes the user's choices."""
+    appearance = tab.appearance
+    changes = []
+    if script.theme and script.theme != appearance.theme.name:
+        appearance.choose_theme(script.theme)
+        changes.append(f"the theme {script.theme}")
+    if script.exposure != appearance.exposure:
+        appearance.set_exposure(script.exposure)
+        changes.append(f"exposure {script.exposure:.3g}" if script.exposure else "auto exposure")
+    if family_of(tab.engine.rule).is_hexagonal and script.hexagons != tab.settings.hexagons:
+        tab.settings.hexagons = script.hexagons
+        changes.append("hexagons" if script.hexagons else "square cells")
+    if changes:
+        tab.messages.show(f"switched to {' and '.join(changes)}, as in the shot")
+
+
+def show_view(tab: Tab, view: View) -> None:
+    """Put the camera at a view at once. A LifeViewer script's AUTOFIT stays on."""
+    viewport = tab.viewport
+    auto_fit = viewport.auto_fit
+    viewport.ease_to(Camera(*view))
+    viewport.jump_to_target()
+    viewport.set_auto_fit(auto_fit)
+
+
+def go_to_bookmark(tab: Tab, bookmark: Bookmark) -> None:
+    """Move the view to a bookmark, and go to its generation if it has one, or say why not."""
+    tab.viewport.ease_to(Camera(bookmark.x, bookmark.y, bookmark.zoom))
+    generation = bookmark.generation
+    if generation is None or generation == tab.engine.generation:
+        return
+    start = tab.document.timeline.start_generation
+    if tab.session.is_guest and generation < tab.engine.generation:
+        obstacle = "only the host can go back"
+    elif generation < start:
+        obstacle = f"this pattern starts at {start:,}"
+    elif tab.jobs.current and tab.jobs.target_generation is None:
+        obstacle = f"glife is still {tab.jobs.current.name.lower()}"
+    else:
+        tab.session.go_to(generation, "Go To Bookmark")
+        return
+    tab.messages.show(f"the bookmark is of generation {generation:,}, but {obstacle}")
+
+
+def first_shot_generation(tab: Tab) -> int | None:
+    """Return the generation at which the tab's shot begins, or None if it has no keyframes."""
+    keyframes = tab.document.shot.keyframes
+    if not keyframes:
+        return None
+    first = keyframes[0].generation
+    return tab.document.timeline.start_generation if first is None else first
+
+
+def warn_if_shot_begins_too_early(tab: Tab) -> None:
+    """Give a notice if the shot begins at a generation that the document does not have."""
+    first = first_shot_generation(tab)
+    start = tab.document.timeline.start_generation
+    if first is not None and first < start:
+        tab.messages.show(
+            f"the shot begins at generation {first:,}, but this pattern starts at {start:,}; "
+            "change the first keyframes to film it"
+        )
+
+
+def _view_to_save(tab: Tab, pattern: Snapshot) -> View | None:
+    """Return the view to save with `pattern`, or None if fitting the pattern will do as well."""
+    viewport = tab.viewport
+    camera = viewport.target
+    if pattern.generation != tab.engine.generation:
+        in_view = camera.visible_cells(viewport.size)
+        if pattern.bounds and not in_view.intersection(pattern.bounds):
+            return None  # The view has followed the pattern to somewhere that it has yet to reach.
+    is_plain = tab.document.shot.is_empty and not tab.bookmarks.all
+    if is_plain and not tab.script_player.script.sets_the_view:
+        fitted = copy.copy(viewport)
+        fitted.fit(tab.scene_bounds)
+        if fitted.target == camera:
+            return None
+    return view_of(camera)
