@@ -52,7 +52,7 @@ class Viewport:
         self._target = self.camera
         self.auto_fit = False  # Whether the pattern is fitted again as it grows and moves.
         self.other_pane: OtherPane | None = None  # A fit of the pattern includes that pane's too.
-        self._covers: Sequence[Rect] = ()
+        self.covers: Sequence[Rect] = ()  # In pixels from the top-left corner.
         self._recent_fit: _RecentFit | None = None
 
     @property
@@ -125,7 +125,7 @@ class Viewport:
 
     def set_covers(self, covers: Sequence[Rect]) -> None:
         """Record what hides parts of the view in this frame. A fit just made adapts to that."""
-        self._covers = covers
+        self.covers = covers
         recent = self._recent_fit
         if not recent:
             return
@@ -210,7 +210,7 @@ class Viewport:
         """All that a fit depends on, besides the cells."""
         other = self.other_pane
         has_both_shapes = other is not None and other.viewport.hexagonal != self.hexagonal
-        return CoveredView(self.size, self._covers, self.hexagonal, has_both_shapes)
+        return CoveredView(self.size, self.covers, self.hexagonal, has_both_shapes)
 
     def _fit_only(self, rect: Rect | None, margin: int = 0) -> None:
         """Ease to a view that shows all of `rect`, or with None, the cells round the origin."""
