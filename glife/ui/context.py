@@ -160,6 +160,7 @@ class UiContext:
         self.bottom_cards_top = math.inf  # The top of the cards at the bottom of the canvas.
         self.is_popup_open = False  # A menu or a dialog has the mouse and the keys.
         self._window_rects: list[Rect] = []  # This frame's panels and cards.
+        self._veil_rects: list[Rect] = []  # This frame's dimmed parts of the canvas.
         self._handle_rects: list[Rect] = []  # This frame's draggable things on the canvas.
         self._context_menu_requested = False
         self._last_tooltip = ""
@@ -187,6 +188,7 @@ class UiContext:
         """Clear the positions of panels and cards, and the redraw requests, of the last frame."""
         self.bottom_cards_top = math.inf
         self._window_rects = []
+        self._veil_rects = []
         self._handle_rects = []
         self.scheduler.begin_frame()
 
@@ -249,16 +251,20 @@ class UiContext:
         """Record where an imgui window is, so that clicks miss the cells and a fit avoids it."""
         self._window_rects.append(rect)
 
+    def record_veil(self, rect: Rect) -> None:
+        """Record a dimmed part of the canvas, which a fit avoids but clicks still reach."""
+        self._veil_rects.append(rect)
+
     def covers_of_panes(self) -> list[Rect]:
-        """Return the parts of the panes that this frame's windows hide so far.
+        """Return the parts of the panes that this frame's windows and veils hide so far.
 
         Each is in pixels from the corner of its own pane.
         """
         return [
             hidden.moved(-pane.rect.x, -pane.rect.y)
             for pane in self.panes
-            for window in self._window_rects
-            if (hidden := window.intersection(pane.rect))
+            for cover in (*self._window_rects, *self._veil_rects)
+            if (hidden := cover.intersection(pane.rect))
         ]
 
     def record_bottom_card(self, top: int) -> None:
