@@ -100,6 +100,7 @@ _MIN_MISSPELT_LENGTH = 4  # A shorter word is like too many others.
 # What a word of the query scores by starting a word of an action's label, a synonym, or its place.
 _LABEL_SCORE = 6
 _SYNONYM_SCORE = 3
+_LOOSE_SYNONYM_SCORE = 2  # For a later word of the name, such as "clear" in "theme-clear".
 _PLACE_SCORE = 1
 _WHOLE_WORD_BONUS = 2
 
@@ -174,9 +175,11 @@ def _score_words(found: FoundAction, usual_label: str) -> dict[str, int]:
     `usual_label` is the label that does not change, such as "Run" for what now reads "Pause".
     """
     name_words = _split_words(found.name)
-    synonyms = " ".join(_SYNONYMS.get(key, "") for key in (found.name, *name_words))
+    synonyms = " ".join(_SYNONYMS.get(key, "") for key in (found.name, name_words[0]))
+    loose_synonyms = " ".join(_SYNONYMS.get(word, "") for word in name_words[1:])
     return {
         **dict.fromkeys(_split_words(found.place), _PLACE_SCORE),
+        **dict.fromkeys(_split_words(loose_synonyms), _LOOSE_SYNONYM_SCORE),
         **dict.fromkeys(name_words + _split_words(synonyms), _SYNONYM_SCORE),
         **dict.fromkeys(_split_words(f"{found.label} {usual_label}"), _LABEL_SCORE),
     }

@@ -249,7 +249,7 @@ class EventRouter:
                 imgui.internal.close_popups_except_modals()
                 return True
         elif not self._is_typing:
-            if action in self._ui.actions.table:
+            if action:
                 self._ui.actions.perform(action)
             return self._editor.dialogs.current is not None or self._editor.tab is not tab
         elif action and _NON_EDITING_CHORD.fullmatch(event.chord):

@@ -38,6 +38,7 @@ def test_every_action_is_found_by_its_label_and_first_with_its_place(actions, se
         ("paper theme", "theme-paper"),
         ("screnshot", "screenshot"),
         ("play", "run"),
+        ("delete", "eraser"),
         ("save", "save"),
         ("ctrl+shift+s", "save-as"),
         ("duel hard", "duel-hard"),

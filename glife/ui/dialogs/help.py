@@ -139,8 +139,5 @@ class HelpForm(Form[Help]):
         """Return the keys and the description of the row that lists an action."""
         if action in _COMBINED_ROWS:
             return _COMBINED_ROWS[action]
-        label = (
-            _DESCRIPTIONS.get(action)
-            or self.ui.actions.table.get(action, self.ui.actions.table["run"]).label
-        )
+        label = _DESCRIPTIONS.get(action) or self.ui.actions.table[action].label
         return format_shortcut(action), label.rstrip(".")
