@@ -74,6 +74,7 @@ def open_soup(side: int):
 
     editor_window = EditorWindow((1280, 720), None, None)
     editor_window.app.editor.settings.gallery = True
+    editor_window.app.editor.settings.guide_offered = True
     editor_window.open(random_soup(side, side, seed=1), run=False)
     frame_times(editor_window, side)  # Once unmeasured, to compile the shaders.
     return editor_window

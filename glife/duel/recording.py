@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from glife.duel.boards import HEIGHT, WIDTH
 from glife.duel.game import ROUNDS, Game, Move, apply_move
-from glife.recording.overlay import load_font
+from glife.recording.text_blocks import load_font
 from glife.recording.writers import Frame, open_writer
 from glife.render import Theme
 from glife.render.colours import team_colours
