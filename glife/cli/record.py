@@ -66,7 +66,7 @@ from glife.system import user_path
     "viewer_script",
     flag_value=False,
     default=True,
-    help="Ignore a LifeViewer script in the pattern's comments.",
+    help="Ignore a LifeViewer script, and the editor's keyframes and labels, in the comments.",
 )
 @theme_option
 @exposure_option

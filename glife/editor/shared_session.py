@@ -230,7 +230,8 @@ class _TabReplica(Replica):
         tab.controller.release(cancel=True)
         tab.replace_document(old_document.engine, snapshot)
         tab.document.set_shot(old_document.shot)
-        tab.document.note_shot_saved(old_document.saved_shot)
+        if not old_document.has_unsaved_shot:
+            tab.document.note_shot_saved(old_document.shot)
         self._shot_undo.attach(tab.document)
         if self.epoch:
             tab.messages.show(f"the host has opened another pattern: {tab.document.title}")

@@ -11,7 +11,7 @@ import contextlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar, Unpack
+from typing import TypeGuard, TypeVar, Unpack
 
 from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
 from glife.core import Rule, Snapshot, family_of
@@ -19,6 +19,7 @@ from glife.core.limits import as_whole_number, parse_memory
 from glife.core.placement import Edges
 from glife.core.rect import as_rect
 from glife.engine import Engine, EngineName, engine_for
+from glife.formats.work_lines import has_work
 from glife.gl import Device
 from glife.recording.destination import Destination, OutputFormat
 from glife.recording.frame_loop import Recording, TextOverlays, render_shot
@@ -38,7 +39,7 @@ from glife.recording.planning import (
     plan_shot_with_viewer,
     rect_showing_all,
 )
-from glife.recording.script import Script
+from glife.recording.script import KeyframeError, Script
 from glife.recording.shot import Shot
 from glife.recording.viewer_script import ViewerScript, read_viewer_script
 from glife.recording.writers import playable_fps
@@ -81,7 +82,8 @@ class ShotOptions:
     script: str | os.PathLike[str] | Script | None = None  # A camera script, or its file.
     theme: str | os.PathLike[str] | None = None  # A colour theme's name or file.
     exposure: float | str | None = None  # The brightness of a zoomed-out view, or "auto".
-    viewer_script: bool = True  # Whether to obey a LifeViewer script in the pattern's comments.
+    # Whether to obey a LifeViewer script, or a shot that the editor saved, in the comments.
+    viewer_script: bool = True
     grid: bool | None = None  # Whether to draw grid lines.
     hexagons: bool | None = None  # Whether a hexagonal rule's cells are drawn as hexagons.
     counter: bool | None = None  # Whether to show the generation and the population.
@@ -124,9 +126,11 @@ def record(
     Frames show generations `start`, `start + step`, ... below `start + generations`; a still
     shows `start + generations`. `region` is the cells in view, `frame` the size in pixels and
     `cell` the pixels to a cell. `zoom_to`, `follow`, `loop` and `script` move the camera. Whatever
-    is left out comes from a LifeViewer script in the comments, unless `viewer_script` is false, or
-    is chosen to suit the pattern. `progress(stage, done, total)` is called as the work goes on,
-    and `time_left(seconds)` with an estimate that allows for a recording that speeds up.
+    is left out comes from a LifeViewer script in the comments, or is chosen to suit the pattern. A
+    shot that the editor saved in the comments is filmed, unless an option sets the time or the
+    view. If `viewer_script` is false, the comments are ignored. `progress(stage, done, total)` is
+    called as the work goes on, and `time_left(seconds)` with an estimate that allows for a
+    recording that speeds up.
 
     `theme` is a colour theme's name or file, and `exposure` is the brightness of a zoomed-out view,
     or "auto". `grid` draws grid lines, and `counter` shows the generation and the population.
@@ -198,6 +202,9 @@ def record_source(
 
     The destination and the options are checked first, since loading may take long.
     """
+    if options.script is None and _is_script_file(source):
+        options = replace(options, script=source)
+        source = _pattern_named_by(source)
     destination.require_safe(source, script=options.script, theme=options.theme)
     script = _load_script(options.script)
     if script.keyframes:
@@ -205,6 +212,10 @@ def record_source(
     checked = _check_options(options, script, destination.output_format)
 
     pattern = load_source(source, load_options).pattern
+    if options.script is None and options.viewer_script and has_work(pattern.metadata.comments):
+        script = _script_saved_in(pattern, source, options, destination.output_format)
+        if script.keyframes:
+            checked = _check_options(options, script, destination.output_format)
     if colouring_for(checked.style.theme, pattern.rule):  # State colours take the place of trails.
         checked = replace(checked, has_trails=False)
     if not family_of(pattern.rule).is_hexagonal:
@@ -237,6 +248,24 @@ def record_source(
         )
 
 
+def _is_script_file(source: Source | Universe) -> TypeGuard[str | os.PathLike[str]]:
+    """Return whether a source is the path of a camera script, and not a pattern."""
+    return isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".toml")
+
+
+def _pattern_named_by(path: str | os.PathLike[str]) -> str:
+    """Return the file or the gallery name that a script's `pattern` key gives."""
+    from glife.recording import script_file  # Its libraries would slow every start.
+
+    source = script_file.script_source(script_file.read_script(path), path)
+    if source is None:
+        raise InputError(
+            f"{os.fspath(path)} is a camera script that names no pattern; "
+            "record the pattern, and give the script with --script"
+        )
+    return source
+
+
 def _load_script(script: str | os.PathLike[str] | Script | None) -> Script:
     """Return the script that the option names, or an empty one if it names none."""
     if script is None:
@@ -248,12 +277,60 @@ def _load_script(script: str | os.PathLike[str] | Script | None) -> Script:
     return read_script(script)
 
 
-def _refuse_options_that_keyframes_set(options: ShotOptions, output_format: OutputFormat) -> None:
-    """Raise an InputError if an option sets the time or the view, which the keyframes control."""
+def _script_saved_in(
+    pattern: Snapshot, source: Source | Universe, options: ShotOptions, output_format: OutputFormat
+) -> Script:
+    """Return the shot that the editor saved in a pattern, or only its labels if it is not filmed.
+
+    It is not if an option sets the time or the view, or if the pattern has passed its start.
+    """
+    from glife.recording.saved_work import stored_script  # Its libraries would slow every start.
+
+    folder = user_path(source).parent if isinstance(source, str | os.PathLike) else None
+    script = stored_script(pattern, folder) or Script(keyframes=())
+    script = replace(script, font=_font_if_loadable(script.font))
+    only_labels = Script((), frame=script.frame, font=script.font, labels=script.labels)
+    if not (script.keyframes and script.seconds) or _sets_time_or_view(options, output_format):
+        return only_labels
+    try:
+        first, *_ = script.keyframe_generations(pattern.generation)
+    except KeyframeError as error:
+        log_warning(f"the pattern's shot is not filmed, since at keyframe {error.number} {error}")
+        return only_labels
+    if first < pattern.generation:
+        log_warning(
+            f"the pattern's shot is not filmed, since it begins at generation {first:,} "
+            f"and the pattern is at {pattern.generation:,}"
+        )
+        return only_labels
+    log_warning("filming the shot that is saved in the pattern; --no-viewer-script ignores it")
+    return script
+
+
+def _font_if_loadable(font: str | None) -> str | None:
+    """Return the font that a file names, or None for the default if this computer lacks it."""
+    if font is None:
+        return None
+    from glife.recording.text_blocks import load_font  # Pillow is slow to import.
+
+    try:
+        load_font(12, font)
+    except InputError:  # Reading the file has given a notice already.
+        return None
+    return font
+
+
+def _sets_time_or_view(options: ShotOptions, output_format: OutputFormat) -> bool:
+    """Return whether an option, or a still as the output, sets what keyframes would control."""
     timing = options.generations, options.start, options.step
     view = options.region, options.cell, options.zoom_to
-    sets_time_or_view = any(option is not None for option in (*timing, *view))
-    if sets_time_or_view or options.follow or options.loop or output_format == "still":
+    is_any_given = any(option is not None for option in (*timing, *view))
+    return is_any_given or options.follow or options.loop or output_format == "still"
+
+
+def _refuse_options_that_keyframes_set(options: ShotOptions, output_format: OutputFormat) -> None:
+    """Raise an InputError if an option sets the time or the view, which the keyframes control."""
+    if _sets_time_or_view(options, output_format):
         message = (
             "a script sets the time and the camera of an animation; beside it use only "
             "--fps, --frame, --theme, --exposure, --grid, --hexagons and --counter"
