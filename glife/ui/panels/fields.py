@@ -91,18 +91,6 @@ class FieldEditor:
         self._ui.scheduler.defer(functools.partial(self._set_fields, **{name: value}))
 
 
-def width_beside_remove_button(ui: UiContext) -> float:
-    """Return the negative imgui width that fills a line up to the remove button at its end."""
-    return -imgui.get_frame_height() - ui.px(ITEM_GAP)
-
-
-def draw_remove_button(ui: UiContext, remove: Callable[[], object]) -> None:
-    """Draw a button at the end of the line, which calls `remove` when it is clicked."""
-    imgui.same_line()
-    if widgets.icon_button(ui, "remove", "close", "Remove", side=imgui.get_frame_height()):
-        ui.scheduler.defer(remove)
-
-
 class RowButton(NamedTuple):
     """An icon button at the end of a row."""
 

@@ -33,6 +33,9 @@ def draw_film_frame(ui: UiContext) -> None:
     thickness = ui.px(1)
     outer = frame.grown(thickness).intersection(canvas) or frame
     _fill_between(ui, canvas, frame, veil)
+    if not is_previewing:
+        for part in _parts_outside(canvas, frame):
+            ui.record_veil(part)  # So that Fit puts the pattern inside the frame.
     _fill_between(ui, outer, outer.grown(-thickness), outline)
 
 
