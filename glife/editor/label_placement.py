@@ -18,14 +18,17 @@ _EXTRA_DISTANCES_EMS = 0, 2, 4, 7, 11  # How much further out it is tried, in fo
 _GAP_CELLS = 1.5  # Between the object and the text, where that is more than the shortest line.
 _MAX_READ_CELLS = 2**20  # If the view has more cells, only those near the object are avoided.
 _LEADER_SAMPLES = 32  # The points of a leader line at which it is checked for what it crosses.
-# What it costs for the text to hide another label, against hiding as much of the cells.
+# What it costs for the text to meet another label or the minimap, against hiding cells.
 _LABEL_WEIGHT = 20
 
 
 def with_free_place(
     view: TextView, label: CellLabel, found: NearbyObject, font: str | None
 ) -> CellLabel:
-    """Return the label with the nearest offset at which it hides nothing, or else hides least."""
+    """Return the label with the nearest offset at which it hides nothing, or else hides least.
+
+    `view` must have the viewport's own pixels.
+    """
     placed = view.place([label])
     if not placed:  # Its cell is far out of view.
         return label
@@ -75,6 +78,8 @@ def _draw_obstacles(view: TextView, found: NearbyObject, font: str | None) -> ND
     middles = np.zeros((height, width), bool)
     middles[rows[is_in_frame].astype(int), columns[is_in_frame].astype(int)] = True
     obstacles = dilate(middles, round(view.camera.zoom / 2) + 1).astype(np.uint8)
+    for cover in view.tab.viewport.covers:
+        _part(obstacles, cover)[:] = _LABEL_WEIGHT
     for placed in (*view.place_script_labels(), *view.place(view.tab.document.shot.labels)):
         text = lay_out_label(view.size, placed, font)
         _part(obstacles, text.rect)[:] = _LABEL_WEIGHT

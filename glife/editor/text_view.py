@@ -67,13 +67,30 @@ class TextView:
 
         A preview has the film's counter and caption. Any other view has the LifeViewer script's.
         """
-        tab = self.tab
+        return lay_out_frame(self.size, labels, font, self._caption, self._counter)
+
+    def layout_key(self) -> object:
+        """Return a value that stays equal for as long as all the tab's text keeps its layout."""
+        engine = self.tab.engine
+        shot = self.tab.document.shot
+        script_labels = self.tab.script_player.script.labels
+        is_timed = any(label.moves or label.generations for label in (*script_labels, *shot.labels))
+        time = (engine.generation, engine.topology) if is_timed else None
+        frame = self.rect, self.scale, self.size, self.camera, self.seconds
+        return frame, time, shot, script_labels, self._caption, self._counter
+
+    @property
+    def _caption(self) -> Caption:
         if self.seconds is None:
-            return lay_out_frame(self.size, labels, font, Caption(tab.script_player.script.caption))
-        counter = None
-        if tab.document.shot.counter:
-            counter = tab.engine.generation, tab.engine.population
-        return lay_out_frame(self.size, labels, font, tab.shot_preview.caption, counter)
+            return Caption(self.tab.script_player.script.caption)
+        return self.tab.shot_preview.caption
+
+    @property
+    def _counter(self) -> tuple[int, int] | None:
+        """The generation and the population, if they are to be shown."""
+        if self.seconds is None or not self.tab.document.shot.counter:
+            return None
+        return self.tab.engine.generation, self.tab.engine.population
 
     def _place(self, labels: Sequence[CellLabel], font_scale: float) -> list[PlacedLabel]:
         engine = self.tab.engine

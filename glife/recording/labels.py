@@ -22,7 +22,7 @@ Point = tuple[float, float]
 LABEL_SIDES = {"above": (0, -1), "below": (0, 1), "left": (-1, 0), "right": (1, 0), "on": (0, 0)}
 FONT_SIZE_RANGE = 4.0, 400.0  # The smallest and largest font sizes, in pixels.
 ONE_CELL = Rect(0, 0, 1, 1)  # The extent of a label that names only its own cell.
-_MAX_WIDTH_EMS = 40  # The width at which a label wraps, as a multiple of its font size.
+MAX_LABEL_WIDTH_EMS = 40  # The width at which a label wraps, as a multiple of its font size.
 MAX_TEXT_WIDTH_FRACTION = 0.9  # Labels and captions wrap at this fraction of the frame's width.
 _LABEL_FADE_SECONDS = 0.3  # How long a label takes to fade in or out.
 # A label that has a `zoom` starts to fade when the camera's zoom is this many *octaves*, or factors
@@ -104,7 +104,7 @@ class PlacedLabel(NamedTuple):
     x: int  # The pixel in the middle of its cell.
     y: int
     size: int  # The font size.
-    max_width: int  # The width at which the text wraps.
+    max_width: int  # The width at which the text wraps, unless it scales with the cells.
     # The direction from the cell to the text, which is (0, 0) if the text is on the cell.
     direction: Point
     offset: Point  # From the cell to the near edge of the text, or (0, 0) for as near as it may be.
@@ -163,15 +163,13 @@ def iter_placed_labels(
         ):
             continue
         size = round(min(exact_size, FONT_SIZE_RANGE[1]))
-        # Text that scales with the cells keeps its line breaks at every zoom.
-        wrap_width = _MAX_WIDTH_EMS * size if label.zoom else min(_MAX_WIDTH_EMS * size, max_width)
         direction = offset if any(offset) else LABEL_SIDES[label.side]
         yield PlacedLabel(
             label.text,
             x,
             y,
             size,
-            wrap_width,
+            min(MAX_LABEL_WIDTH_EMS * size, max_width),
             direction,
             offset,
             extent,

@@ -6,6 +6,7 @@ Throughout, `font` names a font file, or is None for the default font. Lengths a
 import bisect
 import functools
 import importlib.util
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +26,8 @@ _MAX_PARAGRAPHS = 20  # The most paragraphs of one text that are drawn.
 _MAX_PARAGRAPH_CHARACTERS = 400  # The length at which a paragraph is truncated.
 _MAX_HEIGHT = 8192  # The height beyond which lines are dropped.
 _LINE_SPACING = 1.3  # The height of a line, as a multiple of the font size.
-_OVERSAMPLING = 2  # Scaled text is rendered this many times too large, and then reduced.
+_OVERSAMPLING = 2  # Small scaled text is rendered this many times too large, and then reduced.
+_MAX_OVERSAMPLED_FONT_SIZE = 32
 _MIN_OUTLINED_OPACITY = 8  # Fainter pixels of a letter, out of 255, do not show and get no outline.
 
 
@@ -42,17 +44,27 @@ class TextBlock(NamedTuple):
 def wrap_text(text: str, font_size: int, max_width: int, font: str | None) -> TextBlock:
     """Return the text as a block that is at most `max_width` wide, if one letter fits in that."""
     face = load_font(font_size, font)
-    lines: list[str] = []
-    for paragraph in text.splitlines()[:_MAX_PARAGRAPHS] or [""]:
-        lines += _iter_lines(paragraph[:_MAX_PARAGRAPH_CHARACTERS], face, max_width - font_size)
-    return _measure(tuple(lines[: _MAX_HEIGHT // _line_height(font_size)]), font, font_size)
+    lines = (
+        line
+        for paragraph in text.splitlines()[:_MAX_PARAGRAPHS] or [""]
+        for line in _iter_lines(paragraph[:_MAX_PARAGRAPH_CHARACTERS], face, max_width - font_size)
+    )
+    return _measure(tuple(itertools.islice(lines, _max_lines(font_size))), font, font_size)
+
+
+@functools.lru_cache(maxsize=4096)
+def with_font_size(block: TextBlock, font_size: int) -> TextBlock:
+    """Return a block at another font size, with its line breaks unchanged."""
+    return _measure(block.lines[: _max_lines(font_size)], block.font, font_size)
 
 
 def render_text(block: TextBlock, size: Size) -> Mask:
     """Return the mask of a block's letters, scaled to `size` with its line breaks unchanged."""
     if size != block.size:
-        font_size = max(round(block.font_size * _OVERSAMPLING * size[1] / block.size[1]), 1)
-        block = _measure(block.lines, block.font, font_size)
+        font_size = block.font_size * size[1] / block.size[1]
+        if font_size < _MAX_OVERSAMPLED_FONT_SIZE:
+            font_size *= _OVERSAMPLING
+        block = _measure(block.lines, block.font, max(round(font_size), 1))
     face = load_font(block.font_size, block.font)
     image = Image.new("L", block.size)
     for number, line in enumerate(block.lines):
@@ -123,6 +135,10 @@ def _measure(lines: tuple[str, ...], font: str | None, font_size: int) -> TextBl
     width = round(max(map(load_font(font_size, font).getlength, lines))) + font_size
     height = _line_height(font_size) * len(lines) + font_size // 2
     return TextBlock(lines, font, font_size, (width, height))
+
+
+def _max_lines(font_size: int) -> int:
+    return max(_MAX_HEIGHT // _line_height(font_size), 1)
 
 
 def _line_height(font_size: int) -> int:

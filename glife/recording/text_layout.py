@@ -10,9 +10,15 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from glife.core import Rect
-from glife.recording.labels import MAX_TEXT_WIDTH_FRACTION, Box, PlacedLabel, Point
+from glife.recording.labels import (
+    MAX_LABEL_WIDTH_EMS,
+    MAX_TEXT_WIDTH_FRACTION,
+    Box,
+    PlacedLabel,
+    Point,
+)
 from glife.recording.shot import CAPTION_PLACES, Caption
-from glife.recording.text_blocks import TextBlock, wrap_text
+from glife.recording.text_blocks import TextBlock, with_font_size, wrap_text
 from glife.render import Size
 
 # The opacity above which a label has a box or an outline behind it. A fainter one has none, so that
@@ -24,6 +30,7 @@ _MIN_LEADER_EMS = 1.0
 _LEADER_THICKNESS_EMS = 1 / 14
 # An offset is at least this fraction of the way to the middle of its text, to keep its direction.
 _MIN_OFFSET_FRACTION = 0.05
+_WRAPPING_FONT_SIZE = 18  # The size at which a label that scales with the cells is wrapped.
 
 
 class Leader(NamedTuple):
@@ -68,7 +75,12 @@ def lay_out_frame(
 
 def lay_out_label(frame_size: Size, label: PlacedLabel, font: str | None) -> LaidOutText:
     """Put a label's text on its cell, or clear of its object with a leader."""
-    block = wrap_text(label.text, label.size, label.max_width, font)
+    if label.scales_with_cells:  # It keeps its line breaks at every zoom.
+        max_width = MAX_LABEL_WIDTH_EMS * _WRAPPING_FONT_SIZE
+        block = wrap_text(label.text, _WRAPPING_FONT_SIZE, max_width, font)
+        block = with_font_size(block, label.size)
+    else:
+        block = wrap_text(label.text, label.size, label.max_width, font)
     width, height = block.size
     has_backdrop = label.opacity > _BACKDROP_OPACITY_THRESHOLD
     box = Box(label.x, label.y, width / 2, height / 2)

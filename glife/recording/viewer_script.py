@@ -60,6 +60,9 @@ _DEFAULT_LABEL_SIZE = 18  # The font size in pixels, if there is no LABELSIZE.
 _DEFAULT_MAJOR_GRID_CELLS = 10  # The cells between major grid lines, if there is no GRIDMAJOR.
 _MIN_ZOOM = 1 / 1024  # The smallest zoom that a script can set, in pixels per cell.
 _MAX_LABELS = 1000  # The most labels that are read from one script.
+_MAX_LABEL_CHARACTERS = (
+    100_000  # The most text in all those labels, which must be laid out quickly.
+)
 _MAX_LISTED_COMMANDS = 12  # The most skipped commands that `skipped_notice` names.
 
 
@@ -208,7 +211,7 @@ def _apply_command(
 
     if command in _SWITCH_COMMANDS:
         script.switches[command] = not has_modifier
-    elif is_label and are_valid and numbers[2] and len(script.labels) < _MAX_LABELS:
+    elif is_label and are_valid and numbers[2] and _has_room_for_label(script, last_token):
         script.labels.append(_make_label(script, numbers, _unquote(last_token)))
     elif ranges and not is_label and has_modifier:
         script.arguments.pop(command, None)
@@ -235,6 +238,13 @@ def _skip_arguments(
     _take_numbers(tokens)
     if tokens and tokens[0].startswith('"'):
         tokens.popleft()  # This string is the command's own, and no caption.
+
+
+def _has_room_for_label(script: ViewerScript, text: str) -> bool:
+    """Return whether one more label, with this text, is within the limits for a script."""
+    if len(script.labels) >= _MAX_LABELS:
+        return False
+    return len(text) + sum(len(label.text) for label in script.labels) <= _MAX_LABEL_CHARACTERS
 
 
 def _make_label(script: ViewerScript, numbers: list[float], text: str) -> CellLabel:

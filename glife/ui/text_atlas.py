@@ -4,6 +4,7 @@ A *sprite* is one text at one size. Sharing a page lets imgui draw many sprites 
 """
 
 import collections
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _SOLID_SIDE = 2  # Each page has an opaque square at its top left, from which bo
 # The most sprites that one frame renders, both of new texts and of new sizes. So a script with a
 # thousand labels takes a few frames to appear, and no frame takes long.
 _MAX_RENDERS_PER_FRAME = 24
+_TEXELS_PER_RENDER = 2**16  # A large sprite counts as one more for each this many texels.
 
 Corners = tuple[Point, Point]  # A picture's top left and bottom right, as fractions of its page.
 _SOLID_MIDDLE = _SOLID_SIDE / 2 / _PAGE_SIDE, _SOLID_SIDE / 2 / _PAGE_SIDE
@@ -29,7 +31,7 @@ SOLID: Corners = _SOLID_MIDDLE, _SOLID_MIDDLE  # The picture of a plain box.
 
 
 @dataclass(eq=False)
-class _Page:
+class Page:
     """A texture that is filled with rows of pictures, from the top down."""
 
     name: int  # The texture's OpenGL name.
@@ -55,7 +57,7 @@ class _Page:
 class Sprite(NamedTuple):
     """Where a page has a text's letters, and their outline if that was asked for."""
 
-    page: _Page
+    page: Page
     letters: Corners
     outline: Corners | None
 
@@ -74,7 +76,7 @@ class TextAtlas:
 
     def __init__(self, renderer: ImguiRenderer) -> None:
         self._renderer = renderer
-        self._pages: list[_Page] = []  # The last is the one that is being filled.
+        self._pages: list[Page] = []  # The last is the one that is being filled.
         self._sprites: dict[_Key, Sprite] = {}
         self._frame = 0
         # How many sprites this frame has rendered, by whether their text was new.
@@ -99,14 +101,19 @@ class TextAtlas:
             if sprite:
                 sprite.page.last_frame = self._frame  # Rendering must not free its page.
             is_new_text = sprite is None
-            if self._renders[is_new_text] == _MAX_RENDERS_PER_FRAME:
+            if self._renders[is_new_text] >= _MAX_RENDERS_PER_FRAME:
                 self.is_behind = True
             elif rendered := self._add_sprite(key, block, size):
-                self._renders[is_new_text] += 1
+                self._renders[is_new_text] += 1 + size[0] * size[1] // _TEXELS_PER_RENDER
                 sprite = rendered
         if sprite:
             sprite.page.last_frame = self._frame
         return sprite
+
+    def keep(self, pages: Iterable[Page]) -> None:
+        """Note that this frame draws from these pages, which the last frame drew from too."""
+        for page in pages:
+            page.last_frame = self._frame
 
     def close(self) -> None:
         """Free the textures."""
@@ -139,7 +146,7 @@ class TextAtlas:
             page.keys.append(name)
         return sprite
 
-    def _write(self, page: _Page, x: int, y: int, mask: Mask) -> Corners:
+    def _write(self, page: Page, x: int, y: int, mask: Mask) -> Corners:
         """Copy a picture onto a page, with its top left at (x, y)."""
         self._renderer.write_mask(page.name, x, y, mask)
         height, width = mask.shape
@@ -155,10 +162,10 @@ class TextAtlas:
         opacities = np.zeros((_PAGE_SIDE, _PAGE_SIDE), np.uint8)
         opacities[:_SOLID_SIDE, :_SOLID_SIDE] = 255
         name = self._renderer.add_mask(opacities)
-        self._pages.append(_Page(name, imgui.ImTextureRef(name)))
+        self._pages.append(Page(name, imgui.ImTextureRef(name)))
         return True
 
-    def _remove_page(self, page: _Page) -> None:
+    def _remove_page(self, page: Page) -> None:
         """Free a page, and forget its sprites."""
         self._pages.remove(page)
         self._renderer.remove_texture(page.name)

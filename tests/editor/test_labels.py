@@ -116,3 +116,13 @@ def test_a_placed_label_survives_its_script(driver):
     label = add(driver, (1, 1))
     script = driver.editor.tab.document.shot.script()
     assert parse_script(script_to_toml(script).encode()).labels == (label,)
+
+
+def test_a_new_label_avoids_the_minimap(driver):
+    driver.open(GLIDER)
+    viewport = driver.editor.tab.viewport
+    viewport.camera = viewport.target = Camera(0, 0, 8)
+    assert add(driver, (1, 1)).offset[1] < 0
+    driver.do("undo")
+    viewport.set_covers([Rect(0, 0, 800, 295)])
+    assert add(driver, (1, 1)).offset[1] > 0

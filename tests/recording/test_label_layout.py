@@ -1,6 +1,7 @@
 """Where a label's text and leader line go, and how text wraps."""
 
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,13 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
+from glife.api import snapshot_of
 from glife.core import Topology
 from glife.recording.labels import CellLabel, iter_placed_labels
 from glife.recording.overlay import draw_texts
 from glife.recording.shot import Caption
 from glife.recording.text_layout import lay_out_frame
+from glife.recording.viewer_script import read_viewer_script
 from glife.render import Camera
 from tests.support import GLIDER, frames_of
 
@@ -105,3 +108,9 @@ def test_a_moving_label_crosses_joined_edges_as_its_ship_does(board):
 def test_a_moving_label_is_exact_after_very_many_generations():
     label = CellLabel("", (1, 1), velocity=(1 / 3, 0))
     assert label.at_generation(3 * 20 * 2**54 + 6, Topology.parse("T20,20")).at == (3, 1)
+
+
+def test_a_lifeviewer_script_is_limited_in_the_text_of_its_labels():
+    comments = (f'[[ LABEL 0 0 4 "{"a" * 30_000}" ]]',) * 4
+    script = read_viewer_script(snapshot_of(replace(GLIDER, comments=comments)))
+    assert (len(script.labels), list(script.skipped_commands)) == (3, ["LABEL"])

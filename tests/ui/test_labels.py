@@ -176,3 +176,14 @@ def test_many_labels_all_appear_and_then_the_editor_is_idle(open_editor):
     for n in range(0, 70, 3):
         x, y = ui.position_of_cell(n % 10 * 8, n // 10 * 5)
         assert picture[y - 6 : y + 6, x - 12 : x + 12].max() > 150
+
+
+def test_a_following_label_is_drawn_where_its_ship_has_gone(labelled):
+    ui = labelled
+    ui.editor.settings.grid = False
+    first = text_rect(ui)[0]
+    picture = ui.pixels(first)
+    ui.go_to_generation("32")
+    assert picture.max() > 200
+    assert ui.pixels(first).max() < 100
+    assert np.array_equal(ui.pixels(text_rect(ui)[0]), picture)
