@@ -127,7 +127,10 @@ def _iter_lines(paragraph: str, face: _Face, max_width: int) -> Iterator[str]:
 def _count_fitting_characters(text: str, face: _Face, max_width: int) -> int:
     """Return how many characters fit on a line, of a text that is too long. It is at least 1."""
     counts = range(1, len(text))
-    return max(bisect.bisect(counts, max_width, key=lambda count: face.getlength(text[:count])), 1)
+    fitting = bisect.bisect(
+        counts, float(max_width), key=lambda count: face.getlength(text[:count])
+    )
+    return max(fitting, 1)
 
 
 def _measure(lines: tuple[str, ...], font: str | None, font_size: int) -> TextBlock:

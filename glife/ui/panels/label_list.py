@@ -10,6 +10,7 @@ from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.panels.fields import FieldEditor, RowButton, draw_row, indented_fields, remove_button
 from glife.ui.panels.label_handles import from_one_line, to_one_line
+from glife.ui.text import sanitise
 from glife.ui.widgets import FILL_WIDTH
 
 _NONE_SELECTED = -1
@@ -46,7 +47,7 @@ def _draw_label_row(ui: UiContext, index: int, label: CellLabel, *, is_selected:
         remove_button(functools.partial(labels.remove_label, tab, index)),
     )
     detail = "follows" if label.moves else ""
-    return draw_row(ui, label.text, detail, selected=is_selected, buttons=buttons)
+    return draw_row(ui, sanitise(label.text), detail, selected=is_selected, buttons=buttons)
 
 
 def _draw_label_fields(ui: UiContext, index: int, label: CellLabel) -> None:
