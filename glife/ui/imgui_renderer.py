@@ -30,13 +30,16 @@ class ImguiRenderer:
             self._indices = context.buffer(reserve=4, dynamic=True)
         imgui.get_io().backend_flags |= imgui.BackendFlags_.renderer_has_textures
 
-    def add_mask(self, opacities: NDArray[np.uint8]) -> int:
-        """Make a white texture, for tinting, from [y, x] opacities. Return its OpenGL name."""
+    def add_mask(self, opacities: NDArray[np.uint8], *, smooth: bool = False) -> int:
+        """Make a white texture, for tinting, from [y, x] opacities. Return its OpenGL name.
+
+        When it is enlarged its texels are sharp squares, unless it is `smooth`.
+        """
         height, width = opacities.shape
         with self._device as device:
             texture = device.context.texture((width, height), 1, np.ascontiguousarray(opacities))
             texture.swizzle = "111R"
-            texture.filter = moderngl.LINEAR, moderngl.NEAREST
+            texture.filter = moderngl.LINEAR, moderngl.LINEAR if smooth else moderngl.NEAREST
             return self._register_texture(texture)
 
     def write_mask(self, name: int, x: int, y: int, opacities: NDArray[np.uint8]) -> None:

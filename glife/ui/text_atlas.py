@@ -16,7 +16,8 @@ from glife.render import Size
 from glife.ui.context import Point
 from glife.ui.imgui_renderer import ImguiRenderer
 
-_PAGE_SIDE = 2048  # In texels, which take one byte each.
+_PAGE_WIDTH = 4096  # In texels, which take one byte each. A caption in a 4K window fits.
+_PAGE_HEIGHT = 1024
 _MAX_PAGES = 16
 _GAP = 1  # The empty texels between two pictures, so that filtering does not mix them.
 _SOLID_SIDE = 2  # Each page has an opaque square at its top left, from which boxes are drawn.
@@ -26,7 +27,7 @@ _MAX_RENDERS_PER_FRAME = 24
 _TEXELS_PER_RENDER = 2**16  # A large sprite counts as one more for each this many texels.
 
 Corners = tuple[Point, Point]  # A picture's top left and bottom right, as fractions of its page.
-_SOLID_MIDDLE = _SOLID_SIDE / 2 / _PAGE_SIDE, _SOLID_SIDE / 2 / _PAGE_SIDE
+_SOLID_MIDDLE = _SOLID_SIDE / 2 / _PAGE_WIDTH, _SOLID_SIDE / 2 / _PAGE_HEIGHT
 SOLID: Corners = _SOLID_MIDDLE, _SOLID_MIDDLE  # The picture of a plain box.
 
 
@@ -44,9 +45,9 @@ class Page:
 
     def reserve(self, width: int, height: int) -> tuple[int, int] | None:
         """Take the room for a picture and return its corner, or return None if there is none."""
-        starts_row = self.x + width > _PAGE_SIDE
+        starts_row = self.x + width > _PAGE_WIDTH
         x, y = (0, self.y + self.row_height + _GAP) if starts_row else (self.x, self.y)
-        if y + height > _PAGE_SIDE:
+        if y + height > _PAGE_HEIGHT:
             return None
         self.row_height = height if starts_row else max(self.row_height, height)
         self.x = x + width + _GAP
@@ -123,8 +124,9 @@ class TextAtlas:
     def _add_sprite(self, key: _Key, block: TextBlock, size: Size) -> Sprite | None:
         """Render a sprite onto a page. Return None if this frame's other sprites fill them all."""
         copies = 2 if key.has_outline else 1
-        room = (_PAGE_SIDE - _SOLID_SIDE) // copies - _GAP
-        shrink = min(room / max(size), 1)  # A giant text is stretched from a smaller picture.
+        max_width = (_PAGE_WIDTH - _SOLID_SIDE) // copies - _GAP
+        # A giant text is stretched from a smaller picture.
+        shrink = min(max_width / size[0], _PAGE_HEIGHT / size[1], 1)
         width = max(int(size[0] * shrink), 1)
         height = max(int(size[1] * shrink), 1)
         total_width = copies * (width + _GAP) - _GAP
@@ -150,8 +152,8 @@ class TextAtlas:
         """Copy a picture onto a page, with its top left at (x, y)."""
         self._renderer.write_mask(page.name, x, y, mask)
         height, width = mask.shape
-        bottom_right = (x + width) / _PAGE_SIDE, (y + height) / _PAGE_SIDE
-        return (x / _PAGE_SIDE, y / _PAGE_SIDE), bottom_right
+        bottom_right = (x + width) / _PAGE_WIDTH, (y + height) / _PAGE_HEIGHT
+        return (x / _PAGE_WIDTH, y / _PAGE_HEIGHT), bottom_right
 
     def _add_page(self) -> bool:
         """Add an empty page, and free any that are no longer drawn. Return False if none can be."""
@@ -159,9 +161,9 @@ class TextAtlas:
             self._remove_page(page)
         if len(self._pages) == _MAX_PAGES:
             return False
-        opacities = np.zeros((_PAGE_SIDE, _PAGE_SIDE), np.uint8)
+        opacities = np.zeros((_PAGE_HEIGHT, _PAGE_WIDTH), np.uint8)
         opacities[:_SOLID_SIDE, :_SOLID_SIDE] = 255
-        name = self._renderer.add_mask(opacities)
+        name = self._renderer.add_mask(opacities, smooth=True)
         self._pages.append(Page(name, imgui.ImTextureRef(name)))
         return True
 
