@@ -162,3 +162,14 @@ def test_the_status_bar_fits_long_rules_and_huge_numbers(new_driver, scale, monk
     ui.frame()
     assert f"{10**18 - 1:,}" in right_edges
     assert max(right_edges.values()) <= ui.size[0]
+
+
+def test_with_the_keyframes_panel_open_a_fit_is_inside_the_films_frame(new_driver):
+    ui = new_driver(engine="numpy")
+    open_text(ui, "tall.rle", "x = 2, y = 40\n2o$2o37$2o$2o!")
+    ui.app.ui.storyboard.open_panel()
+    ui.send()
+    ui.keys("F")
+    frame = ui.tab.shot_preview.frame_rect(ui.tab.document.shot.size).moved(*ui.canvas[:2])
+    for cell in corner_cells(ui.tab.engine.bounds):
+        assert frame.contains(Rect(*ui.position_of_cell(*cell), 1, 1))
