@@ -199,7 +199,9 @@ def _draw_progress_card(ui: UiContext) -> None:
     job = ui.editor.active_screen.jobs.current
     recording = ui.capture.live_recording
     is_shared = bool(ui.editor.participants)  # Then the People card has the top-right corner.
-    if job and not ui.job_just_started:
+    # The card would cover a playing film, for which the keyframes panel has a bar and a button.
+    has_own_bar = ui.editor.tab.shot_preview.is_playing and ui.storyboard.panel_open
+    if job and not (ui.job_just_started or has_own_bar):
         with widgets.card(ui, "progress", align_x=0.5 if is_shared else 1):
             imgui.align_text_to_frame_padding()
             imgui.text(job.name)
