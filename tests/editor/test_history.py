@@ -3,6 +3,7 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,7 @@ from glife import Pattern, Rect, Rule, Topology
 from glife.api import snapshot_of
 from glife.core import Blocks, Metadata
 from glife.editor.commands.selection import DIRECTIONS
+from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Checkpoint, Checkpoints, Timeline
 from glife.engine.reference import ReferenceEngine
 from tests.editor.driver import EditorDriver
@@ -22,8 +24,17 @@ START = replace(noise(Rect(-6, -6, 12, 12), 3), topology=Topology("torus", 24, 2
 CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
 
 
+class State(NamedTuple):
+    """A state of the model, which Undo can restore."""
+
+    generation: int
+    edits: tuple  # The (generation, pattern) at the start, and after each edit.
+    metadata: Metadata
+    shot: ShotPlan = ShotPlan()
+
+
 class History(RuleBasedStateMachine):
-    """A state of the model is a generation, the (generation, pattern) after each edit, a label."""
+    """An editor, and a model of it: a `State`, and stacks of those to undo and to redo to."""
 
     def __init__(self, device, start=START):
         super().__init__()
@@ -32,7 +43,7 @@ class History(RuleBasedStateMachine):
         self.driver.open(replace(start, name="", comments=()))
         self.editor = self.driver.editor
         self.editor.tab.document.timeline.checkpoints.budget = 10_000
-        self.state, self.undone, self.done = (0, ((0, start),), Metadata()), [], []
+        self.state, self.undone, self.done = State(0, ((0, start),), Metadata()), [], []
 
     def teardown(self):
         self.editor.shut_down()
@@ -40,7 +51,7 @@ class History(RuleBasedStateMachine):
 
     @property
     def now(self):
-        generation, edits, _ = self.state
+        generation, edits, *_ = self.state
         then, pattern = [edit for edit in edits if edit[0] <= generation][-1]
         return evolved(pattern, generation - then)
 
@@ -50,14 +61,14 @@ class History(RuleBasedStateMachine):
             self.state, self.undone = state, []
 
     def go(self, generation):
-        self.become((max(generation, self.state[1][0][0]), *self.state[1:]))
+        self.become(self.state._replace(generation=max(generation, self.state.edits[0][0])))
 
     def edited(self, pattern):
-        now, (generation, edits, label) = self.now, self.state
+        now, (generation, edits, *_) = self.now, self.state
         if (pattern, pattern.rule, pattern.topology) != (now, now.rule, now.topology):
             kept = [edit for edit in edits if edit[0] <= generation]
             self.done.append(self.state)
-            self.state, self.undone = (generation, (*kept, (generation, pattern)), label), []
+            self.state, self.undone = self.state._replace(edits=(*kept, (generation, pattern))), []
 
     @rule(cell=CELLS)
     def toggle(self, cell):
@@ -117,16 +128,16 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def start_here(self):
-        generation, edits, label = self.state
+        generation, edits, *_ = self.state
         self.driver.do("make-this-the-start")
         if generation > edits[0][0]:
             self.done.append(self.state)
-            self.state, self.undone = (generation, ((generation, self.now),), label), []
+            self.state, self.undone = self.state._replace(edits=((generation, self.now),)), []
 
     @rule(name=st.sampled_from(["", "A", "B"]))
     def describe(self, name):
         self.editor.tab.document.set_metadata(Metadata(name))
-        self.become((*self.state[:2], Metadata(name)))
+        self.become(self.state._replace(metadata=Metadata(name)))
 
     @rule(
         action=st.sampled_from(
@@ -139,7 +150,11 @@ class History(RuleBasedStateMachine):
     @rule(action=st.sampled_from(["step", "step-back", "reset"]))
     def step(self, action):
         self.driver.do(action)
-        self.go({"step": self.state[0] + 1, "step-back": self.state[0] - 1, "reset": 0}[action])
+        self.go(
+            {"step": self.state.generation + 1, "step-back": self.state.generation - 1, "reset": 0}[
+                action
+            ]
+        )
 
     @rule(generation=st.integers(0, 40))
     def go_to(self, generation):
@@ -152,7 +167,7 @@ class History(RuleBasedStateMachine):
         for _ in range(frames):
             self.editor.tick(0.25, 5)
         self.driver.do("run")
-        assert self.editor.tab.engine.generation >= self.state[0] + frames
+        assert self.editor.tab.engine.generation >= self.state.generation + frames
         self.go(self.editor.tab.engine.generation)
 
     @rule()
@@ -176,9 +191,9 @@ class History(RuleBasedStateMachine):
     @invariant()
     def agrees(self):
         engine, now = self.editor.tab.engine, self.now
-        assert (engine.generation, self.driver.cells) == (self.state[0], now)
+        assert (engine.generation, self.driver.cells) == (self.state.generation, now)
         assert (engine.rule, engine.topology) == (now.rule, now.topology)
-        assert self.editor.tab.document.metadata == self.state[2]
+        assert self.editor.tab.document.metadata == self.state.metadata
         assert self.driver.errors == []
 
 
