@@ -10,6 +10,7 @@ calls `tick` once in each frame.
 
 import collections
 import functools
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple, ParamSpec
 
@@ -22,6 +23,7 @@ from glife.editor.dialogs import Dialog, Dialogs
 from glife.editor.document import Document
 from glife.editor.guide import Guide
 from glife.editor.jobs import Jobs
+from glife.editor.memory import SharedBudget
 from glife.editor.messages import Messages, NoticeHandler
 from glife.editor.participants import Participants
 from glife.editor.settings import SettingsFile
@@ -86,8 +88,8 @@ class Editor:
     """The state that all documents share, and the `tabs` that hold them.
 
     `new_engine` makes the engines that simulate documents, and `engine_name` names the kind to use.
-    `size` is the first tab's canvas, in pixels. `memory` is the memory budget in bytes, or None for
-    the default. Any thread may call `wake` to ask the window for a `tick`.
+    `size` is the first tab's canvas, in pixels. `memory` is the budget in bytes that all tabs
+    share, or None for the default. Any thread may call `wake` to ask the window for a `tick`.
     """
 
     def __init__(
@@ -102,6 +104,7 @@ class Editor:
     ) -> None:
         self._new_engine = new_engine
         self._wake = wake
+        self._tab_numbers = itertools.count(1)
         self.memory = memory  # The budget in bytes, or None for the device's usual one.
         self.settings_file = settings_file
         self.settings = settings_file.settings
@@ -117,6 +120,7 @@ class Editor:
         # The current tab, on which actions act.
         self.tab = self._new_tab(Snapshot(), size, engine_name)
         self.tabs = [self.tab]  # From left to right.
+        self._budget = SharedBudget(memory or self.tab.engine.info.budget)
         self._provisional_tabs: dict[Tab, _Provisional] = {}
         self._last_shown_tabs: tuple[Tab, ...] = (self.tab,)
         # The dialogs that hidden tabs' jobs have asked for, and the calls of `call_when_free`.
@@ -214,6 +218,7 @@ class Editor:
         tab.close(discard=True)
         if tab is self.tab:
             self.switch_tab(self.tabs[min(index, len(self.tabs) - 1)])
+        self._update_hidden_tabs()
 
     def move_tab(self, tab: Tab, index: int) -> None:
         """Move a tab to this index in `tabs`."""
@@ -231,7 +236,7 @@ class Editor:
         self.comparison.note_current(tab)
         if self.duel:
             self.duel.jobs = tab.jobs
-        self._hide_tabs_that_left_the_screen()
+        self._update_hidden_tabs()
 
     def call_when_free(
         self, function: Callable[_P, object], *args: _P.args, **kwargs: _P.kwargs
@@ -248,7 +253,7 @@ class Editor:
             self.duel.close()
         participants = Participants(endpoint, self.messages, self._wake) if endpoint else None
         self.duel = DuelScreen(contest, self.tab.jobs, participants)
-        self._hide_tabs_that_left_the_screen()
+        self._update_hidden_tabs()
 
     def leave_duel_or_session(self) -> None:
         """End the duel, or else leave the shared board. The tab keeps its document, paused."""
@@ -265,7 +270,7 @@ class Editor:
         `seconds` is the time since the last tick.
         """
         with self.messages.claim_notices():
-            self._hide_tabs_that_left_the_screen()
+            self._update_hidden_tabs()
             if self.duel:
                 self.duel.tick(seconds, budget)
             else:
@@ -306,6 +311,7 @@ class Editor:
         return Tab(
             empty,
             size,
+            number=next(self._tab_numbers),
             new_engine=self._new_engine,
             engine_name=engine_name,
             memory=self.memory,
@@ -317,12 +323,16 @@ class Editor:
             wake=self._wake,
         )
 
-    def _hide_tabs_that_left_the_screen(self) -> None:
-        """Call `hide` on each tab that was on screen at the last call, and is not now."""
+    def _update_hidden_tabs(self) -> None:
+        """Call `hide` on each tab that was on screen at the last call, and is not now.
+
+        Then divide the memory budget again, if it needs that.
+        """
         for tab in self.hidden_tabs:
             if tab in self._last_shown_tabs:
                 tab.hide()
         self._last_shown_tabs = self.shown_tabs
+        self._budget.update(self.tabs, self.shown_tabs)
 
     def _tick_hidden_tabs(self, budget: float) -> None:
         """Do the work that goes on in hidden tabs, and hold back any dialog that it asks for."""

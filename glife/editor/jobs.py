@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -37,10 +38,18 @@ class Job:
 
 
 class Jobs:
-    """A runner of one job at a time. A job that fails ends, and its error is shown to the user."""
+    """A runner of one job at a time. A job that fails ends, and its error is shown to the user.
 
-    def __init__(self, messages: Messages) -> None:
+    A job works inside the context manager that `explain_errors` returns, which may add to an error.
+    """
+
+    def __init__(
+        self,
+        messages: Messages,
+        explain_errors: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
         self._messages = messages
+        self._explain_errors = explain_errors
         self.current: Job | None = None
         self._on_success: Callable[[], None] | None = None
         self.is_working = False  # Whether a job's own code is executing now.
@@ -88,7 +97,7 @@ class Jobs:
         was_working = self.is_working
         self.is_working = True
         try:
-            with self._messages.report_errors():
+            with self._messages.report_errors(), self._explain_errors():
                 for fraction_done in job.work:
                     job.fraction_done = fraction_done
                     if time.perf_counter() >= deadline:

@@ -39,7 +39,7 @@ class PopulationSurvey:
     `new_engine` makes an engine within the tab's memory budget.
     """
 
-    def __init__(self, new_engine: NewEngine, wake: object = None) -> None:
+    def __init__(self, new_engine: NewEngine) -> None:
         self._new_engine = new_engine
         self.problem = ""  # Why the present plot's gaps cannot be filled, if they cannot.
         self.fraction_done = 0.0  # Of the work in progress.

@@ -10,10 +10,12 @@ The window calls `tick` once in each frame.
 """
 
 import abc
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from glife.api import LoadOptions, load_source
 from glife.core import Cells, Rect, Snapshot, family_of
@@ -36,15 +38,31 @@ from glife.editor.shot_preview import ShotPreview
 from glife.editor.tools import Toolbox, ToolController
 from glife.editor.viewport import Viewport
 from glife.engine import Edit, Engine, EngineName, selection_of
+from glife.engine.protocol import OutOfRangeError
 from glife.engine.speed import SpeedController
 from glife.formats import ReadResult
 from glife.recording.shot import scene_rect
 from glife.render import Size
-from glife.system import Work
+from glife.system import CapacityError, Work
 
 # A function that returns an empty engine of the named kind, suited to a pattern. If the name is
 # None, the function chooses the kind.
 EngineFactory = Callable[[Snapshot, EngineName | None], Engine]
+
+_MIN_ENGINE_BYTES = 2**18  # An engine gets this much even if the other tabs leave nothing.
+
+
+class MemoryShare(NamedTuple):
+    """The part of the editor's memory budget that the other tabs leave to one tab."""
+
+    limit: int  # In bytes.
+    history_bytes: int  # How much of that the tab's first pattern and its edits take.
+    advice: str  # Which tabs to close for more, as a sentence for an error message.
+
+    @property
+    def engine_limit(self) -> int:
+        """The bytes that are left for the tab's engine."""
+        return max(self.limit - self.history_bytes, _MIN_ENGINE_BYTES)
 
 
 class Tab:
@@ -71,6 +89,7 @@ class Tab:
         empty: Snapshot,
         size: Size,
         *,
+        number: int,
         new_engine: EngineFactory,
         engine_name: EngineName | None,
         memory: int | None,
@@ -81,8 +100,10 @@ class Tab:
         tools: Toolbox,
         wake: Callable[[], object],
     ) -> None:
+        self.number = number  # The editor numbers its tabs from 1, as it makes them.
         self._new_engine = new_engine
         self._memory = memory
+        self.memory_share: MemoryShare | None = None  # None while the tab has the whole budget.
         self._tools = tools
         self.settings = settings_file.settings
         self.appearance = appearance
@@ -93,13 +114,13 @@ class Tab:
         self.pace = SpeedController()  # The speed of the run.
         # The most generations that a run may advance in one tick, while another tab must keep up.
         self.max_run_step: int | None = None
-        self.jobs = Jobs(messages)
+        self.jobs = Jobs(messages, self.explain_memory_shortage)
         self.controller = ToolController(tools, self.viewport, self.settings, messages, dialogs)
         self.census = BackgroundCensus(self.jobs, wake)
         self.tour = CensusTour(self.viewport)
         self.recovery = Recovery(settings_file.folder)
         self.identification = BackgroundIdentification(messages, wake)
-        self.population_survey = PopulationSurvey(self.new_engine_for, wake)
+        self.population_survey = PopulationSurvey(self.new_engine_for)
         self.envelope = Envelope(self.new_engine_for)
         self.ghost: Snapshot | None = None  # A pinned generation, drawn over the cells to compare.
         self.shot_preview = ShotPreview(self.viewport)
@@ -133,8 +154,8 @@ class Tab:
 
     @property
     def has_unsaved_work(self) -> bool:
-        """Whether closing the tab would lose edits, keyframes or labels."""
-        return self.document.unsaved or self.document.has_unsaved_shot
+        """Whether closing the tab would lose edits, keyframes, labels or bookmarks."""
+        return self.document.unsaved or self.bookmarks.is_unsaved
 
     @property
     def is_blank(self) -> bool:
@@ -142,7 +163,7 @@ class Tab:
         document = self.document
         has_history = document.undo_name or document.redo_name
         has_content = document.path or self.engine.nonempty_cell_count or not document.shot.is_empty
-        return not (has_history or has_content or self._is_in_use)
+        return not (has_history or has_content or self.bookmarks.all or self._is_in_use)
 
     @property
     def is_preview(self) -> bool:
@@ -151,8 +172,24 @@ class Tab:
         The next pattern from the gallery replaces it.
         """
         document = self.document
-        is_edited = self.has_unsaved_work or document.timeline.branch[-1].parent
+        is_edited = (
+            self.has_unsaved_work or document.timeline.branch[-1].parent or document.redo_name
+        )
         return self._preview_state == self._kept_state and not (is_edited or self._is_in_use)
+
+    @property
+    def free_memory(self) -> int:
+        """The bytes that the other tabs and this document's engine leave for further work."""
+        engine = self.engine
+        limit = self.memory_share.engine_limit if self.memory_share else engine.info.budget
+        # HashLife's cache grows to fill any budget, which would leave nothing.
+        least = limit // 4 if engine.info.saves_instantly else _MIN_ENGINE_BYTES
+        return max(limit - engine.nbytes, least)
+
+    @property
+    def is_engine_in_use(self) -> bool:
+        """Whether some work is part of the way through reading or changing the engine's cells."""
+        return bool(self.jobs.current or self.jobs.is_working or self.document.lock_count)
 
     @property
     def scene_bounds(self) -> Rect | None:
@@ -193,6 +230,9 @@ class Tab:
         self.controller.release()
         self.controller.move_pointer(None)
         self.envelope.release()
+        if self.census.counting:
+            self.census.clear()
+            self.census.count_again()
         self.population_survey.stop()
 
     def mark_as_preview(self) -> None:
@@ -223,10 +263,12 @@ class Tab:
         self.population_survey.tick(
             self.document, budget, busy=busy or self.session.running, shown=self.settings.timeline
         )
-        self.shot_preview.tick(self.document)
         self.tour.update(self.census.result, self.engine.generation, self.engine.topology)
-        self.script_player.update(self.engine.generation, self.document.metadata)
+        self.script_player.update(
+            self.engine.generation, self.document.metadata, track=self.shot_preview.seconds is None
+        )
         self._update_cell_shape()
+        self.shot_preview.tick(self.document)
         if self.viewport.auto_fit:
             self.viewport.refit_if_needed(self.engine.bounds)
         self.viewport.tick(seconds)
@@ -261,19 +303,37 @@ class Tab:
 
         Refuse a pattern that the engine cannot hold. The tab's memory budget replaces the options'.
         """
-        options = replace(options, memory=self._memory)
+        share = self.memory_share
+        memory = max(share.limit, _MIN_ENGINE_BYTES) if share else self._memory
+        options = replace(options, memory=memory)
         return load_source(source, options, self.engine.info.check_capacity)
 
     def new_engine_for(self, pattern: Snapshot) -> Engine:
-        """Return an empty engine of the same kind as the document's. The caller closes it."""
-        return self._new_engine(pattern, selection_of(self.engine))
+        """Return an empty engine of the same kind as the document's. The caller closes it.
+
+        Its budget is `free_memory`.
+        """
+        return self._new_engine_within(self.free_memory, pattern)
+
+    @contextlib.contextmanager
+    def explain_memory_shortage(self) -> Iterator[None]:
+        """Add to a `with` block's error about memory which other tabs could be closed."""
+        try:
+            yield
+        except CapacityError as error:
+            if not self.memory_share or isinstance(error, OutOfRangeError):
+                raise
+            raise CapacityError(f"{error}. {self.memory_share.advice}") from error
 
     def iter_open(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. The old one is untouched until all the cells are loaded.
 
         `path` is the file that Save will write to. With None, Save will ask for a name.
         """
-        engine = self.new_engine_for(pattern)
+        share = self.memory_share
+        if share:
+            share = share._replace(history_bytes=pattern.cells.nbytes)
+        engine = self._new_engine_within(share.engine_limit if share else None, pattern)
         try:
             yield from engine.iter_restore(pattern)
             engine.precompile(
@@ -285,6 +345,7 @@ class Tab:
         if self.session.is_guest:
             self.leave_session()
         self.engine.close()
+        self.memory_share = share
         self.replace_document(engine, pattern, path)
         self.session.on_document_opened()
 
@@ -368,6 +429,14 @@ class Tab:
         # Any job may lock the document, and so hold up everyone at a shared board.
         holds_up_others = bool(jobs.current) and self.session.is_shared
         return jobs.is_writing_file or jobs.is_opening_document or holds_up_others
+
+    def _new_engine_within(self, limit: int | None, pattern: Snapshot) -> Engine:
+        """Return an empty engine that suits `pattern`, with any `limit` in bytes on its budget."""
+        engine = self._new_engine(pattern, selection_of(self.engine))
+        if limit:
+            engine.limit_memory(limit)
+            engine.resume()
+        return engine
 
     def _update_cell_shape(self) -> None:
         """Show hexagons under a hexagonal rule, unless the user has turned them off."""
@@ -561,7 +630,7 @@ class LocalSession(Session):
         if limit:
             generations = min(generations, limit)
         self._running = False  # It stays paused if the engine runs out of memory.
-        with tab.messages.report_errors():
+        with tab.messages.report_errors(), tab.explain_memory_shortage():
             done = timeline.advance(generations, budget)
             tab.pace.record_advance(done)
             self._running = not (done and tab.engine.generation == script.stop_generation)

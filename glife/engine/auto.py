@@ -11,6 +11,7 @@ or a bounded grid.
 import contextlib
 import functools
 import time
+from typing import NamedTuple
 
 from glife.core import Cells, ExpandedCells, Footprint, Rect, Rule, Snapshot, Topology, family_of
 from glife.core.grid import Keys
@@ -27,6 +28,7 @@ from glife.engine.protocol import (
 )
 from glife.engine.registry import (
     AUTO,
+    CPU,
     ENGINES,
     EngineEntry,
     GLContext,
@@ -38,6 +40,7 @@ from glife.system import (
     CapacityError,
     GlifeError,
     InputError,
+    ResourceError,
     Work,
     defer_interrupts,
     log_warning,
@@ -48,12 +51,25 @@ from glife.system import (
 _FIRST_STEP_SECONDS = 0.05
 
 
+class _Suspended(NamedTuple):
+    """All that a suspended engine keeps: its cells, and what can be asked without loading them."""
+
+    snapshot: Snapshot
+    info: EngineInfo
+    population: int
+    nonempty_cell_count: int
+    bounds: Rect | None
+
+
 class AutoEngine(Engine):
     """An engine that delegates to the *active* engine of a pool: the one that holds the cells.
 
     `selection` is the user's choice. With "auto", the cells move to an engine that proves faster,
     or that has the capacity which the active one lacks. With an engine's name the cells stay on
     that engine, except while it does not support the rule or the board.
+
+    While it is *suspended* it keeps only a snapshot, and has no active engine. Any use that needs
+    one resumes it.
     """
 
     def __init__(self, pool: EnginePool, selection: EngineName, pattern: Snapshot) -> None:
@@ -61,13 +77,30 @@ class AutoEngine(Engine):
         self._pool = pool
         self._autotuner = Autotuner(pool)
         self._full_at: dict[EngineName, int] = {}  # When each engine last ran out of capacity.
-        self.active = pool.initial_engine(pattern, selection, None)
+        self._suspended: _Suspended | None = None
+        self._active = pool.initial_engine(pattern, selection, None)
         if self.active.info.memoises:
             self._autotuner.set_active(self.active)
         self._copy_attributes()
 
     @property
+    def active(self) -> Engine:
+        """The engine that holds the cells."""
+        self.resume()
+        return self._active
+
+    @property
+    def is_suspended(self) -> bool:
+        return self._suspended is not None
+
+    @property
+    def memory_limit(self) -> int | None:
+        return self._pool.memory_limit
+
+    @property
     def info(self) -> EngineInfo:
+        if self._suspended:
+            return self._suspended.info
         info = self.active.info
         can_move_to_memoising = self.selection == AUTO and memoising_engine_name(
             self.rule, self.topology
@@ -80,16 +113,20 @@ class AutoEngine(Engine):
         )
 
     @property
+    def nbytes(self) -> int:
+        return self._suspended.snapshot.cells.nbytes if self._suspended else self.active.nbytes
+
+    @property
     def population(self) -> int:
-        return self.active.population
+        return (self._suspended or self.active).population
 
     @property
     def nonempty_cell_count(self) -> int:
-        return self.active.nonempty_cell_count
+        return (self._suspended or self.active).nonempty_cell_count
 
     @property
     def bounds(self) -> Rect | None:
-        return self.active.bounds
+        return (self._suspended or self.active).bounds
 
     def digest(self) -> int:
         return self.active.digest()
@@ -98,9 +135,13 @@ class AutoEngine(Engine):
         return DelegatingDensities(lambda: self.active, lambda engine: engine.densities())
 
     def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
-        return self.active.iter_save(region)
+        if self._suspended and region is None:
+            return self._suspended.snapshot
+        return (yield from self.active.iter_save(region))
 
     def snapshot_fits(self, max_bytes: int) -> bool:
+        if self._suspended:
+            return self.nbytes <= max_bytes
         return self.active.snapshot_fits(max_bytes)
 
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
@@ -108,6 +149,39 @@ class AutoEngine(Engine):
 
     def precompile(self, generations: int, *, wait: bool = True) -> None:
         self.active.precompile(generations, wait=wait)
+
+    def suspend(self, now: Snapshot) -> None:
+        """Close the engines, to free their memory, and keep only `now`: the present state.
+
+        Its cells must share no memory with an engine, or that will not be freed.
+        """
+        self._autotuner.cancel_trial()
+        snapshot = Snapshot(now.cells, self.rule, self.topology, self.generation)
+        self._suspended = _Suspended(
+            snapshot, self.info, self.population, self.nonempty_cell_count, self.bounds
+        )
+        self._pool.close()
+
+    def limit_memory(self, limit: int | None) -> None:
+        """Lower the budget to `limit` bytes, or with None restore it. This suspends the engine."""
+        if not self._suspended:
+            self.suspend(self.save())
+        self._pool.memory_limit = limit
+
+    def resume(self) -> None:
+        """Load a suspended engine's cells into a new engine of the kind that held them.
+
+        The cells must stay usable, so a `memory_limit` that is too low for them is raised, and the
+        CPU engine takes them if a GPU no longer can.
+        """
+        suspended = self._suspended
+        if not suspended:
+            return
+        try:
+            self._active = self._load(suspended.snapshot, suspended.info.name)
+        except ResourceError:
+            self._active = self._load(suspended.snapshot, CPU)
+        self._suspended = None
 
     def iter_select(self, name: EngineName) -> Work[None]:
         """Move the cells to the named engine and pin them there, or with "auto" unpin them."""
@@ -179,11 +253,28 @@ class AutoEngine(Engine):
         return self.generation - start
 
     def close(self) -> None:
+        self._suspended = None
         self._pool.close()
 
     @property
     def _active_name(self) -> EngineName:
         return self.active.info.name
+
+    def _load(self, snapshot: Snapshot, name: EngineName) -> Engine:
+        """Return a new engine that holds `snapshot`, doubling `memory_limit` until that fits."""
+        pool = self._pool
+        while True:
+            try:
+                pool.reopen_device()
+                engine = pool.get(name)
+                engine.restore(snapshot)
+            except CapacityError:
+                pool.close()
+                if pool.memory_limit is None or pool.memory_limit >= pool.full_budget(name):
+                    raise
+                pool.memory_limit *= 2
+            else:
+                return engine
 
     def _alternatives(self) -> list[EngineEntry]:
         """Return the entries of the engines that the cells are free to move to."""
@@ -299,7 +390,7 @@ class AutoEngine(Engine):
         """Make `engine`, which already has the cells, the active one, and empty the previous."""
         with defer_interrupts():
             previous = self.active
-            self.active = engine
+            self._active = engine
             self._autotuner.set_active(engine)
             self._copy_attributes()
             previous.restore(Snapshot())

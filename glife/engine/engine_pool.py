@@ -43,7 +43,11 @@ class EnginePool:
         self.threads = threads
         self._context = context
         self._memory = memory
+        # A further limit on the budget of each engine that is made from now on, in bytes.
+        self.memory_limit: int | None = None
         self._engines: dict[EngineName, Engine] = {}
+        # The budget of each kind of engine that has been made with no `memory_limit`.
+        self._full_budgets: dict[EngineName, int] = {}
         self._unavailable: dict[EngineName, NoGLError] = {}
 
     @property
@@ -60,12 +64,28 @@ class EnginePool:
         if name in self._unavailable:
             raise self._unavailable[name]
         if name not in self._engines:
+            memory = self._memory_for(name)
             try:
-                self._engines[name] = ENGINES[name].make(self._context, self._memory, self.threads)
+                self._engines[name] = ENGINES[name].make(self._context, memory, self.threads)
             except NoGLError as error:
                 self._unavailable[name] = error
                 raise
+            if self.memory_limit is None:
+                self._full_budgets[name] = self._engines[name].info.budget
         return self._engines[name]
+
+    def full_budget(self, name: EngineName) -> int:
+        """Return the budget in bytes that the engine of this name gets with no `memory_limit`."""
+        return self._memory or self._full_budgets.get(name, DEFAULT_MEMORY)
+
+    def reopen_device(self) -> None:
+        """Make the first kind of engine again after `close`, if the pool has had one.
+
+        It uses the window's device, so `check_capacity` must not make it on another thread.
+        """
+        name = next(iter(ENGINES))
+        if name in self._full_budgets:
+            self.get(name)
 
     def alternatives(self, name: EngineName, rule: Rule, topology: Topology) -> list[EngineEntry]:
         """Return the entries other than `name` that "auto" could use for this rule and board."""
@@ -101,7 +121,7 @@ class EnginePool:
         checks = [
             self._engines[entry.name].info.check_capacity
             if entry.name in self._engines
-            else entry.capacity(self._context, self._memory)
+            else entry.capacity(self._context, self._memory_for(entry.name))
             for entry in _possible_entries(selection)
         ]
         _require_any_check_passes(checks, footprint)
@@ -115,6 +135,12 @@ class EnginePool:
         while self._engines:
             _, engine = self._engines.popitem()
             engine.close()
+
+    def _memory_for(self, name: EngineName) -> int | None:
+        """Return the budget in bytes for a new engine of this name, or None for its default."""
+        if self.memory_limit is None:
+            return self._memory
+        return min(self.memory_limit, self.full_budget(name))
 
     def _reference_engine(self) -> Engine:
         """Return the reference engine in place of the GPU's, with a notice the first time."""

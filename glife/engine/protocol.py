@@ -128,6 +128,33 @@ class Engine(Drawable):
     def close(self) -> None:
         """Free the engine's memory."""
 
+    @property
+    def nbytes(self) -> int:
+        """Roughly how much of the budget is in use now."""
+        return self.save().cells.nbytes
+
+    @property
+    def is_suspended(self) -> bool:
+        """Whether `suspend` has left the cells only in a snapshot."""
+        return False
+
+    @property
+    def memory_limit(self) -> int | None:
+        """The bytes to which `limit_memory` has lowered the budget, if it has."""
+        return None
+
+    def suspend(self, now: Snapshot) -> None:
+        """Free all but `now`, the present state, if the engine can. Any use resumes it."""
+        return
+
+    def limit_memory(self, limit: int | None) -> None:
+        """Lower the budget to `limit` bytes if the engine can, or with None restore it."""
+        return
+
+    def resume(self) -> None:
+        """Load the cells again, if the engine is suspended."""
+        return
+
     def snapshot_fits(self, max_bytes: int) -> bool:
         """Return whether a snapshot would fit in `max_bytes`."""
         return self.save().cells.nbytes <= max_bytes

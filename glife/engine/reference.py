@@ -60,6 +60,10 @@ class ReferenceEngine(Engine):
     def info(self) -> EngineInfo:
         return EngineInfo("numpy", "numpy", self._memory or DEFAULT_MEMORY, self._check_capacity)
 
+    @property
+    def nbytes(self) -> int:
+        return self._array.nbytes
+
     def iter_save(self, region: Rect | None = None) -> Work[Snapshot]:
         yield from ()
         return Snapshot(self.read(region), self.rule, self.topology, self.generation)

@@ -16,15 +16,20 @@ from glife.system import user_path
 class EditorDriver:
     """A driver for an editor with no window, which also stands in for the system's clipboard."""
 
-    def __init__(self, home, device=None, new_engine=None, engine=None):
+    def __init__(self, home, device=None, new_engine=None, engine=None, memory=None):
         """Use the numpy engine, unless a device is given."""
         self.text = ""
         self.editor = Editor(
             new_engine
-            or (lambda pattern, name: engine_for(pattern, device, name, switchable=bool(device))),
+            or (
+                lambda pattern, name: engine_for(
+                    pattern, device, name, memory, switchable=bool(device)
+                )
+            ),
             self,
             SettingsFile(home),
             (800, 600),
+            memory,
             engine_name=engine or (None if device else "numpy"),
         )
         self.capture = Capture(self.editor, lambda size, theme: np.zeros(size[::-1], np.uint8))

@@ -4,25 +4,49 @@ A *tab* holds one open document. A *job* is a long operation that is done a litt
 *duel* is a two-player game of Life, and a *shared board* is a document that several people edit.
 """
 
-from collections.abc import Callable
+import functools
 
 from glife.editor.commands.saving import confirm_unsaved_work
 from glife.editor.commands.sharing import confirm_leaving
+from glife.editor.dialogs import Callback, do_nothing
 from glife.editor.editor import Editor
 from glife.editor.tab import Tab
 
 
-def request_close_tab(editor: Editor, tab: Tab) -> None:
+def request_close_tab(editor: Editor, tab: Tab, after_closing: Callback = do_nothing) -> None:
     """Close a tab, after waiting for any file being written and asking about what would be lost."""
+    previous = editor.tab
+
+    def close() -> None:
+        if editor.tab is tab:
+            editor.switch_tab(previous)  # The question may have shown a tab that was hidden.
+        editor.close_tab(tab)
+        after_closing()
+
     if tab not in editor.tabs:
         return
     if tab.jobs.is_writing_file:
-        tab.jobs.call_on_success(lambda: editor.call_when_free(request_close_tab, editor, tab))
+        tab.jobs.call_on_success(
+            lambda: editor.call_when_free(request_close_tab, editor, tab, after_closing)
+        )
         editor.messages.show("the tab will close once the file is written")
     elif _has_something_to_lose(tab):
-        _confirm_closing(editor, tab, lambda: editor.close_tab(tab))
+        _confirm_closing(editor, tab, close)
     else:
-        editor.close_tab(tab)
+        close()
+
+
+def request_close_others(editor: Editor, kept: Tab) -> None:
+    """Close every tab but one, as `request_close_tab` does, until the user cancels."""
+    editor.switch_tab(kept)
+
+    def close_each(others: list[Tab]) -> None:
+        others = [tab for tab in others if tab in editor.tabs]
+        if others:
+            close_rest = functools.partial(editor.call_when_free, close_each, others)
+            request_close_tab(editor, others[0], close_rest)
+
+    close_each([tab for tab in editor.tabs if tab is not kept])
 
 
 def request_quit(editor: Editor) -> None:
@@ -58,7 +82,7 @@ def request_quit(editor: Editor) -> None:
         ask_next()
 
 
-def _confirm_closing(editor: Editor, tab: Tab, proceed: Callable[[], None]) -> None:
+def _confirm_closing(editor: Editor, tab: Tab, proceed: Callback) -> None:
     """Show a tab, ask about its guests and its unsaved work, and then call `proceed`."""
 
     def on_confirmed() -> None:
@@ -83,4 +107,4 @@ def _version_of_work(tab: Tab) -> object:
     document = tab.document
     # Other people's edits would bring the question back for as long as they went on drawing.
     last_edit = None if tab.session.is_shared else document.timeline.position.tip
-    return document, last_edit, document.shot, document.metadata
+    return document, last_edit, document.shot, document.metadata, tab.bookmarks.all

@@ -18,7 +18,6 @@ from glife.core.rule import MissingRuleError
 from glife.core.rules.rule_file import RULE_EXTENSIONS
 from glife.core.rules.rule_search import rule_names_in
 from glife.editor.commands import added_rules, pasting, scripts
-from glife.editor.commands.closing import request_quit as request_quit
 from glife.editor.commands.destination import (
     choose_tab_to_replace,
     find_tab_with_file,
@@ -161,7 +160,7 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     chosen: list[Orphan] = []
 
     def finish() -> None:
-        for orphan in chosen:
+        for orphan in reversed(chosen):  # The newest work ends up in the current tab.
             editor.call_when_free(_start_recovery, editor, orphan)
         if interrupted_dialog and chosen:
             editor.call_when_free(editor.dialogs.ask, interrupted_dialog)

@@ -79,6 +79,13 @@ class CpuEngine(Engine):
         return EngineInfo("cpu", "CPU tiles", self._budget, self._check_capacity)
 
     @property
+    def nbytes(self) -> int:
+        store = self._store
+        if isinstance(store, BitmapStore):
+            return store.read().nbytes
+        return store.tile_count * tile_bytes(store.plane_count)
+
+    @property
     def population(self) -> int:
         totals = self._store.totals()
         return totals.odd_state_population if has_history(self.rule) else totals.nonempty_cell_count

@@ -109,6 +109,10 @@ class GpuEngine(Engine):
         return EngineInfo("gpu", self.device.name, self._budget, self._check_capacity)
 
     @property
+    def nbytes(self) -> int:
+        return self._store.table.used_slots * self._store.capacity.tile_bytes
+
+    @property
     def population(self) -> int:
         totals = self._store.totals()
         return totals.odd_state_population if has_history(self.rule) else totals.population

@@ -69,11 +69,11 @@ class TileCapacity:
         self.device_name = device.name
         self._kernel_limit = kernel_limit
         self._scratch_bytes = scratch_bytes
-        self._tile_bytes = max(TILE_BYTES, planes * _TILE_PLANE_BYTES)
+        self.tile_bytes = max(TILE_BYTES, planes * _TILE_PLANE_BYTES)
         with device:
             # In tiles, whatever the budget.
             self._device_limit = min(max_pool_slots(device, planes), kernel_limit or sys.maxsize)
-        self.max_tiles = min((self.budget - scratch_bytes) // self._tile_bytes, self._device_limit)
+        self.max_tiles = min((self.budget - scratch_bytes) // self.tile_bytes, self._device_limit)
 
     def with_planes(self, device: Device, planes: int) -> "TileCapacity":
         """Return the capacity that the same budget gives to tiles of this many planes."""
@@ -81,8 +81,8 @@ class TileCapacity:
 
     def check(self, tiles: int, what: str) -> None:
         """Raise CapacityError if this many tiles do not fit. The message begins "`what` needs"."""
-        needed_bytes = tiles * self._tile_bytes
-        device_limit_bytes = self._device_limit * self._tile_bytes
+        needed_bytes = tiles * self.tile_bytes
+        device_limit_bytes = self._device_limit * self.tile_bytes
         if device_limit_bytes < needed_bytes and device_limit_bytes <= self.budget:
             raise CapacityError(
                 f"{what} needs {format_bytes(needed_bytes)}, but the largest textures that "
