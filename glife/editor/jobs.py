@@ -4,6 +4,7 @@ A `Work` is a generator that does a task in short pieces and returns the result.
 yields the fraction that is done, or None if that is unknown.
 """
 
+import atexit
 import contextvars
 import threading
 import time
@@ -11,10 +12,11 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from glife.editor.messages import Messages
 from glife.system import Work
+from glife.system.interrupts import exit_if_command_has_ended
 from glife.system.tasks import OnProgress, Progress, run_in_thread
 
 _T = TypeVar("_T")
@@ -116,15 +118,22 @@ class _CancelledError(Exception):
 class BackgroundTask(Generic[_T]):
     """A function that runs on a thread, and is stopped at its next progress report if cancelled.
 
-    That function is `task`. Its one argument is a callback, to which it reports its progress.
+    That function is `task`. Its one argument is a callback, to which it reports its progress. A
+    task that `only_computes` leaves nothing behind, so the `glife` command does not wait for it at
+    exit. Its next progress report may be many seconds away, while numba compiles.
     """
 
-    def __init__(self, task: Callable[[OnProgress], _T]) -> None:
+    def __init__(self, task: Callable[[OnProgress], _T], *, only_computes: bool = False) -> None:
         # How much is done, from 0 to 1, if the task can tell.
         self.fraction_done: float | None = None
         self._cancelled = threading.Event()
         context = contextvars.copy_context()  # It says which editor gets the task's notices.
-        self.future = run_in_thread(lambda: context.run(task, self._on_progress), "job")
+        self.future = run_in_thread(
+            lambda: context.run(task, self._on_progress), "job", daemon=only_computes
+        )
+        if only_computes:
+            _computations.add(self)
+            self.future.add_done_callback(lambda _: _computations.discard(self))
 
     def cancel(self) -> None:
         """Ask the task to stop, without waiting for it."""
@@ -135,6 +144,21 @@ class BackgroundTask(Generic[_T]):
         if self._cancelled.is_set():
             raise _CancelledError
         self.fraction_done = progress.fraction
+
+
+_computations: set[BackgroundTask[Any]] = set()  # The unfinished tasks that only compute.
+
+
+@atexit.register
+def _stop_computations() -> None:
+    """End the `glife` command at once if any is unfinished. In another program, wait for them.
+
+    Python must not shut down under a thread that is in numba or OpenGL.
+    """
+    for task in _computations.copy():
+        exit_if_command_has_ended()
+        task.cancel()
+        wait([task.future])
 
 
 def iter_in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:

@@ -31,6 +31,7 @@ from glife.system import CapacityError, NoGLError, log_warning
 # The largest pattern or board, in cells, that starts on the slow numpy *reference* engine when
 # there is no OpenGL.
 _MAX_REFERENCE_CELLS = 2**22
+_DEVICE_ENGINE = next(iter(ENGINES))  # The name of the engine that uses OpenGL.
 
 
 class EnginePool:
@@ -48,6 +49,9 @@ class EnginePool:
         self._engines: dict[EngineName, Engine] = {}
         # The budget of each kind of engine that has been made with no `memory_limit`.
         self._full_budgets: dict[EngineName, int] = {}
+        # The latest capacity check of the engine that uses OpenGL. It outlives `close`, since
+        # another thread may want it, and may not make that engine.
+        self._device_check: CapacityCheck | None = None
         self._unavailable: dict[EngineName, NoGLError] = {}
 
     @property
@@ -70,6 +74,8 @@ class EnginePool:
             except NoGLError as error:
                 self._unavailable[name] = error
                 raise
+            if name == _DEVICE_ENGINE:
+                self._device_check = self._engines[name].info.check_capacity
             if self.memory_limit is None:
                 self._full_budgets[name] = self._engines[name].info.budget
         return self._engines[name]
@@ -79,13 +85,9 @@ class EnginePool:
         return self._memory or self._full_budgets.get(name, DEFAULT_MEMORY)
 
     def reopen_device(self) -> None:
-        """Make the first kind of engine again after `close`, if the pool has had one.
-
-        It uses the window's device, so `check_capacity` must not make it on another thread.
-        """
-        name = next(iter(ENGINES))
-        if name in self._full_budgets:
-            self.get(name)
+        """Make the engine that uses OpenGL again after `close`, if the pool has had one."""
+        if self._device_check:
+            self.get(_DEVICE_ENGINE)
 
     def alternatives(self, name: EngineName, rule: Rule, topology: Topology) -> list[EngineEntry]:
         """Return the entries other than `name` that "auto" could use for this rule and board."""
@@ -118,12 +120,7 @@ class EnginePool:
 
     def check_capacity(self, selection: EngineName, footprint: Footprint) -> None:
         """Raise CapacityError if no engine that the selection allows could hold the footprint."""
-        checks = [
-            self._engines[entry.name].info.check_capacity
-            if entry.name in self._engines
-            else entry.capacity(self._context, self._memory_for(entry.name))
-            for entry in _possible_entries(selection)
-        ]
+        checks = [self._capacity_check_of(entry) for entry in _possible_entries(selection)]
         _require_any_check_passes(checks, footprint)
 
     def discard(self, name: EngineName) -> None:
@@ -135,6 +132,15 @@ class EnginePool:
         while self._engines:
             _, engine = self._engines.popitem()
             engine.close()
+
+    def _capacity_check_of(self, entry: EngineEntry) -> CapacityCheck:
+        """Return the capacity check of one kind of engine, whether or not it is open."""
+        if entry.name == _DEVICE_ENGINE and self._device_check:
+            return self._device_check
+        engine = self._engines.get(entry.name)
+        if engine:
+            return engine.info.check_capacity
+        return entry.capacity(self._context, self._memory_for(entry.name))
 
     def _memory_for(self, name: EngineName) -> int | None:
         """Return the budget in bytes for a new engine of this name, or None for its default."""

@@ -13,6 +13,7 @@ from glife import Pattern, formats
 from glife.editor.commands import opening, rules
 from glife.editor.dialogs import SaveFile
 from glife.editor.settings import Settings, SettingsFile
+from glife.formats.work_lines import without_work
 from glife.sources import LoadOptions
 from glife.system import log_warning
 from tests.editor.driver import EditorDriver
@@ -28,7 +29,7 @@ def test_an_rle_is_saved_in_place_with_its_comments(driver, tmp_path):
     driver.click(9, 9)
     driver.do("save")
     saved = glife.load(path)
-    assert (saved, saved.name, saved.comments) == (GLIDER | DOT, "Mine", ("Keep me",))
+    assert (saved, saved.name, without_work(saved.comments)) == (GLIDER | DOT, "Mine", ("Keep me",))
     assert not driver.editor.tab.document.unsaved
     assert driver.editor.settings.recent == [str(path)]
 
@@ -238,7 +239,9 @@ def test_recovered_work_keeps_its_name_author_comments_rule_and_start(tmp_path):
         recovered(second)
         second.do("save")
         second.choose(tmp_path / "mine.rle")
-    assert (tmp_path / "mine.rle").read_text() == replace(mine | DOT, **about).to_text()
+    saved = glife.load(tmp_path / "mine.rle")
+    saved = replace(saved, comments=without_work(saved.comments))
+    assert saved.to_text() == replace(mine | DOT, **about).to_text()
 
 
 def test_a_save_that_fails_cancels_the_quit(driver, tmp_path, monkeypatch):
