@@ -21,9 +21,9 @@ class BookmarkForm(Form[NameBookmark]):
 
     def draw(self) -> None:
         self._name = self.text_field("Name", self._name)
-        self.draw_label("Generation")
+        self.draw_label("")
         _, self._holds_generation = imgui.checkbox(
-            f"Go to {format_count(self._generation)} as well###holds-generation",
+            f"Also go to generation {format_count(self._generation)}",
             self._holds_generation,
         )
         widgets.paragraph(self.ui, "The bookmark will be under View > Bookmarks.")
