@@ -55,6 +55,7 @@ _FIELDS_WITH_WIDER_LIMITS = "generation", "generations", "since", "speed"
 ViewCoordinate = Annotated[float, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
 ViewZoom = Annotated[float, Meta(ge=MIN_ZOOM, le=MAX_ZOOM)]
 View = tuple[ViewCoordinate, ViewCoordinate, ViewZoom]
+_CellCoordinate = Annotated[int, Meta(ge=-2 * MAX_COORDINATE, le=2 * MAX_COORDINATE)]
 
 
 class Bookmark(NamedTuple):
@@ -83,7 +84,7 @@ class SavedWork:
 class _CellsRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """The record that says which cells the work was saved with, and how they were viewed."""
 
-    corner: tuple[int, int]  # The top-left cell of their bounding box.
+    corner: tuple[_CellCoordinate, _CellCoordinate]  # The top-left cell of their bounding box.
     crc: int  # Their `_checksum`.
     generation: int = 0
     view: View | None = None
@@ -360,7 +361,7 @@ def _usable_font(name: str | None, folder: Path | None, warn: WarningSink) -> st
     """
     if not name:
         return None
-    from glife.recording.overlay import load_font  # Pillow is slow to import.
+    from glife.recording.text_blocks import load_font  # Pillow is slow to import.
 
     if name.lower().endswith(_FONT_EXTENSIONS):
         font = resolve_name(name, folder) if folder else name

@@ -156,7 +156,7 @@ def _resolve_theme(name: str, folder: Path) -> str:
 
 def _resolve_font(name: str, folder: Path) -> str:
     """Check that a script's font loads, and return its path or its name."""
-    from glife.recording.overlay import load_font  # Pillow is slow to import.
+    from glife.recording.text_blocks import load_font  # Pillow is slow to import.
 
     name = resolve_name(name, folder)
     load_font(12, name)

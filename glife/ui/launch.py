@@ -198,8 +198,9 @@ def open_editor(
         with editor.messages.report_errors():
             apply_script(editor.tab, *script)
     # The user's options outrank those of a script, and of a shot in the pattern's file.
-    if theme_name is not None:
+    if theme_name is not None and theme_name != editor.appearance.theme.name:
         editor.appearance.choose_theme(theme_name)
+        editor.messages.show(f"switched back to the theme {theme_name}, which you asked for")
     if exposure is not None:
         editor.appearance.set_exposure(fixed_exposure)
     if hexagons is not None:

@@ -314,6 +314,7 @@ def test_work_stays_put_on_cells_that_have_run_and_warns_of_cells_that_have_turn
         ('glife/1 bookmark {"name":"a","view":[0,0,0]}', "damaged"),
         ('glife/1 film {"frame":[0,0]}', "frame"),
         ('glife/1 cells {"corner":[0,0]}', "crc"),
+        ('glife/1 cells {"corner":[9000000000000000,0],"crc":3310058777}', "corner"),
         ("glife/1 label " + "[" * 1900, "not JSON"),
     ],
     ids=lambda text: text[:50],

@@ -9,7 +9,7 @@ from glife.recording.saved_work import Bookmark
 from glife.ui.context import UiContext
 from glife.ui.text import format_count, sanitise, widget_label
 
-_MAX_NAME_LENGTH = 40  # In characters. More of a name would push the menu off a small window.
+_MAX_NAME_LENGTH = 26  # In characters. With more, the menus would overlap in a small window.
 
 
 def draw_bookmarks(ui: UiContext) -> None:
