@@ -213,7 +213,9 @@ class BackgroundCensus:
         except (GlifeError, MemoryError) as error:
             self._record_failure(census_input, error)
             return
-        task = BackgroundTask(lambda on_progress: take_census(universe, on_progress, region))
+        task = BackgroundTask(
+            lambda on_progress: take_census(universe, on_progress, region), only_computes=True
+        )
         task.future.add_done_callback(lambda _: self._wake())
         self._in_progress = _CountInProgress(census_input, task, start_time)
 

@@ -19,6 +19,7 @@ from pathlib import Path
 from glife.formats import READ_EXTENSIONS
 from glife.formats.archives import GZIP_MAGIC
 from glife.formats.text import decode_utf8, to_text
+from glife.formats.work_lines import is_work_line
 from glife.system import InputError, WarningSink, data_folder, log_warning, quote, user_path
 
 _HEADER_BYTES = 4096  # How much of each file is read for its comments.
@@ -135,7 +136,7 @@ def _parse_comments(lines: list[str]) -> tuple[dict[str, str], list[str]]:
             fields.setdefault(_LABELS_BY_TAG[tag], text)
         elif labelled:
             fields.setdefault(labelled[1].lower(), labelled[2])
-        elif text and not _LINK_OR_VIEWER_SCRIPT.match(text):
+        elif text and not (_LINK_OR_VIEWER_SCRIPT.match(text) or is_work_line(text)):
             prose.append(text)
     return fields, prose
 
