@@ -331,3 +331,16 @@ def test_a_film_has_the_envelope_while_that_is_shown(driver, tmp_path):
     script = driver.storyboard.film.script
     glife.record(GLIDER, tmp_path / "history.gif", script=script, rule="LifeHistory")
     assert np.array_equal(frames, frames_of(tmp_path / "history.gif"))
+
+
+def test_a_lifeviewer_scripts_tracking_does_not_move_a_preview(driver):
+    driver.open(glife.Pattern.parse("#C [[ TRACK 0.25 0.25 ]]\nx = 3, y = 3\nbo$2bo$3o!"))
+    driver.do("add-keyframe")
+    driver.go_to(60)
+    driver.editor.tick(0, 0.01)
+    driver.do("add-keyframe")
+    scrub(driver, 0)
+    driver.editor.tick(0, 0.01)
+    tab = driver.editor.tab
+    assert tab.shot_preview.seconds == 0
+    assert tab.viewport.camera.x == pytest.approx(driver.storyboard.keyframes[0].centre[0], abs=0.1)
