@@ -75,10 +75,10 @@ def test_a_preview_shows_the_films_text_scaled(open_editor, scratch, font):
     (scratch / "a.toml").write_text(script_to_toml(script))
     glife.record(FAR_BLOCK, "f%d.png", script="a.toml")
     film = Image.fromarray(frames_of("f0.png")[0, ..., 1]).resize(frame[2:], Image.LANCZOS)
-    assert (
-        np.corrcoef(blurred(preview).ravel(), blurred(np.array(film)[2:-2, 2:-2]).ravel())[0, 1]
-        > 0.9
-    )
+    shown = blurred(preview).ravel()
+    filmed = blurred(np.array(film)[2:-2, 2:-2]).ravel()
+    assert np.corrcoef(shown, filmed)[0, 1] > 0.9
+    assert shown.std() == pytest.approx(filmed.std(), rel=0.1)  # A bold font has more ink.
 
 
 def blurred(picture):
