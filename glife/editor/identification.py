@@ -136,7 +136,7 @@ class BackgroundIdentification:
             elif self._last_future is future:
                 self._last_future = None
 
-        pending.task = BackgroundTask(describe)
+        pending.task = BackgroundTask(describe, only_computes=True)
         self._last_future = pending.task.future
         pending.task.future.add_done_callback(wake_unless_cancelled)
 
