@@ -100,8 +100,8 @@ def test_compare_is_a_toggle_that_asks_only_if_there_is_a_choice(pair):
     third = editor.open_tab()
     pair.do("compare")
     choice = pair.driver.dialog
-    assert choice.items == ("1. left.rle", "2. right.rle")
-    editor.dialogs.answer(lambda: choice.on_chosen("1. left.rle"))
+    assert choice.items == ("left.rle", "right.rle")
+    editor.dialogs.answer(lambda: choice.on_chosen("left.rle"))
     assert editor.comparison.pair == (pair.left, third)
 
 
@@ -193,7 +193,8 @@ def test_an_error_in_either_tab_pauses_both(pair, monkeypatch, side):
     pair.right.pace.set_speed(256)
     pair.do("run")
     assert pair.generations == (5, 5)
-    assert pair.driver.errors == ["Too large"]
+    [error] = pair.driver.errors
+    assert error.startswith("Too large")
 
 
 def test_tabs_that_cannot_meet_are_no_longer_compared(pair, monkeypatch):

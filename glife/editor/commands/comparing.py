@@ -4,6 +4,7 @@ from glife.editor.commands.action import Action
 from glife.editor.dialogs import Choice
 from glife.editor.editor import Editor
 from glife.editor.tab import Tab
+from glife.editor.tab_names import name_tabs
 
 
 def is_comparing(editor: Editor) -> bool:
@@ -14,12 +15,8 @@ def is_comparing(editor: Editor) -> bool:
 def toggle_comparison(editor: Editor) -> None:
     """End the comparison on screen, or else start one, asking which tab if there is a choice."""
     current = editor.tab
-    # The numbers tell apart tabs that have the same title.
-    others = {
-        f"{number}. {tab.title}": tab
-        for number, tab in enumerate(editor.tabs, 1)
-        if tab is not current
-    }
+    names = name_tabs(editor.tabs)
+    others = {str(names[tab]): tab for tab in editor.tabs if tab is not current}
 
     def compare_with(other: Tab) -> None:
         left, right = sorted((current, other), key=editor.tabs.index)
@@ -32,7 +29,7 @@ def toggle_comparison(editor: Editor) -> None:
     elif len(others) == 1:
         compare_with(*others.values())
     else:
-        text = f"Choose the tab to show beside {current.document.title}."
+        text = f"Choose the tab to show beside {names[current]}."
         editor.dialogs.ask(
             Choice(
                 "Compare", text, tuple(others), "Compare", lambda name: compare_with(others[name])

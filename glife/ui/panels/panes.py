@@ -6,6 +6,7 @@ from imgui_bundle import imgui
 
 from glife.core import Rect, rule_string
 from glife.editor.tab import Tab
+from glife.editor.tab_names import name_tabs
 from glife.ui import widgets
 from glife.ui.context import Pane, ThrottledValue, UiContext
 from glife.ui.style import FONT_SIZE, ITEM_GAP
@@ -70,17 +71,18 @@ class PaneHeadings:
         close_side = line_height + padding_y if has_close_button else 0
         first_line = first_line._replace(width=first_line.width - close_side)
         rule = rule_string(tab.engine.rule, tab.engine.topology)
+        title = str(name_tabs(ui.editor.tabs)[tab])
         with widgets.panel(ui, name, rect, padding=(0, 0)):
             if imgui.invisible_button(name, (max(rect.width - close_side - padding_y, 1), height)):
                 ui.scheduler.defer(lambda: ui.editor.switch_tab(tab))
-            widgets.tooltip(ui, f"{tab.title}\n{rule}")
+            widgets.tooltip(ui, f"{title}\n{rule}")
             if has_close_button:
                 imgui.same_line(0, 0)
                 widgets.move_cursor_down(padding_y // 2)
                 if widgets.icon_button(ui, "stop", "close", "Stop Comparing", side=close_side):
                     ui.defer_action("compare")
             imgui.push_font(None, _font_size(ui))
-            self._draw_title_and_rule(tab, rule, first_line)
+            self._draw_title_and_rule(tab, title, rule, first_line)
             self._draw_readings(tab, remark, second_line)
             imgui.pop_font()
         mark_colour = ui.colours.accent if tab is ui.editor.tab else ui.colours.border
@@ -88,7 +90,7 @@ class PaneHeadings:
             (rect.x, rect.bottom - ui.px(_MARK_HEIGHT)), (rect.right, rect.bottom), mark_colour
         )
 
-    def _draw_title_and_rule(self, tab: Tab, rule: str, line: Rect) -> None:
+    def _draw_title_and_rule(self, tab: Tab, title: str, rule: str, line: Rect) -> None:
         """Draw a tab's title and then its rule along the top of `line`, shortened to fit."""
         ui = self._ui
         draw_list = imgui.get_window_draw_list()
@@ -96,7 +98,7 @@ class PaneHeadings:
         rule = sanitise(rule, _MAX_TEXT_LENGTH)
         rule_width = min(imgui.calc_text_size(rule).x, _MAX_RULE_FRACTION * line.width)
         with widgets.bold_font(ui, _font_size(ui)):
-            title = sanitise(tab.title, _MAX_TEXT_LENGTH).replace("\n", " ")
+            title = sanitise(title, _MAX_TEXT_LENGTH).replace("\n", " ")
             title = widgets.truncate_to_width(title, line.width - rule_width - gap)
             colour = ui.colours.accent if tab is ui.editor.tab else ui.colours.text
             draw_list.add_text(line[:2], colour, title)
