@@ -49,7 +49,8 @@ def test_identify_leaves_its_subject_in_view(open_editor, scale):
 
 def test_a_small_window_closes_an_older_panel_to_fit_a_new_one(open_editor, scale):
     def open_panels():
-        return [name for name in ui.widgets if name.startswith("close ")]
+        buttons = [name for name in ui.widgets if name.startswith("close ")]
+        return [name for name in buttons if not name.startswith("close tab")]
 
     ui = open_editor("honey-farm", size=(640, 480), scale=scale)
     ui.keys("G")
