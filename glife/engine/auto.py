@@ -86,7 +86,8 @@ class AutoEngine(Engine):
     @property
     def active(self) -> Engine:
         """The engine that holds the cells."""
-        self.resume()
+        if self._suspended:
+            self.resume()
         return self._active
 
     @property
@@ -397,9 +398,10 @@ class AutoEngine(Engine):
 
     def _copy_attributes(self) -> None:
         """Copy `rule`, `topology` and `generation` from the active engine."""
-        self.rule = self.active.rule
-        self.topology = self.active.topology
-        self.generation = self.active.generation
+        active = self.active
+        self.rule = active.rule
+        self.topology = active.topology
+        self.generation = active.generation
 
     def _warn_if_unsupported(self) -> None:
         """Log a warning if the user's choice of engine cannot run the present rule and board."""

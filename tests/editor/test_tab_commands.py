@@ -318,6 +318,22 @@ def test_quitting_asks_again_about_a_tab_edited_during_a_save(driver, tmp_path, 
     assert (driver.editor.closing, driver.cells.population) == (False, 3)
 
 
+def test_a_saved_tab_that_is_edited_while_it_waits_to_close_is_asked_about(driver, tmp_path):
+    editor = driver.editor
+    release = threading.Event()
+    driver.click(0, 0)
+    first = editor.tab
+    opening.open_from_reader(editor, lambda: release.wait(60) and ReadResult(snapshot_of(GLIDER)))
+    closing.request_close_tab(editor, first)
+    editor.dialogs.answer(driver.dialog.answers["Save"])
+    editor.dialogs.choose_file(tmp_path / "one.rle")
+    tick_until(driver, lambda: not first.jobs.current)
+    first.document.paint(snapshot_of(BLINKER.moved(5, 5)).cells, "or")
+    release.set()
+    driver.wait()
+    assert (populations(driver), driver.dialog.title) == ([4, 5], "Unsaved edits")
+
+
 @pytest.fixture
 def orphans_home(tmp_path):
     """The data folder of an editor that ended with three edited tabs, and a damaged file."""

@@ -5,6 +5,7 @@ A *tab* holds one open document. A *job* is a long operation that is done a litt
 """
 
 import functools
+from collections.abc import Callable
 
 from glife.editor.commands.saving import confirm_unsaved_work
 from glife.editor.commands.sharing import confirm_leaving
@@ -23,6 +24,12 @@ def request_close_tab(editor: Editor, tab: Tab, after_closing: Callback = do_not
         editor.close_tab(tab)
         after_closing()
 
+    def close_unless_changed(confirmed_version: object) -> None:
+        if confirmed_version == _version_of_work(tab):
+            close()
+        else:
+            request_close_tab(editor, tab, after_closing)
+
     if tab not in editor.tabs:
         return
     if tab.jobs.is_writing_file:
@@ -31,7 +38,7 @@ def request_close_tab(editor: Editor, tab: Tab, after_closing: Callback = do_not
         )
         editor.messages.show("the tab will close once the file is written")
     elif _has_something_to_lose(tab):
-        _confirm_closing(editor, tab, close)
+        _confirm_closing(editor, tab, close_unless_changed)
     else:
         close()
 
@@ -70,8 +77,8 @@ def request_quit(editor: Editor) -> None:
         editor.request_close()
 
     def ask_about(tab: Tab) -> None:
-        def on_confirmed() -> None:
-            answered[tab] = _version_of_work(tab)
+        def on_confirmed(version: object) -> None:
+            answered[tab] = version
             ask_next()
 
         _confirm_closing(editor, tab, on_confirmed)
@@ -82,14 +89,18 @@ def request_quit(editor: Editor) -> None:
         ask_next()
 
 
-def _confirm_closing(editor: Editor, tab: Tab, proceed: Callback) -> None:
-    """Show a tab, ask about its guests and its unsaved work, and then call `proceed`."""
+def _confirm_closing(editor: Editor, tab: Tab, proceed: Callable[[object], None]) -> None:
+    """Show a tab, ask about its guests and its unsaved work, and then call `proceed`.
+
+    It is given the version of the work that the user agreed to, since it may be called later.
+    """
 
     def on_confirmed() -> None:
+        version = _version_of_work(tab)
         if tab.jobs.is_working:  # A save is ending, and still uses the tab.
-            editor.call_when_free(proceed)
+            editor.call_when_free(proceed, version)
         else:
-            proceed()
+            proceed(version)
 
     editor.switch_tab(tab)
     tab.cancel_job_and_finish_drag()

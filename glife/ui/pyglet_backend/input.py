@@ -38,6 +38,8 @@ _KEY_NAMES = {
     key.ESCAPE: "Esc",
     key.DELETE: "Del",
 }
+# X11 gives Shift+Tab a symbol of its own, which pyglet lacks, so it reports the Tab key's code.
+_X11_SHIFTED_TAB = key.user_key(23) if sys.platform == "linux" else None
 
 
 class Waker(pyglet.event.EventDispatcher):
@@ -122,11 +124,13 @@ class InputHandler:
         for key repeat.
         """
         symbol = symbol or 0  # macOS has none for many keys of other layouts.
+        if symbol == _X11_SHIFTED_TAB:
+            symbol = key.TAB
         # AltGr, which many layouts need for [ and ], reaches Windows programs as Ctrl+Alt.
         alt = bool(modifiers & key.MOD_ALT)
         ctrl = bool(modifiers & _CTRL_MODIFIER)
-        if symbol == key.SPACE and modifiers & key.MOD_CTRL:
-            ctrl = True  # Even on macOS, where Cmd+Space belongs to the system.
+        if symbol in (key.SPACE, key.TAB) and modifiers & key.MOD_CTRL:
+            ctrl = True  # Even on macOS, where Cmd+Space and Cmd+Tab belong to the system.
         self._is_shift_down = bool(modifiers & key.MOD_SHIFT)
         self._is_repeating = False
         name = _KEY_NAMES.get(symbol)
@@ -142,6 +146,9 @@ class InputHandler:
         self._held_key = None
         if symbol in (key.LSHIFT, key.RSHIFT):
             self._is_shift_down = False
+        if _X11_SHIFTED_TAB and symbol in (key.TAB, _X11_SHIFTED_TAB):
+            # If Shift changed while Tab was down, pyglet would take the next press for a repeat.
+            self._window.pressed_keys -= {key.TAB, _X11_SHIFTED_TAB}
 
     def on_text(self, text: str) -> None:
         """Add a `KeyPress` for a typed character."""
