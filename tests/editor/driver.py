@@ -50,7 +50,10 @@ class EditorDriver:
 
     @property
     def cells(self):
-        return Pattern(self.editor.tab.engine.read())
+        """The tab's cells as a pattern, which has the tab's rule only if its states need that."""
+        engine = self.editor.tab.engine
+        cells = engine.read()
+        return Pattern(cells, rule=engine.rule) if cells.max_state > 1 else Pattern(cells)
 
     @property
     def errors(self):
