@@ -316,11 +316,14 @@ class Selection:
     def advance_to(self, layers: Layers, later: Snapshot) -> None:
         """Replace the selection's own cells with `later`, a later generation of them on the board.
 
-        `layers` are the selection's layers before the change.
+        `layers` are the selection's layers before the change. A rectangle that was just the
+        bounding box of the cells stays so, as a paste's does. Any other grows to contain them.
         """
         family = family_of(later.rule)
         own = self._unrolled(layers.own)
         later = wrapping.unroll_near(later, own, family.reach * family.period)
+        if own.extent == own.bounds and later.bounds:
+            later = replace(later, extent=None)
         advances = layers.advances.with_advance_from(own)
         self._replace_own("Advance the Selection", layers, later, advances)
 

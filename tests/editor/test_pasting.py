@@ -72,6 +72,12 @@ def test_a_paste_does_not_stop_the_run_and_floats_again_at_its_generation(driver
     assert driver.cells == GLIDER.moved(0, 1) | UNDER
 
 
+def test_a_placed_spaceship_takes_its_rectangle_along_as_it_advances(driver):
+    paste_a_glider(driver)
+    driver.do(*["advance-inside"] * 8)
+    assert driver.editor.tab.selection.rect == GLIDER.bounds.moved(2, 2)
+
+
 def test_the_pencil_draws_on_after_a_paste(driver):
     paste_a_glider(driver)
     driver.click(9, 9)

@@ -91,10 +91,12 @@ def test_a_selection_advances_across_an_edge_and_is_taken_back(driver, board):
     assert (driver.cells, driver.errors) == (START | BLOCK.moved(-2, 3), [])
 
 
+@pytest.mark.parametrize("margin", [0, 1])
 @pytest.mark.parametrize("board", ["T7,7", "C8,8", "S8"])
-def test_a_selection_advances_round_the_board_and_through_a_corner(driver, board):
+def test_a_selection_advances_round_the_board_and_through_a_corner(driver, board, margin):
     driver.open(on(board, GLIDER))
-    driver.do("select-all", *["advance-inside"] * 32)
+    driver.editor.tab.selection.select(Rect(-margin, -margin, 3 + margin, 3 + margin))
+    driver.do(*["advance-inside"] * 32)
     assert (driver.cells, driver.errors) == (evolved(on(board, GLIDER), 32), [])
     assert driver.editor.tab.selection.population == driver.cells.population
 

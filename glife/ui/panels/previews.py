@@ -76,32 +76,36 @@ class ToolPreviews:
         self._masks: dict[tuple[_Layer, HexagonMarker], _CachedMask] = {}
         # The floating pattern as it appears across twisted edges, by the turn or the flip.
         self._reoriented: dict[BoardImage, Snapshot] = {}
-        self._reoriented_from: FloatingPattern | None = None
+        self._reoriented_from: Snapshot | None = None
 
     def draw(self) -> None:
-        """Draw the previews that apply now over the canvas."""
+        """Draw the previews that apply now over the canvas, but not over the minimap."""
         tab = self._editor.tab
-        canvas = self._ui.canvas
         self._zoom = tab.viewport.camera.zoom
-        self._visible_cells = tab.viewport.camera.visible_cells(canvas[2:])
-        self._draw_list = imgui.get_background_draw_list()
-        self._draw_list.push_clip_rect(canvas[:2], (canvas.right, canvas.bottom))
+        self._visible_cells = tab.viewport.camera.visible_cells(self._ui.canvas[2:])
+        floating = tab.selection.floating
+        pattern = floating.pattern if floating else None
+        if pattern is not self._reoriented_from:
+            self._reoriented = {}
+            self._reoriented_from = pattern
+        for draw_list in self._ui.iter_clipped_draw_lists():
+            self._draw_list = draw_list
+            self._draw_previews()
+
+    def _draw_previews(self) -> None:
+        tab = self._editor.tab
         overlap = tab.selection.overlap
         if overlap:
             self._draw_pattern(_Layer("beneath"), overlap, overlap.visible_beneath, (0, 0))
         for index, piece in enumerate(tab.selection.pieces):
             fill = with_opacity(self._ui.canvas_colours.accent, _SELECTION_OPACITY)
             self._draw_box(piece, fill, _Layer("selection", index))
-        if tab.selection.floating is not self._reoriented_from:
-            self._reoriented = {}
-            self._reoriented_from = tab.selection.floating
         if tab.selection.floating:
             self._draw_floating(tab.selection.floating)
         elif isinstance(tab.controller.gesture, ShapeGesture):
             self._draw_shape(tab.controller.gesture)
         elif tab.controller.pointer_cell and self._editor.tools.tool not in ("select", "pan"):
             self._draw_brush_outline(tab.controller.pointer_cell)
-        self._draw_list.pop_clip_rect()
 
     def _draw_brush_outline(self, cell: Cell) -> None:
         """Outline the cells that the current tool would cover if it were centred on `cell`."""
@@ -139,7 +143,7 @@ class ToolPreviews:
         pieces = self._wrapped_pieces(rect, floating.pattern, offset)
         if not pieces:
             self._draw_box(rect, fill)
-            self._draw_pattern(_Layer("new"), floating, floating.pattern, offset)
+            self._draw_pattern(_Layer("new"), floating.pattern, floating.pattern, offset)
             return
         self._draw_box(rect, _TRANSPARENT)  # So that the part past the edge is not lost from sight.
         for index, (image, on_board) in enumerate(pieces, 1):
@@ -149,7 +153,7 @@ class ToolPreviews:
                 self._reoriented[orientation] = wrapping.map_pattern(orientation, floating.pattern)
             self._draw_pattern(
                 _Layer("new", index),
-                (floating, orientation),
+                (floating.pattern, orientation),
                 self._reoriented[orientation],
                 wrapping.map_cell(image, offset),
                 within=on_board,

@@ -124,16 +124,17 @@ def draw_tool_options(ui: UiContext) -> None:
 def _draw_paste_options(ui: UiContext) -> None:
     settings = ui.editor.settings
     widgets.action_row(ui, *_TRANSFORM_ACTIONS, DIVIDER)
-    with widgets.toolbar_group(ui):
-        for mode in PASTE_MODES:
+    for mode in PASTE_MODES:
+        with widgets.toolbar_group(ui):
             if imgui.radio_button(mode.capitalize(), settings.paste_mode == mode):
                 settings.paste_mode = mode
             widgets.tooltip(ui, ui.actions.label(f"paste-{mode}"))
-            imgui.same_line()
+        imgui.same_line()
+    with widgets.toolbar_group(ui):
         widgets.action_text_button(ui, "cancel", "Cancel")
     imgui.new_line()
     imgui.text_disabled("Click or Enter places it. Shift+click places a copy.")
-    _draw_engineering_keys(ui)
+    _draw_hints(ui)
     if ui.actions.table["adopt-rule"].is_applicable():
         label = widget_label(ui.actions.label("adopt-rule"), "adopt")
         widgets.action_text_button(ui, "adopt-rule", label)
@@ -145,14 +146,17 @@ def _draw_placed_options(ui: UiContext) -> None:
     with widgets.toolbar_group(ui):
         widgets.action_text_button(ui, "deselect", "Deselect")
     imgui.new_line()
-    _draw_engineering_keys(ui)
+    _draw_hints(ui)
 
 
-def _draw_engineering_keys(ui: UiContext) -> None:
-    """Draw the keys that line up the paste or the selection."""
+def _draw_hints(ui: UiContext) -> None:
+    """Draw the keys that line up the paste or the selection, and say why any cells are dimmed."""
+    selection = ui.editor.tab.selection
     imgui.text_disabled(f"Shift+arrows nudge it. {format_shortcut('advance-inside')} advances it.")
-    if ui.editor.tab.selection.has_advances:
+    if selection.has_advances:
         imgui.text_disabled(f"{format_shortcut('undo-advance')} takes back an advance.")
+    if selection.overlap and not selection.floating:
+        imgui.text_disabled("It floats over the dimmed cells until you deselect or run.")
 
 
 def _draw_selection_options(ui: UiContext) -> None:
@@ -168,9 +172,7 @@ def _draw_selection_options(ui: UiContext) -> None:
     widgets.action_row(ui, "shrink-selection", "fit-selection", "identify", "export-loop")
     if ui.editor.tab.selection.has_layers:
         imgui.new_line()
-        _draw_engineering_keys(ui)
-    if ui.editor.tab.selection.overlap:
-        imgui.text_disabled("The selection floats over the dimmed cells until you deselect or run.")
+        _draw_hints(ui)
 
 
 def draw_state_palette(ui: UiContext) -> None:
