@@ -172,7 +172,7 @@ def test_a_selection_that_died_out_is_brought_back(driver):
 def test_taking_back_an_advance_never_loses_a_later_drawing(driver):
     driver.open(GLIDER)
     driver.do("select-all", "advance-inside")
-    driver.click(0, 0)
+    driver.click(1, 1)
     drawn = driver.cells
     driver.do("undo-advance")
     assert (driver.cells, "has been edited" in driver.errors[0]) == (drawn, True)

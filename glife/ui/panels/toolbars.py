@@ -167,7 +167,7 @@ def _draw_selection_options(ui: UiContext) -> None:
         imgui.set_next_item_width(ui.px(_DENSITY_SLIDER_WIDTH))
         widgets.density_slider(ui)
         widgets.tooltip(ui, "The density of a random fill")
-    if ui.canvas.width < ui.px(_MIN_WIDTH_FOR_ONE_ROW):
+    if ui.card_area.width < ui.px(_MIN_WIDTH_FOR_ONE_ROW):
         imgui.new_line()
     widgets.action_row(ui, "shrink-selection", "fit-selection", "identify", "export-loop")
     if ui.editor.tab.selection.has_layers:
