@@ -109,6 +109,8 @@ class ToolPreviews:
 
     def _draw_brush_outline(self, cell: Cell) -> None:
         """Outline the cells that the current tool would cover if it were centred on `cell`."""
+        if imgui.is_mouse_pos_valid() and self._ui.is_on_handle(*imgui.get_mouse_pos()):
+            return  # A click would drag a label.
         has_size = self._editor.tools.tool in ("brush", "eraser")
         size = self._editor.settings.brush_size if has_size else 1
         x, y = cell
