@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import NamedTuple, ParamSpec
 
 from glife.core import Snapshot
+from glife.core.limits import DEFAULT_MEMORY
 from glife.duel import Contest
 from glife.editor.appearance import Appearance
 from glife.editor.clipboard import Clipboard, TextClipboard
@@ -170,16 +171,27 @@ class Editor:
         """The seconds until `tick` has something to do for the duel or the tabs on screen."""
         return self.duel.next_tick_in if self.duel else self.comparison.next_tick_in(self.tab)
 
+    def memory_for_work(self, tab: Tab) -> int | None:
+        """Return the budget in bytes for a recording or an analysis, or None for the usual one.
+
+        Those have engines of their own. Beside other tabs, they get only what is free.
+        """
+        # All that is free on a large graphics card would be too much for an engine on the CPU.
+        is_limited = tab.memory_share and (self.memory or tab.free_memory < DEFAULT_MEMORY)
+        return tab.free_memory if is_limited else self.memory
+
     def open_tab(self, empty: Snapshot | None = None) -> Tab:
         """Add a tab after the others, make it current, and return it.
 
         It has the rule of `empty`, a pattern with no cells, or else Life. It takes over the current
-        tab's speed and choice of engine.
+        tab's speed, its choice of engine, and whether its census is shown.
         """
         opener = self.tab
         pattern = Snapshot() if empty is None else empty
         tab = self._new_tab(pattern, opener.viewport.size, selection_of(opener.engine))
         tab.pace.change_level(opener.pace.level - tab.pace.level)
+        if opener.census.panel_open:
+            tab.census.toggle_panel(selection_only=False)
         self.tabs.append(tab)
         self.switch_tab(tab)
         return tab

@@ -18,7 +18,7 @@ KEYS = {
         "faster": ["+", "="],
         "slower": ["-", "_"],
         "keep-accelerating": ["A"],  # A toggle, like Golly's hyperspeed.
-        "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause.
+        "cancel": ["Esc"],  # Cancel a long task, a drag or a paste, or else pause, or deselect.
     },
     "View": {
         "zoom-in": ["]"],

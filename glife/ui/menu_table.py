@@ -39,13 +39,14 @@ PASTE_CONTEXT_MENU: list[MenuItem] = [
 # The context menu while cells are selected.
 SELECTION_CONTEXT_MENU: list[MenuItem] = [
     *("cut", "copy", "paste", "clear", "clear-outside", DIVIDER),
-    *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU, "advance-inside", "advance-outside", DIVIDER),
+    *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
+    *("advance-inside", "undo-advance", "advance-outside", DIVIDER),
     *("identify", "shrink-selection", "fit-selection", "save-selection", "add-label", "deselect"),
 ]
 # The context menu at any other time.
 CANVAS_CONTEXT_MENU: list[MenuItem] = [
     *("undo", "redo", DIVIDER),
-    *("paste", "select-all", DIVIDER),
+    *("paste", "paste-file", "select-all", DIVIDER),
     *("run", "step", "make-this-the-start", DIVIDER),
     *("pin-ghost", "clear-ghost", "step-preview", "add-label", DIVIDER),
     *("fit", "presentation-mode", "about-pattern"),

@@ -139,7 +139,7 @@ def test_a_bad_paste_says_so_and_changes_nothing(driver, text):
 
 
 def test_a_stamp_that_would_fall_off_the_board_is_refused(driver):
-    driver.open(glife.load("block", size="10x10"))
+    driver.open(glife.load("block", size="10x10", edges="dead"))
     pasting.stamp(driver.editor, glife.gallery("glider")[0].path)
     driver.wait()
     driver.click(4, 4)
@@ -239,8 +239,6 @@ def test_a_shot_across_an_edit_is_refused_and_keyframes_go_with_their_document(d
     driver.do("step", "add-keyframe", "record-shot")
     assert (driver.dialog, "edit at generation 1" in driver.errors[0]) == (None, True)
     driver.open(GLIDER)
-    for _ in ("edits", "keyframes"):
-        driver.answer("Discard")
     assert driver.storyboard.keyframes == ()
 
 

@@ -75,6 +75,8 @@ def plan_a_shot(driver):
 # What must be done first, as a function or as the name of an action.
 PREPARATIONS = {
     "undo": "step",
+    "place-paste": "paste",
+    "undo-advance": "advance-inside",
     "redo": lambda driver: driver.do("step", "undo"),
     "cancel": "run",
     "paste-or": "paste-xor",

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -18,7 +19,7 @@ from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Checkpoint, Checkpoints, Timeline
 from glife.engine.reference import ReferenceEngine
 from tests.editor.driver import EditorDriver
-from tests.support import blocks_of, evolved, noise
+from tests.support import GLIDER, blocks_of, evolved, noise
 
 START = replace(noise(Rect(-6, -6, 12, 12), 3), topology=Topology("torus", 24, 24))
 CELLS = st.tuples(st.integers(-12, 11), st.integers(-12, 11))
@@ -101,30 +102,72 @@ class History(RuleBasedStateMachine):
             return evolved(replace(cells, rule=now.rule, topology=now.topology), 1)
         return None
 
+    def on_board(self, cells):
+        """The cells wrapped round a torus, or None if some are past a dead edge."""
+        topology = self.now.topology
+        if not cells.bounds or topology.rect.contains(cells.bounds):
+            return cells
+        if topology.kind == "plane":
+            return None
+        ys, xs = np.nonzero(cells.to_array(cells.bounds))
+        xs, ys = (xs + cells.bounds.x + 12) % 24 - 12, (ys + cells.bounds.y + 12) % 24 - 12
+        return Pattern.from_cells([*zip(xs.tolist(), ys.tolist(), strict=True)])
+
     @rule(corner=CELLS, way=st.sampled_from(list(DIRECTIONS)))
     def nudge(self, corner, way):
         part = self.selected(corner)
-        if self.now.topology.rect.contains(part.extent.grown(1)):
+        moved = self.on_board(replace(part, topology=Topology()).moved(*DIRECTIONS[way]))
+        if moved is not None:
             self.driver.do(f"nudge-{way}")
-            self.edited(self.now - part | part.moved(*DIRECTIONS[way]))
+            self.edited(self.now - part | moved)
 
     @rule(corner=CELLS, inside=st.booleans())
     def advance_a_part(self, corner, inside):
         part = self.selected(corner)
         moving = part if inside else self.now - part
-        clear_of_edges = self.now.topology.rect.contains(part.extent.grown(1))
-        if clear_of_edges and (later := self.alone(moving)) is not None:
+        if (later := self.alone(moving)) is not None:
             self.driver.do("advance-inside" if inside else "advance-outside")
             self.edited(self.now - moving | later)
 
+    @rule(cell=CELLS, way=st.sampled_from(list(DIRECTIONS)), from_file=st.booleans())
+    def place_advance_nudge_and_take_back(self, cell, way, from_file):
+        ship = GLIDER.moved(cell[0] - 1, cell[1] - 1)
+        dx, dy = DIRECTIONS[way]
+        others = self.now
+        is_near_dead_edge = others.topology.kind == "plane" and not others.topology.rect.contains(
+            ship.bounds.grown(2)
+        )
+        if is_near_dead_edge or self.alone(Pattern()) is None:
+            return
+        if from_file:
+            GLIDER.save(file := Path(self.folder.name) / "glider.rle")
+            self.driver.do("paste-file")
+            self.driver.choose(file)
+        else:
+            self.driver.text = GLIDER.to_text()
+            self.driver.do("paste")
+        self.driver.point(*cell)
+        for action, cells in [
+            ("place-paste", ship),
+            ("advance-inside", evolved(ship, 1)),
+            (f"nudge-{way}", evolved(ship, 1).moved(dx, dy)),
+            ("undo-advance", ship.moved(dx, dy)),
+        ]:
+            self.driver.do(action)
+            self.edited(others | self.on_board(cells))
+            self.agrees()
+
     @rule(cell=CELLS, actions=st.lists(st.sampled_from(["nudge-up", "nudge-left"]), max_size=1))
     def paste_with_its_rule(self, cell, actions):
+        dx, dy = DIRECTIONS[actions[0].removeprefix("nudge-")] if actions else (0, 0)
+        pasted = self.on_board(Pattern.from_cells([(cell[0] + dx, cell[1] + dy)]))
+        if pasted is None:
+            return
         self.driver.text = "x = 1, y = 1, rule = B36/S23\no!"
         self.driver.do("paste", *actions, "adopt-rule")
         self.edited(replace(self.now, rule="B36/S23"))
-        dx, dy = DIRECTIONS[actions[0].removeprefix("nudge-")] if actions else (0, 0)
         self.driver.click(*cell)
-        self.edited(self.now | Pattern.from_cells([(cell[0] + dx, cell[1] + dy)]))
+        self.edited(self.now | pasted)
 
     @rule()
     def start_here(self):

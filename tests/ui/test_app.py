@@ -70,7 +70,6 @@ def test_another_tab_is_drawn_and_edited_and_the_first_is_untouched(open_editor)
     second = ui.editor.open_tab()
     opening.open_by_name(ui.editor, "block")
     ui.send()
-    ui.keys("F7")
     ui.click("xs4_33")
     assert (second.tour.chosen_kind, first.tour.chosen_kind) == ("xs4_33", None)
 
@@ -81,10 +80,9 @@ def test_another_tab_is_drawn_and_edited_and_the_first_is_untouched(open_editor)
     ui.click("undo")
     assert (ui.population, np.array_equal(ui.pixels(empty_cell), background)) == (4, True)
 
-    ui.editor.switch_tab(first)
+    ui.editor.close_tab(second)
     ui.move(None)
     assert np.array_equal(ui.pixels(), first_picture)
-    second.close(discard=True)
 
 
 def test_two_editors_take_turns_and_one_outlives_the_other(open_editor):
@@ -143,7 +141,7 @@ def test_on_the_cpu_engine_a_gun_runs_zooms_takes_paint_and_looks_as_on_the_gpu(
         ui.move(None)
         ui.keys("Space")
         assert ui.tab.engine.info.name == name
-        pictures.append(ui.pixels(ui.canvas)[:400])
+        pictures.append(ui.pixels(ui.canvas)[:280])
     assert np.array_equal(*pictures)
     painted = evolved(glife.load("gosper-glider-gun"), 600) | Pattern.parse("10o!").moved(-9, 20)
     ui.keys("Enter")

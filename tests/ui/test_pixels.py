@@ -122,6 +122,7 @@ def test_a_pastes_preview_shows_the_cells_that_a_click_then_adds(open_editor, sc
     before = ui.pixels((left + x, top + y, 72, 72))[middles]
     assert ui.population == 5
     ui.click_cell(12, 9)
+    ui.keys("Ctrl+K")
     after = ui.pixels((left + x, top + y, 72, 72))[middles]
     cells = GLIDER.rotated(90).moved(11, 8).to_array(around) == 1
     assert np.array_equal(abs(before - ACCENT).max(axis=2) < 40, cells)

@@ -10,7 +10,6 @@ from dataclasses import replace
 from glife.analysis.objects import require_countable
 from glife.api import snapshot_of
 from glife.core import Snapshot
-from glife.core.limits import DEFAULT_MEMORY
 from glife.editor.census import iter_run_until_settled
 from glife.editor.commands.action import Action
 from glife.editor.commands.recording import ask_to_record
@@ -43,7 +42,8 @@ def actions(editor: Editor) -> dict[str, Action]:
     def settle() -> None:
         require_countable(editor.tab.engine.rule)
         editor.tab.document.begin_step("Run Until Settled")
-        work = iter_run_until_settled(editor.tab.document, editor.messages, editor.memory)
+        memory = editor.memory_for_work(editor.tab)
+        work = iter_run_until_settled(editor.tab.document, editor.messages, memory)
         editor.tab.start_job(Job("Running until it settles", work))
 
     def tour_action(label: str, offset: int) -> Action:
@@ -106,9 +106,7 @@ def _identify(editor: Editor) -> None:
     subject = f"The {noun} at generation {tab.engine.generation:,}"
     change = tab.document.timeline.last_applied
     read = _iter_read(tab.selection)
-    # All that is free on a large graphics card would be too much for an engine on the CPU.
-    is_limited = editor.memory or tab.free_memory < DEFAULT_MEMORY
-    memory = tab.free_memory if is_limited else None
+    memory = editor.memory_for_work(tab)
     work = tab.identification.iter_start(subject, change, read, tab.engine.info, memory)
     tab.start_job(Job("Reading the cells", work), resume_after=True)
 

@@ -270,8 +270,10 @@ def ask_to_record(
     recording is refused, or has only one frame.
     """
 
+    tab = editor.tab
+
     def iter_record(path: Path) -> Work[None]:
-        shows_envelope = editor.tab.envelope.is_shown
+        shows_envelope = tab.envelope.is_shown
         start = yield from iter_pattern()
         if shows_envelope:  # The recording shows what the view does.
             start = replace(start, rule=envelope_rule(start.rule) or start.rule)
@@ -284,7 +286,7 @@ def ask_to_record(
             **shot_options,
         )
         destination = Destination.from_file_dialog(path)
-        load_options = LoadOptions(memory=editor.memory)
+        load_options = LoadOptions(memory=editor.memory_for_work(tab))
         record = functools.partial(
             record_source, pattern_of(start), destination, options, load_options
         )
@@ -299,7 +301,7 @@ def ask_to_record(
             on_no_animation(path, "the pattern ends up still or empty, so its loop is one picture")
 
     def start_job(path: Path) -> None:
-        editor.tab.start_job(Job("Recording", iter_record(path), writes_file=True))
+        tab.start_job(Job("Recording", iter_record(path), writes_file=True))
 
     extensions = _GIF_FIRST if ending.endswith(".gif") else _MP4_FIRST
     ask_for_file_name(editor, dialog_title, ending, extensions, start_job, base_name=base_name)

@@ -110,5 +110,5 @@ def _draw_items(ui: UiContext, items: Sequence[MenuItem]) -> None:
                 imgui.end_menu()
         elif item == DIVIDER:
             imgui.separator()
-        elif item in ui.actions.table:
+        else:
             widgets.action_menu_item(ui, item)

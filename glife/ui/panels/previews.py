@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
-from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife import formats
