@@ -20,8 +20,9 @@ import numpy as np
 from PIL import Image
 
 import glife
+from glife.api import snapshot_of
 from glife.duel.boards import HEIGHT, WIDTH
-from glife.editor.commands import opening, sharing
+from glife.editor.commands import labels, opening, sharing
 from glife.gl import Device
 from glife.sources import random_soup
 
@@ -90,13 +91,34 @@ def make_editor(workspace: Workspace, path: Path) -> None:
     """Show the editor with a selection, the gallery, the minimap and the timeline."""
     driver = workspace.open_editor("period-22-glider-gun", (1280, 800))
     gun = driver.tab.engine.bounds
-    driver.keys(*["Space"] * 131)  # One at a time, since a jump leaves the timeline's plot empty.
-    driver.keys("G", "F4", "F")
+    driver.go_to_generation("131")
+    driver.keys("G", "Esc", "F4", "F")
     driver.tab.viewport.drag(0, 50)  # Clear of the selection's buttons.
     driver.drag(
         driver.position_of_cell(gun.x - 1, gun.y - 1),
         driver.position_of_cell(gun.right, gun.bottom),
     )
+    driver.move(None)
+    save_screenshot(driver, path)
+
+
+def make_studio(workspace: Workspace, path: Path) -> None:
+    """Show the Keyframes panel part of the way through a shot of a gun and an eater."""
+    driver = workspace.open_editor("gosper-glider-gun", (1280, 800))
+    tab = driver.tab
+    storyboard = driver.app.ui.storyboard
+    eater = glife.load("eater-1").moved(33, 20)
+    tab.document.paint(snapshot_of(eater).cells, "or")
+    storyboard.open_panel()
+    driver.keys("F", "[")
+    labels.add_label(tab, "Gosper's gun", (14, 5))
+    labels.add_label(tab, "An eater", (33, 20))
+    for generation in (0, 90, 180):
+        driver.go_to_generation(str(generation))
+        storyboard.add_keyframe()
+    storyboard.change_keyframe(1, caption="Every 30 generations, a glider is made and eaten")
+    storyboard.select(1)
+    storyboard.scrub(4.0)
     driver.move(None)
     save_screenshot(driver, path)
 
@@ -225,6 +247,7 @@ def make_billiard_balls(_: Workspace, path: Path) -> None:
 # The function that makes each file of docs/images/.
 PICTURES: dict[str, Callable[[Workspace, Path], None]] = {
     "editor.png": make_editor,
+    "studio.png": make_studio,
     "census.png": make_census,
     "duel.png": make_duel,
     "sharing.png": make_sharing,
