@@ -110,7 +110,8 @@ def make_studio(workspace: Workspace, path: Path) -> None:
     eater = glife.load("eater-1").moved(33, 20)
     tab.document.paint(snapshot_of(eater).cells, "or")
     storyboard.open_panel()
-    driver.keys("F", "[")
+    driver.keys("F")
+    driver.keys("[")
     labels.add_label(tab, "Gosper's gun", (14, 5))
     labels.add_label(tab, "An eater", (33, 20))
     for generation in (0, 90, 180):

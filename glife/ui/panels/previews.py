@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
+from imgui_bundle import imgui
 from numpy.typing import NDArray
 
 from glife import formats
