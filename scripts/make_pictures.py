@@ -114,6 +114,7 @@ def make_studio(workspace: Workspace, path: Path) -> None:
     driver.keys("[")
     labels.add_label(tab, "Gosper's gun", (14, 5))
     labels.add_label(tab, "An eater", (33, 20))
+    labels.put_on_side(tab, 1, "right")
     for generation in (0, 90, 180):
         driver.go_to_generation(str(generation))
         storyboard.add_keyframe()

@@ -69,14 +69,14 @@ MENU_BAR: dict[str, list[MenuItem]] = {
             ],
         ),
         *(DIVIDER, "select-all", "deselect", "shrink-selection", DIVIDER),
-        *(*_TRANSFORM_ACTIONS, _NUDGE_SUBMENU),
+        *(("Rotate or Flip", _TRANSFORM_ACTIONS), _NUDGE_SUBMENU),
         "keep-aligned",  # Snap moves and pastes, under a Margolus or triangular rule.
         "advance-inside",  # Advance only the selection or the paste, by one generation.
         "undo-advance",
         *("advance-outside", DIVIDER),  # Advance all but the selection.
         *("clear", "clear-outside", "invert", "random-fill", DIVIDER),  # Relative to the selection.
-        "picker",  # The tool that takes the state to draw with from a cell.
-        *("next-state", "previous-state"),  # Change the state to draw with.
+        # The picker is the tool that takes the state to draw with from a cell.
+        ("Drawing State", ["picker", "next-state", "previous-state"]),
     ],
     "Universe": [
         *("run", "step"),

@@ -58,9 +58,9 @@ def draw_toolbar(ui: UiContext, rect: Rect) -> None:
         widgets.action_row(ui, DIVIDER)
         if is_wide:
             widgets.action_row(ui, "zoom-out", "zoom-in")
-        widgets.action_row(ui, "fit", "auto-fit", DIVIDER)
+        widgets.action_row(ui, "fit", "auto-fit")
         if is_wide:
-            widgets.action_row(ui, "grid", "next-theme")
+            widgets.action_row(ui, DIVIDER, "grid", "next-theme")
 
         right_buttons_width = 4 * ui.px(BUTTON_SIDE + BUTTON_GAP)
         imgui.same_line(rect.width - right_buttons_width - ui.px(5))
