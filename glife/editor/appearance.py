@@ -1,14 +1,19 @@
 """How the cells are shown: the theme, the exposure, the step preview and full-screen modes.
 
 The *exposure* is the brightness of zoomed-out views, in which one pixel covers many cells. The
-*step preview* marks the cells that will be born or die in the next generation.
+*step preview* marks the cells that will be born or die in the next generation. A *shot* is
+the keyframes and labels of a planned film.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from glife.editor.document import Document
 from glife.editor.settings import Settings
+from glife.editor.shot_plan import CellStyle
 from glife.render import THEMES, Theme, find_theme
 from glife.render.exposure import EXPOSURE_RANGE
 from glife.render.themes import theme_to_toml, user_theme_files, user_theme_path
@@ -18,13 +23,20 @@ _MAX_THEME_NAME_LENGTH = 40
 
 
 class Appearance:
-    """The display options that all tabs share. Only the theme is kept in the settings."""
+    """The display options that all tabs share. The settings keep the theme and the hexagons.
 
-    def __init__(self, settings: Settings) -> None:
+    A document with a shot may have a theme, an exposure and a shape of cell of its own. Those are
+    used while it is the one that `current_document` returns, and the user's choices change them.
+    """
+
+    def __init__(
+        self, settings: Settings, current_document: Callable[[], Document | None] = lambda: None
+    ) -> None:
         self._settings = settings
+        self._current_document = current_document
         self._chosen_theme = find_theme(settings.theme)
         self._previewed_theme: Theme | None = None  # Shown instead while its colours are edited.
-        self.exposure: float | None = None  # The brightness of zoomed-out views. None is automatic.
+        self._chosen_exposure: float | None = None
         self.last_auto_exposure = 1.0  # The exposure that the renderer last chose by itself.
         self.step_preview_shown = False  # Whether the next births and deaths are marked.
         self.full_screen = False
@@ -32,18 +44,35 @@ class Appearance:
 
     @property
     def theme(self) -> Theme:
-        """The theme to draw with: the one being previewed, or else the chosen one."""
-        return self._previewed_theme or self._chosen_theme
+        """The theme to draw with: the one being previewed, or else the current document's."""
+        return self._previewed_theme or self._current_style.theme
+
+    @property
+    def exposure(self) -> float | None:
+        """The brightness of the current document's zoomed-out views, or None if automatic."""
+        return self._current_style.exposure
+
+    @property
+    def hexagons(self) -> bool:
+        """Whether the current document is drawn as hexagons under a hexagonal rule."""
+        return self._current_style.hexagons
+
+    def style_of(self, document: Document | None) -> CellStyle:
+        """Return how a document's cells are drawn: in its own style, or else as the user chose."""
+        if document and document.cell_style:
+            return document.cell_style
+        return CellStyle(self._chosen_theme, self._chosen_exposure, self._settings.hexagons)
 
     def choose_theme(self, name: str | Path) -> None:
         """Switch to the theme with this name or in this file, and remember it in the settings."""
         self._chosen_theme = find_theme(name)
         self._settings.theme = self._chosen_theme.name
+        self._change_own_style(theme=self._chosen_theme)
 
     def choose_next_theme(self) -> None:
         """Switch to the next theme, cycling through the built-in ones and then the user's."""
         names = [*THEMES, *(name for name in user_theme_files() if name.lower() not in THEMES)]
-        current = self._chosen_theme.name
+        current = self._current_style.theme.name
         start = names.index(current) + 1 if current in names else 0
         for name in names[start:] + names:
             try:
@@ -85,7 +114,13 @@ class Appearance:
 
     def set_exposure(self, exposure: float | None) -> None:
         """Fix the brightness of zoomed-out views, or with None make it automatic."""
-        self.exposure = exposure
+        self._chosen_exposure = exposure
+        self._change_own_style(exposure=exposure)
+
+    def set_hexagons(self, *, shown: bool) -> None:
+        """Draw a hexagonal rule's cells as hexagons or as squares, and remember the choice."""
+        self._settings.hexagons = shown
+        self._change_own_style(hexagons=shown)
 
     def note_auto_exposure(self, exposure: float) -> None:
         """Remember the renderer's automatic exposure, from which a manual exposure will start."""
@@ -95,11 +130,22 @@ class Appearance:
         """Multiply the exposure by `factor`, within its range. That makes it manual."""
         minimum, maximum = EXPOSURE_RANGE
         current = self.exposure or self.last_auto_exposure
-        self.exposure = min(max(current * factor, minimum), maximum)
+        self.set_exposure(min(max(current * factor, minimum), maximum))
 
     def toggle_auto_exposure(self) -> None:
         """Switch between automatic exposure and a manual one that starts at the same value."""
-        self.exposure = None if self.exposure else self.last_auto_exposure
+        self.set_exposure(None if self.exposure else self.last_auto_exposure)
+
+    @property
+    def _current_style(self) -> CellStyle:
+        """How the current document's cells are drawn."""
+        return self.style_of(self._current_document())
+
+    def _change_own_style(self, **changes: Any) -> None:
+        """Change fields of the current document's own style, if it has one or has a shot."""
+        document = self._current_document()
+        if document and (document.cell_style or not document.shot.is_empty):
+            document.set_cell_style(self.style_of(document)._replace(**changes))
 
 
 def normalise_theme_name(typed: str) -> str:

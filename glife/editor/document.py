@@ -31,7 +31,7 @@ from glife.core import (
 from glife.core.alignment import has_alignment, is_aligned_move
 from glife.core.placement import alters_states, convert_states, put_on_board
 from glife.editor.description import Description, credited_name
-from glife.editor.shot_plan import ShotPlan
+from glife.editor.shot_plan import CellStyle, ShotPlan
 from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import new_edit_id, read_cells_near
@@ -125,6 +125,7 @@ class UndoState(NamedTuple):
     position: Position
     description: Description
     shot: ShotPlan
+    cell_style: CellStyle | None
 
 
 class UndoStep(NamedTuple):
@@ -172,10 +173,12 @@ class Document:
         self.save_points = SavePoints()
         self.shot = ShotPlan()
         self.saved_shot = self.shot  # The plan as it was when it was last opened or saved.
+        # How the shot's film draws the cells, or None to follow the user's choices.
+        self.cell_style: CellStyle | None = None
         self._shot_in_script: ShotPlan | None = None  # The plan in the last script, if any.
         # The opened file's lines of work that are damaged or newer, which Save writes back.
         self.unread_work: tuple[str, ...] = ()
-        # Whether a shot has just been opened, and the keyframes panel has yet to show it.
+        # Whether a shot has been opened, and the user has not hidden the keyframes panel since.
         self.wants_keyframes_panel = False
         # The gallery name or the absolute path of the pattern that was opened, if it has either.
         self.source: str | None = None
@@ -291,6 +294,11 @@ class Document:
         self.shot = shot
         self._step_start = self._undo_state
 
+    def set_cell_style(self, style: CellStyle | None) -> None:
+        """Set how the shot's film draws the cells. Like moving the view, that is no undo step."""
+        self.cell_style = style
+        self._step_start = self._step_start._replace(cell_style=style)
+
     def begin_with(self, description: Description, shot: ShotPlan, *, is_saved: bool) -> None:
         """Begin with a description and a shot, which are in the file or else were recovered."""
         self.description = description
@@ -315,12 +323,25 @@ class Document:
         before = self._undo_state
         last = self._undo_stack[-1] if self._undo_stack and not self._redo_stack else None
         if last and merge_key is not None and last.merge_key == merge_key:
-            before = self._undo_stack.pop().before
+            before = self._undo_stack.pop().before._replace(cell_style=self.cell_style)
         self.shot = shot
         if before != self._undo_state:
             self._undo_stack.append(UndoStep(name, before, self._undo_state, merge_key))
         self._redo_stack.clear()
         self._open_step("Run")
+
+    def take_from_script(self, shot: ShotPlan, style: CellStyle) -> None:
+        """Replace the shot's plan and its style with a camera script's, as one undo step."""
+        name = "Open a Script"
+        if self.submit_shot_change:
+            self.change_shot(name, shot)
+            self.set_cell_style(style)
+        else:
+            with self.undo_step(name):
+                self.shot = shot
+                self.cell_style = style
+        self.note_shot_saved(shot)
+        self.wants_keyframes_panel = True
 
     def note_shot_saved(self, shot: ShotPlan) -> None:
         """Record that a camera script holds this plan of the shot."""
@@ -530,7 +551,8 @@ class Document:
     @property
     def _undo_state(self) -> UndoState:
         """The document's present state, in the form that an undo step stores."""
-        return UndoState(self.timeline, self.timeline.position, self.description, self.shot)
+        position = self.timeline.position
+        return UndoState(self.timeline, position, self.description, self.shot, self.cell_style)
 
     @property
     def _step_has_changes(self) -> bool:
@@ -592,4 +614,6 @@ class Document:
                 self.description = state.description
                 if step.before.shot != step.after.shot:  # Keep any that `set_shot` has set since.
                     self.shot = state.shot
+                if step.before.cell_style != step.after.cell_style:
+                    self.cell_style = state.cell_style
             self._step_start = self._undo_state

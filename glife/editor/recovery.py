@@ -80,11 +80,14 @@ class DocumentState(msgspec.Struct, frozen=True):
     source_metadata: Metadata | None = None  # The part of the description that is not the user's.
     extent: Rect | None = None  # The rectangle that the opened file declared.
     unread_work: tuple[str, ...] = ()  # That file's lines of work that are damaged or newer.
+    # The theme's name, the exposure and the hexagons of the shot, if it has its own.
+    cell_style: tuple[str, float | None, bool] | None = None
 
     @classmethod
     def of_document(cls, document: Document, bookmarks: Bookmarks) -> Self:
         """Return the state of a document and its bookmarks, with no view."""
         branch = document.timeline.branch
+        style = document.cell_style
         save_points = tuple(
             _StoredSavePoint(
                 str(file) if file else None,
@@ -103,6 +106,7 @@ class DocumentState(msgspec.Struct, frozen=True):
             source_metadata=document.description.source,
             extent=document.extent,
             unread_work=document.unread_work,
+            cell_style=(style.theme.name, style.exposure, style.hexagons) if style else None,
         )
 
 

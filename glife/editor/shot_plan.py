@@ -1,14 +1,23 @@
 """The plan of a *shot*: a video whose camera and generation move through a list of keyframes."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from glife.recording.labels import FONT_SIZE_RANGE, CellLabel
 from glife.recording.options import ZOOM_RANGE
 from glife.recording.script import Keyframe, Script
-from glife.render import Size
+from glife.render import Size, Theme
 
 _TIME_DECIMALS = 6  # Times are rounded to this many places, so that sums of them stay readable.
 _MIN_LABEL_SECONDS = 0.001  # A script's label must end after it starts.
+
+
+class CellStyle(NamedTuple):
+    """How the cells are drawn, in the editor and in its films."""
+
+    theme: Theme
+    exposure: float | None = None  # The brightness of zoomed-out views. None is automatic.
+    hexagons: bool = True  # Whether a hexagonal rule's cells are hexagons, and not squares.
 
 
 @dataclass(frozen=True)

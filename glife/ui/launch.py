@@ -190,7 +190,7 @@ def open_editor(
         return
     editor = editor_window.app.editor
     if hexagons is not None:  # The first fit depends on it.
-        editor.settings.hexagons = bool(hexagons)
+        editor.appearance.set_hexagons(shown=bool(hexagons))
     editor_window.open(read_result, source, run=run, on_open=on_open)
     if script:
         from glife.editor.commands.scripts import apply_script
@@ -204,7 +204,7 @@ def open_editor(
     if exposure is not None:
         editor.appearance.set_exposure(fixed_exposure)
     if hexagons is not None:
-        editor.settings.hexagons = bool(hexagons)
+        editor.appearance.set_hexagons(shown=bool(hexagons))
     del read_result  # The pattern may be large, and the engine has its own copy.
     editor_window.run()
 

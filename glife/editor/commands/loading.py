@@ -12,11 +12,13 @@ from glife.core import Snapshot
 from glife.editor.commands.work import restore_work, show_view
 from glife.editor.jobs import iter_in_background
 from glife.editor.recovery import Orphan, RecoveredWork
+from glife.editor.shot_plan import CellStyle
 from glife.editor.tab import Tab
 from glife.formats import ReadResult
 from glife.formats.apgcode import APGCODE_START
 from glife.formats.work_lines import has_work
 from glife.recording.saved_work import SavedWork, read_work
+from glife.render import find_theme
 from glife.sources import soup_size
 from glife.sources.gallery import apgcode_for_name, find_pattern
 from glife.system import InputError, Work, data_folder, user_path
@@ -88,6 +90,10 @@ def _restore_recovered_state(tab: Tab, recovered: RecoveredWork) -> None:
     document.begin_with(recovered.description, recovered.shot, is_saved=False)
     document.source = state.source
     document.unread_work = state.unread_work
+    if state.cell_style:
+        theme_name, exposure, hexagons = state.cell_style
+        with tab.messages.report_errors():  # The theme's file may have gone.
+            document.set_cell_style(CellStyle(find_theme(theme_name), exposure, hexagons))
     tab.bookmarks.attach(state.bookmarks_key or tab.bookmarks.key, state.bookmarks_in_file)
     tab.bookmarks.add_missing(state.bookmarks)
 

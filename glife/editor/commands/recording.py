@@ -277,12 +277,12 @@ def ask_to_record(
         start = yield from iter_pattern()
         if shows_envelope:  # The recording shows what the view does.
             start = replace(start, rule=envelope_rule(start.rule) or start.rule)
-        appearance = editor.appearance
+        theme, exposure, hexagons = editor.appearance.style_of(tab.document)
         options = ShotOptions(
-            theme=appearance.theme.name,
-            exposure=appearance.exposure,
+            theme=theme.name,
+            exposure=exposure,
             viewer_script=False,
-            hexagons=editor.settings.hexagons,
+            hexagons=hexagons,
             **shot_options,
         )
         destination = Destination.from_file_dialog(path)

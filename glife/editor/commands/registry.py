@@ -440,9 +440,12 @@ def _view_actions(editor: Editor) -> dict[str, Action]:
         "go-to-cell": dialog_action(editor, "Go to Coordinates...", dialogs.GoToCell()),
         "add-bookmark": dialog_action(editor, "Bookmark This View...", dialogs.NameBookmark()),
         "grid": setting_toggle("Grid Lines", settings, "grid"),
-        "hexagons": replace(
-            setting_toggle("Hexagons", settings, "hexagons"),
-            is_applicable=lambda: family_of(editor.tab.engine.rule).is_hexagonal,
+        "hexagons": Action(
+            "Hexagons",
+            lambda: appearance.set_hexagons(shown=not appearance.hexagons),
+            lambda: family_of(editor.tab.engine.rule).is_hexagonal,
+            checked=lambda: appearance.hexagons,
+            works_during_job=True,
         ),
         "gallery": setting_toggle("Gallery", settings, "gallery"),
         "timeline": setting_toggle("Timeline", settings, "timeline"),

@@ -18,7 +18,12 @@ from pathlib import Path
 
 from glife import formats
 from glife.core import Rect, Snapshot
-from glife.editor.commands.work import first_shot_generation, gather_work, script_of
+from glife.editor.commands.work import (
+    first_shot_generation,
+    gather_work,
+    keep_cell_style,
+    script_of,
+)
 from glife.editor.dialogs import Callback, Question, SaveFile, do_nothing, loss_question
 from glife.editor.document import Document
 from glife.editor.editor import Editor
@@ -331,6 +336,7 @@ def _iter_save(tab: Tab, path: Path, after_save: AfterSave, generation: int | No
     last = document.timeline.branch[-1]
     description = document.description
     shot = document.shot
+    keep_cell_style(tab)
     work = gather_work(tab, pattern, position)
     if not formats.keeps_everything(path) and shot.is_empty and not work.bookmarks:
         work = SavedWork(unread_lines=work.unread_lines)  # An export has no use for the view.

@@ -51,12 +51,10 @@ def apply_script(tab: Tab, script: Script, path: Path) -> None:
     document = tab.document
     shot = work.shot_of(script)
     is_replacing = not document.shot.is_empty and document.shot != shot
-    document.change_shot("Open a Script", shot)
-    document.note_shot_saved(shot)
-    document.wants_keyframes_panel = True
+    document.take_from_script(shot, work.cell_style_of(tab, script))
     remark = "; Undo brings back its own keyframes and labels" if is_replacing else ""
     tab.messages.show(f"opened {path.name} on {document.title}{remark}")
-    work.apply_appearance(tab, script)
+    work.announce_cell_style(tab)
     work.warn_if_shot_begins_too_early(tab)
 
 

@@ -42,11 +42,8 @@ class Storyboard:
     @property
     def panel_open(self) -> bool:
         """Whether the keyframes panel is shown. A document that opens with keyframes shows it."""
-        document = self._editor.tab.document
-        if document.wants_keyframes_panel:
-            document.wants_keyframes_panel = False
-            self._panel_open = True
-        return self._panel_open
+        tabs = self._editor.tabs
+        return self._panel_open or any(tab.document.wants_keyframes_panel for tab in tabs)
 
     @property
     def film(self) -> Film:
@@ -87,7 +84,8 @@ class Storyboard:
         """Show or hide the keyframes panel. Hiding it ends any paused preview."""
         self._panel_open = not self.panel_open
         for tab in self._editor.tabs:
-            if not (self.panel_open or tab.shot_preview.is_playing):
+            tab.document.wants_keyframes_panel = False
+            if not (self._panel_open or tab.shot_preview.is_playing):
                 tab.shot_preview.end()
 
     def toggle_format(self) -> None:

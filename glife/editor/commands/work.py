@@ -9,12 +9,12 @@ from dataclasses import fields, replace
 
 from glife.core import Snapshot, family_of
 from glife.editor.description import Description, reads_as_published
-from glife.editor.shot_plan import ShotPlan
+from glife.editor.shot_plan import CellStyle, ShotPlan
 from glife.editor.tab import Tab
 from glife.editor.timeline import Position
 from glife.recording.saved_work import Bookmark, SavedWork, View, view_of
 from glife.recording.script import Script
-from glife.render import Camera
+from glife.render import Camera, find_theme
 
 
 def gather_work(tab: Tab, pattern: Snapshot, position: Position) -> SavedWork:
@@ -43,14 +43,37 @@ def restore_work(tab: Tab, pattern: Snapshot, work: SavedWork, *, is_saved: bool
     if work.view:
         show_view(tab, work.view)
     if work.script and not shot.is_empty:
-        apply_appearance(tab, work.script)
+        document.set_cell_style(cell_style_of(tab, work.script))
+        announce_cell_style(tab)
         warn_if_shot_begins_too_early(tab)
+
+
+def copy_work(original: Tab, duplicate: Tab, *, is_saved: bool) -> None:
+    """Give a tab that has just opened the present generation of `original` the rest of its work.
+
+    Keyframes that begin before that generation are left out, with a notice. `is_saved` says that
+    closing the copy would lose nothing.
+    """
+    document = original.document
+    shot = document.shot
+    first = first_shot_generation(original)
+    if first is not None and first < duplicate.engine.generation:
+        shot = replace(shot, keyframes=())
+        duplicate.messages.show(
+            f"the keyframes were not copied, as they begin at generation {first:,}"
+        )
+    source = None if document.timeline.last_applied.depth else document.description.source
+    duplicate.document.begin_with(
+        Description(duplicate.document.metadata, source), shot, is_saved=is_saved
+    )
+    duplicate.document.set_cell_style(document.cell_style)
+    duplicate.bookmarks.attach(None, original.bookmarks.all)
 
 
 def script_of(tab: Tab) -> Script:
     """Return the tab's shot as a script, with the theme and exposure that its film would have."""
-    script = tab.document.shot.script(tab.appearance.theme.name, tab.appearance.exposure)
-    return replace(script, hexagons=tab.settings.hexagons)
+    theme, exposure, hexagons = tab.appearance.style_of(tab.document)
+    return replace(tab.document.shot.script(theme.name, exposure), hexagons=hexagons)
 
 
 def shot_of(script: Script) -> ShotPlan:
@@ -63,21 +86,34 @@ def shot_of(script: Script) -> ShotPlan:
     return ShotPlan(**{name: value for name, value in values.items() if value is not None})
 
 
-def apply_appearance(tab: Tab, script: Script) -> None:
-    """Show the cells as a script's film does, and say so if that changes the user's choices."""
-    appearance = tab.appearance
-    changes = []
-    if script.theme and script.theme != appearance.theme.name:
-        appearance.choose_theme(script.theme)
-        changes.append(f"the theme {script.theme}")
-    if script.exposure != appearance.exposure:
-        appearance.set_exposure(script.exposure)
-        changes.append(f"exposure {script.exposure:.3g}" if script.exposure else "auto exposure")
-    if family_of(tab.engine.rule).is_hexagonal and script.hexagons != tab.settings.hexagons:
-        tab.settings.hexagons = script.hexagons
-        changes.append("hexagons" if script.hexagons else "square cells")
-    if changes:
-        tab.messages.show(f"switched to {' and '.join(changes)}, as in the shot")
+def cell_style_of(tab: Tab, script: Script) -> CellStyle:
+    """Return how a script's film draws the cells. If it names no theme, the tab's is kept."""
+    theme = tab.appearance.style_of(tab.document).theme
+    if script.theme:
+        theme = find_theme(script.theme)
+    return CellStyle(theme, script.exposure, script.hexagons)
+
+
+def keep_cell_style(tab: Tab) -> None:
+    """Make the style in which a tab with a shot is drawn its own, since a file will hold that."""
+    document = tab.document
+    if not document.shot.is_empty:
+        document.set_cell_style(tab.appearance.style_of(document))
+
+
+def announce_cell_style(tab: Tab) -> None:
+    """Give a notice if the tab is not drawn as the user has chosen."""
+    style = tab.appearance.style_of(tab.document)
+    chosen = tab.appearance.style_of(None)
+    differences = []
+    if style.theme.name != chosen.theme.name:
+        differences.append(f"the theme {style.theme.name}")
+    if style.exposure != chosen.exposure:
+        differences.append(f"exposure {style.exposure:.3g}" if style.exposure else "auto exposure")
+    if family_of(tab.engine.rule).is_hexagonal and style.hexagons != chosen.hexagons:
+        differences.append("hexagons" if style.hexagons else "square cells")
+    if differences:
+        tab.messages.show(f"this tab has {' and '.join(differences)}, as in its shot")
 
 
 def show_view(tab: Tab, view: View) -> None:
