@@ -29,9 +29,7 @@ class Appearance:
     used while it is the one that `current_document` returns, and the user's choices change them.
     """
 
-    def __init__(
-        self, settings: Settings, current_document: Callable[[], Document | None] = lambda: None
-    ) -> None:
+    def __init__(self, settings: Settings, current_document: Callable[[], Document]) -> None:
         self._settings = settings
         self._current_document = current_document
         self._chosen_theme = find_theme(settings.theme)
@@ -144,7 +142,7 @@ class Appearance:
     def _change_own_style(self, **changes: Any) -> None:
         """Change fields of the current document's own style, if it has one or has a shot."""
         document = self._current_document()
-        if document and (document.cell_style or not document.shot.is_empty):
+        if document.cell_style or not document.shot.is_empty:
             document.set_cell_style(self.style_of(document)._replace(**changes))
 
 

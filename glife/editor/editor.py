@@ -114,7 +114,7 @@ class Editor:
         LOG.addHandler(self._notice_handler)  # Until `shut_down`.
         self.dialogs = Dialogs()
         self.clipboard = Clipboard(clipboard, self.messages.show)
-        self.appearance = Appearance(self.settings)
+        self.appearance = Appearance(self.settings, lambda: self.tab.document)
         self.tools = Toolbox()
         self.comparison = Comparison()
         self.guide = Guide(self.settings)

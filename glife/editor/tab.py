@@ -441,7 +441,8 @@ class Tab:
     def _update_cell_shape(self) -> None:
         """Show hexagons under a hexagonal rule, unless the user has turned them off."""
         is_hexagonal = family_of(self.engine.rule).is_hexagonal
-        self.viewport.set_hexagonal(is_hexagonal and self.settings.hexagons)
+        style = self.appearance.style_of(self.document)
+        self.viewport.set_hexagonal(is_hexagonal and style.hexagons)
 
     def _submit_edit(self, edit: Edit, step_name: str, flips: Cells | None) -> None:
         """Call `submit_edit` on whichever session the tab has now."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from glife.core import Snapshot
 from glife.editor.commands.action import Action
 from glife.editor.commands.closing import request_close_tab
+from glife.editor.commands.work import copy_work
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
 from glife.editor.tab import Tab
@@ -52,6 +53,7 @@ def duplicate(editor: Editor, original: Tab) -> None:
         yield from copy.iter_open(
             replace(pattern, cells=pattern.cells.detached(), metadata=metadata)
         )
+        copy_work(original, copy, is_saved=is_saved)
         if is_saved:
             copy.document.save_points.record(None, copy.document.timeline.position)
         copy.viewport.camera = copy.viewport.target = camera
