@@ -395,7 +395,8 @@ class Recovery:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "recovery"
-        self.file = self._folder / f"{secrets.token_hex(6)}.npz"
+        # The names sort in the order in which the tabs were opened, which recovery restores.
+        self.file = self._folder / f"{time.time_ns():016x}-{secrets.token_hex(6)}.npz"
         self._lock = _lock_for(self.file)
         self._written_revision: Revision | None = None  # What the file holds.
         self._writer: threading.Thread | None = None

@@ -114,3 +114,10 @@ def test_an_edited_duplicate_credits_the_original(driver):
     driver.click(50, 50)
     credit = driver.editor.tab.document.metadata.comments[0]
     assert credit.startswith("Based on Gosper glider gun, by Bill Gosper")
+
+
+def test_make_this_the_start_warns_of_a_shot_that_begins_earlier(driver, files):
+    driver.open(files[1])
+    driver.go_to(5)
+    driver.do("make-this-the-start")
+    assert "begins at generation 4, but this pattern starts at 5" in notices(driver)

@@ -14,6 +14,7 @@ from glife.core import Snapshot, combine, family_of
 from glife.core.alignment import has_alignment
 from glife.core.placement import alters_states, convert_states
 from glife.editor.commands.action import Action
+from glife.editor.commands.work import iter_start_here
 from glife.editor.editor import Editor
 from glife.editor.floating import has_phases
 from glife.editor.jobs import Job
@@ -91,8 +92,7 @@ def actions(editor: Editor) -> dict[str, Action]:
         "make-this-the-start": Action(
             "Make This the Start",
             lambda: editor.tab.start_job(
-                Job("Making this the start", editor.tab.document.iter_start_here()),
-                resume_after=True,
+                Job("Making this the start", iter_start_here(editor.tab)), resume_after=True
             ),
             lambda: (
                 not editor.tab.session.is_shared

@@ -15,6 +15,7 @@ from glife.editor.timeline import Position
 from glife.recording.saved_work import Bookmark, SavedWork, View, view_of
 from glife.recording.script import Script
 from glife.render import Camera, find_theme
+from glife.system import Work
 
 
 def gather_work(tab: Tab, pattern: Snapshot, position: Position) -> SavedWork:
@@ -162,6 +163,12 @@ def warn_if_shot_begins_too_early(tab: Tab) -> None:
             f"the shot begins at generation {first:,}, but this pattern starts at {start:,}; "
             "change the first keyframes to film it"
         )
+
+
+def iter_start_here(tab: Tab) -> Work[None]:
+    """Make the present generation the tab's first, with a notice if its shot begins earlier."""
+    yield from tab.document.iter_start_here()
+    warn_if_shot_begins_too_early(tab)
 
 
 def _view_to_save(tab: Tab, pattern: Snapshot) -> View | None:
