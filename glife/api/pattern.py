@@ -43,6 +43,7 @@ from glife.core.rule import (
 )
 from glife.core.trees import Root, StateTree, Tree
 from glife.engine import engine_for
+from glife.formats.work_lines import without_work
 from glife.old_pickles import upgrade_pattern_fields
 from glife.system import InputError
 from glife.system.outputs import LIBRARY_WRITER, remember_output, require_replaceable
@@ -184,8 +185,8 @@ class Pattern:
                 f"not by {degrees}"
             )
         if hexagonal:
-            return pattern_of(turn_hexagons(snapshot_of(self), turns))
-        return pattern_of(snapshot_of(self).turned(turns))
+            return pattern_of(turn_hexagons(_without_work(self), turns))
+        return pattern_of(_without_work(self).turned(turns))
 
     def flipped(self, axis: str = "x", *, hexagonal: bool = False) -> "Pattern":
         """Return the pattern mirrored in place: left to right for "x", top to bottom for "y".
@@ -195,8 +196,8 @@ class Pattern:
         if axis not in ("x", "y"):
             raise InputError(f'a pattern flips along "x" or "y", not {axis!r}')
         if hexagonal:
-            return pattern_of(flip_hexagons(snapshot_of(self), axis))
-        return pattern_of(snapshot_of(self).flipped(axis))
+            return pattern_of(flip_hexagons(_without_work(self), axis))
+        return pattern_of(_without_work(self).flipped(axis))
 
     def clipped(self, region: Rect) -> "Pattern":
         """Return only the cells inside `region`, which becomes the extent."""
@@ -427,6 +428,13 @@ def _as_text(value: object, what: str) -> str:
     if value is not None and not isinstance(value, str):
         raise InputError(f"{what} is text, not {value!r:.60}")
     return value or ""
+
+
+def _without_work(pattern: Pattern) -> Snapshot:
+    """Return a pattern without the editor's views and labels, which would not turn with it."""
+    snapshot = snapshot_of(pattern)
+    metadata = snapshot.metadata._replace(comments=without_work(pattern.comments))
+    return replace(snapshot, metadata=metadata)
 
 
 def _as_comments(value: object) -> tuple[str, ...]:

@@ -39,12 +39,21 @@ class Description:
     source: Metadata | None = None  # The published pattern's, or None if all is the user's own.
 
     @classmethod
-    def of_opened(cls, metadata: Metadata, *, is_own: bool = False) -> Self:
+    def of_opened(
+        cls,
+        metadata: Metadata,
+        *,
+        is_own: bool = False,
+        published_as: tuple[str, str] | None = None,
+    ) -> Self:
         """Return the description of a pattern that was opened, without the lines of its work.
 
         `is_own` says that its file marks it as the user's own, whatever it reads like.
+        `published_as` is the source's name and author, if the file says that they were others.
         """
         metadata = metadata._replace(comments=without_work(metadata.comments))
+        if published_as:
+            return cls(metadata, Metadata(*published_as, metadata.comments))
         return cls(metadata, metadata if not is_own and reads_as_published(metadata) else None)
 
     @functools.cached_property
@@ -64,9 +73,13 @@ class Description:
             (_credit_line(source), *own_comments, *quoted),
         )
 
-    def is_own(self, *, edited: bool) -> bool:
-        """Return whether it describes the user's own pattern: one that they edited or named."""
-        return edited or self.source is None or self.metadata.name != self.source.name
+    @property
+    def published_as(self) -> tuple[str, str] | None:
+        """The source's name and author, or None unless the user has changed one of them."""
+        source = self.source
+        if source is None or source[:2] == self.metadata[:2]:
+            return None
+        return source.name, source.author
 
 
 def reads_as_published(metadata: Metadata) -> bool:

@@ -44,13 +44,14 @@ def is_safe_to_open(name: str) -> bool:
     Reading a device or a pipe may never end, and Windows sends the user's credentials to the
     computer in a network path.
     """
-    if is_network_path(name):
-        return False
+    return not (is_network_path(name) or is_device_or_pipe(name))
+
+
+def is_device_or_pipe(name: str) -> bool:
+    """Return whether a name is of something that exists, and is neither a file nor a folder."""
     path = user_path(name)
-    try:
-        return path.is_file() or path.is_dir() or not path.exists()
-    except OSError:  # Such as a name that is too long.
-        return False
+    # These functions, unlike a Path's, never raise.
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))  # noqa: PTH110, PTH112, PTH113
 
 
 def is_network_path(name: str) -> bool:

@@ -22,6 +22,7 @@ from glife.engine import Engine, EngineName, engine_for
 from glife.formats.work_lines import has_work
 from glife.gl import Device
 from glife.recording.destination import Destination, OutputFormat
+from glife.recording.envelope_rule import envelope_rule
 from glife.recording.frame_loop import Recording, TextOverlays, render_shot
 from glife.recording.lookahead import Lookahead, run_to
 from glife.recording.options import (
@@ -197,10 +198,13 @@ def record_source(
     options: ShotOptions,
     load_options: LoadOptions,
     on_progress: OnProgress = ignore_progress,
+    *,
+    needs_movement: bool = False,
 ) -> Recording:
     """Load `source`, and record it to `destination` with a new GL context and a new engine.
 
-    The destination and the options are checked first, since loading may take long.
+    The destination and the options are checked first, since loading may take long. With
+    `needs_movement`, a loop of one frame is refused, and nothing is written.
     """
     if options.script is None and _is_script_file(source):
         options = replace(options, script=source)
@@ -216,6 +220,8 @@ def record_source(
         script = _script_saved_in(pattern, source, options, destination.output_format)
         if script.keyframes:
             checked = _check_options(options, script, destination.output_format)
+    if script.envelope:
+        pattern = _with_envelope(pattern)
     if colouring_for(checked.style.theme, pattern.rule):  # State colours take the place of trails.
         checked = replace(checked, has_trails=False)
     if not family_of(pattern.rule).is_hexagonal:
@@ -241,11 +247,21 @@ def record_source(
         else:
             checked = replace(checked, start=_value_or(options.start, engine.generation))
             shot, fps = _plan_from_options(checked, viewer, engine, on_progress)
+        if needs_movement and shot.frame_count == 1:
+            raise InputError("the pattern ends up still or empty, so its loop is one picture")
         counter = bool(_value_or(options.counter, script.counter))
         overlays = _text_overlays(script, viewer, shot, counter=counter)
         return render_shot(
             device, engine, shot, destination, fps, checked.style, overlays, on_progress
         )
+
+
+def _with_envelope(pattern: Snapshot) -> Snapshot:
+    """Return the pattern under the rule that shows its envelope, or else give a notice."""
+    rule = envelope_rule(pattern.rule)
+    if rule is None:
+        log_warning(f"the script's envelope is not shown, since {pattern.rule} has no History form")
+    return replace(pattern, rule=rule or pattern.rule)
 
 
 def _is_script_file(source: Source | Universe) -> TypeGuard[str | os.PathLike[str]]:
@@ -283,11 +299,18 @@ def _script_saved_in(
     """Return the shot that the editor saved in a pattern, or only its labels if it is not filmed.
 
     It is not if an option sets the time or the view, or if the pattern has passed its start.
+    If another program has changed the cells, as by turning them, the result is an empty script.
     """
-    from glife.recording.saved_work import stored_script  # Its libraries would slow every start.
+    from glife.recording.saved_work import read_work  # Its libraries would slow every start.
 
     folder = user_path(source).parent if isinstance(source, str | os.PathLike) else None
-    script = stored_script(pattern, folder) or Script(keyframes=())
+    work = read_work(pattern, folder)
+    script = work.shot_script
+    if script is None:
+        return Script(keyframes=())
+    if work.is_out_of_place:
+        log_warning("the pattern's keyframes and labels are not used; give it as --script to do so")
+        return Script(keyframes=())
     script = replace(script, font=_font_if_loadable(script.font))
     only_labels = Script((), frame=script.frame, font=script.font, labels=script.labels)
     if not (script.keyframes and script.seconds) or _sets_time_or_view(options, output_format):
@@ -303,7 +326,10 @@ def _script_saved_in(
             f"and the pattern is at {pattern.generation:,}"
         )
         return only_labels
-    log_warning("filming the shot that is saved in the pattern; --no-viewer-script ignores it")
+    log_warning(
+        f"filming the shot that is saved in the pattern, which is {script.seconds:,.1f} s long; "
+        "--no-viewer-script ignores it"
+    )
     return script
 
 

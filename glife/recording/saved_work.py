@@ -23,7 +23,6 @@ from glife.core.limits import MAX_COORDINATE
 from glife.formats.work_lines import Record, format_record, iter_records
 from glife.recording.labels import CellLabel
 from glife.recording.named_files import (
-    is_network_path,
     is_safe_to_open,
     resolve_name,
     with_names_from,
@@ -78,7 +77,17 @@ class SavedWork:
     # Whether the name and the comments are the user's own, though they read like a published
     # pattern's.
     has_own_description: bool = False
+    # The name and the author of the published pattern, if the user has changed only those.
+    published_as: tuple[str, str] | None = None
     unread_lines: tuple[str, ...] = ()  # Records that are damaged or newer, to be written back.
+    # Whether another program has changed the cells since, other than by moving or running them.
+    is_out_of_place: bool = False
+
+    @property
+    def shot_script(self) -> Script | None:
+        """The script, or None if it has no keyframe or label."""
+        script = self.script
+        return script if script and (script.keyframes or script.labels) else None
 
 
 class _CellsRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -89,6 +98,7 @@ class _CellsRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=Tru
     generation: int = 0
     view: View | None = None
     own: bool = False  # See `SavedWork.has_own_description`.
+    source: tuple[str, str] | None = None  # See `SavedWork.published_as`.
 
 
 class _BookmarkRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -134,6 +144,7 @@ def work_to_comments(work: SavedWork, pattern: Snapshot, folder: Path) -> tuple[
             pattern.generation,
             work.view,
             work.has_own_description,
+            work.published_as,
         )
         records.append(("cells", msgspec.to_builtins(cells)))
     for name, x, y, zoom, generation in work.bookmarks:
@@ -169,15 +180,6 @@ def read_work(pattern: Snapshot, folder: Path | None, warn: WarningSink = log_wa
     for record in records:
         reader.read(record)
     return reader.finish(folder, warn)
-
-
-def stored_script(pattern: Snapshot, folder: Path | None) -> Script | None:
-    """Return the shot in a pattern's comments, or None if they hold no keyframe or label.
-
-    `folder` is as for `read_work`.
-    """
-    script = read_work(pattern, folder).script
-    return script if script and (script.keyframes or script.labels) else None
 
 
 class _WorkReader:
@@ -231,6 +233,7 @@ class _WorkReader:
             self._work,
             bookmarks=tuple(self._bookmarks),
             script=script,
+            is_out_of_place=self._cells_have_changed,
             unread_lines=tuple(line for record, _ in self._unread for line in record.lines),
         )
 
@@ -249,7 +252,7 @@ class _WorkReader:
             view = saved.view and shift.view(saved.view)
         self._shift = shift
         self._cells_have_changed = not is_same_shape and pattern.generation <= saved.generation
-        self._work = SavedWork(view=view, has_own_description=saved.own)
+        self._work = SavedWork(view=view, has_own_description=saved.own, published_as=saved.source)
 
     def _read_bookmark(self, table: dict[str, Any]) -> None:
         saved = msgspec.convert(table, _BookmarkRecord)
@@ -383,7 +386,8 @@ def _usable_theme(name: str | None, folder: Path | None, warn: WarningSink) -> s
         return None
     is_file = name.lower().endswith(".toml")
     theme = resolve_name(name, folder) if folder and is_file else name
-    if is_safe_to_open(theme) if is_file else not is_network_path(theme):
+    is_plain_name = not {"/", "\\"} & set(name)
+    if is_safe_to_open(theme) if is_file else is_plain_name:
         with contextlib.suppress(InputError):
             return find_theme(theme).name
     warn(f"the shot's theme {quote(name)} cannot be loaded, so it is not used")

@@ -91,6 +91,7 @@ class Script:
     counter: bool = False  # Whether the generation and the population are shown.
     grid: bool = False  # Whether grid lines are drawn.
     pattern: str | None = None  # The file or the gallery name of the pattern that it is for.
+    envelope: bool = False  # Whether every cell that has been alive is marked.
 
     @property
     def seconds(self) -> float:

@@ -13,8 +13,8 @@ from pathlib import Path
 import tomli_w
 
 from glife import formats
-from glife.recording.named_files import is_safe_to_open, resolve_name
-from glife.recording.saved_work import stored_script
+from glife.recording.named_files import is_device_or_pipe, is_safe_to_open, resolve_name
+from glife.recording.saved_work import read_work
 from glife.recording.script import Keyframe, KeyframeError, Script
 from glife.recording.script_tables import (
     FORMAT_VERSION,
@@ -116,9 +116,21 @@ def script_to_toml(script: Script) -> str:
     return re.sub(r"= \[\n(.*?),\n\]", on_one_line, text, flags=re.DOTALL)
 
 
+def require_fit_for_toml(script: Script) -> None:
+    """Raise an InputError if the script's keyframes and labels would not be read back from TOML.
+
+    The editor allows later generations and higher speeds than a script does, and any text.
+    """
+    try:
+        data = script_to_toml(replace(script, font=None, theme=None, pattern=None)).encode()
+    except UnicodeEncodeError:
+        raise InputError("a caption or a label has text that is not valid Unicode") from None
+    parse_script(data, "the shot cannot be a script")
+
+
 def _read_stored_script(file: Path, name: str) -> Script:
     """Return the shot that is saved in a pattern file, which errors call `name`."""
-    script = stored_script(formats.read_file(file).pattern, file.parent)
+    script = read_work(formats.read_file(file).pattern, file.parent).shot_script
     if script is None:
         raise InputError(
             f"{name} is a pattern with no keyframes or labels; add some in the editor and save "
@@ -150,7 +162,7 @@ def _is_theme(data: bytes) -> bool:
 def _resolve_theme(name: str, folder: Path) -> str:
     """Check that a script's theme loads, and return a name that finds it from any folder."""
     if name.lower().endswith(".toml"):
-        name = resolve_name(name, folder)
+        name = _resolve_file(name, folder)
     return find_theme(name).name
 
 
@@ -158,6 +170,14 @@ def _resolve_font(name: str, folder: Path) -> str:
     """Check that a script's font loads, and return its path or its name."""
     from glife.recording.text_blocks import load_font  # Pillow is slow to import.
 
-    name = resolve_name(name, folder)
+    name = _resolve_file(name, folder)
     load_font(12, name)
     return name
+
+
+def _resolve_file(name: str, folder: Path) -> str:
+    """Do as `resolve_name` does, but refuse a device or a pipe, whose reading may never end."""
+    resolved = resolve_name(name, folder)
+    if is_device_or_pipe(resolved):
+        raise InputError(f"{quote(name)} is a device or a pipe, and not a file")
+    return resolved

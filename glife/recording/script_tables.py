@@ -85,6 +85,7 @@ class _ScriptTable(TomlTable):
     counter: _Switch = Script.counter  # Whether the generation and the population are shown.
     grid: _Switch = Script.grid  # Whether grid lines are drawn.
     pattern: Text | None = None  # The file or the gallery name of the pattern that it is for.
+    envelope: _Switch = Script.envelope  # Whether every cell that has been alive is marked.
 
 
 class _KeyframeTable(TomlTable):
@@ -153,6 +154,7 @@ def parse_top_table(table: dict[str, Any], error_location: str) -> tuple[Script,
         counter=top.counter,
         grid=top.grid,
         pattern=top.pattern,
+        envelope=top.envelope,
     )
     return settings, top.keyframe, top.label
 

@@ -100,3 +100,16 @@ def test_a_copy_of_an_edited_pattern_has_no_borrowed_name(driver):
     driver.click(9, 9)
     driver.do("select-all", "copy")
     assert ("#N" in driver.text, "#O" in driver.text) == (False, False)
+
+
+def test_a_renamed_pattern_still_credits_its_discoverer_after_reopening(driver, tmp_path):
+    driver.open("gosper-glider-gun")
+    document = driver.editor.tab.document
+    document.set_metadata(document.metadata._replace(name="Lesson 1"))
+    driver.do("save")
+    driver.choose(tmp_path / "a.rle")
+    driver.open(tmp_path / "a.rle")
+    driver.click(50, 50)
+    name, author, comments = driver.editor.tab.document.metadata
+    assert (name, author) == ("Lesson 1", "")
+    assert comments[0].startswith("Based on Gosper glider gun, by Bill Gosper")

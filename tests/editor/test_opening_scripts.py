@@ -1,12 +1,14 @@
 """A camera script opens in the editor, with the pattern that it names or on the current one."""
 
 import functools
+import os
 from pathlib import Path
 
 import pytest
 
 import glife
 from glife.editor.shot_plan import ShotPlan
+from glife.recording.script import Keyframe
 from glife.recording.script_file import read_script
 from glife.sources import LoadOptions
 from glife.system import InputError
@@ -112,3 +114,22 @@ def test_view_takes_a_script_as_its_source_or_beside_it(scratch, monkeypatch):
     )
     with pytest.raises(InputError, match="is a script too"):
         view("shot.toml", script="shot.toml")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.parametrize(("key", "name"), [("font", "pipe.ttf"), ("theme", "pipe.toml")])
+def test_a_script_that_names_a_pipe_is_refused_and_not_waited_for(driver, scratch, key, name):
+    os.mkfifo(name)
+    Path("shot.toml").write_text(f'{key} = "{name}"\n{KEYFRAMES}')
+    driver.open("shot.toml")
+    assert "is a device or a pipe" in driver.errors[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "error"), [({"generation": 2**70}, "up to 2^62"), ({"caption": "\ud800"}, "Unicode")]
+)
+def test_a_script_that_would_not_open_again_is_not_written(driver, change, error):
+    driver.editor.tab.document.set_shot(ShotPlan((Keyframe(0), Keyframe(1, **change))))
+    driver.do("save-script")
+    assert driver.dialog is None
+    assert error in driver.errors[0]

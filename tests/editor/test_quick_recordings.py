@@ -40,6 +40,7 @@ def test_a_loop_of_a_pattern_that_dies_offers_to_record_its_run(driver, tmp_path
     driver.open(Pattern.parse("o2bo!"))
     driver.do("export-loop")
     driver.choose(tmp_path / "dies.gif")
+    assert not (tmp_path / "dies.gif").exists()
     driver.answer("Record the Run")
     driver.capture.tick(0.2)
     driver.do("record")
@@ -47,7 +48,7 @@ def test_a_loop_of_a_pattern_that_dies_offers_to_record_its_run(driver, tmp_path
 
 
 def test_a_loop_that_is_refused_offers_to_record_the_run(driver, tmp_path, monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise InputError("the pattern does not repeat")
 
     monkeypatch.setattr(recording, "record_source", refuse)

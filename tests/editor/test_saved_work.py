@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import fields, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import glife
@@ -26,7 +27,7 @@ from glife.recording.viewer_script import read_viewer_script
 from glife.render import Camera
 from glife.system import InputError
 from tests.editor.driver import EditorDriver
-from tests.support import GLIDER, evolved
+from tests.support import GLIDER, evolved, frames_of
 
 STORED = Path(__file__).with_name("stored")
 DOT = Pattern.from_cells([(9, 9)])
@@ -164,6 +165,35 @@ def test_a_film_after_reopening_equals_one_made_before(driver, other, tmp_path):
     assert (tmp_path / "before.gif").read_bytes() == (tmp_path / "after.gif").read_bytes()
 
 
+def test_a_shot_with_the_envelope_is_filmed_alike_everywhere(driver, other, tmp_path):
+    keyframes = Keyframe(0, (2, 2), 6, generation=0), Keyframe(0.3, generation=12)
+    driver.open(GLIDER)
+    driver.editor.tab.document.change_shot("Plan", ShotPlan(keyframes, size=(64, 48), fps=10))
+    driver.do("toggle-envelope", "save")
+    driver.choose(path := tmp_path / "a.rle")
+    assert glife.load(path).rule == GLIDER.rule
+    other.open(path)
+    for editor, film in ((driver, "before.gif"), (other, "after.gif")):
+        editor.do("record-shot")
+        editor.choose(tmp_path / film)
+    expected = frames_of(glife.record(path, tmp_path / "command.gif", engine="numpy"))
+    for film in "before.gif", "after.gif":
+        assert np.array_equal(frames_of(tmp_path / film), expected)
+
+
+def test_a_turned_pattern_is_not_filmed_with_its_old_shot(tmp_path, caplog):
+    stored = glife.load(STORED / "work-1.rle")
+    assert not has_work(stored.rotated(90).comments + stored.flipped().comments)
+    turned = replace(stored.rotated(90), comments=stored.comments)  # As another program would.
+    options = {"frame": (64, 48), "generations": 2, "engine": "numpy"}
+    films = [
+        frames_of(glife.record(pattern, tmp_path / "a.gif", **options))
+        for pattern in (turned, stored.rotated(90))
+    ]
+    assert np.array_equal(*films)
+    assert "give it as --script" in caplog.text
+
+
 @pytest.fixture
 def hostile_shot():
     rng = random.Random(1)
@@ -290,7 +320,8 @@ def test_work_follows_cells_that_another_program_moves(driver, other, tmp_path, 
 
 def test_work_stays_put_on_cells_that_have_run_and_warns_of_cells_that_have_turned():
     stored = glife.load(STORED / "work-1.rle")
-    for pattern, is_amiss in ((stored.advanced(8), False), (stored.flipped(), True)):
+    flipped = replace(stored.flipped(), comments=stored.comments)  # As another program would.
+    for pattern, is_amiss in ((stored.advanced(8), False), (flipped, True)):
         warnings = []
         work = read_work(snapshot_of(pattern), None, warnings.append)
         assert (work.script.labels, work.view) == (SHOT.labels, None)

@@ -20,11 +20,11 @@ from glife.editor.commands.labels import place_labels
 from glife.editor.commands.saving import ask_for_file_name
 from glife.editor.dialogs import Question, do_nothing
 from glife.editor.editor import Editor
-from glife.editor.envelope import envelope_rule
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.messages import capitalise_first
 from glife.recording import ShotOptions, record_source
 from glife.recording.destination import Destination, output_format_of
+from glife.recording.envelope_rule import envelope_rule
 from glife.recording.overlay import draw_labels
 from glife.recording.writers import Frame, FrameWriter, keep_frames_on_error, open_writer, save_png
 from glife.render import Size, Theme, palette_for
@@ -267,7 +267,7 @@ def ask_to_record(
     `iter_pattern` produces the pattern to record, and `shot_options` go to `ShotOptions`. The
     suggested file name is `base_name`, or by default the document's name, followed by `ending`,
     such as "-loop.gif". `on_no_animation` is called with the path and the reason if the
-    recording is refused, or has only one frame.
+    recording is refused. If it is given, a recording of one frame is refused too.
     """
 
     tab = editor.tab
@@ -288,7 +288,12 @@ def ask_to_record(
         destination = Destination.from_file_dialog(path)
         load_options = LoadOptions(memory=editor.memory_for_work(tab))
         record = functools.partial(
-            record_source, pattern_of(start), destination, options, load_options
+            record_source,
+            pattern_of(start),
+            destination,
+            options,
+            load_options,
+            needs_movement=bool(on_no_animation),
         )
         try:
             recording = yield from iter_in_background(record)
@@ -297,8 +302,6 @@ def ask_to_record(
                 on_no_animation(path, str(error))
             raise
         _report_saved(editor, recording.path, recording.frames)
-        if on_no_animation and recording.frames == 1:
-            on_no_animation(path, "the pattern ends up still or empty, so its loop is one picture")
 
     def start_job(path: Path) -> None:
         tab.start_job(Job("Recording", iter_record(path), writes_file=True))

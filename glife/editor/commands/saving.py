@@ -33,9 +33,8 @@ from glife.editor.tab import Tab
 from glife.editor.timeline import Position
 from glife.recording.named_files import with_names_from
 from glife.recording.saved_work import SavedWork, work_to_comments
-from glife.recording.script import KeyframeError
-from glife.recording.script_file import SCRIPT_EXTENSION, script_to_toml
-from glife.system import InputError, LossError, Work, atomic_write, same_file
+from glife.recording.script_file import SCRIPT_EXTENSION, require_fit_for_toml, script_to_toml
+from glife.system import LossError, Work, atomic_write, same_file
 from glife.system.errors import as_argument
 from glife.system.tasks import Progress
 
@@ -113,10 +112,7 @@ def ask_to_save_script(editor: Editor) -> None:
     """
     tab = editor.tab
     document = tab.document
-    try:
-        script_of(tab).keyframe_generations(document.timeline.start_generation)
-    except KeyframeError as error:  # Such a script would not open again.
-        raise InputError(f"keyframe {error.number} cannot be in a script: {error}") from None
+    require_fit_for_toml(script_of(tab))
 
     def write(path: Path) -> None:
         pattern = str(document.path) if document.path else document.unedited_source

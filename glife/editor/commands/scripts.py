@@ -55,6 +55,7 @@ def apply_script(tab: Tab, script: Script, path: Path) -> None:
     remark = "; Undo brings back its own keyframes and labels" if is_replacing else ""
     tab.messages.show(f"opened {path.name} on {document.title}{remark}")
     work.announce_cell_style(tab)
+    work.show_envelope_of(tab, script)
     work.warn_if_shot_begins_too_early(tab)
 
 

@@ -15,10 +15,11 @@ from glife.editor.commands.action import Action
 from glife.editor.commands.recording import ask_to_record
 from glife.editor.document import Document
 from glife.editor.editor import Editor
-from glife.editor.envelope import envelope_rule, iter_pattern_with_envelope
+from glife.editor.envelope import iter_pattern_with_envelope
 from glife.editor.film import Film, iter_pattern_before
 from glife.editor.jobs import Job
 from glife.editor.shot_plan import ShotPlan, rounded
+from glife.recording.envelope_rule import envelope_rule
 from glife.recording.options import as_frame_size
 from glife.recording.script import MAX_KEYFRAME_GENERATION, Keyframe
 from glife.render import Size

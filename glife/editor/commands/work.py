@@ -12,6 +12,7 @@ from glife.editor.description import Description, reads_as_published
 from glife.editor.shot_plan import CellStyle, ShotPlan
 from glife.editor.tab import Tab
 from glife.editor.timeline import Position
+from glife.recording.envelope_rule import envelope_rule
 from glife.recording.saved_work import Bookmark, SavedWork, View, view_of
 from glife.recording.script import Script
 from glife.render import Camera, find_theme
@@ -21,12 +22,13 @@ from glife.system import Work
 def gather_work(tab: Tab, pattern: Snapshot, position: Position) -> SavedWork:
     """Return the work to save with `pattern`, which is the tab's document at `position`."""
     document = tab.document
-    is_own = document.description.is_own(edited=position.tip.depth > 0)
+    is_own = position.tip.depth > 0 or document.description.source is None
     return SavedWork(
         view=_view_to_save(tab, pattern),
         bookmarks=tab.bookmarks.all,
         script=None if document.shot == ShotPlan() else script_of(tab),
         has_own_description=is_own and reads_as_published(pattern.metadata),
+        published_as=None if is_own else document.description.published_as,
         unread_lines=document.unread_work,
     )
 
@@ -37,7 +39,9 @@ def restore_work(tab: Tab, pattern: Snapshot, work: SavedWork, *, is_saved: bool
     `is_saved` says that a file holds the work.
     """
     document = tab.document
-    description = Description.of_opened(pattern.metadata, is_own=work.has_own_description)
+    description = Description.of_opened(
+        pattern.metadata, is_own=work.has_own_description, published_as=work.published_as
+    )
     shot = shot_of(work.script) if work.script else ShotPlan()
     document.begin_with(description, shot, is_saved=is_saved)
     document.unread_work = work.unread_lines
@@ -46,6 +50,7 @@ def restore_work(tab: Tab, pattern: Snapshot, work: SavedWork, *, is_saved: bool
     if work.script and not shot.is_empty:
         document.set_cell_style(cell_style_of(tab, work.script))
         announce_cell_style(tab)
+        show_envelope_of(tab, work.script)
         warn_if_shot_begins_too_early(tab)
 
 
@@ -74,7 +79,9 @@ def copy_work(original: Tab, duplicate: Tab, *, is_saved: bool) -> None:
 def script_of(tab: Tab) -> Script:
     """Return the tab's shot as a script, with the theme and exposure that its film would have."""
     theme, exposure, hexagons = tab.appearance.style_of(tab.document)
-    return replace(tab.document.shot.script(theme.name, exposure), hexagons=hexagons)
+    script = tab.document.shot.script(theme.name, exposure)
+    has_envelope = tab.envelope.is_shown and envelope_rule(tab.engine.rule) is not None
+    return replace(script, hexagons=hexagons, envelope=has_envelope)
 
 
 def shot_of(script: Script) -> ShotPlan:
@@ -115,6 +122,12 @@ def announce_cell_style(tab: Tab) -> None:
         differences.append("hexagons" if style.hexagons else "square cells")
     if differences:
         tab.messages.show(f"this tab has {' and '.join(differences)}, as in its shot")
+
+
+def show_envelope_of(tab: Tab, script: Script) -> None:
+    """Show the envelope if the script's film does, and otherwise hide it."""
+    if script.envelope != tab.envelope.is_shown:
+        tab.envelope.toggle()
 
 
 def show_view(tab: Tab, view: View) -> None:

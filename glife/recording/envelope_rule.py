@@ -1,0 +1,19 @@
+"""The rule that shows a pattern's *envelope*: every cell that has been alive."""
+
+from glife.core import Rule, family_of
+from glife.core.rule import is_built_in
+from glife.core.rules.multistate import History
+from glife.core.rules.two_state import TwoStateFamily
+
+
+def envelope_rule(rule: Rule) -> Rule | None:
+    """Return the History form of a rule, or None if it has none.
+
+    Only two-state rules of the nearest neighbours have one.
+    """
+    family = family_of(rule)
+    if not isinstance(family, TwoStateFamily):
+        return None
+    with_history = Rule(History(family))
+    # Recordings find a rule by its name, and a name such as W110History is not a rule.
+    return with_history if is_built_in(str(with_history)) else None
