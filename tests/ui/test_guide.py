@@ -135,3 +135,16 @@ def test_the_file_dialog_offers_a_gif_in_a_folder_that_can_be_written(open_edito
     assert ui.messages[-1].startswith("The pattern is paused")
     ui.click("Stop")
     assert (scratch / "glider.gif").exists()
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_the_card_is_in_place_in_the_first_frame_of_each_page(new_driver, scale):
+    ui = new_driver(engine="numpy", scale=scale)
+    guide_commands.start(ui.editor)
+    ui.send()
+    for running in True, False:  # The two pages differ in height.
+        ui.tab.session.set_running(running)
+        ui.frame()
+        first = ui.widgets["Skip##guide"], ui.widgets["leave guide"]
+        ui.send()
+        assert first == (ui.widgets["Skip##guide"], ui.widgets["leave guide"])

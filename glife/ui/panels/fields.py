@@ -41,7 +41,7 @@ class FieldEditor:
         `hint` is the dim text that is shown while the field is empty.
         """
         imgui.set_next_item_width(width)
-        changed, typed = imgui.input_text_with_hint(f"##{name}", hint, value)
+        changed, typed = imgui.input_text_with_hint(f"##{name}", hint, sanitise(value, len(value)))
         if changed:
             self._defer_change(name, typed)
         if imgui.is_item_deactivated_after_edit():

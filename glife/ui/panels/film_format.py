@@ -23,6 +23,8 @@ def draw_film_format(ui: UiContext) -> None:
     storyboard = ui.storyboard
     shot = ui.editor.tab.document.shot
     summary = f"{_size_text(shot.size)}, {storyboard.film.fps:g} fps"
+    if shot.fps is None:
+        summary += f", GIF {DEFAULT_GIF_FPS:g}"
     tooltip = "Change the film's size, frame rate, counter, grid and font"
     buttons = [RowButton("pencil", tooltip, storyboard.toggle_format)]
     if draw_row(ui, "Format", summary, selected=storyboard.format_open, buttons=buttons):
@@ -34,7 +36,7 @@ def draw_film_format(ui: UiContext) -> None:
         rates = {_USUAL_RATE: None} | {f"{fps:g} fps": fps for fps in _FRAME_RATES}
         rate = f"{shot.fps:g} fps" if shot.fps else _USUAL_RATE
         _draw_choices(ui, "fps", "fps", rate, rates, widgets.column_width(ui, 2))
-        usual = f"{DEFAULT_FPS:g} for an MP4 and {DEFAULT_GIF_FPS:g} for a GIF"
+        usual = f"{DEFAULT_FPS:g} for the preview and an MP4, and {DEFAULT_GIF_FPS:g} for a GIF"
         widgets.tooltip(ui, f"Frames a second. The usual rate is {usual}")
         imgui.same_line()
         FieldEditor(ui, storyboard.change_format).text("font", shot.font, "Font (.ttf)")

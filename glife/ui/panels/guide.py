@@ -23,6 +23,11 @@ from glife.ui.style import ICONS
 _MAX_WIDTH = 330
 _MIN_WIDTH = 220
 _PADDING = 12, 8
+_MEASURING_FLAGS = (
+    imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_inputs
+    | imgui.WindowFlags_.no_focus_on_appearing
+)
 
 _TITLES = {
     Step.OFFER: "New to glife?",
@@ -63,7 +68,8 @@ class GuideCard:
 
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
-        self._last_layout: object = None
+        self._measured_layout: object = None  # All that `_height` depends on.
+        self._height = 0.0
         # The last step's buttons are made once, so that equal pages compare as equal.
         self._record = _Button("Record a GIF...", lambda _: ui.actions.perform("record-gif"))
         self._stop = _Button("Stop Now", lambda _: ui.actions.perform("record"))
@@ -79,17 +85,29 @@ class GuideCard:
             return
         page = self._choose_page(step)
         width = self._width
-        imgui.set_next_window_size_constraints((width, 0), (width, imgui.FLT_MAX))
+        layout = step, page, width, ui.scale
+        if layout != self._measured_layout:
+            self._measured_layout = layout
+            self._height = self._measure_height(step, page, width)
+        imgui.set_next_window_size((width, self._height))
         with widgets.card(ui, "guide", align_x=0, at_bottom=True, padding=_PADDING):
-            self._draw_title(step)
-            widgets.paragraph(ui, page.text, ui.colours.text)
-            for action in page.actions:
-                self._draw_key_and_menu(action)
-            self._draw_buttons(step, page.buttons)
-            layout = page, imgui.get_window_pos().y, imgui.get_window_height()
-        if layout != self._last_layout:  # imgui fits a window to its contents a frame late.
-            self._last_layout = layout
-            ui.scheduler.redraw_in(0)
+            self._draw_contents(step, page)
+
+    def _measure_height(self, step: Step, page: _Page, width: int) -> float:
+        """Return the card's height for a page, by laying that out beyond the window's edge.
+
+        imgui would fit the card to its contents only a frame later.
+        """
+        padding = imgui.ImVec2(*map(self._ui.px, _PADDING))
+        imgui.set_next_window_pos((-2 * width, 0))
+        imgui.set_next_window_size((width, imgui.get_io().display_size.y))
+        imgui.push_style_var(imgui.StyleVar_.window_padding, padding)
+        imgui.begin("guide's measure", None, _MEASURING_FLAGS)
+        imgui.pop_style_var()
+        self._draw_contents(step, page)
+        height = imgui.get_cursor_pos_y() - imgui.get_style().item_spacing.y + padding.y
+        imgui.end()
+        return height
 
     @property
     def _width(self) -> int:
@@ -119,7 +137,7 @@ class GuideCard:
             case _ if editor.tab is not editor.guide.step_tab:
                 return self._elsewhere_page()
             case Step.DRAW:
-                return self._draw_page()
+                return self._drawing_page()
             case Step.RUN:
                 return self._run_page()
             case Step.ZOOM:
@@ -135,7 +153,7 @@ class GuideCard:
         back = _Button(label, commands.return_to_step, highlighted=not guide.is_step_done)
         return _Page(text, buttons=(back, onwards))
 
-    def _draw_page(self) -> _Page:
+    def _drawing_page(self) -> _Page:
         editor = self._ui.editor
         if editor.tab.session.running:
             return _Page("Pause first, or lone cells die as you draw them.", ("run",), (_SKIP,))
@@ -199,6 +217,14 @@ class GuideCard:
         return _Page(text, ("find-action", "gallery"), (_Button("Done", _close),))
 
     # The drawing.
+
+    def _draw_contents(self, step: Step, page: _Page) -> None:
+        """Draw the title, the text, the actions and the buttons."""
+        self._draw_title(step)
+        widgets.paragraph(self._ui, page.text, self._ui.colours.text)
+        for action in page.actions:
+            self._draw_key_and_menu(action)
+        self._draw_buttons(step, page.buttons)
 
     def _draw_title(self, step: Step) -> None:
         """Draw the step's title, a tick if the step is done, and the button that closes."""

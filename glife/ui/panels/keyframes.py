@@ -18,6 +18,7 @@ from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.panels.fields import FieldEditor, RowButton, draw_row, indented_fields, remove_button
 from glife.ui.panels.film_format import draw_film_format
+from glife.ui.panels.label_handles import from_one_line, to_one_line
 from glife.ui.panels.label_list import draw_label_list
 from glife.ui.panels.scrub_bar import draw_scrub_bar
 from glife.ui.text import format_count
@@ -116,12 +117,21 @@ def _draw_keyframe_fields(ui: UiContext, index: int) -> None:
         imgui.same_line()
         tooltip = "The easing of the camera's move to this keyframe"
         fields.choice("easing", keyframe.easing, EASINGS, tooltip)
-    fields.text("caption", keyframe.caption, "Caption")
+    _draw_caption_field(ui, index, keyframe.caption)
     if keyframe.caption:
         caption = film.captions[index]
         fields.text_size("caption_size", caption.font_size(film.shot.size), half)
         imgui.same_line()
         fields.choice("caption_place", caption.place, CAPTION_PLACES, "Where the caption goes")
+
+
+def _draw_caption_field(ui: UiContext, index: int, caption: str) -> None:
+    """Draw the field for a keyframe's caption, in which line breaks are typed as in a label."""
+
+    def set_caption(caption: str) -> None:
+        ui.storyboard.change_keyframe(index, caption=from_one_line(caption))
+
+    FieldEditor(ui, set_caption).text("caption", to_one_line(caption), "Caption")
 
 
 def _draw_generation_or_speed(ui: UiContext, fields: FieldEditor, index: int) -> None:
