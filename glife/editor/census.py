@@ -29,6 +29,7 @@ from glife.editor.jobs import BackgroundTask, Job, Jobs, iter_in_background
 from glife.editor.messages import Messages, describe_error
 from glife.editor.timeline import Position
 from glife.editor.viewport import Viewport
+from glife.editor.wrapping import pieces_of
 from glife.system import GlifeError, Work, run_to_end
 
 # The width in cells of the margin read round a selection, so that objects on its edge are whole.
@@ -213,8 +214,10 @@ class BackgroundCensus:
         except (GlifeError, MemoryError) as error:
             self._record_failure(census_input, error)
             return
+        # A selection across a joined edge covers several rectangles of the board.
+        regions = [piece.on_board for piece in pieces_of(region, topology)] if region else []
         task = BackgroundTask(
-            lambda on_progress: take_census(universe, on_progress, region), only_computes=True
+            lambda on_progress: take_census(universe, on_progress, regions), only_computes=True
         )
         task.future.add_done_callback(lambda _: self._wake())
         self._in_progress = _CountInProgress(census_input, task, start_time)

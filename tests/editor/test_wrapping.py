@@ -9,6 +9,7 @@ from glife import Pattern, Rect, Topology
 from glife.analysis.edges import wrap_to_board
 from glife.api import pattern_of
 from glife.system import run_to_end
+from tests.sharing.network import wait_until
 from tests.support import GLIDER, evolved
 
 BOARDS = ["T12,10", "T12+5,10", "T12,10+3", "T0,10", "K12*,10", "K12,10*+1", "C12,10", "S12"]
@@ -193,3 +194,27 @@ def test_a_straddling_selection_is_cut_to_a_board_that_undo_brings_back(driver):
         document.reconfigure(document.engine.rule, Topology.parse("T12,10"))
     driver.do("select-all", "nudge-right", "step", "undo", "undo", "undo", "nudge-right")
     assert (driver.cells, driver.errors) == (GLIDER.moved(4, 0), [])
+
+
+def select_blocks_across_the_edge(driver, board):
+    """Select two of three blocks, and move them so that one is at each side of a joined edge."""
+    driver.open(on(board, BLOCK.moved(4, -2) | BLOCK.moved(10, -2) | BLOCK.moved(0, 6)))
+    driver.editor.tab.selection.select(Rect(3, -3, 10, 4))
+    driver.editor.tab.selection.nudge(7, 0)
+    assert len(driver.editor.tab.selection.pieces) == 2
+
+
+@pytest.mark.parametrize("board", ["T30,30", "T30,30+3", "K30,30*", "C30,30", "S30"])
+def test_a_census_counts_the_selection_at_both_sides_of_an_edge(driver, board):
+    select_blocks_across_the_edge(driver, board)
+    driver.do("census")
+    census = driver.editor.tab.census
+    wait_until(lambda: census.counted_input, driver)
+    assert [(each.apgcode, each.count) for each in census.result.objects] == [("xs4_33", 2)]
+
+
+def test_a_loop_of_a_selection_across_an_edge_is_refused(driver):
+    select_blocks_across_the_edge(driver, "T30,30")
+    driver.do("export-loop")
+    assert driver.dialog is None
+    assert "across a joined edge" in driver.errors[-1]

@@ -5,7 +5,7 @@ every cell repeats and no spaceship is going to hit anything. A rule is *countab
 be taken under it. Memory budgets are in bytes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -109,10 +109,10 @@ def census(
 def take_census(
     snapshot: Snapshot,
     on_progress: OnProgress,
-    region: Rect | None = None,
+    regions: Sequence[Rect] = (),
     target_pass_generations: int | None = None,
 ) -> Census:
-    """Return the census of a snapshot as it stands, or of the objects in one region of it.
+    """Return the census of a snapshot as it stands, or of the objects in some `regions` of it.
 
     It needs no engine, so it may be called from any thread. To find the objects it runs the cells
     several times, each time for longer, and sees which interact and repeat. Each run is a *pass*,
@@ -123,8 +123,8 @@ def take_census(
     counter = _make_counter(snapshot.rule)
     snapshot = without_marks(snapshot)
     separation = counter.separate(snapshot, on_progress, target_pass_generations)
-    if region:
-        separation = separation.within(region, snapshot.topology)
+    if regions:
+        separation = separation.within(regions, snapshot.topology)
     settled = is_settled(separation, snapshot.topology)
 
     def report_counting_done(progress: Progress) -> None:

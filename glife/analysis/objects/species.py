@@ -1,8 +1,10 @@
 """The types for what the census finds: kinds of object, their shapes, and where each lies."""
 
+import functools
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import or_
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -89,17 +91,22 @@ class Separation(NamedTuple):
     walls: Blocks  # The cells in state 6 of a History or Super rule, which kill their neighbours.
     needed_pass_generations: int  # The length of the longest pass that changed this result.
 
-    def within(self, region: Rect, topology: Topology) -> "Separation":
-        """Return only the objects whose middles lie in `region`, and the leftover cells there."""
+    def within(self, regions: Sequence[Rect], topology: Topology) -> "Separation":
+        """Return only the objects whose middles lie in `regions`, and the leftover cells there."""
+
+        def clip(cells: Blocks) -> Blocks:
+            return functools.reduce(or_, map(cells.clipped, regions))
+
         to_middle = np.array([(shape.xs.max() // 2, shape.ys.max() // 2) for shape in self.shapes])
         objects = {}
         for species, instances in self.objects.items():
             middles = instances.corners + to_middle[instances.shape_ids]
-            in_region = is_inside(region, *wrap_to_board(topology, *middles.T))
+            xs, ys = wrap_to_board(topology, *middles.T)
+            in_region = np.any([is_inside(region, xs, ys) for region in regions], axis=0)
             if in_region.any():
                 objects[species] = instances.select(in_region)
-        leftover = self.leftover.clipped(region)
-        return self._replace(objects=objects, leftover=leftover, active=self.active.clipped(region))
+        leftover = clip(self.leftover)
+        return self._replace(objects=objects, leftover=leftover, active=clip(self.active))
 
     def with_only(self, apgcode: str) -> "Separation":
         """Return a copy that keeps only the objects with this apgcode."""

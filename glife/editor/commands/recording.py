@@ -180,6 +180,11 @@ class Capture:
 
         editor = self._editor
         self._require_cells()
+        if len(editor.tab.selection.pieces) > 1:
+            raise InputError(
+                "a loop cannot show a selection that lies across a joined edge; "
+                "move it off the edge, or deselect it"
+            )
         iter_pattern = editor.tab.document.iter_snapshot
         region = editor.tab.selection.rect
         ask_to_record(
