@@ -37,7 +37,7 @@ class OtherPane(NamedTuple):
 class _RecentFit(NamedTuple):
     """A fit that will be done again if the layout changes within `frames_left` frames."""
 
-    rect: Rect
+    rect: Rect | None  # None if there were no cells.
     margin: int
     view: CoveredView  # The layout that it was done for.
     frames_left: int
@@ -132,7 +132,7 @@ class Viewport:
         view = self._covered_view
         if view != recent.view:
             was_moving = self.moving
-            self.target = view.fit(recent.rect, recent.margin).camera
+            self.target = _camera_fitting(view, recent.rect, recent.margin)
             if not was_moving:
                 self.jump_to_target()
         frames_left = recent.frames_left - 1
@@ -214,10 +214,17 @@ class Viewport:
 
     def _fit_only(self, rect: Rect | None, margin: int = 0) -> None:
         """Ease to a view that shows all of `rect`, or with None, the cells round the origin."""
-        rect = rect or centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
         view = self._covered_view
-        self.target = view.fit(rect, margin).camera
+        self.target = _camera_fitting(view, rect, margin)
         self._recent_fit = _RecentFit(rect, margin, view, _LAYOUT_FRAMES)
+
+
+def _camera_fitting(view: CoveredView, rect: Rect | None, margin: int) -> Camera:
+    """Return the camera that fits `rect`, or with None, the empty cells round the origin."""
+    if rect is None:  # The covers hide nothing, and avoiding them would make the cells small.
+        view = replace(view, covers=())
+        rect = centred_rect(_EMPTY_FIT_SIDE, _EMPTY_FIT_SIDE)
+    return view.fit(rect, margin).camera
 
 
 def _union(first: Rect | None, second: Rect | None) -> Rect | None:

@@ -107,3 +107,13 @@ def test_a_view_that_is_chosen_after_a_fit_stays():
     chosen = viewport.target
     viewport.set_covers([MINIMAP])
     assert viewport.target == chosen
+
+
+def test_a_fit_of_no_cells_ignores_the_covers():
+    viewport = Viewport((800, 600))
+    viewport.fit(None)
+    uncovered = viewport.target
+    viewport.set_covers([Rect(300, 300, 500, 300)])
+    assert viewport.target == uncovered
+    viewport.fit(None)
+    assert viewport.target == uncovered
