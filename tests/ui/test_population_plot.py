@@ -16,6 +16,11 @@ def finish_survey(ui):
     ui.wait_until(lambda: not ui.tab.population_survey.is_counting)
 
 
+def wait_until_idle(ui):
+    ui.editor.messages.recent.clear()  # The editor wakes to take a message away.
+    ui.wait_until(lambda: ui.frame() == math.inf)
+
+
 def readout_at(ui, fraction):
     """Point this far along the plot, and return the lines of its readout."""
     shown = []
@@ -39,14 +44,14 @@ def jumped(open_editor, monkeypatch):
 def test_the_curve_is_filled_after_a_jump_and_then_the_editor_is_idle(jumped):
     samples = jumped.tab.document.timeline.populations.samples
     assert [sample.generation for sample in samples] == list(range(61))
-    assert [jumped.frame() for _ in range(4)][-1] == math.inf
+    wait_until_idle(jumped)
 
 
 def test_pointing_at_the_plot_marks_a_sample_and_reads_it_out(jumped):
     plain = jumped.pixels(jumped.widgets["scrub"])
     assert readout_at(jumped, 2 / 60) == ["Generation 2: 7 cells", "Click to go there."]
     assert (jumped.pixels(jumped.widgets["scrub"]) != plain).any()
-    assert [jumped.frame() for _ in range(4)][-1] == math.inf
+    wait_until_idle(jumped)
 
 
 def test_the_plot_exports_its_populations(jumped):
@@ -81,4 +86,4 @@ def test_the_identify_panel_opens_at_once_and_can_cancel(open_editor, monkeypatc
     ui.click("Cancel##identify")
     assert future.exception(60)
     assert "close close-identify-panel" not in ui.widgets
-    assert [ui.frame() for _ in range(4)][-1] == math.inf
+    wait_until_idle(ui)
