@@ -333,7 +333,13 @@ class Editor:
             dialogs=self.dialogs,
             tools=self.tools,
             wake=self._wake,
+            on_file_written=self._forget_changed_files,
         )
+
+    def _forget_changed_files(self) -> None:
+        """Make a tab unsaved, and so autosaved, if another tab has written over its file."""
+        for tab in self.tabs:
+            tab.document.save_points.forget_changed_files()
 
     def _update_hidden_tabs(self) -> None:
         """Call `hide` on each tab that was on screen at the last call, and is not now.

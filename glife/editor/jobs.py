@@ -43,15 +43,18 @@ class Jobs:
     """A runner of one job at a time. A job that fails ends, and its error is shown to the user.
 
     A job works inside the context manager that `explain_errors` returns, which may add to an error.
+    `on_file_written` is called after each job that writes a file has succeeded.
     """
 
     def __init__(
         self,
         messages: Messages,
         explain_errors: Callable[[], AbstractContextManager[object]] = nullcontext,
+        on_file_written: Callable[[], object] = lambda: None,
     ) -> None:
         self._messages = messages
         self._explain_errors = explain_errors
+        self._on_file_written = on_file_written
         self.current: Job | None = None
         self._on_success: Callable[[], None] | None = None
         self.is_working = False  # Whether a job's own code is executing now.
@@ -105,6 +108,8 @@ class Jobs:
                     if time.perf_counter() >= deadline:
                         self.current = job
                         return
+                if job.writes_file:
+                    self._on_file_written()
                 if on_success:
                     on_success()
         finally:

@@ -25,6 +25,8 @@ _MAX_COPIED_BYTES = 2**23
 # Changing a share reloads the engine, so it is raised only if that adds over this fraction.
 _MIN_SHARE_GAIN = 0.1
 _MAX_NAMED_TABS = 3  # The most tabs that an error suggests closing.
+# An error suggests closing tabs only if that would free this fraction of the budget.
+_MIN_ADVISED_FRACTION = 1 / 50
 
 
 class SharedBudget:
@@ -99,7 +101,9 @@ class SharedBudget:
             engine.limit_memory(limit)
             engine.resume()
             if share and (engine.memory_limit or 0) > share.engine_limit:
-                tab.messages.show_error(f"this tab takes more memory than is free. {share.advice}")
+                tab.messages.show_error(
+                    share.with_advice("this tab takes more memory than is free")
+                )
 
 
 def bytes_used(tab: Tab) -> int:
@@ -155,12 +159,19 @@ def _fit_checkpoints(tab: Tab, share: MemoryShare) -> None:
 
 
 def _advise_closing(used: dict[Tab, int], names: dict[Tab, TabName], total: int) -> str:
-    """Say how much of the budget some tabs take, and name the largest of them."""
+    """Say how much of the budget some tabs take, and name the largest that are worth closing.
+
+    Return an empty string if closing them all would make no difference.
+    """
+    min_bytes = _MIN_ADVISED_FRACTION * total
+    if sum(used.values()) < min_bytes:
+        return ""
     largest = sorted(used, key=used.__getitem__, reverse=True)[:_MAX_NAMED_TABS]
-    choices = " or ".join(f"{names[tab]}, of {format_bytes(used[tab])}," for tab in largest)
+    named = [tab for tab in largest if used[tab] >= min_bytes]
+    choices = ", or ".join(f"{names[tab]}, of {format_bytes(used[tab])}" for tab in named)
     return (
         f"The other tabs take {format_bytes(sum(used.values()))} of the {format_bytes(total)} "
-        f"that all tabs share; to make room, close {choices.removesuffix(',')}"
+        f"that all tabs share; to make room, close {choices or 'some of them'}"
     )
 
 

@@ -57,12 +57,16 @@ class MemoryShare(NamedTuple):
 
     limit: int  # In bytes.
     history_bytes: int  # How much of that the tab's first pattern and its edits take.
-    advice: str  # Which tabs to close for more, as a sentence for an error message.
+    advice: str  # Which tabs to close for more, as a sentence. It is empty if none would help.
 
     @property
     def engine_limit(self) -> int:
         """The bytes that are left for the tab's engine."""
         return max(self.limit - self.history_bytes, _MIN_ENGINE_BYTES)
+
+    def with_advice(self, problem: str) -> str:
+        """Return a message about a shortage of memory, followed by any advice."""
+        return f"{problem}. {self.advice}" if self.advice else problem
 
 
 class Tab:
@@ -81,7 +85,8 @@ class Tab:
     `size` is the canvas's size in pixels, `engine_name` names the kind of engine to begin with, and
     `memory` is the memory budget in bytes. Either of those two may be None, for the default. Any
     thread may call `wake` to ask for a `tick`. `new_engine` makes an *engine*, which holds a
-    universe's cells and computes its generations.
+    universe's cells and computes its generations. `on_file_written` is called after each of the
+    tab's jobs that writes a file.
     """
 
     def __init__(
@@ -99,6 +104,7 @@ class Tab:
         dialogs: Dialogs,
         tools: Toolbox,
         wake: Callable[[], object],
+        on_file_written: Callable[[], object],
     ) -> None:
         self.number = number  # The editor numbers its tabs from 1, as it makes them.
         self._new_engine = new_engine
@@ -114,7 +120,7 @@ class Tab:
         self.pace = SpeedController()  # The speed of the run.
         # The most generations that a run may advance in one tick, while another tab must keep up.
         self.max_run_step: int | None = None
-        self.jobs = Jobs(messages, self.explain_memory_shortage)
+        self.jobs = Jobs(messages, self.explain_memory_shortage, on_file_written)
         self.controller = ToolController(tools, self.viewport, self.settings, messages, dialogs)
         self.census = BackgroundCensus(self.jobs, wake)
         self.tour = CensusTour(self.viewport)
@@ -166,16 +172,19 @@ class Tab:
         return not (has_history or has_content or self.bookmarks.all or self._is_in_use)
 
     @property
+    def is_unedited(self) -> bool:
+        """Whether the user has only looked at and run the pattern, and nothing else is using it."""
+        document = self.document
+        has_edits = document.timeline.branch[-1].parent or document.redo_name
+        return not (has_edits or self.has_unsaved_work or self._is_in_use)
+
+    @property
     def is_preview(self) -> bool:
         """Whether the tab holds a gallery pattern that the user has only looked at and run.
 
         The next pattern from the gallery replaces it.
         """
-        document = self.document
-        is_edited = (
-            self.has_unsaved_work or document.timeline.branch[-1].parent or document.redo_name
-        )
-        return self._preview_state == self._kept_state and not (is_edited or self._is_in_use)
+        return self._preview_state == self._kept_state and self.is_unedited
 
     @property
     def free_memory(self) -> int:
@@ -205,11 +214,7 @@ class Tab:
         """The seconds until `tick` has something to do."""
         if self.jobs.current or self.viewport.moving or self.envelope.is_behind(self.document):
             return 0.0
-        return min(
-            self.session.next_tick_in,
-            self.population_survey.next_tick_in,
-            self.shot_preview.next_tick_in,
-        )
+        return min(self.session.next_tick_in, self.population_survey.next_tick_in)
 
     @property
     def next_hidden_tick_in(self) -> float:
@@ -323,7 +328,7 @@ class Tab:
         except CapacityError as error:
             if not self.memory_share or isinstance(error, OutOfRangeError):
                 raise
-            raise CapacityError(f"{error}. {self.memory_share.advice}") from error
+            raise CapacityError(self.memory_share.with_advice(str(error))) from error
 
     def iter_open(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. The old one is untouched until all the cells are loaded.
@@ -336,9 +341,8 @@ class Tab:
         engine = self._new_engine_within(share.engine_limit if share else None, pattern)
         try:
             yield from engine.iter_restore(pattern)
-            engine.precompile(
-                1, wait=False
-            )  # Otherwise the first step would wait for the compiler.
+            # Otherwise the first step would wait for the compiler.
+            engine.precompile(1, wait=False)
         except BaseException:
             engine.close()
             raise

@@ -109,7 +109,7 @@ def test_a_file_that_is_cut_short_opens_only_after_a_question(driver, scratch):
 def test_a_board_that_would_drop_cells_asks(driver):
     driver.open(Pattern.parse("9o!").moved(-4, 0))
     rules.change_rule_or_board(
-        driver.editor, "Board", driver.editor.tab.engine.rule, glife.Topology.parse("T4,4")
+        driver.editor.tab, "Board", driver.editor.tab.engine.rule, glife.Topology.parse("T4,4")
     )
     assert ("5 of 9 cells" in driver.dialog.text, driver.cells.population) == (True, 9)
     driver.answer("Change")

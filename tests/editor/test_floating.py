@@ -78,7 +78,7 @@ def test_a_gun_is_turned_over_a_ship_and_back(driver, actions):
 
 def test_a_selection_floats_on_after_a_change_of_rule(over_the_ship):
     driver = over_the_ship
-    rules.change_rule_or_board(driver.editor, "Rule", Rule.parse("LifeHistory"), Topology())
+    rules.change_rule_or_board(driver.editor.tab, "Rule", Rule.parse("LifeHistory"), Topology())
     drag_by(driver, 0, 30)
     assert driver.cells == GUN.moved(0, 40) | SHIP
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import math
 import weakref
 
 import pytest
@@ -101,6 +102,17 @@ def test_an_open_that_cannot_fit_names_the_tabs_and_fits_once_they_close(new_dri
     assert (len(driver.editor.tabs), len(driver.errors)) == (count, 1)
 
 
+def test_an_error_names_no_tab_that_is_too_small_to_matter(new_driver):
+    driver = new_driver("gpu", MIB)
+    driver.open("glider")
+    open_soup(driver, 4096)
+    assert "to make room" not in driver.errors[-1]
+    open_soup(driver, 1024)
+    open_soup(driver, 4096)
+    assert "to make room, close Soup" in driver.errors[-1]
+    assert "glider" not in driver.errors[-1].lower()
+
+
 def test_the_last_tab_gets_the_whole_budget_back(new_driver):
     driver = new_driver("gpu", MIB)
     open_soup(driver, 1024)
@@ -113,7 +125,9 @@ def test_the_last_tab_gets_the_whole_budget_back(new_driver):
     assert (tab.engine.info.budget, driver.cells) == (MIB, GLIDER)
 
 
-def test_checkpoints_give_way_to_the_cells_of_other_tabs(new_driver):
+def test_checkpoints_give_way_to_the_cells_of_other_tabs(new_driver, monkeypatch):
+    # A slow machine would take further checkpoints while it steps.
+    monkeypatch.setattr("glife.editor.timeline._MIN_CHECKPOINT_INTERVAL", math.inf)
     driver = new_driver("gpu", 2 * MIB)
     for seed in (1, 2):
         open_soup(driver, 512, seed)

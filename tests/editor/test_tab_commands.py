@@ -181,6 +181,41 @@ def test_an_open_file_is_switched_to_unless_it_has_changed(driver, tmp_path):
     assert glife.load(file) == BLINKER
 
 
+def test_a_tab_is_autosaved_once_another_has_saved_over_its_file(driver, tmp_path):
+    GLIDER.save(tmp_path / "ship.rle")
+    driver.open(tmp_path / "ship.rle")
+    first = driver.editor.tab
+    driver.open(BLINKER)
+    driver.do("save-as")
+    driver.choose(tmp_path / "ship.rle")
+    assert [tab.has_unsaved_work for tab in driver.editor.tabs] == [True, False]
+    tick_until(driver, driver.editor.autosave)
+    assert first.recovery.file.exists()
+
+
+@pytest.mark.parametrize("action", ["close-tab", "quit"])
+def test_closing_asks_about_a_shape_that_is_being_dragged_out(driver, action):
+    driver.do("line")
+    driver.point(0, 0)
+    driver.editor.tab.press()
+    driver.point(5, 0)
+    driver.do(action)
+    assert (populations(driver), driver.dialog.title) == ([6], "Unsaved edits")
+
+
+def test_a_rule_file_is_pasted_into_the_tab_that_asked(driver, tmp_path, monkeypatch):
+    monkeypatch.setattr("glife.editor.jobs._FIRST_SLICE_SECONDS", 0)
+    file = tmp_path / "Fade.rule"
+    file.write_text("@RULE Fade\n@TABLE\nn_states:2\nneighborhood:Moore\nsymmetries:none\n")
+    draw_tabs(driver, 2)
+    other, asker = driver.editor.tabs
+    driver.do("compare", "paste-file")
+    driver.editor.dialogs.choose_file(file)
+    driver.editor.switch_tab(other)
+    tick_until(driver, lambda: not asker.jobs.current)
+    assert [str(tab.engine.rule) for tab in (other, asker)] == ["B3/S23", "Fade"]
+
+
 def test_several_files_get_a_tab_each_though_one_is_bad_and_one_asks(driver, tmp_path):
     GLIDER.save(tmp_path / "a.rle")
     (tmp_path / "b.rle").write_text("x = 1, y = 1, rule = NoSuchRule\no!")
@@ -342,9 +377,11 @@ def orphans_home(tmp_path):
         tick_until(first, first.editor.autosave)
         files = [tab.recovery.file for tab in first.editor.tabs]
         assert all(file.exists() for file in files)
+    for file, modified in zip(files, (2000, 3000, 1000), strict=True):
+        os.utime(file, (modified, modified))
     damaged = files[0].with_name("damaged.npz")
     damaged.write_bytes(b"PK")
-    os.utime(damaged, (0, 0))  # So it is offered last, and recovered first.
+    os.utime(damaged, (0, 0))  # So it is offered last.
     return tmp_path
 
 
@@ -359,8 +396,23 @@ def test_every_edited_tab_is_recovered_past_a_damaged_file(orphans_home):
         offer(driver)
         assert next(iter(driver.dialog.answers)) == "Recover All"
         driver.answer("Recover All")
-        assert (sorted(populations(driver)), len(driver.errors)) == ([1, 2, 3], 1)
+        assert (populations(driver), current_index(driver), len(driver.errors)) == ([1, 2, 3], 1, 1)
         assert all(tab.has_unsaved_work for tab in driver.editor.tabs)
+
+
+@pytest.mark.parametrize(("is_edited", "expected"), [(False, [6]), (True, [7, 6])])
+def test_recovered_work_replaces_an_unedited_tab_on_its_file(tmp_path, is_edited, expected):
+    GLIDER.save(tmp_path / "ship.rle")
+    with EditorDriver(tmp_path) as crashed:
+        crashed.open(tmp_path / "ship.rle")
+        crashed.click(9, 9)
+    with EditorDriver(tmp_path) as driver:
+        driver.open(tmp_path / "ship.rle")
+        if is_edited:
+            driver.drag("line", (20, 20), (21, 20))
+        offer(driver)
+        driver.answer("Recover")
+        assert populations(driver) == expected
 
 
 def test_orphans_can_be_chosen_one_by_one(orphans_home):

@@ -71,7 +71,7 @@ def now(driver):
 
 def change(driver, rule, board=""):
     topology = Topology.parse(board) if board else Topology()
-    rules.change_rule_or_board(driver.editor, "Change", Rule.parse(rule), topology)
+    rules.change_rule_or_board(driver.editor.tab, "Change", Rule.parse(rule), topology)
     if driver.dialog:
         driver.answer("Change")
 

@@ -106,7 +106,7 @@ def test_a_change_of_board_keeps_the_cells_aligned(rule, board, tmp_path):
     with EditorDriver(tmp_path) as driver:
         driver.open(soup)
         start = driver.cells
-        change_rule_or_board(driver.editor, "Board", soup.rule, Topology.parse(board))
+        change_rule_or_board(driver.editor.tab, "Board", soup.rule, Topology.parse(board))
         driver.do("step", "step")
         assert (
             driver.cells.normalised() == Pattern.from_cells(evolved(soup, 2).cells()).normalised()
@@ -119,7 +119,9 @@ def test_a_change_of_board_is_refused_if_it_cannot_be_made_safely(tmp_path):
     with EditorDriver(tmp_path) as driver:
         driver.open(Pattern.from_states(np.ones((6, 6), np.uint8), BILLIARDS, -3, -3))
         document = driver.editor.tab.document
-        change_rule_or_board(driver.editor, "Board", Rule.parse(BILLIARDS), Topology.parse("P6,6"))
+        change_rule_or_board(
+            driver.editor.tab, "Board", Rule.parse(BILLIARDS), Topology.parse("P6,6")
+        )
         assert "cells at its edge would be dropped" in driver.dialog.text
         driver.answer("Cancel")
         with pytest.raises(InputError, match="must be even"):

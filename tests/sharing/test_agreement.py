@@ -88,7 +88,7 @@ class SharedBoardMachine(RuleBasedStateMachine):
     @rule(action=st.sampled_from(["step-back", "reset", "bring-back-edits", "B36/S23", "B2/S/C3"]))
     def do_what_only_the_host_can(self, action):
         if "/" in action:
-            rules.change_rule_or_board(self.host.editor, "Rule", Rule.parse(action), Topology())
+            rules.change_rule_or_board(self.host.editor.tab, "Rule", Rule.parse(action), Topology())
             if self.host.dialog:
                 self.host.answer("Change")
         else:

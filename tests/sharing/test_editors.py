@@ -53,7 +53,9 @@ def test_the_hosts_undo_never_takes_a_guests_edit(editors):
     guest.click(9, 9)
     settle(*editors)
     assert not host.actions.enabled("undo")
-    rules.change_rule_or_board(host.editor, "Change Rule", Rule.parse("LifeHistory"), Topology())
+    rules.change_rule_or_board(
+        host.editor.tab, "Change Rule", Rule.parse("LifeHistory"), Topology()
+    )
     settle(*editors)
     assert str(guest.editor.tab.engine.rule) == "LifeHistory"
     host.do("undo")

@@ -34,7 +34,7 @@ def row(driver):
 
 
 def change_rule(driver, name):
-    rules.change_rule_or_board(driver.editor, "Change Rule", Rule.parse(name), Topology())
+    rules.change_rule_or_board(driver.editor.tab, "Change Rule", Rule.parse(name), Topology())
 
 
 def test_tools_draw_the_chosen_state_and_the_picker_chooses_one(driver):

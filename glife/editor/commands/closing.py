@@ -32,6 +32,7 @@ def request_close_tab(editor: Editor, tab: Tab, after_closing: Callback = do_not
 
     if tab not in editor.tabs:
         return
+    tab.controller.release()  # A shape that is being dragged out is unsaved work too.
     if tab.jobs.is_writing_file:
         tab.jobs.call_on_success(
             lambda: editor.call_when_free(request_close_tab, editor, tab, after_closing)
@@ -83,6 +84,7 @@ def request_quit(editor: Editor) -> None:
 
         _confirm_closing(editor, tab, on_confirmed)
 
+    editor.tab.controller.release()  # A shape that is being dragged out is unsaved work too.
     if editor.duel:
         confirm_leaving(editor, editor.duel, ask_next)
     else:

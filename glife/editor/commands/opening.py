@@ -31,7 +31,7 @@ from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
 from glife.formats import ReadResult, RuleFileError, SeveralPatternsError, ZipOfRulesError
 from glife.sources import LoadOptions, empty_board
-from glife.system import LossError, Work, user_path
+from glife.system import LossError, Work, same_file, user_path
 
 _MAX_LISTED_ORPHANS = 8  # The most that the offer of recovery names.
 
@@ -160,8 +160,7 @@ def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:
     chosen: list[Orphan] = []
 
     def finish() -> None:
-        for orphan in reversed(chosen):  # The newest work ends up in the current tab.
-            editor.call_when_free(_start_recovery, editor, orphan)
+        _recover_in_order(editor, chosen)
         if interrupted_dialog and chosen:
             editor.call_when_free(editor.dialogs.ask, interrupted_dialog)
         elif interrupted_dialog:
@@ -222,7 +221,37 @@ def _ask_about_orphans(
     editor.dialogs.ask(Question("Recover unsaved work", "\n".join(lines), answers, detail))
 
 
-def _start_recovery(editor: Editor, orphan: Orphan) -> None:
-    """Start the job that recovers an orphan, in a new tab or in place of a preview."""
-    preview = editor.tab if editor.tab.is_preview else None
-    start_in_tab(editor, "Recovering", lambda tab: iter_recover(tab, orphan), preview)
+def _recover_in_order(editor: Editor, orphans: list[Orphan]) -> None:
+    """Recover some orphans in the order in which their tabs were opened, and show the newest work.
+
+    Each gets a new tab, or replaces a preview.
+    """
+    recovered: dict[Tab, float] = {}  # When the work in each tab was autosaved.
+
+    def iter_open(orphan: Orphan, tab: Tab) -> Work[None]:
+        yield from iter_recover(tab, orphan)
+        recovered[tab] = orphan.modified
+
+    def start(orphan: Orphan) -> None:
+        preview = editor.tab if editor.tab.is_preview else None
+        start_in_tab(editor, "Recovering", partial(iter_open, orphan), preview)
+
+    def finish() -> None:
+        for tab in recovered:
+            _close_unedited_tabs_on_same_file(editor, tab)
+        if recovered:
+            editor.switch_tab(max(recovered, key=recovered.__getitem__))
+
+    for orphan in sorted(orphans, key=lambda orphan: orphan.file.name):
+        editor.call_when_free(start, orphan)
+    if orphans:
+        editor.call_when_free(finish)
+
+
+def _close_unedited_tabs_on_same_file(editor: Editor, recovered: Tab) -> None:
+    """Close any tab that only shows the file of a recovered one, as after `glife view FILE`."""
+    file = recovered.document.path
+    for tab in list(editor.tabs):
+        path = tab.document.path
+        if tab is not recovered and file and path and same_file(path, file) and tab.is_unedited:
+            editor.close_tab(tab)

@@ -46,7 +46,7 @@ def paste(editor: Editor) -> None:
             editor, "Paste Anyway", lambda pattern: _start_floating(editor.tab, pattern, "Paste")
         )
     except formats.RuleFileError as error:
-        _paste_rule(editor, rule_from_file(error.rule_file))
+        _paste_rule(editor.tab, rule_from_file(error.rule_file))
 
 
 def place_paste(tab: Tab) -> None:
@@ -55,11 +55,11 @@ def place_paste(tab: Tab) -> None:
         tab.controller.place_paste(tab.selection)
 
 
-def _paste_rule(editor: Editor, rule: Rule) -> None:
+def _paste_rule(tab: Tab, rule: Rule) -> None:
     """Change the document's rule to that of a rule file which was pasted."""
-    if editor.tab.session.is_guest:
+    if tab.session.is_guest:
         raise InputError(HOST_ONLY_REFUSAL)
-    _change_rule(editor, "Paste Rule", rule)
+    _change_rule(tab, "Paste Rule", rule)
 
 
 def use_clipboard_pattern(
@@ -123,38 +123,36 @@ def _without_history(rule: Rule) -> Rule:
 def adopt_rule(editor: Editor) -> None:
     """Change the document's rule to that of the floating paste."""
     if rule := adoptable_rule(editor.tab):
-        _change_rule(editor, "Adopt the Rule", rule)
+        _change_rule(editor.tab, "Adopt the Rule", rule)
         _bring_into_phase(editor.tab)
 
 
-def _change_rule(editor: Editor, undo_name: str, rule: Rule) -> None:
+def _change_rule(tab: Tab, undo_name: str, rule: Rule) -> None:
     """Change the document's rule as an undo step called `undo_name`, and say so."""
-    tab = editor.tab
-    rules.change_rule_or_board(editor, undo_name, rule, tab.engine.topology)
+    rules.change_rule_or_board(tab, undo_name, rule, tab.engine.topology)
     if tab.engine.rule == rule:
-        editor.messages.show(f"the rule is now {shorten_rule(rule)}", topic="rule")
+        tab.messages.show(f"the rule is now {shorten_rule(rule)}", topic="rule")
 
 
 def ask_to_paste_file(editor: Editor) -> None:
     """Show the file browser, and paste the file that is chosen."""
     extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS
-    on_chosen = partial(_paste_file, editor, "Paste")
+    on_chosen = partial(_paste_file, editor, editor.tab, "Paste")
     editor.dialogs.ask(OpenFile(extensions, on_chosen, "Paste from a file"))
 
 
 def stamp(editor: Editor, path: Path) -> None:
     """Paste the gallery's pattern in the file `path`."""
-    _paste_file(editor, "Stamp", path)
+    _paste_file(editor, editor.tab, "Stamp", path)
 
 
-def _paste_file(editor: Editor, verb: str, path: Path, *, force: bool = False) -> None:
-    """Read a file on a thread, and float its pattern under the pointer or change to its rule.
+def _paste_file(editor: Editor, tab: Tab, verb: str, path: Path, *, force: bool = False) -> None:
+    """Read a file on a thread, and float its pattern in a tab or change the tab to its rule.
 
     `verb` names the undo step and the buttons of any question. `force` accepts a file of which
     only part can be read. Without it, the user is asked.
     """
-    tab = editor.tab
-    paste_again = partial(_paste_file, editor, verb)
+    paste_again = partial(_paste_file, editor, tab, verb)
 
     def iter_read() -> Work[None]:
         try:
@@ -164,7 +162,7 @@ def _paste_file(editor: Editor, verb: str, path: Path, *, force: bool = False) -
         except formats.RuleFileError as error:
             compile_rule = partial(rule_from_file, error.rule_file)
             rule = yield from iter_in_background(lambda _: compile_rule())
-            _paste_rule(editor, rule)
+            _paste_rule(tab, rule)
         except LossError as error:
             accept = partial(paste_again, path, force=True)
             editor.dialogs.ask(loss_question(error.loss, f"{verb} Anyway", accept))

@@ -8,6 +8,7 @@ from glife.core.rules.rule_file import RuleFileText, RuleResolver, in_memory_res
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, resolvers_for_folder
 from glife.editor.dialogs import Question, do_nothing, loss_question
 from glife.editor.editor import Editor
+from glife.editor.tab import Tab
 from glife.system import InputError, LossError
 
 # The remark below a question that asks whether to lose cells or states.
@@ -48,13 +49,12 @@ class RuleParser:
         return result
 
 
-def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topology) -> None:
-    """Change the rule and the board as an undo step called `name`, asking before any loss.
+def change_rule_or_board(tab: Tab, name: str, rule: Rule, topology: Topology) -> None:
+    """Change a tab's rule and board as an undo step called `name`, asking before any loss.
 
     Raise an InputError, and change nothing, if the rule cannot run on the board.
     """
     family_of(rule).require_board(topology)  # Before any question about a loss.
-    tab = editor.tab
 
     def proceed() -> None:
         board_changes = topology != tab.engine.topology
@@ -73,7 +73,7 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
             "get state 1, and the rest will be emptied."
         )
         answers = {"Change": proceed, "Cancel": do_nothing}
-        editor.dialogs.ask(Question("Fewer states", text, answers, _UNDO_HINT))
+        tab.dialogs.ask(Question("Fewer states", text, answers, _UNDO_HINT))
 
     try:
         bounds = tab.engine.bounds
@@ -82,6 +82,6 @@ def change_rule_or_board(editor: Editor, name: str, rule: Rule, topology: Topolo
             # A dry run, for its LossError.
             put_on_board(tab.engine.save(), topology, warn=lambda _: None)
     except LossError as error:
-        editor.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_HINT))
+        tab.dialogs.ask(loss_question(error.loss, "Change", ask_about_states, _UNDO_HINT))
     else:
         ask_about_states()

@@ -177,7 +177,7 @@ class BoardForm(_TopologyForm):
 
     def _apply(self, topology: Topology) -> None:
         rule = self.editor.tab.engine.rule
-        rules.change_rule_or_board(self.editor, "Change Board", rule, topology)
+        rules.change_rule_or_board(self.editor.tab, "Change Board", rule, topology)
 
 
 class RuleForm(Form[ChangeRule]):
@@ -256,7 +256,7 @@ class RuleForm(Form[ChangeRule]):
         return " ".join(sentences)
 
     def _apply(self, rule_and_topology: tuple[Rule, Topology]) -> None:
-        rules.change_rule_or_board(self.editor, "Change Rule", *rule_and_topology)
+        rules.change_rule_or_board(self.editor.tab, "Change Rule", *rule_and_topology)
 
 
 def _describe_board_change(editor: Editor, rule: Rule, topology: Topology) -> str:
