@@ -25,8 +25,9 @@ _MAX_COPIED_BYTES = 2**23
 # Changing a share reloads the engine, so it is raised only if that adds over this fraction.
 _MIN_SHARE_GAIN = 0.1
 _MAX_NAMED_TABS = 3  # The most tabs that an error suggests closing.
-# An error suggests closing tabs only if that would free this fraction of the budget.
-_MIN_ADVISED_FRACTION = 1 / 50
+# Hidden tabs that together take less than this fraction of the budget do not reduce another's
+# share, and no error suggests closing a tab that is so small.
+_NEGLIGIBLE_FRACTION = 1 / 50
 
 
 class SharedBudget:
@@ -72,10 +73,14 @@ class SharedBudget:
             allowance -= _later_checkpoint_bytes(timeline)
 
     def _divide(self, tabs: Sequence[Tab], running: Sequence[Tab]) -> dict[Tab, MemoryShare | None]:
-        """Return each running tab's share: what it has, and an equal part of what is free."""
-        if len(tabs) == 1:
-            return dict.fromkeys(running)
+        """Return each running tab's share: what it has, and an equal part of what is free.
+
+        A share of None is the whole budget.
+        """
         used = {tab: bytes_used(tab) for tab in tabs}
+        hidden_bytes = sum(size for tab, size in used.items() if tab not in running)
+        if len(running) == 1 and hidden_bytes < _NEGLIGIBLE_FRACTION * self.total:
+            return dict.fromkeys(running)
         names = name_tabs(tabs)
         free = self.total - sum(used.values())
         shares: dict[Tab, MemoryShare | None] = {}
@@ -102,7 +107,7 @@ class SharedBudget:
             engine.resume()
             if share and (engine.memory_limit or 0) > share.engine_limit:
                 tab.messages.show_error(
-                    share.with_advice("this tab takes more memory than is free")
+                    f"this tab takes more memory than is free. {share.advice}"
                 )
 
 
@@ -159,13 +164,10 @@ def _fit_checkpoints(tab: Tab, share: MemoryShare) -> None:
 
 
 def _advise_closing(used: dict[Tab, int], names: dict[Tab, TabName], total: int) -> str:
-    """Say how much of the budget some tabs take, and name the largest that are worth closing.
-
-    Return an empty string if closing them all would make no difference.
-    """
-    min_bytes = _MIN_ADVISED_FRACTION * total
+    """Say how much of the budget some tabs take, and name the largest that are worth closing."""
+    min_bytes = _NEGLIGIBLE_FRACTION * total
     if sum(used.values()) < min_bytes:
-        return ""
+        return f"Tabs that are compared or shared divide {format_bytes(total)} among them"
     largest = sorted(used, key=used.__getitem__, reverse=True)[:_MAX_NAMED_TABS]
     named = [tab for tab in largest if used[tab] >= min_bytes]
     choices = ", or ".join(f"{names[tab]}, of {format_bytes(used[tab])}" for tab in named)

@@ -57,16 +57,12 @@ class MemoryShare(NamedTuple):
 
     limit: int  # In bytes.
     history_bytes: int  # How much of that the tab's first pattern and its edits take.
-    advice: str  # Which tabs to close for more, as a sentence. It is empty if none would help.
+    advice: str  # Which tabs to close for more, as a sentence for an error message.
 
     @property
     def engine_limit(self) -> int:
         """The bytes that are left for the tab's engine."""
         return max(self.limit - self.history_bytes, _MIN_ENGINE_BYTES)
-
-    def with_advice(self, problem: str) -> str:
-        """Return a message about a shortage of memory, followed by any advice."""
-        return f"{problem}. {self.advice}" if self.advice else problem
 
 
 class Tab:
@@ -328,7 +324,7 @@ class Tab:
         except CapacityError as error:
             if not self.memory_share or isinstance(error, OutOfRangeError):
                 raise
-            raise CapacityError(self.memory_share.with_advice(str(error))) from error
+            raise CapacityError(f"{error}. {self.memory_share.advice}") from error
 
     def iter_open(self, pattern: Snapshot, path: Path | None = None) -> Work[None]:
         """Make `pattern` the document. The old one is untouched until all the cells are loaded.

@@ -113,6 +113,18 @@ def test_an_error_names_no_tab_that_is_too_small_to_matter(new_driver):
     assert "glider" not in driver.errors[-1].lower()
 
 
+def test_an_empty_tab_takes_nothing_from_another_unless_the_two_are_compared(new_driver):
+    driver = new_driver("gpu", MIB)
+    open_soup(driver, 1024)
+    driver.do("new-tab", "next-tab")
+    tab = driver.editor.tab
+    assert tab.engine.info.budget == MIB
+    driver.do("compare")
+    driver.editor.tick(0, 0.01)
+    assert tab.engine.info.budget < MIB
+    assert "compared" in tab.memory_share.advice
+
+
 def test_the_last_tab_gets_the_whole_budget_back(new_driver):
     driver = new_driver("gpu", MIB)
     open_soup(driver, 1024)
