@@ -52,7 +52,9 @@ class SharedBudget:
             self._last_arrangement = arrangement
             self._shown_order = [tab for tab in self._shown_order if tab in tabs]
             self._shown_order = [tab for tab in self._shown_order if tab not in shown] + [*shown]
-            for tab in idle:
+            # HashLife's cache grows to fill any budget, so it must not count towards a share.
+            cached = [tab for tab in running if _has_idle_cache(tab)] if len(running) > 1 else []
+            for tab in (*idle, *cached):
                 with tab.messages.report_errors():
                     _suspend(tab)
             self._thin_checkpoints([tab for tab in self._shown_order if tab in idle])
@@ -106,18 +108,21 @@ class SharedBudget:
             engine.limit_memory(limit)
             engine.resume()
             if share and (engine.memory_limit or 0) > share.engine_limit:
-                tab.messages.show_error(
-                    f"this tab takes more memory than is free. {share.advice}"
-                )
+                tab.messages.show_error(f"this tab takes more memory than is free. {share.advice}")
 
 
 def bytes_used(tab: Tab) -> int:
     """Return the memory that a tab's cells take, with its edits, checkpoints and caches."""
     timeline = tab.document.timeline
     engine = tab.engine
-    shares_start = engine.is_suspended and _is_at_start(timeline)
+    shares_start = engine.is_suspended and _is_at_start(tab)
     engine_bytes = 0 if shares_start else engine.nbytes
     return engine_bytes + _history_bytes(timeline) + _later_checkpoint_bytes(timeline)
+
+
+def _has_idle_cache(tab: Tab) -> bool:
+    """Return whether a tab's engine has a cache of results, which no work is using now."""
+    return tab.engine.info.saves_instantly and not tab.is_engine_in_use
 
 
 def _suspend(tab: Tab) -> None:
@@ -127,7 +132,7 @@ def _suspend(tab: Tab) -> None:
         return
     timeline = tab.document.timeline
     first = timeline.checkpoints.first = _standalone_checkpoint(timeline.checkpoints.first)
-    now = first.snapshot if _is_at_start(timeline) else _standalone(engine.save())
+    now = first.snapshot if _is_at_start(tab) else _standalone(engine.save())
     count = min(_MAX_COPIED_CHECKPOINTS, _MAX_COPIED_BYTES // max(now.cells.nbytes, 1))
     for each in tab.document.timelines:
         _copy_out_of_engine_table(each, count if each is timeline else 0)
@@ -177,8 +182,11 @@ def _advise_closing(used: dict[Tab, int], names: dict[Tab, TabName], total: int)
     )
 
 
-def _is_at_start(timeline: Timeline) -> bool:
+def _is_at_start(tab: Tab) -> bool:
     """Return whether the engine holds the pattern that was opened, which is a checkpoint too."""
+    if tab.session.has_pending_edits:  # A guest's engine has them before its timeline does.
+        return False
+    timeline = tab.document.timeline
     first = timeline.checkpoints.first
     now = Position(timeline.last_applied, timeline.engine.generation)
     return now == Position(first.change, first.generation)

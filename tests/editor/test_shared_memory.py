@@ -9,13 +9,15 @@ import pytest
 
 from glife import Pattern
 from glife.core import Snapshot
-from glife.editor.commands import opening
+from glife.editor.commands import opening, sharing
 from glife.editor.memory import bytes_used
 from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine
+from glife.sharing.server import ListenConfig
 from glife.sources import random_soup
 from glife.system import ResourceError
 from tests.editor.driver import EditorDriver
+from tests.sharing.network import wait_until
 from tests.support import GLIDER, evolved
 
 MIB = 2**20
@@ -84,6 +86,11 @@ def open_soup(driver, side, seed=1):
     driver.wait()
 
 
+def compare_both(driver):
+    driver.editor.comparison.start(*driver.editor.tabs)
+    driver.editor.tick(0, 0.01)
+
+
 def test_an_open_that_cannot_fit_names_the_tabs_and_fits_once_they_close(new_driver):
     driver = new_driver("gpu", MIB)
     while not driver.errors:
@@ -119,8 +126,7 @@ def test_an_empty_tab_takes_nothing_from_another_unless_the_two_are_compared(new
     driver.do("new-tab", "next-tab")
     tab = driver.editor.tab
     assert tab.engine.info.budget == MIB
-    driver.do("compare")
-    driver.editor.tick(0, 0.01)
+    compare_both(driver)
     assert tab.engine.info.budget < MIB
     assert "compared" in tab.memory_share.advice
 
@@ -171,3 +177,30 @@ def test_cells_resume_on_the_cpu_if_the_gpu_fails(new_driver, monkeypatch):
     monkeypatch.setattr(GpuEngine, "iter_restore", fail)
     driver.do("next-tab")
     assert (driver.cells, driver.editor.tab.engine.info.name) == (GLIDER, "cpu")
+
+
+def test_the_cache_of_a_compared_hashlife_tab_takes_nothing_from_the_other(new_driver):
+    driver = new_driver("hashlife", 16 * MIB)
+    driver.open(GLIDER)
+    open_soup(driver, 128)
+    tab = driver.editor.tab
+    while tab.engine.nbytes < 4 * MIB:
+        driver.go_to(tab.engine.generation + 16)
+    driver.do("reset")
+    assert tab.engine.nbytes > 3 * MIB
+    compare_both(driver)
+    assert min(tab.engine.info.budget for tab in driver.editor.tabs) > 7 * MIB
+
+
+def test_a_guests_edit_survives_a_new_share_before_the_host_has_answered(new_driver):
+    host, guest = new_driver("numpy"), new_driver("cpu")
+    host.open(GLIDER)
+    sharing.share(host.editor, ListenConfig(), "Ann")
+    sharing.join(guest.editor, host.text, "Bo")
+    wait_until(lambda: guest.cells == GLIDER, host, guest)
+    board = guest.editor.tab
+    guest.click(9, 9)
+    guest.do("new-tab", "next-tab")
+    assert board.engine.population == 6
+    wait_until(lambda: not board.session.has_pending_edits, host, guest)
+    assert guest.cells == host.cells
