@@ -139,8 +139,8 @@ class EditTheme:
 class AddLabel:
     """The form that asks for the text of a new label on `cell`, for recordings."""
 
-    cell: tuple[int, int]
-    title: str = "Label this cell"
+    cell: tuple[int, int] | None  # None if the user is to click the cell afterwards.
+    title: str = "Add a label"
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,7 @@ def test_work_comes_back_and_saves_in_place_unchanged(driver, other, tmp_path, n
     driver.do("theme-ember", "brighter")
     save_work(driver, path := tmp_path / name, pattern=replace(GLIDER, comments="Mine"))
     assert not driver.editor.tab.document.unsaved
+    assert f"{name}, with its keyframes, labels and bookmarks" in notices(driver)
     saved = text_of(path)
     other.open(path)
     document = other.editor.tab.document

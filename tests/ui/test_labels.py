@@ -187,3 +187,21 @@ def test_a_following_label_is_drawn_where_its_ship_has_gone(labelled):
     assert picture.max() > 200
     assert ui.pixels(first).max() < 100
     assert np.array_equal(ui.pixels(text_rect(ui)[0]), picture)
+
+
+def test_a_label_from_the_menu_goes_where_the_user_clicks_unless_they_cancel(open_editor):
+    ui = open_editor(GLIDER.moved(10, -20), engine="numpy")
+    ui.tab.viewport.camera = ui.tab.viewport.target = Camera(0, 0, 8)
+    for text in "Cancelled", "A glider":
+        ui.click("Record", "add-label")
+        ui.type(text)
+        ui.keys("Enter")
+        assert ui.tab.document.shot.labels == ()
+        if text == "Cancelled":
+            ui.keys("Esc")
+            assert ui.app.ui.storyboard.unplaced_label is None
+    ui.click_cell(11, -18)
+    (label,) = ui.tab.document.shot.labels
+    assert (label.text, label.at, label.moves, ui.population) == ("A glider", (11, -18), True, 5)
+    ui.click_cell(-9, -9)
+    assert ui.population == 6

@@ -20,7 +20,6 @@ from glife.recording.labels import CellLabel, PlacedLabel, Point
 from glife.recording.overlay import warn_of_missing_glyphs
 from glife.recording.text_blocks import font_or_default
 from glife.render import Size
-from glife.render.camera import Coordinate
 from glife.system import InputError
 
 Cell = tuple[int, int]
@@ -37,15 +36,12 @@ def actions(editor: Editor) -> dict[str, Action]:
 
 
 def ask_for_label(tab: Tab) -> None:
-    """Ask for a label on the right-clicked cell, or the middle of the selection or view."""
-    point: tuple[Coordinate, Coordinate]
-    if tab.controller.menu_cell:
-        point = tab.controller.menu_cell
-    elif tab.selection.rect:
-        point = tab.selection.rect.centre
-    else:
-        point = tab.viewport.target.x, tab.viewport.target.y
-    tab.dialogs.ask(AddLabel((math.floor(point[0]), math.floor(point[1]))))
+    """Ask for a label on the right-clicked cell, or else the selection, or else a cell to click."""
+    cell = tab.controller.menu_cell
+    if not cell and tab.selection.rect:
+        x, y = tab.selection.rect.centre
+        cell = math.floor(x), math.floor(y)
+    tab.dialogs.ask(AddLabel(cell))
 
 
 def find_object(tab: Tab, cell: Cell) -> NearbyObject:

@@ -63,7 +63,7 @@ class Actions:
         self._editor = editor
         self.table = {
             **_file_actions(editor),
-            **_edit_actions(editor),
+            **_edit_actions(editor, storyboard),
             **_time_actions(editor),
             **_view_actions(editor),
             **_record_actions(capture),
@@ -136,7 +136,7 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
     }
 
 
-def _edit_actions(editor: Editor) -> dict[str, Action]:
+def _edit_actions(editor: Editor, storyboard: Storyboard) -> dict[str, Action]:
     """Return the actions for undo, the clipboard, the selection, the rule and the tools."""
 
     def selection_action(label: str, run: Callable[[], object]) -> Action:
@@ -185,6 +185,8 @@ def _edit_actions(editor: Editor) -> dict[str, Action]:
             tab.controller.release(cancel=True)
         elif tab.selection.floating:
             tab.selection.set_floating(None)
+        elif storyboard.unplaced_label:
+            storyboard.unplaced_label = None
         elif tab.shot_preview.seconds is not None:
             tab.shot_preview.end()
         elif editor.appearance.presenting and not tab.session.running:

@@ -293,8 +293,8 @@ def _ask_which_generation(
     detail = ""
     if _generation_for_shot(tab) is not None:
         detail = (
-            f"The shot begins at generation {first_shot_generation(tab):,}, so it cannot be filmed "
-            "from a file of this one."
+            f"The shot begins at generation {first_shot_generation(tab):,}, and a pattern cannot "
+            f"run backwards. To film it later, choose {_button_for(tab, earlier)}."
         )
     answers = {**answers, "Cancel": do_nothing}
     tab.dialogs.ask(Question("Which generation?", text, answers, detail))
@@ -312,7 +312,7 @@ def _start_save_job(
         work = _iter_save(tab, path, after_save, generation)
         tab.start_job(Job("Saving", work, writes_file=True), resume_after=True)
 
-    lost = _parts_of_shot(tab.document.shot) + (["bookmarks"] if tab.bookmarks.all else [])
+    lost = _parts_of_work(tab)
     if lost and not formats.keeps_comments(path):
         loss = f"{path.name} would lose the {_listed(lost)}"
         tab.dialogs.ask(loss_question(loss, "Save Anyway", start, _LOSSLESS_FORMAT_REMARK))
@@ -332,6 +332,7 @@ def _iter_save(tab: Tab, path: Path, after_save: AfterSave, generation: int | No
     last = document.timeline.branch[-1]
     description = document.description
     shot = document.shot
+    parts = _parts_of_work(tab)
     keep_cell_style(tab)
     work = gather_work(tab, pattern, position)
     if not formats.keeps_everything(path) and shot.is_empty and not work.bookmarks:
@@ -353,7 +354,8 @@ def _iter_save(tab: Tab, path: Path, after_save: AfterSave, generation: int | No
             after_save()
 
     with_work = replace(pattern, extent=document.extent, metadata=metadata)
-    yield from _iter_write(tab, with_work, path, on_saved)
+    remark = f", with its {_listed(parts)}" if parts and formats.keeps_comments(path) else ""
+    yield from _iter_write(tab, with_work, path, on_saved, remark)
 
 
 def _iter_read_generation(
@@ -379,6 +381,11 @@ def _parts_of_shot(*shots: ShotPlan) -> list[str]:
     return [part for part in ("keyframes", "labels") if any(getattr(shot, part) for shot in shots)]
 
 
+def _parts_of_work(tab: Tab) -> list[str]:
+    """Return those of the words "keyframes", "labels" and "bookmarks" that the tab has."""
+    return _parts_of_shot(tab.document.shot) + (["bookmarks"] if tab.bookmarks.all else [])
+
+
 def _listed(words: list[str]) -> str:
     """Return some words as a list in a sentence, such as "edits, keyframes and labels"."""
     *others, last = words
@@ -390,16 +397,18 @@ def _iter_write(
     pattern: Snapshot,
     path: Path,
     on_saved: Callable[[bool], None],
+    remark: str = "",
     *,
     force: bool = False,
 ) -> Work[None]:
     """Write a pattern on a thread. Without `force`, ask first if the format would lose data.
 
-    Then call `on_saved` with whether the file is lossless.
+    Then give a notice that ends with `remark`, and call `on_saved` with whether the file is
+    lossless.
     """
 
     def save_anyway() -> None:
-        work = _iter_write(tab, pattern, path, on_saved, force=True)
+        work = _iter_write(tab, pattern, path, on_saved, remark, force=True)
         tab.start_job(Job("Saving", work, writes_file=True), resume_after=True)
 
     try:
@@ -413,5 +422,5 @@ def _iter_write(
         tab.dialogs.ask(question)
         return
     tab.document.save_points.forget(path)
-    tab.messages.show(f"saved {path}")
+    tab.messages.show(f"saved {path}{remark}")
     on_saved(not force and formats.keeps_everything(path))

@@ -7,7 +7,7 @@ A *tab* holds one open document. A *job* is a long operation that is done a litt
 import functools
 import weakref
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from glife.editor import keyframe_edits
 from glife.editor.commands import labels, saving
@@ -26,6 +26,13 @@ from glife.render import Size
 from glife.system import InputError, Work
 
 
+class UnplacedLabel(NamedTuple):
+    """A new label that is waiting for a click on the cell that it is to name."""
+
+    text: str
+    follows: bool  # Whether it is to move with the object there, if that is a spaceship.
+
+
 class Storyboard:
     """The commands that edit, preview and record the current tab's shot."""
 
@@ -33,6 +40,7 @@ class Storyboard:
         self._editor = editor
         self._panel_open = False
         self.format_open = False  # Whether the panel shows the fields for the film's format.
+        self.unplaced_label: UnplacedLabel | None = None
         self._selected: weakref.WeakKeyDictionary[Document, int | None] = (
             weakref.WeakKeyDictionary()
         )
@@ -152,6 +160,18 @@ class Storyboard:
         self._editor.tab.document.change_shot("Delete a Keyframe", shot)
         if selected is not None and selected >= index:
             self.select(selected - 1 if selected > index else None)
+
+    def await_label_cell(self, label: UnplacedLabel) -> None:
+        """Have the next click on the cells place a new label."""
+        self.unplaced_label = label
+        self._editor.messages.show("click the thing to label, or press Esc to cancel")
+
+    def place_label(self, cell: labels.Cell) -> None:
+        """Put the label that is waiting on a cell of the current tab."""
+        label = self.unplaced_label
+        self.unplaced_label = None
+        if label:
+            labels.add_label(self._editor.tab, label.text, cell, follows=label.follows)
 
     def change_format(self, **changes: Any) -> None:
         """Change the film's `size`, `fps`, `counter`, `grid` or `font`."""

@@ -4,6 +4,7 @@ from imgui_bundle import imgui
 
 from glife.analysis.nearby import NearbyObject
 from glife.editor.commands import labels
+from glife.editor.commands.storyboard import UnplacedLabel
 from glife.editor.dialogs import AddLabel
 from glife.ui import widgets
 from glife.ui.dialogs.base import Form
@@ -21,21 +22,26 @@ class LabelForm(Form[AddLabel]):
 
     def draw(self) -> None:
         self._text = self.text_field("Text", self._text)
-        is_ship = bool(self._found and self._found.velocity)
+        may_be_ship = bool(not self.dialog.cell or (self._found and self._found.velocity))
         self.draw_label("")
-        imgui.begin_disabled(not is_ship)
-        changed, follows = imgui.checkbox("Follow the ship", is_ship and self._follows)
+        imgui.begin_disabled(not may_be_ship)
+        changed, follows = imgui.checkbox("Follow the ship", may_be_ship and self._follows)
         imgui.end_disabled()
         if changed:
             self._follows = follows
-        widgets.paragraph(self.ui, f"{self._describe_object()} Afterwards you can drag the label.")
-        self.draw_submit_and_cancel("Add", self._text.strip() or None, self._add)
+        hint = "Afterwards you can drag the text, or the end of its line."
+        widgets.paragraph(self.ui, f"{self._describe_object()} {hint}")
+        button = "Add" if self.dialog.cell else "Next"
+        self.draw_submit_and_cancel(button, self._text.strip() or None, self._add)
 
     def _find_object(self) -> None:
-        self._found = labels.find_object(self.editor.tab, self.dialog.cell)
+        if self.dialog.cell:
+            self._found = labels.find_object(self.editor.tab, self.dialog.cell)
 
     def _describe_object(self) -> str:
         """Return a sentence that says what the label will point at."""
+        if not self.dialog.cell:
+            return "Next, click the thing that it names."
         found = self._found
         if found and found.velocity:
             return f"It points at a spaceship that moves at {found.speed}."
@@ -46,7 +52,11 @@ class LabelForm(Form[AddLabel]):
         return f"It points at the cell {x}, {y}. No spaceship was found there."
 
     def _add(self, text: str) -> None:
-        """Add the label, and show the panel that lists it."""
-        self.ui.storyboard.open_panel()
-        tab = self.editor.tab
-        labels.add_label(tab, text, self.dialog.cell, self._found, follows=self._follows)
+        """Add the label or wait for its cell, and show the panel that lists it."""
+        storyboard = self.ui.storyboard
+        storyboard.open_panel()
+        cell = self.dialog.cell
+        if cell:
+            labels.add_label(self.editor.tab, text, cell, self._found, follows=self._follows)
+        else:
+            storyboard.await_label_cell(UnplacedLabel(text, self._follows))

@@ -99,6 +99,11 @@ class RowButton(NamedTuple):
     on_click: Callable[[], object]  # It is called after the frame is built.
 
 
+def go_to_button(tooltip: str, go_to: Callable[[], object]) -> RowButton:
+    """Return the button that moves the view to a row's keyframe or label."""
+    return RowButton("auto-fit", tooltip, go_to)  # That icon is a pair of cross-hairs.
+
+
 def remove_button(remove: Callable[[], object]) -> RowButton:
     """Return the button that removes a row's keyframe or label."""
     return RowButton("close", "Remove", remove)

@@ -16,7 +16,13 @@ from glife.recording.shot import CAPTION_PLACES
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.panels.fields import FieldEditor, RowButton, draw_row, indented_fields, remove_button
+from glife.ui.panels.fields import (
+    FieldEditor,
+    draw_row,
+    go_to_button,
+    indented_fields,
+    remove_button,
+)
 from glife.ui.panels.film_format import draw_film_format
 from glife.ui.panels.label_handles import from_one_line, to_one_line
 from glife.ui.panels.label_list import draw_label_list
@@ -78,7 +84,7 @@ def _draw_keyframe(ui: UiContext, index: int) -> None:
     is_selected = index == storyboard.selected
     go_to = functools.partial(storyboard.go_to_keyframe, index)
     buttons = (
-        RowButton("follow", "Go to this keyframe", go_to),
+        go_to_button("Go to this keyframe", go_to),
         remove_button(functools.partial(storyboard.remove_keyframe, index)),
     )
     title = f"{keyframe.time:.1f} s"
@@ -104,7 +110,8 @@ def _draw_keyframe_fields(ui: UiContext, index: int) -> None:
     imgui.same_line()
     is_last = index == len(keyframes) - 1
     hold = film.script.last_hold if is_last else keyframe.hold
-    fields.seconds("hold", hold, "hold %.1f s", FILL_WIDTH)
+    is_reading_time = hold != keyframe.hold  # A last caption is held until it can be read.
+    fields.seconds("hold", hold, "%.1f s to read" if is_reading_time else "hold %.1f s", FILL_WIDTH)
     _draw_generation_or_speed(ui, fields, index)
     if keyframe.period is not None:
         _draw_field_name("Period", half)

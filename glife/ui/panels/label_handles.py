@@ -1,4 +1,4 @@
-"""Changing a label with the mouse: dragging its text or the end of its line, and retyping it.
+"""The mouse's work on a label: placing it, dragging its text or its line's end, and retyping it.
 
 A *handle* is a part of a label that takes the left button away from the tool. Labels have handles
 only while the keyframes panel is open or the Pan or Select tool is chosen. At other times the tools
@@ -96,6 +96,9 @@ class LabelHandles:
     def draw(self, view: TextView, shown: Sequence[ShownLabel]) -> None:
         """Record this frame's handles, outline the one under the pointer, and follow a drag."""
         ui = self._ui
+        if ui.storyboard.unplaced_label and not self._is_tab_busy:
+            self._place_label_at_click()
+            return
         if not self._has_handles:
             self._use = None
             return
@@ -125,10 +128,38 @@ class LabelHandles:
     def _has_handles(self) -> bool:
         """Whether labels take the left button now."""
         editor = self._ui.editor
-        tab = editor.tab
         is_wanted = self._ui.storyboard.panel_open or editor.tools.tool in _TOOLS_WITH_HANDLES
-        is_busy = tab.jobs.current or tab.controller.gesture or tab.selection.floating
-        return is_wanted and not is_busy and not editor.appearance.presenting
+        return is_wanted and not self._is_tab_busy and not editor.appearance.presenting
+
+    @property
+    def _is_tab_busy(self) -> bool:
+        """Whether a job, a drag or a paste is under way."""
+        tab = self._ui.editor.tab
+        return bool(tab.jobs.current or tab.controller.gesture or tab.selection.floating)
+
+    @property
+    def _free_pointer(self) -> Point | None:
+        """Where the pointer is on the canvas, in the window, unless something else has it."""
+        is_dragging = imgui.is_any_mouse_down() and not imgui.is_mouse_clicked(0)
+        is_covered = imgui.is_window_hovered(imgui.HoveredFlags_.any_window)
+        x, y = imgui.get_mouse_pos()
+        if is_dragging or is_covered or not imgui.is_mouse_pos_valid():
+            return None
+        return (x, y) if self._ui.is_on_canvas(x, y) else None
+
+    def _place_label_at_click(self) -> None:
+        """Take the left button away from the tool, and put the new label where it is clicked."""
+        ui = self._ui
+        ui.record_handle(ui.canvas)
+        pointer = self._free_pointer
+        if not pointer:
+            return
+        imgui.set_tooltip("Click to label")
+        if imgui.is_mouse_clicked(imgui.MouseButton_.left):
+            viewport = ui.editor.tab.viewport
+            x, y = pointer
+            cell = viewport.camera.cell_at(x - ui.canvas.x, y - ui.canvas.y, viewport.size)
+            ui.scheduler.defer(lambda: ui.storyboard.place_label(cell))
 
     def _iter_handles(self, view: TextView, label: ShownLabel) -> Iterator[_Handle]:
         """Yield a label's handles, as far as they are in the view's frame."""
@@ -151,14 +182,10 @@ class LabelHandles:
 
     def _find_hovered(self, handles: Sequence[_Handle]) -> _Handle | None:
         """Return the front handle under the pointer, unless something else has the mouse."""
-        is_dragging = imgui.is_any_mouse_down() and not imgui.is_mouse_clicked(0)
-        is_covered = imgui.is_window_hovered(imgui.HoveredFlags_.any_window)
-        x, y = imgui.get_mouse_pos()
-        if is_dragging or is_covered or not imgui.is_mouse_pos_valid():
+        pointer = self._free_pointer
+        if not pointer:
             return None
-        if not self._ui.is_on_canvas(x, y):
-            return None
-        pixel = Rect(int(x), int(y), 1, 1)
+        pixel = Rect(int(pointer[0]), int(pointer[1]), 1, 1)
         return next((handle for handle in reversed(handles) if handle.rect.contains(pixel)), None)
 
     def _draw_outline(self, handles: Sequence[_Handle], index: int, part: str) -> None:

@@ -8,7 +8,13 @@ from glife.editor.commands import labels
 from glife.recording.labels import LABEL_SIDES, CellLabel, default_label_size
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.panels.fields import FieldEditor, RowButton, draw_row, indented_fields, remove_button
+from glife.ui.panels.fields import (
+    FieldEditor,
+    draw_row,
+    go_to_button,
+    indented_fields,
+    remove_button,
+)
 from glife.ui.panels.label_handles import from_one_line, to_one_line
 from glife.ui.text import sanitise
 from glife.ui.widgets import FILL_WIDTH
@@ -43,7 +49,7 @@ def _draw_label_row(ui: UiContext, index: int, label: CellLabel, *, is_selected:
     """Draw a label's text and its buttons. Return whether the text was clicked."""
     tab = ui.editor.tab
     buttons = (
-        RowButton("follow", "Go to this label", functools.partial(labels.go_to_label, tab, index)),
+        go_to_button("Go to this label", functools.partial(labels.go_to_label, tab, index)),
         remove_button(functools.partial(labels.remove_label, tab, index)),
     )
     detail = "follows" if label.moves else ""
