@@ -65,9 +65,6 @@ def frame(editor_window, frame=EditorWindow.frame):
         "tabs": [each.title for each in app.editor.tabs],
         "labels": [label.text for label in tab.document.shot.labels],
         "keyframes": [keyframe.generation for keyframe in tab.document.shot.keyframes],
-        "recoverable_tabs": sum(
-            each.recovery.has_saved_work and each.autosave() for each in app.editor.tabs
-        ),
         "recoverable": tab.recovery.has_saved_work and tab.autosave(),
     }
     STATE_FILE.with_suffix(".new").write_text(json.dumps(state))

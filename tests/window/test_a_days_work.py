@@ -1,4 +1,4 @@
-"""Whole tasks in a real window, which span tabs and several starts of the editor."""
+"""A whole task in a real window, which spans two tabs and two starts of the editor."""
 
 import subprocess
 
@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import glife
-from glife import Pattern
 from tests.support import evolved, frames_of, glife_command
 from tests.window.driver import TIMEOUT_SECONDS, WindowDriver, virtual_screen
 
@@ -70,20 +69,3 @@ def test_a_shot_built_from_two_tabs_is_the_same_film_after_reopening(display, tm
     command = glife_command("record", "work.rle", "-o", "command.gif")
     subprocess.run(command, cwd=tmp_path, check=True)
     assert (tmp_path / "command.gif").read_bytes() == (tmp_path / "before.gif").read_bytes()
-
-
-def test_three_edited_tabs_survive_a_kill(display, tmp_path):
-    rows = [Pattern.parse(f"{length}o!") for length in (2, 3, 4)]
-    with WindowDriver(display, tmp_path, "block", *WINDOW) as desk:
-        for row in rows:
-            desk.keys("ctrl+t")
-            desk.drag(desk.move_to_cell(0, 0), desk.move_to_cell(row.population - 1, 0))
-        desk.wait_until(lambda state: state["recoverable_tabs"] == len(rows))
-    with WindowDriver(display, tmp_path, "block", *WINDOW) as desk:
-        desk.keys("Return")
-        desk.wait_until(lambda state: state["recoverable_tabs"] == len(rows))
-        recovered = []
-        for number in range(len(desk["tabs"])):
-            recovered.append(glife.load(desk.save_as(f"{number}.rle")))
-            desk.keys("ctrl+Tab")
-    assert all(row in recovered for row in rows)

@@ -266,7 +266,7 @@ def _describe_board_change(editor: Editor, rule: Rule, topology: Topology) -> st
     if not box or board.contains(box):
         if box and editor.tab.document.must_move_to_stay_aligned(rule, topology):
             return "The cells will be moved by one, so that they evolve as before."
-        return "The change keeps all your cells."
+        return "Applying this moves no cell."
     if box.width <= board.width and box.height <= board.height:
         return "The cells will be moved to the middle of the board."
     return "Cells that are off this board will be dropped. Undo brings them back."
