@@ -32,7 +32,8 @@ from glife.core.rule import ParsedRule, parse_rule_with_source, rule_file_source
 from glife.core.trees import Root, StateTree, Tree
 from glife.editor.bookmarks import Bookmarks
 from glife.editor.description import Description
-from glife.editor.document import Document, SavePoint, SavePoints
+from glife.editor.document import Document
+from glife.editor.save_points import SavePoint, SavePoints
 from glife.editor.shot_plan import ShotPlan
 from glife.editor.timeline import Change, Checkpoint, Position, Timeline
 from glife.engine import Edit

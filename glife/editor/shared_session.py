@@ -230,6 +230,7 @@ class _TabReplica(Replica):
         tab.controller.release(cancel=True)
         tab.replace_document(old_document.engine, snapshot)
         tab.document.set_shot(old_document.shot)
+        tab.document.set_cell_style(old_document.cell_style)
         if not old_document.has_unsaved_shot:
             tab.document.note_shot_saved(old_document.shot)
         self._shot_undo.attach(tab.document)

@@ -5,7 +5,6 @@ that the outlined frame shows the same cells. It lasts until the user changes ei
 generator that does a long task in short pieces.
 """
 
-import math
 import time
 import weakref
 
@@ -39,11 +38,6 @@ class ShotPreview:
         self._document: weakref.ref[Document] | None = None  # The one that the film is of.
         self._shown: tuple[Film, FramePlan] | None = None
         self._is_seeking = False  # Whether the document is on its way to the frame's generation.
-
-    @property
-    def next_tick_in(self) -> float:
-        """The seconds until `tick` has something to do."""
-        return math.inf  # Playing and seeking are done by jobs, which keep the tab ticking.
 
     def film(self, document: Document) -> Film:
         """Return the film of the document's shot as it is now."""

@@ -9,7 +9,9 @@ pattern's corner and a checksum, by which the work follows a pattern that has on
 """
 
 import contextlib
+import math
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -42,6 +44,8 @@ from glife.system import InputError, WarningSink, log_warning, quote
 _T = TypeVar("_T", Keyframe, CellLabel, Script)
 
 _MAX_WORK_CHARACTERS = 2**23  # More than this is kept in the file, but is not read.
+# The same for the records of each kind, since more would make every frame of the editor slow.
+_MAX_RECORDS = {"keyframe": 10_000, "label": 1000, "bookmark": 1000}
 _CHECKSUM_SIDE = 128  # The side, in cells, of the top-left square that the checksum covers.
 _FONT_EXTENSIONS = ".ttf", ".otf", ".ttc"
 # The editor goes to later generations than a TOML script may name. These wider limits keep a
@@ -195,6 +199,8 @@ class _WorkReader:
         self._keyframes: list[Keyframe] = []
         self._labels: list[CellLabel] = []
         self._unread: list[tuple[Record, str]] = []  # Each with the reason.
+        self._counts: Counter[str] = Counter()  # Of the records so far, by their kind.
+        self._surplus: list[Record] = []  # Those past the limit for their kind.
 
     def read(self, record: Record) -> None:
         """Add what a record holds to the work, or else note why it cannot be read."""
@@ -209,7 +215,11 @@ class _WorkReader:
             kind, table = record.parse()
             if kind not in readers:
                 raise InputError(f"there is no record {quote(kind)}")
-            readers[kind](table)
+            self._counts[kind] += 1
+            if self._counts[kind] > _MAX_RECORDS.get(kind, math.inf):
+                self._surplus.append(record)
+            else:
+                readers[kind](table)
         except (InputError, msgspec.ValidationError, OverflowError, UnicodeError) as error:
             self._unread.append((record, str(error)))
 
@@ -229,12 +239,13 @@ class _WorkReader:
                 "so those may be out of place"
             )
         self._warn_of_unread_records(warn)
+        unread = [record for record, _ in self._unread] + self._surplus
         return replace(
             self._work,
             bookmarks=tuple(self._bookmarks),
             script=script,
             is_out_of_place=self._cells_have_changed,
-            unread_lines=tuple(line for record, _ in self._unread for line in record.lines),
+            unread_lines=tuple(line for record in unread for line in record.lines),
         )
 
     def _read_cells(self, table: dict[str, Any]) -> None:
@@ -295,7 +306,10 @@ class _WorkReader:
         self._labels.append(_with_wide_fields(checked, label))
 
     def _warn_of_unread_records(self, warn: WarningSink) -> None:
-        """Give one notice for all the newer records, and one for all the damaged ones."""
+        """Give one notice for the newer records, one for the damaged, and one for each limit."""
+        for kind, limit in _MAX_RECORDS.items():
+            if self._counts[kind] > limit:
+                warn(f"only the file's first {limit:,} {kind}s are used. Saving keeps the others")
         if any(record.is_newer for record, _ in self._unread):
             warn(
                 "a newer glife saved keyframes, labels or views in this file; update glife to see "

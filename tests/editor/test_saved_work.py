@@ -458,3 +458,11 @@ def test_what_version_4_of_recovery_stored_still_opens(tmp_path):
     with crash_and_recover(tmp_path, lambda _: None) as driver:
         assert (driver.cells, *work_of(driver)) == (GLIDER | DOT, SHOT, BOOKMARKS, VIEW)
         assert driver.editor.tab.document.title == "Untitled (from Glider)"
+
+
+def test_labels_past_the_limit_are_kept_but_not_used():
+    lines = tuple(f'glife/1 label {{"text":"{number}","at":[0,0]}}' for number in range(1002))
+    warnings = []
+    work = read_work(snapshot_of(replace(GLIDER, comments=lines)), None, warnings.append)
+    assert (len(work.script.labels), work.unread_lines) == (1000, lines[1000:])
+    assert warnings == ["only the file's first 1,000 labels are used. Saving keeps the others"]

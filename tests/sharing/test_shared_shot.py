@@ -68,3 +68,15 @@ def test_changes_made_while_sharing_can_be_undone_after_leaving(editors):
     assert not guest.storyboard.keyframes
     guest.do("redo")
     assert len(guest.storyboard.keyframes) == 2
+
+
+def test_a_guests_shot_keeps_its_theme_when_the_host_opens_another_pattern(editors):
+    host, guest = editors
+    guest.do("add-keyframe", "theme-ember")
+    document = guest.editor.tab.document
+    host.open(GLIDER)
+    if host.dialog:
+        host.answer("Discard")
+    settle(*editors)
+    assert guest.editor.tab.document is not document
+    assert guest.editor.tab.document.cell_style.theme.name == "ember"
