@@ -37,19 +37,26 @@ class Comparison:
         """
         if left is right:
             raise InputError("a tab cannot be compared with itself")
-        if left.session.is_shared or right.session.is_shared:
-            raise InputError(_SHARED_BOARD_REFUSAL)
+        require_comparable(left)
+        require_comparable(right)
         self.stop()
         self.pair = left, right
         left.viewport.other_pane = _as_other_pane(right)
         right.viewport.other_pane = _as_other_pane(left)
 
     def stop(self) -> None:
-        """End any comparison. Each tab stays at its generation, and keeps the view."""
+        """End any comparison. Each tab stays at its generation.
+
+        A tab whose whole pattern is in view is fitted again, since that view was for both patterns.
+        """
         if self._following:
             self._following.end()
         for tab in self.pair or ():
-            tab.viewport.other_pane = None
+            viewport = tab.viewport
+            viewport.other_pane = None
+            bounds = tab.engine.bounds
+            if bounds and viewport.target.shows_all_of(bounds, viewport.size):
+                viewport.fit(tab.scene_bounds)
         self.pair = None
         self._following = None
 
@@ -124,6 +131,12 @@ class Comparison:
             return xor_states([engine.save().cells for engine in engines]).population
         except CapacityError:
             return None
+
+
+def require_comparable(tab: Tab) -> None:
+    """Raise an InputError if a tab cannot be compared with another."""
+    if tab.session.is_shared:
+        raise InputError(_SHARED_BOARD_REFUSAL)
 
 
 def _as_other_pane(tab: Tab) -> OtherPane:

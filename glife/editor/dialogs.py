@@ -56,6 +56,7 @@ class Choice:
     items: tuple[str, ...]
     button: str  # The label of the button that chooses the selected item.
     on_chosen: Callable[[str], object]  # Called with the chosen item.
+    selected_index: int = 0  # That of the item which is selected at first.
 
 
 def zip_choice(

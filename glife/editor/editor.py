@@ -121,6 +121,7 @@ class Editor:
         # The current tab, on which actions act.
         self.tab = self._new_tab(Snapshot(), size, engine_name)
         self.tabs = [self.tab]  # From left to right.
+        self.previous_tab: Tab | None = None  # The one that was current before, while it is open.
         self._budget = SharedBudget(memory or self.tab.engine.info.budget)
         self._provisional_tabs: dict[Tab, _Provisional] = {}
         self._last_shown_tabs: tuple[Tab, ...] = (self.tab,)
@@ -226,6 +227,8 @@ class Editor:
         index = self.tabs.index(tab)
         self.tabs.remove(tab)
         self._provisional_tabs.pop(tab, None)
+        if tab is self.previous_tab:
+            self.previous_tab = None
         self.comparison.forget(tab)
         tab.close(discard=True)
         if tab is self.tab:
@@ -244,6 +247,7 @@ class Editor:
         if self.tab in self.tabs:
             self.tab.controller.release()
             self.tab.keep()
+            self.previous_tab = self.tab
         self.tab = tab
         self.comparison.note_current(tab)
         if self.duel:

@@ -41,12 +41,13 @@ def iter_count_populations(
     branch = list(timeline.branch)  # An edit changes the timeline's list in place.
     checkpoint = timeline.checkpoints.latest(branch, generations[0])
     _require_room_for_copy(timeline.engine, checkpoint)
+    fastest_engine = timeline.engine.info.name
     span = max(generations[-1] - checkpoint.generation, 1)
     with contextlib.closing(new_engine(checkpoint.snapshot)) as engine:
         yield 0.0
         if selection_of(engine) == AUTO:
             # Begin on the kind of engine that has proved fastest for these cells.
-            yield from iter_select_engine(engine, timeline.engine.info.name)
+            yield from iter_select_engine(engine, fastest_engine)
             yield from iter_select_engine(engine, AUTO)
         replay = _Replay(engine, branch)
         yield from replay.iter_restore(checkpoint)

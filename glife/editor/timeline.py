@@ -237,6 +237,11 @@ class Timeline:
         )
 
     @property
+    def span(self) -> int:
+        """The number of generations from the first to the furthest."""
+        return self.furthest_generation - self.start_generation
+
+    @property
     def position(self) -> Position:
         """The current branch and the engine's generation."""
         return Position(self.branch[-1], self.engine.generation)

@@ -102,6 +102,13 @@ class EditorDriver:
         self.editor.dialogs.choose_file(path)
         self.wait()
 
+    def compare(self, index=-1):
+        """Start a comparison with this item of the list, which by default is the last other tab."""
+        self.do("compare")
+        choice = self.dialog
+        self.editor.dialogs.answer(lambda: choice.on_chosen(choice.items[index]))
+        self.wait()
+
     def point(self, x, y):
         """Move the pointer to a cell."""
         view = self.editor.tab.viewport

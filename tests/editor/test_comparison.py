@@ -2,13 +2,18 @@
 
 import math
 import time
+from dataclasses import replace
 
 import pytest
 
-from glife import Pattern
+from glife import Pattern, Rule, Topology
 from glife.editor.commands import saving
+from glife.editor.commands.rules import change_rule_or_board
+from glife.editor.dialogs import ChangeRule
 from glife.system import CapacityError
 from tests.editor.driver import EditorDriver
+from tests.sharing.network import wait_until
+from tests.support import evolved
 
 GLIDER = "x = 3, y = 3\nbo$2bo$3o!"
 R_PENTOMINO = "x = 3, y = 3\nb2o$2o$bo!"
@@ -52,7 +57,10 @@ class Pair:
 
     def do(self, *names):
         for name in names:
-            self.driver.actions.perform(name)
+            if name == "compare" and len(self.editor.shown_tabs) == 1:
+                self.driver.compare()
+            else:
+                self.driver.actions.perform(name)
             self.settle()
 
     def go_to(self, generation):
@@ -92,23 +100,78 @@ def stall_at(monkeypatch, tab, generation, error=None):
     monkeypatch.setattr(tab.engine, "advance", limited_advance)
 
 
-def test_compare_is_a_toggle_that_asks_only_if_there_is_a_choice(pair):
+def test_compare_is_a_toggle_that_asks_and_suggests_the_previous_tab(pair):
     editor = pair.editor
-    assert editor.comparison.shown_tabs(editor.tab) == (pair.left, pair.right)
+    assert editor.shown_tabs == (pair.left, pair.right)
     pair.do("compare")
     assert editor.comparison.pair is None
     third = editor.open_tab()
-    pair.do("compare")
+    pair.driver.do("compare")
     choice = pair.driver.dialog
-    assert choice.items == ("left.rle", "right.rle")
+    assert choice.items == ("A copy under another rule...", "left.rle", "right.rle")
+    assert choice.selected_index == 2
     editor.dialogs.answer(lambda: choice.on_chosen("left.rle"))
     assert editor.comparison.pair == (pair.left, third)
 
 
-def test_with_one_tab_compare_says_what_it_needs(pair):
-    pair.editor.close_tab(pair.left)
+@pytest.mark.parametrize("edited_at", [None, 0, 6])
+def test_a_copy_is_compared_from_the_last_edit_and_asks_for_its_rule(driver, edited_at):
+    driver.open("r-pentomino")
+    original = driver.editor.tab
+    if edited_at is not None:
+        driver.go_to(edited_at)
+        driver.click(2, 2)
+    edited = driver.cells
+    driver.go_to(20)
+    driver.compare(0)
+    copy = driver.editor.tab
+    assert (driver.dialog, driver.editor.shown_tabs) == (ChangeRule(), (original, copy))
+    assert (driver.cells, copy.engine.generation) == (edited, edited_at or 0)
+    driver.editor.dialogs.answer()
+    change_rule_or_board(copy, "Change Rule", Rule.parse("B36/S23"), Topology())
+    driver.go_to(30)
+    wait_until(lambda: driver.editor.comparison.is_in_step, driver)
+    for tab, rule in (original, "B3/S23"), (copy, "B36/S23"):
+        expected = evolved(replace(edited, rule=rule), 30 - (edited_at or 0))
+        assert Pattern(tab.engine.read(), rule=rule) == expected
+    assert driver.errors == []
+
+
+def test_ending_a_comparison_fits_each_pattern_unless_the_user_has_zoomed_in(open_pair):
+    pair = open_pair(left=f"#CXRLE Pos=-900,0\n{GLIDER}")
+    alone = [tab.viewport.target for tab in (pair.left, pair.right)]
+    pair.do("compare", "compare")
+    assert [tab.viewport.target for tab in (pair.left, pair.right)] == alone
+    pair.do("compare", "zoom-32")
+    close_up = pair.right.viewport.target
     pair.do("compare")
-    assert "second tab" in pair.messages[-1]
+    assert pair.right.viewport.target == close_up
+
+
+@pytest.mark.parametrize("left_start", [0, 100])
+def test_the_export_has_a_column_for_each_tab_over_one_range(open_pair, tmp_path, left_start):
+    pair = open_pair(left=f"#CXRLE Gen={left_start}\nx = 3, y = 1, rule = B3/S23:T9,9\n3o!")
+    pair.go_to(3)
+    pair.go_to(0)
+    pair.do("compare", "export-population")
+    pair.driver.choose(tmp_path / "both.csv")
+    header, *rows = (tmp_path / "both.csv").read_text().splitlines()
+    assert header == (
+        f"{'generations after the start' if left_start else 'generation'},"
+        '"population of left.rle under B3/S23:T9,9",population of right.rle under B3/S23'
+    )
+    assert rows == ["0,3,5", "1,3,6", "2,3,7", "3,3,9"]
+
+
+def test_the_other_tab_may_close_during_the_export(open_pair, tmp_path, monkeypatch):
+    monkeypatch.setattr("glife.editor.jobs._FIRST_SLICE_SECONDS", 0)
+    pair = open_pair()
+    pair.go_to(3)
+    pair.do("reset", "compare", "export-population")
+    pair.editor.dialogs.choose_file(tmp_path / "both.csv")
+    pair.editor.close_tab(pair.left)
+    pair.settle()
+    assert (tmp_path / "both.csv").read_text().endswith("3,5,9\n")
 
 
 def test_the_other_tab_follows_every_move_in_time(pair):
@@ -272,8 +335,9 @@ def test_a_shared_board_is_refused(pair):
     pair.left.session.is_shared = True
     pair.editor.tick(0, 0)
     assert pair.editor.comparison.pair is None
+    pair.editor.switch_tab(pair.left)
     pair.driver.actions.perform("compare")
-    assert pair.editor.comparison.pair is None
+    assert pair.driver.dialog is None
     assert "shared board cannot be compared" in pair.driver.errors[-1]
     pair.left.session.is_shared = False
 

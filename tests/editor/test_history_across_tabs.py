@@ -102,7 +102,7 @@ class HistoryAcrossTabs(History):
         if other_state.edits[0][0] != self.state.edits[0][0]:
             return
         self.go_to(other_state.generation)
-        self.driver.do("compare")
+        self.driver.compare()
         for move in (lambda: self.step("step"), lambda: self.undo(1)):
             move()
             self.editor.tick(0, 0.01)

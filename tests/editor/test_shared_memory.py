@@ -87,7 +87,7 @@ def open_soup(driver, side, seed=1):
 
 
 def compare_both(driver):
-    driver.editor.comparison.start(*driver.editor.tabs)
+    driver.compare()
     driver.editor.tick(0, 0.01)
 
 

@@ -209,7 +209,8 @@ def test_a_rule_file_is_pasted_into_the_tab_that_asked(driver, tmp_path, monkeyp
     file.write_text("@RULE Fade\n@TABLE\nn_states:2\nneighborhood:Moore\nsymmetries:none\n")
     draw_tabs(driver, 2)
     other, asker = driver.editor.tabs
-    driver.do("compare", "paste-file")
+    driver.compare()
+    driver.do("paste-file")
     driver.editor.dialogs.choose_file(file)
     driver.editor.switch_tab(other)
     tick_until(driver, lambda: not asker.jobs.current)

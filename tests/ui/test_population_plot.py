@@ -54,6 +54,21 @@ def test_pointing_at_the_plot_marks_a_sample_and_reads_it_out(jumped):
     wait_until_idle(jumped)
 
 
+def test_a_copy_under_another_rule_is_plotted_and_read_out_too(jumped):
+    jumped.app.actions.perform("compare")
+    jumped.send()
+    jumped.keys("Enter")
+    jumped.type("B3/S")
+    jumped.keys("Enter")
+    finish_survey(jumped)
+    assert readout_at(jumped, 0)[:2] == ["Generation 0: 5 cells", "The other pane, at 0: 5 cells"]
+    jumped.go_to_generation("4")
+    jumped.wait_until(lambda: jumped.editor.comparison.is_in_step)
+    finish_survey(jumped)
+    values = readout_at(jumped, 4 / 60)[:2]
+    assert values == ["Generation 4: 0 cells", "The other pane, at 4: 8 cells"]
+
+
 def test_the_plot_exports_its_populations(jumped):
     jumped.click("export", "Save")
     rows = Path("r-pentomino-population.csv").read_text().splitlines()

@@ -18,7 +18,7 @@ class ChoiceForm(Form[Choice]):
     def set_up(self) -> None:
         self._query = ""
         self._matches = self.dialog.items
-        self._selected_index = 0
+        self._selected_index = self.dialog.selected_index
 
     def draw(self) -> None:
         widgets.paragraph(self.ui, self.dialog.text, self.ui.colours.text)

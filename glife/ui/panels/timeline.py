@@ -1,7 +1,8 @@
 """The timeline panel: a plot of the population, where a click or a drag goes to a generation.
 
 A *sample* is the population of one generation, and the *stride* is the number of generations from
-one plotted sample to the next.
+one plotted sample to the next. While two tabs are compared, each has a curve, in the colour of its
+pane's title.
 """
 
 import math
@@ -14,9 +15,10 @@ from imgui_bundle import imgui
 
 from glife.core import Rect
 from glife.editor.population_history import PlotAxis, PopulationHistory, Sample, format_stride
+from glife.editor.tab import Tab
 from glife.ui import widgets
 from glife.ui.context import Point, UiContext, clamp
-from glife.ui.style import with_opacity
+from glife.ui.style import ROUNDING, with_opacity
 from glife.ui.text import format_count, format_quantity
 
 # The most edits that are marked, each by a dot at its generation. The latest ones are kept.
@@ -28,6 +30,7 @@ _REMARK_COLUMNS = 46  # The most characters in a line of a remark under a sample
 _MIN_WIDTH = 48  # A narrower timeline is not drawn.
 _TEXT_MARGIN_X = 8
 _TEXT_GAP = 14  # The gap between two pieces of text.
+_LINK_PADDING = 5, 1  # The x and y padding round the text of a link, which looks like a button.
 _MARGIN_Y = 3  # The margin above the text, and below the plot.
 # The distance from the top of the timeline to the plot, which leaves a line for text.
 _PLOT_TOP = 22
@@ -39,12 +42,16 @@ _SAMPLE_MARK_RADIUS = 3.5
 
 
 class _Curve(NamedTuple):
-    """The plotted samples, and the populations at the bottom and the top of the plot."""
+    """One tab's plotted samples, and the populations at the bottom and the top of the plot."""
 
     segments: list[list[Point]]  # The polylines, in window pixels.
     points: dict[Sample, Point]  # Where each sample is.
     lowest: int
     highest: int
+
+    def sample_nearest(self, generation: int) -> Sample:
+        """Return the plotted sample that is nearest to a generation. There must be one."""
+        return min(self.points, key=lambda sample: abs(sample.generation - generation))
 
 
 class TimelinePanel:
@@ -53,25 +60,26 @@ class TimelinePanel:
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._scrubbed_generation: int | None = None  # None unless a drag is under way.
-        self._cached_curve: tuple[object, _Curve] | None = None  # With what it was made from.
+        self._cached_curves: tuple[object, list[_Curve]] | None = None  # With their inputs.
 
     def draw(self, rect: Rect) -> None:
         """Draw the timeline in this rectangle, and go to any generation that is clicked."""
         ui = self._ui
         if rect.width < ui.px(_MIN_WIDTH):
             return
-        tab = ui.editor.tab
-        timeline = tab.document.timeline
+        tabs = sorted(ui.editor.shown_tabs, key=lambda tab: tab is not ui.editor.tab)
         with widgets.panel(ui, "timeline", rect, padding=(12, 6)):
             x, y = imgui.get_cursor_screen_pos()
             width, height = imgui.get_content_region_avail()
             box = Rect(round(x), round(y), max(round(width), 1), max(round(height), 1))
-            axis = tab.population_survey.request_plot(timeline, round(width / ui.scale))
-            curve = self._curve_for(timeline.populations, axis, box)
+            axis, *other_axes = axes = _request_axes(tabs, round(width / ui.scale))
+            curve, *other_curves = self._curves_for(tabs, axes, box)
             imgui.get_window_draw_list().add_rect_filled(
                 (box.x, box.y), (box.right, box.bottom), ui.colours.canvas, rounding=ui.px(4)
             )
-            self._draw_curve(curve)
+            for other_curve in other_curves:
+                self._draw_curve(other_curve, ui.colours.text)
+            self._draw_curve(curve, ui.colours.accent)
             self._draw_edits_and_present(axis, box)
 
             # Of two buttons in one place, the first gets the click.
@@ -88,10 +96,17 @@ class TimelinePanel:
             self._scrub_to(generation if is_dragged else None)
             self._draw_ranges(curve, axis, box, text_right)
             if (is_hovered or is_dragged) and curve.points:
-                sample = min(curve.points, key=lambda sample: abs(sample.generation - generation))
+                sample = curve.sample_nearest(generation)
                 self._draw_sample_mark(curve.points[sample])
+                values = [f"Generation {_describe(sample)}"]
+                for other_curve, other_axis in zip(other_curves, other_axes, strict=True):
+                    if other_curve.points:
+                        age = sample.generation - axis.first
+                        other = other_curve.sample_nearest(other_axis.first + age)
+                        self._draw_sample_mark(other_curve.points[other])
+                        values.append(f"The other pane, at {_describe(other)}")
                 remarks = [] if is_dragged else self._remarks_on(sample, generation, axis)
-                self._draw_readout(sample, remarks, box, pointer_fraction)
+                self._draw_readout(values, remarks, box, pointer_fraction)
 
     def _scrub_to(self, generation: int | None) -> None:
         """Go to the generation that the user has dragged to. None means that the drag has ended.
@@ -107,23 +122,29 @@ class TimelinePanel:
             self._ui.scheduler.defer(lambda: editor.tab.session.go_to(generation, undo_name))
         self._scrubbed_generation = generation
 
-    def _curve_for(self, populations: PopulationHistory, axis: PlotAxis, box: Rect) -> _Curve:
-        """Return the curve for a timeline that fills `box`, reusing the last one if possible."""
+    def _curves_for(self, tabs: list[Tab], axes: list[PlotAxis], box: Rect) -> list[_Curve]:
+        """Return the tabs' curves on one scale that fills `box`, reusing the last if possible."""
         ui = self._ui
         is_log_scale = ui.editor.settings.log_scale
         top = ui.px(_PLOT_TOP)
         area = Rect(box.x, box.y + top, box.width, box.height - top - ui.px(_MARGIN_Y))
-        inputs = populations, populations.revision, axis, area, is_log_scale
-        if not self._cached_curve or self._cached_curve[0] != inputs:
-            curve = _lay_out_curve(populations, axis, area, is_log_scale=is_log_scale)
-            self._cached_curve = inputs, curve
-        return self._cached_curve[1]
+        histories = [tab.document.timeline.populations for tab in tabs]
+        inputs = [(each, each.revision) for each in histories], axes, area, is_log_scale
+        if not self._cached_curves or self._cached_curves[0] != inputs:
+            counts = [sample.population for each in histories for sample in each.samples]
+            limits = min(counts, default=0), max(counts, default=0)
+            curves = [
+                _lay_out_curve(history, axis, area, limits, is_log_scale=is_log_scale)
+                for history, axis in zip(histories, axes, strict=True)
+            ]
+            self._cached_curves = inputs, curves
+        return self._cached_curves[1]
 
-    def _draw_curve(self, curve: _Curve) -> None:
+    def _draw_curve(self, curve: _Curve, colour: int) -> None:
         """Draw the polylines, with a dot for each that is too narrow to see."""
         ui = self._ui
         draw_list = imgui.get_window_draw_list()
-        colour = with_opacity(ui.colours.accent, 0.9)
+        colour = with_opacity(colour, 0.9)
         for points in curve.segments:
             if len(points) > 1:
                 draw_list.add_polyline(list(points), colour, thickness=1.5 * ui.scale, flags=0)
@@ -182,14 +203,23 @@ class TimelinePanel:
         imgui.set_cursor_screen_pos(position)
         if imgui.invisible_button(text.lower(), size):
             ui.defer_action(action)
+        is_enabled = ui.looks_enabled(action)
+        colour = ui.colours.text if is_enabled else with_opacity(ui.colours.dim_text, 0.6)
+        background = (
+            ui.colours.hover if is_enabled and imgui.is_item_hovered() else ui.colours.field
+        )
         if is_on:
             colour = ui.colours.accent
-        elif imgui.is_item_hovered() and ui.looks_enabled(action):
-            colour = ui.colours.text
-        else:
-            colour = with_opacity(ui.colours.dim_text, 0.6)
+            background = ui.colours.selected
         widgets.tooltip(ui, tooltip)
-        imgui.get_window_draw_list().add_text(position, colour, text)
+        padding_x, padding_y = map(ui.px, _LINK_PADDING)
+        corners = (
+            (position[0] - padding_x, position[1] - padding_y),
+            (top_right[0] + padding_x, position[1] + size.y + padding_y),
+        )
+        draw_list = imgui.get_window_draw_list()
+        draw_list.add_rect_filled(*corners, background, ui.px(ROUNDING))
+        draw_list.add_text(position, colour, text)
         return position[0]
 
     def _draw_ranges(self, curve: _Curve, axis: PlotAxis, box: Rect, right: float) -> None:
@@ -233,28 +263,46 @@ class TimelinePanel:
             return [*remarks, "Click to go there."]
         return [*remarks, f"Click to go to generation {format_count(clicked_generation)}."]
 
-    def _draw_readout(self, sample: Sample, remarks: list[str], box: Rect, fraction: float) -> None:
-        """Show a sample's values at once, in a tooltip this far along and above the plot."""
+    def _draw_readout(
+        self, values: list[str], remarks: list[str], box: Rect, fraction: float
+    ) -> None:
+        """Show lines of `values` at once, in a tooltip this far along and above the plot."""
         ui = self._ui
-        population = format_quantity(sample.population, "cell")
-        values = f"Generation {format_count(sample.generation)}: {population}"
         position = box.x + fraction * box.width, box.y - ui.px(_MARGIN_Y)
         imgui.set_next_window_pos(position, imgui.Cond_.always, (fraction, 1))
         if imgui.begin_tooltip():
-            imgui.text(values)
+            imgui.text("\n".join(values))
             for remark in remarks:
                 imgui.text_disabled(textwrap.fill(remark, _REMARK_COLUMNS))
             imgui.end_tooltip()
-        ui.record_tooltip("\n".join([values, *remarks]))
+        ui.record_tooltip("\n".join([*values, *remarks]))
+
+
+def _request_axes(tabs: list[Tab], width: int) -> list[PlotAxis]:
+    """Have the gaps in the tabs' curves filled, and return their axes, which are equally long.
+
+    `width` is the plot's, in logical pixels.
+    """
+    axes = [tab.population_survey.request_plot(tab.document.timeline, width) for tab in tabs]
+    span = max(tab.document.timeline.span for tab in tabs)
+    return [axis._replace(last=axis.first + span) for axis in axes]
+
+
+def _describe(sample: Sample) -> str:
+    """Write a sample's generation and population, as in "30: 41 cells"."""
+    return f"{format_count(sample.generation)}: {format_quantity(sample.population, 'cell')}"
 
 
 def _lay_out_curve(
-    populations: PopulationHistory, axis: PlotAxis, area: Rect, *, is_log_scale: bool
+    populations: PopulationHistory,
+    axis: PlotAxis,
+    area: Rect,
+    limits: tuple[int, int],
+    *,
+    is_log_scale: bool,
 ) -> _Curve:
-    """Place the samples in an area of pixels, from the lowest population up to the highest."""
-    counts = [sample.population for sample in populations.samples]
-    lowest = min(counts, default=0)
-    highest = max(counts, default=0)
+    """Place the samples in an area of pixels, whose bottom and top are the populations `limits`."""
+    lowest, highest = limits
     log_range = _log_ratio(highest, lowest)
 
     def height_fraction(population: int) -> float:
