@@ -35,7 +35,9 @@ class HistoryAcrossTabs(History):
 
     def begin_tab(self, pattern, generation):
         # A name of the user's own stays through edits, so the model need not follow it.
-        self.state = State(generation, ((generation, pattern),), self.tab.document.metadata)
+        document = self.tab.document
+        state = State(generation, ((generation, pattern),), document.metadata)
+        self.state = state._replace(shot=document.shot)  # A duplicate begins with a copy of it.
         self.done, self.undone = [], []
         self.describe("Mine")
 
