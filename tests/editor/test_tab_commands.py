@@ -341,6 +341,17 @@ def test_quitting_shows_each_unsaved_tab_and_cancel_keeps_them_all(driver, tmp_p
     assert (editor.closing, glife.load(tmp_path / "three.rle").population) == (True, 3)
 
 
+def test_quitting_shows_the_hidden_tab_whose_file_it_waits_for(driver, tmp_path, held_save):
+    draw_tabs(driver, 1)
+    driver.do("save")
+    driver.editor.dialogs.choose_file(tmp_path / "one.rle")
+    driver.actions.perform("new-tab")
+    driver.actions.perform("quit")
+    assert (driver.editor.closing, current_index(driver)) == (False, 0)
+    held_save.set()
+    tick_until(driver, lambda: driver.editor.closing)
+
+
 def test_quitting_asks_again_about_a_tab_edited_during_a_save(driver, tmp_path, held_save):
     draw_tabs(driver, 2)
     driver.do("quit")

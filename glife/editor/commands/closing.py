@@ -67,6 +67,7 @@ def request_quit(editor: Editor) -> None:
     def ask_next() -> None:
         writer = next((tab for tab in editor.tabs if tab.jobs.is_writing_file), None)
         if writer:
+            editor.switch_tab(writer)  # Only there can its progress be seen, and be cancelled.
             writer.jobs.call_on_success(lambda: editor.call_when_free(ask_next))
             editor.messages.show("glife will close once the file is written")
             return
