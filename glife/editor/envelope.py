@@ -11,34 +11,19 @@ import weakref
 from dataclasses import replace
 from operator import and_, sub
 
-from glife.core import Cells, Rule, Snapshot, combine, family_of, map_states, xor_states
-from glife.core.rule import is_built_in
-from glife.core.rules.multistate import History
-from glife.core.rules.two_state import TwoStateFamily
+from glife.core import Cells, Snapshot, combine, map_states, xor_states
 from glife.editor.document import Document
 from glife.editor.parts import NewEngine
 from glife.editor.timeline import CHECKPOINT_BUDGET, Change, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import read_cells_near
+from glife.recording.envelope_rule import envelope_rule
 from glife.system import GlifeError, Work, log_warning
 
 # How long the replay may be behind before the document is drawn without its envelope.
 _MAX_LAG_SECONDS = 1.0
 _REPLAY_CHECKPOINT_BUDGET = CHECKPOINT_BUDGET // 4  # Bytes.
 _LIVE_STATE_OF = 0, 1, 0  # For the only states that a replay has: empty, alive and envelope.
-
-
-def envelope_rule(rule: Rule) -> Rule | None:
-    """Return the History form of a rule, or None if it has none.
-
-    Only two-state rules of the nearest neighbours have one.
-    """
-    family = family_of(rule)
-    if not isinstance(family, TwoStateFamily):
-        return None
-    with_history = Rule(History(family))
-    # Recordings find a rule by its name, and a name such as W110History is not a rule.
-    return with_history if is_built_in(str(with_history)) else None
 
 
 def iter_pattern_with_envelope(

@@ -9,7 +9,7 @@ import glife
 from glife import Pattern, Rule, Topology
 from glife.api import pattern_of
 from glife.core.rules.aliases import NAMED_RULES_BY_FAMILY
-from glife.editor.envelope import envelope_rule
+from glife.recording.envelope_rule import envelope_rule
 from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved
 

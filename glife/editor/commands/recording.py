@@ -16,6 +16,7 @@ from typing import Any
 from glife.api import LoadOptions, pattern_of
 from glife.core import Snapshot
 from glife.core.limits import format_bytes
+from glife.editor.commands.comparing import is_comparing
 from glife.editor.commands.labels import place_labels
 from glife.editor.commands.saving import ask_for_file_name
 from glife.editor.dialogs import Question, do_nothing
@@ -97,8 +98,7 @@ class Capture:
             frame = self._render_with_labels(self._editor.tab.viewport.size, self._theme)
             save_png(path, frame, self._palette(self._theme))
             self._editor.tab.document.save_points.forget(path)
-            has_panes = len(self._editor.comparison.shown_tabs(self._editor.tab)) > 1
-            what = "the current pane as " if has_panes else ""
+            what = "the current pane as " if is_comparing(self._editor) else ""
             self._editor.messages.show(f"saved {what}{path}")
 
         ask_for_file_name(self._editor, "Save a screenshot", ".png", (".png",), save_screenshot)

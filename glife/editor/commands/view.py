@@ -10,7 +10,7 @@ from glife.core.rule import has_history, shorten_rule
 from glife.editor import dialogs
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
-from glife.editor.envelope import envelope_rule
+from glife.recording.envelope_rule import envelope_rule
 from glife.render import THEMES, Theme
 from glife.render.themes import user_theme_files
 
