@@ -133,8 +133,7 @@ def test_work_survives_a_kill_and_closing_asks_first(desk, display):
         again.click("Recover")
         again.keys("Escape", "ctrl+q")
         assert (again["dialog"], again["population"]) == ("Unsaved edits", 3)
-        again.keys("Return")
-        again.send(*again.move_to_widget("Save the Start"), "click", 1)
+        again.send("key", "Return")  # It saves with no question about the file.
         assert again.process.wait(60) == 0
     assert glife.load(desk.folder / "empty.rle") == Pattern.parse("3o!")
 
