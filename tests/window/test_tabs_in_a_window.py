@@ -25,6 +25,6 @@ def test_the_keys_switch_three_edited_tabs_which_all_survive_a_kill(tmp_path):
             assert populations_after(desk, "ctrl+shift+Tab") == [2, 1, 3]
         with WindowDriver(display, *arguments) as desk:
             desk.click("Recover All")
-            desk.wait_until(lambda state: state["recoverable"] and "tab 4" in state["widgets"])
-            desk.click("close tab 1")  # The file that was named at the start.
+            recovered = ["empty.rle *", "Untitled *", "Untitled *"]
+            desk.wait_until(lambda state: state["tabs"] == recovered)
             assert sorted(populations_after(desk, "ctrl+Tab")) == [1, 2, 3]
