@@ -165,7 +165,7 @@ class Tab:
         document = self.document
         has_history = document.undo_name or document.redo_name
         has_content = document.path or self.engine.nonempty_cell_count or not document.shot.is_empty
-        return not (has_history or has_content or self.bookmarks.all or self._is_in_use)
+        return self.is_unedited and not (has_history or has_content or self.bookmarks.all)
 
     @property
     def is_unedited(self) -> bool:

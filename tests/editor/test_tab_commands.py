@@ -148,6 +148,13 @@ def test_opening_reuses_only_a_blank_tab_and_leaves_the_old_run_and_job(driver):
     assert populations(driver) == [5, 3, 0, 3]
 
 
+def test_opening_does_not_reuse_an_empty_tab_that_is_marked_unsaved(driver):
+    driver.open(GLIDER)
+    driver.do("select-all", "clear", "duplicate-tab")
+    driver.open(BLINKER)
+    assert populations(driver) == [0, 0, 3]
+
+
 def test_a_failed_or_cancelled_open_goes_back_to_the_tab_that_it_came_from(driver):
     draw_tabs(driver, 2)
     driver.do("previous-tab")
