@@ -38,9 +38,11 @@ _PATCHY_LOG_CORRECTION = math.log(1.4)
 # The uniformities over which `_PATCHY_LOG_CORRECTION` fades from its full value to 0.
 _PATCHY_UNIFORMITY_RANGE = 0.35, 0.5
 # A few dense parts can dominate the mean of a view that is mostly sparse, such as the frames round
-# metapixels. So the exposure is raised until the median lit pixel is this many times as bright as
-# ash, in a view where that pixel is much less dense than in ash.
-_MEDIAN_BRIGHTNESS = 2.3
+# metapixels. So in a view whose median lit pixel is much less dense than in ash, that pixel gets at
+# least an exposure in this range, relative to ash. The second range has the zooms for its two ends:
+# closer in, dark gaps open between streams of ships, and must be made up for.
+_MEDIAN_EXPOSURE_RANGE = 1.0, 2.3
+_MEDIAN_EXPOSURE_ZOOMS = 0.015, 0.06
 # The ratios of ash's median lit density to the view's over which that goes to its full effect.
 _SPARSE_MEDIAN_RANGE = 1.35, 1.65
 # The number of lit samples at which the metered log exposure is halved. Few samples pull the
@@ -139,9 +141,8 @@ def _ash_density(zoom: float) -> float:
 
 def _log_boost_for_median(median_density: float, log_exposure: float, zoom: float) -> float:
     """Return what to add to a view's log exposure, given the median density of its lit pixels."""
-    wanted = min(
-        _MEDIAN_BRIGHTNESS * _ash_density(zoom) / median_density, _METERED_EXPOSURE_RANGE[1]
-    )
+    relative = float(np.interp(zoom, _MEDIAN_EXPOSURE_ZOOMS, _MEDIAN_EXPOSURE_RANGE))
+    wanted = min(relative * _ash_density(zoom) / median_density, _METERED_EXPOSURE_RANGE[1])
     # Closer in, more of ash's lit pixels are only the dim edges of its objects. The curve is a fit.
     ash_median_density = _ash_density(zoom) / (1 + 17 * zoom**1.45)
     weight = float(np.interp(ash_median_density / median_density, _SPARSE_MEDIAN_RANGE, (0, 1)))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from imgui_bundle import imgui
 
 import glife
 from glife.engine.preview import preview_step
@@ -41,3 +42,12 @@ def test_the_preview_of_a_wire_gate_marks_every_change_and_counts_no_copper(open
     assert changes.any()
     assert np.array_equal(shown, changes)
     assert preview_step(ui.tab.engine, rect).neighbours is None
+
+
+def test_a_wide_legend_does_not_lie_on_the_minimap(open_editor):
+    ui = open_editor("wire-xor-gate")
+    in_corner = ui.app.ui.minimap
+    ui.keys("D")
+    assert ui.app.ui.minimap.bottom <= imgui.internal.find_window_by_name("legend").pos.y
+    ui.keys("D")
+    assert ui.app.ui.minimap == in_corner
