@@ -67,8 +67,9 @@ class Minimap:
             return
         inner = ui.canvas.grown(-ui.px(widgets.CANVAS_MARGIN))
         rect = Rect(inner.right - width, inner.bottom - height, width, height)
-        # The legend may reach the corner of a narrow canvas, or of the left pane.
-        if ui.bottom_cards_top < inner.bottom and ui.is_covered(rect):
+        # The corner of the left pane is the middle of the canvas, which is the legend's place.
+        is_in_left_pane = ui.canvas != ui.panes[-1].rect
+        if is_in_left_pane and ui.bottom_cards_top < inner.bottom:
             above_cards = int(ui.bottom_cards_top) - ui.px(widgets.CANVAS_MARGIN) - height
             rect = rect._replace(y=max(above_cards, inner.y))
         ui.set_minimap(rect)

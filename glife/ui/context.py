@@ -267,10 +267,6 @@ class UiContext:
             if (hidden := cover.intersection(pane.rect))
         ]
 
-    def is_covered(self, rect: Rect) -> bool:
-        """Return whether a panel or a card that has been drawn in this frame overlaps `rect`."""
-        return any(window.intersection(rect) for window in self._window_rects)
-
     def record_bottom_card(self, top: int) -> None:
         """Record the top of a card at the bottom of the canvas, so that messages stay above it."""
         self.bottom_cards_top = min(self.bottom_cards_top, top)
@@ -348,7 +344,8 @@ class UiContext:
         if self.is_popup_open or self.editor.dialogs.current:
             return False
         pixel = Rect(int(x), int(y), 1, 1)
-        return self.pane_at(x, y) is not None and not self.is_covered(pixel)
+        is_covered = any(rect.contains(pixel) for rect in self._window_rects)
+        return self.pane_at(x, y) is not None and not is_covered
 
     # Actions.
 

@@ -46,8 +46,6 @@ def test_the_preview_of_a_wire_gate_marks_every_change_and_counts_no_copper(open
 
 def test_a_wide_legend_does_not_lie_on_the_minimap(open_editor):
     ui = open_editor("wire-xor-gate")
-    in_corner = ui.app.ui.minimap
     ui.keys("D")
-    assert ui.app.ui.minimap.bottom <= imgui.internal.find_window_by_name("legend").pos.y
-    ui.keys("D")
-    assert ui.app.ui.minimap == in_corner
+    legend = imgui.internal.find_window_by_name("legend")
+    assert legend.pos.x + legend.size.x <= ui.app.ui.minimap.x

@@ -264,6 +264,7 @@ class Overlays:
                 _draw_legend_entry(ui, _DEATH_COLOUR, "About to die")
                 if self._step_preview and self._step_preview.changing.any():
                     _draw_legend_entry(ui, _CHANGE_COLOUR, "About to change")
+                    imgui.new_line()  # One line would reach the minimap of a narrow window.
                 if self._step_preview and self._step_preview.neighbours is None:
                     imgui.text_disabled("This rule counts no neighbours")
                 elif self._shows_neighbour_counts:
