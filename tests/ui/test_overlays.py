@@ -26,6 +26,7 @@ def test_the_envelope_looks_as_a_history_rule_does(open_editor):
 
 def test_the_preview_of_a_wire_gate_marks_every_change_and_counts_no_copper(open_editor):
     ui = open_editor("wire-xor-gate")
+    ui.keys("F5")  # Panning hides the palette of states, which would move over the cells.
     plain = ui.pixels(ui.canvas)
     ui.keys("D")
     marked = (ui.pixels(ui.canvas) != plain).any(axis=2)
