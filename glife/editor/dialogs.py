@@ -32,9 +32,8 @@ class SaveFile:
     name: str  # The file name to suggest.
     extensions: tuple[str, ...]  # The file types on offer.
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
-    document_path: Path | None = (
-        None  # The document's file, which may be overwritten with no warning.
-    )
+    # The document's file, which may be overwritten with no warning.
+    document_path: Path | None = None
 
 
 @dataclass(frozen=True)

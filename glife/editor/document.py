@@ -421,9 +421,7 @@ class Document:
     def iter_forget_later_edits(self) -> Work[None]:
         """Discard the edits that lie after the present generation, as one undo step."""
         with self.undo_step("Forget Later Edits"):
-            yield from self.iter_go_to_position(
-                Position(self.timeline.last_applied, self.engine.generation)
-            )
+            yield from self.iter_go_to_position(self.timeline.applied_position)
 
     def iter_bring_back_dropped_edits(self) -> Work[None]:
         """Switch to the branch of edits that was last dropped. A second call switches back."""

@@ -11,13 +11,13 @@ import weakref
 from dataclasses import replace
 from operator import and_, sub
 
-from glife.core import Cells, Snapshot, combine, map_states, xor_states
+from glife.core import Cells, Rule, Snapshot, combine, map_states, xor_states
 from glife.editor.document import Document
 from glife.editor.parts import NewEngine
 from glife.editor.timeline import CHECKPOINT_BUDGET, Change, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import read_cells_near
-from glife.recording.envelope_rule import envelope_rule
+from glife.recording.envelope_rule import envelope_rule, with_envelope
 from glife.system import GlifeError, Work, log_warning
 
 # How long the replay may be behind before the document is drawn without its envelope.
@@ -34,7 +34,7 @@ def iter_pattern_with_envelope(
     The position's tip must be the last change that the pattern includes.
     """
     start = timeline.checkpoints.first
-    with contextlib.closing(new_engine(_with_envelope(start.snapshot))) as engine:
+    with contextlib.closing(new_engine(with_envelope(start.snapshot))) as engine:
         yield from _Replay(engine, start.change, start.snapshot).iter_go_to(position)
         pattern = yield from engine.iter_save()
         return replace(pattern, cells=pattern.cells.detached())
@@ -58,6 +58,10 @@ class Envelope:
             return self._replay.engine.generation
         return None
 
+    def is_shown_under(self, rule: Rule) -> bool:
+        """Return whether the envelope is turned on, and `rule` can have one."""
+        return self.is_shown and envelope_rule(rule) is not None
+
     def engine_to_draw(self, document: Document) -> Engine:
         """Return the engine whose cells show the document, with its envelope if that is ready."""
         if self._replay and self._replay.has_caught_up and not self._is_far_behind:
@@ -66,13 +70,13 @@ class Envelope:
 
     def is_behind(self, document: Document) -> bool:
         """Return whether the envelope is wanted, and has yet to reach the document's state."""
-        return self._is_wanted(document) and (
-            self._work is not None or self._target != _present_state(document)
+        return self.is_shown_under(document.engine.rule) and (
+            self._work is not None or self._target != document.timeline.applied_position
         )
 
     def tick(self, document: Document, budget: float) -> None:
         """Follow the document, computing for about `budget` seconds."""
-        if not self._is_wanted(document):
+        if not self.is_shown_under(document.engine.rule):
             self.release()
         elif self.is_behind(document):
             try:
@@ -108,19 +112,15 @@ class Envelope:
         since = self._behind_since
         return since is not None and time.monotonic() - since > _MAX_LAG_SECONDS
 
-    def _is_wanted(self, document: Document) -> bool:
-        """Return whether the envelope is shown, and the document's present rule can have one."""
-        return self.is_shown and envelope_rule(document.engine.rule) is not None
-
     def _follow(self, document: Document, budget: float) -> None:
         """Bring the replay towards the document's present state, for about `budget` seconds."""
         deadline = time.perf_counter() + budget
         start = document.timeline.checkpoints.first
-        target = _present_state(document)
+        target = document.timeline.applied_position
         if self._replay and self._replay.root is not start.change:
             self.release()
         if not self._replay:
-            engine = self._new_engine(_with_envelope(start.snapshot))
+            engine = self._new_engine(with_envelope(start.snapshot))
             self._replay = _Replay(engine, start.change, start.snapshot)
         # Loading may take several frames, and would never end if each new target restarted it.
         if target != self._target and not self._replay.is_loading:
@@ -183,7 +183,7 @@ class _Replay:
         self.has_caught_up = False
         self.is_loading = True
         self._copies.clear()
-        pattern = _with_envelope(pattern)
+        pattern = with_envelope(pattern)
         yield from self.engine.iter_restore(pattern)
         self._timeline = Timeline(self.engine, pattern)
         self._timeline.checkpoints.budget = _REPLAY_CHECKPOINT_BUDGET
@@ -215,16 +215,6 @@ class _Replay:
             cells = _live_cells(cells)
         cells = xor_states([cells, change.flips])
         return Snapshot(cells, change.rule, change.topology, change.generation)
-
-
-def _present_state(document: Document) -> Position:
-    """Return the last change that the document's cells include, and their generation."""
-    return Position(document.timeline.last_applied, document.engine.generation)
-
-
-def _with_envelope(pattern: Snapshot) -> Snapshot:
-    """Return a pattern under its rule's History form, or unchanged if there is none."""
-    return replace(pattern, rule=envelope_rule(pattern.rule) or pattern.rule)
 
 
 def _live_cells(cells: Cells) -> Cells:

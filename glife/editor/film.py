@@ -14,7 +14,7 @@ from functools import cached_property
 from glife.core import Rect, Snapshot, centred_rect
 from glife.editor.document import Document
 from glife.editor.parts import NewEngine
-from glife.editor.timeline import SLICE_SECONDS, Position, Timeline, apply_flips
+from glife.editor.timeline import Position, Timeline, iter_replay
 from glife.recording.options import DEFAULT_FPS, DEFAULT_GIF_FPS
 from glife.recording.planning import rect_showing_all
 from glife.recording.script import KeyframeError, Script
@@ -151,11 +151,7 @@ def iter_pattern_before(
         return checkpoint.snapshot
     with contextlib.closing(new_engine(checkpoint.snapshot)) as engine:
         yield from engine.iter_restore(checkpoint.snapshot)
-        for edit in edits:
-            while engine.generation < edit.generation:
-                engine.advance(edit.generation - engine.generation, SLICE_SECONDS)
-                yield None
-            apply_flips(engine, [edit.flips], edit)
+        yield from iter_replay(engine, edits, edits[-1].generation)
         return (yield from engine.iter_save())
 
 

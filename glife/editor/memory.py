@@ -188,8 +188,7 @@ def _is_at_start(tab: Tab) -> bool:
         return False
     timeline = tab.document.timeline
     first = timeline.checkpoints.first
-    now = Position(timeline.last_applied, timeline.engine.generation)
-    return now == Position(first.change, first.generation)
+    return timeline.applied_position == Position(first.change, first.generation)
 
 
 def _history_bytes(timeline: Timeline) -> int:

@@ -4,14 +4,13 @@ The timeline's own engine is left alone. A *change* is an edit in the timeline, 
 is a saved copy of the universe.
 """
 
-import bisect
 import contextlib
 from collections.abc import Callable, Sequence
 
 from glife.core import ExpandedCells
 from glife.editor.jobs import iter_in_background
 from glife.editor.parts import NewEngine
-from glife.editor.timeline import Change, Checkpoint, Timeline, apply_flips
+from glife.editor.timeline import Change, Checkpoint, Timeline, changes_due, iter_replay
 from glife.engine import AUTO, Engine, iter_select_engine, selection_of
 from glife.system import CapacityError, Work
 
@@ -81,8 +80,7 @@ class _Replay:
 
     def changes_due_by(self, generation: int) -> list[Change]:
         """Return the changes up to `generation` that have yet to be applied."""
-        stop = bisect.bisect(self._branch, generation, key=lambda change: change.generation)
-        return self._branch[self._last_applied.depth + 1 : stop]
+        return changes_due(self._branch, self._last_applied, generation)
 
     def is_shortcut(self, checkpoint: Checkpoint, span: int) -> bool:
         """Return whether loading a checkpoint would skip a large edit, or much of a replay.
@@ -115,20 +113,10 @@ class _Replay:
 
     def iter_run_to(self, generation: int) -> Work[None]:
         """Run forward to `generation`, and apply every change up to it."""
-        engine = self._engine
-        for change in self.changes_due_by(generation):
-            yield from self._iter_step_to(change.generation)
-            apply_flips(engine, [change.flips], change)
-            self._last_applied = change
-            yield None
-        yield from self._iter_step_to(generation)
-
-    def _iter_step_to(self, generation: int) -> Work[None]:
-        """Step the engine to `generation`, with no change on the way."""
-        engine = self._engine
-        while engine.generation < generation:
-            engine.advance(generation - engine.generation, _SLICE_SECONDS)
-            yield None
+        due = self.changes_due_by(generation)
+        yield from iter_replay(self._engine, due, generation, _SLICE_SECONDS)
+        if due:
+            self._last_applied = due[-1]
 
 
 def _is_large(change: Change) -> bool:

@@ -135,6 +135,29 @@ def apply_flips(engine: Engine, flips: list[Cells], to: Change) -> None:
         on_failure.pop_all()
 
 
+def changes_due(branch: list[Change], last_applied: Change, generation: int) -> list[Change]:
+    """Return the changes of `branch` that follow `last_applied`, up to `generation`."""
+    stop = bisect.bisect(branch, generation, key=lambda change: change.generation)
+    return branch[last_applied.depth + 1 : stop]
+
+
+def iter_replay(
+    engine: Engine, changes: list[Change], generation: int, slice_seconds: float = SLICE_SECONDS
+) -> Work[None]:
+    """Run an engine that has no timeline to `generation`, applying each change when it is due."""
+
+    def iter_step_to(stop: int) -> Work[None]:
+        while engine.generation < stop:
+            engine.advance(stop - engine.generation, slice_seconds)
+            yield None
+
+    for change in changes:
+        yield from iter_step_to(change.generation)
+        apply_flips(engine, [change.flips], change)
+        yield None
+    yield from iter_step_to(generation)
+
+
 class Checkpoint(NamedTuple):
     """A saved copy of the universe, from which later generations can be replayed."""
 
@@ -251,6 +274,11 @@ class Timeline:
         """The last change that the engine's cells include. The branch may go on beyond it."""
         return self._last_applied
 
+    @property
+    def applied_position(self) -> Position:
+        """The state that the engine holds. Unlike `position`, it leaves out any later edits."""
+        return Position(self._last_applied, self.engine.generation)
+
     def apply_edit(self, edit: Edit, flips: Cells | None = None) -> None:
         """Apply and record an edit at the present generation, unless it changes nothing.
 
@@ -317,7 +345,7 @@ class Timeline:
         try:
             yield from self._iter_go_to_replay_start(to)
         except GlifeError:
-            if Position(self._last_applied, engine.generation).is_on(old_branch):
+            if self.applied_position.is_on(old_branch):
                 self._switch_branch(old_branch)
             raise
         first = engine.generation
@@ -358,7 +386,7 @@ class Timeline:
         on_the_way = False  # Whether running on from here would get there.
         if engine.generation <= to.generation:
             self._revert_edits_not_on(branch)
-            on_the_way = Position(self._last_applied, engine.generation).is_on(branch)
+            on_the_way = self.applied_position.is_on(branch)
         self._switch_branch(branch)
         checkpoint = self.checkpoints.latest(branch, to.generation)
         if not on_the_way or checkpoint.generation > engine.generation:
@@ -396,9 +424,7 @@ class Timeline:
 
     def _apply_due_changes(self) -> None:
         """Replay the branch's changes up to the present generation that have yet to be applied."""
-        generation = self.engine.generation
-        stop = bisect.bisect(self.branch, generation, key=lambda change: change.generation)
-        due = self.branch[self._last_applied.depth + 1 : stop]
+        due = changes_due(self.branch, self._last_applied, self.engine.generation)
         if due:
             apply_flips(self.engine, [change.flips for change in due], due[-1])
             self._last_applied = due[-1]

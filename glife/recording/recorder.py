@@ -22,7 +22,7 @@ from glife.engine import Engine, EngineName, engine_for
 from glife.formats.work_lines import has_work
 from glife.gl import Device
 from glife.recording.destination import Destination, OutputFormat
-from glife.recording.envelope_rule import envelope_rule
+from glife.recording.envelope_rule import envelope_rule, with_envelope
 from glife.recording.frame_loop import Recording, TextOverlays, render_shot
 from glife.recording.lookahead import Lookahead, run_to
 from glife.recording.options import (
@@ -221,7 +221,11 @@ def record_source(
         if script.keyframes:
             checked = _check_options(options, script, destination.output_format)
     if script.envelope:
-        pattern = _with_envelope(pattern)
+        if envelope_rule(pattern.rule) is None:
+            log_warning(
+                f"the script's envelope is not shown, since {pattern.rule} has no History form"
+            )
+        pattern = with_envelope(pattern)
     if colouring_for(checked.style.theme, pattern.rule):  # State colours take the place of trails.
         checked = replace(checked, has_trails=False)
     if not family_of(pattern.rule).is_hexagonal:
@@ -254,14 +258,6 @@ def record_source(
         return render_shot(
             device, engine, shot, destination, fps, checked.style, overlays, on_progress
         )
-
-
-def _with_envelope(pattern: Snapshot) -> Snapshot:
-    """Return the pattern under the rule that shows its envelope, or else give a notice."""
-    rule = envelope_rule(pattern.rule)
-    if rule is None:
-        log_warning(f"the script's envelope is not shown, since {pattern.rule} has no History form")
-    return replace(pattern, rule=rule or pattern.rule)
 
 
 def _is_script_file(source: Source | Universe) -> TypeGuard[str | os.PathLike[str]]:

@@ -29,7 +29,7 @@ from glife.recording.named_files import (
     resolve_name,
     with_names_from,
 )
-from glife.recording.script import Keyframe, Script
+from glife.recording.script import MAX_KEYFRAME_GENERATION, Keyframe, Script
 from glife.recording.script_tables import (
     non_default_fields,
     parse_keyframe,
@@ -48,9 +48,8 @@ _MAX_WORK_CHARACTERS = 2**23  # More than this is kept in the file, but is not r
 _MAX_RECORDS = {"keyframe": 10_000, "label": 1000, "bookmark": 1000}
 _CHECKSUM_SIDE = 128  # The side, in cells, of the top-left square that the checksum covers.
 _FONT_EXTENSIONS = ".ttf", ".otf", ".ttc"
-# The editor goes to later generations than a TOML script may name. These wider limits keep a
+# The editor goes to later generations than a TOML script may name. This wider range keeps a
 # shot's arithmetic within the range of a float.
-_MAX_GENERATION = 2**900
 _SPEED_RANGE = 1e-9, 2.0**900  # Of a speed that is not 0, in generations a second.
 _FIELDS_WITH_WIDER_LIMITS = "generation", "generations", "since", "speed"
 
@@ -350,7 +349,7 @@ def _with_wide_fields(checked: _T, item: _T) -> _T:
 
 def _require_generations(*generations: int | None) -> None:
     """Raise an InputError if any of these generations is past the limit."""
-    if any(abs(generation or 0) > _MAX_GENERATION for generation in generations):
+    if any(abs(generation or 0) > MAX_KEYFRAME_GENERATION for generation in generations):
         raise InputError("its generation is over the limit of 2^900")
 
 

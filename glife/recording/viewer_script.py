@@ -60,9 +60,8 @@ _DEFAULT_LABEL_SIZE = 18  # The font size in pixels, if there is no LABELSIZE.
 _DEFAULT_MAJOR_GRID_CELLS = 10  # The cells between major grid lines, if there is no GRIDMAJOR.
 _MIN_ZOOM = 1 / 1024  # The smallest zoom that a script can set, in pixels per cell.
 _MAX_LABELS = 1000  # The most labels that are read from one script.
-_MAX_LABEL_CHARACTERS = (
-    100_000  # The most text in all those labels, which must be laid out quickly.
-)
+# The most text in all those labels, which must be laid out quickly.
+_MAX_LABEL_CHARACTERS = 100_000
 _MAX_LISTED_COMMANDS = 12  # The most skipped commands that `skipped_notice` names.
 
 

@@ -122,10 +122,9 @@ class ActionSearch:
         # The score of each word that describes an action, by action, in the order of the menus.
         self._word_scores: dict[FoundAction, dict[str, int]] = {}
         for name in dict.fromkeys([*MENU_PATHS, *actions.table]):
-            if name in actions.table:
-                place = _OTHER_PLACES.get(name) or MENU_PATHS.get(name, "")
-                found = FoundAction(name, actions.label(name), place, format_shortcut(name))
-                self._word_scores[found] = _score_words(found, actions.table[name].label)
+            place = _OTHER_PLACES.get(name) or MENU_PATHS.get(name, "")
+            found = FoundAction(name, actions.label(name), place, format_shortcut(name))
+            self._word_scores[found] = _score_words(found, actions.table[name].label)
         self._known_words = {word for scores in self._word_scores.values() for word in scores}
 
     def search(self, query: str) -> list[FoundAction]:

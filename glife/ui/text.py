@@ -20,6 +20,13 @@ def format_quantity(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{format_count(count)} {noun}s"
 
 
+def format_difference(count: int) -> str:
+    """Write how many cells differ between two patterns, such as "2,500 differ"."""
+    if count == 0:
+        return "No cell differs"
+    return "1 differs" if count == 1 else f"{format_count(count)} differ"
+
+
 def format_size(width: int, height: int) -> str:
     """Write a width and a height with a multiplication sign between them."""
     return f"{width:,} \N{MULTIPLICATION SIGN} {height:,}"

@@ -30,6 +30,7 @@ from glife.editor.jobs import iter_in_background
 from glife.editor.recovery import Orphan
 from glife.editor.tab import Tab
 from glife.formats import ReadResult, RuleFileError, SeveralPatternsError, ZipOfRulesError
+from glife.recording.script_file import SCRIPT_EXTENSION, is_script
 from glife.sources import LoadOptions, empty_board
 from glife.system import LossError, Work, same_file, user_path
 
@@ -70,7 +71,7 @@ def open_by_name(
     holder = find_tab_with_file(editor, path)
     if os.path.isdir(path) and rule_names_in(path):  # noqa: PTH112 - never raises
         added_rules.offer_to_add(editor, path)
-    elif scripts.is_script(path):
+    elif is_script(path):
         scripts.open_script(editor, path, partial(open_from_reader, editor))
     elif holder and (in_own_tab or not editor.tab.session.is_host):
         editor.switch_tab(holder)
@@ -145,7 +146,7 @@ def open_clipboard(editor: Editor) -> None:
 
 def ask_to_open(editor: Editor) -> None:
     """Show the file browser, and open the pattern that is chosen."""
-    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS, scripts.EXTENSION
+    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS, SCRIPT_EXTENSION
     editor.dialogs.ask(OpenFile(extensions, lambda path: open_by_name(editor, path)))
 
 

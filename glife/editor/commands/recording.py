@@ -9,7 +9,6 @@ import contextlib
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,7 @@ from glife.editor.jobs import Job, iter_in_background
 from glife.editor.messages import capitalise_first
 from glife.recording import ShotOptions, record_source
 from glife.recording.destination import Destination, output_format_of
-from glife.recording.envelope_rule import envelope_rule
+from glife.recording.envelope_rule import with_envelope
 from glife.recording.overlay import draw_labels
 from glife.recording.writers import Frame, FrameWriter, keep_frames_on_error, open_writer, save_png
 from glife.render import Size, Theme, palette_for
@@ -281,7 +280,7 @@ def ask_to_record(
         shows_envelope = tab.envelope.is_shown
         start = yield from iter_pattern()
         if shows_envelope:  # The recording shows what the view does.
-            start = replace(start, rule=envelope_rule(start.rule) or start.rule)
+            start = with_envelope(start)
         theme, exposure, hexagons = editor.appearance.style_of(tab.document)
         options = ShotOptions(
             theme=theme.name,

@@ -76,14 +76,14 @@ def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
         proceed()
 
 
-def save(editor: Editor, after_save: AfterSave = None) -> None:
+def save(editor: Editor) -> None:
     """Save the current tab's document to its own file, or if it has none, ask for a name."""
-    _save(editor.tab, after_save)
+    _save(editor.tab, after_save=None)
 
 
-def ask_to_save(editor: Editor, after_save: AfterSave = None) -> None:
+def ask_to_save(editor: Editor) -> None:
     """Ask for a file name, and save the current tab's document there."""
-    _ask_to_save(editor.tab, after_save)
+    _ask_to_save(editor.tab, after_save=None)
 
 
 def ask_to_save_selection(editor: Editor) -> None:
@@ -136,17 +136,15 @@ def ask_for_file_name(
     ending: str,
     extensions: tuple[str, ...],
     on_chosen: Callable[[Path], None],
-    document_path: Path | None = None,
     base_name: str = "",
 ) -> None:
     """Show the file browser for saving, and pass the chosen path to `on_chosen`.
 
     The suggested name is `base_name`, or by default the document's name, followed by `ending`, such
-    as "-selection.rle". `extensions` are the file types on offer. `document_path` is the document's
-    file, which may be chosen with no warning about overwriting it.
+    as "-selection.rle". `extensions` are the file types on offer.
     """
     name = _suggested_stem(editor.tab, base_name) + ending
-    editor.dialogs.ask(SaveFile(dialog_title, name, extensions, on_chosen, document_path))
+    editor.dialogs.ask(SaveFile(dialog_title, name, extensions, on_chosen))
 
 
 def _suggested_stem(tab: Tab, base_name: str = "") -> str:
@@ -367,7 +365,7 @@ def _iter_read_generation(
     if generation == timeline.start_generation:
         return document.starting_state()
     if generation is None:
-        position = Position(timeline.last_applied, now)
+        position = timeline.applied_position
         return position, (yield from document.iter_snapshot())
     document.begin_step("Go To Generation")  # It is a step only if the job is cancelled.
     yield from document.iter_go_to_generation(generation)

@@ -13,13 +13,9 @@ from glife.editor.editor import Editor
 from glife.editor.tab import Tab
 from glife.formats import ReadResult
 from glife.recording.script import Script
-from glife.recording.script_file import SCRIPT_EXTENSION, is_script, read_script, script_source
+from glife.recording.script_file import read_script, script_source
 from glife.sources import LoadOptions
 from glife.system import InputError, user_path
-
-__all__ = ["EXTENSION", "apply_script", "is_script", "open_script"]
-
-EXTENSION = SCRIPT_EXTENSION
 
 # A function that opens a pattern in a tab. Its arguments are a function that reads the pattern, the
 # name of its source, and a function to call with the tab.

@@ -19,7 +19,6 @@ from glife.editor.envelope import iter_pattern_with_envelope
 from glife.editor.film import Film, iter_pattern_before
 from glife.editor.jobs import Job
 from glife.editor.shot_plan import ShotPlan, rounded
-from glife.recording.envelope_rule import envelope_rule
 from glife.recording.options import as_frame_size
 from glife.recording.script import MAX_KEYFRAME_GENERATION, Keyframe
 from glife.render import Size
@@ -248,7 +247,7 @@ class Storyboard:
         labels.warn_of_missing_characters(tab)
         timeline = tab.document.timeline
         start = film.recording_start(timeline)
-        has_envelope = tab.envelope.is_shown and envelope_rule(start.tip.rule)
+        has_envelope = tab.envelope.is_shown_under(start.tip.rule)
         iter_read = iter_pattern_with_envelope if has_envelope else iter_pattern_before
         iter_pattern = functools.partial(iter_read, timeline, start, tab.new_engine_for)
         script = film.self_contained_script()

@@ -72,7 +72,7 @@ def actions(editor: Editor) -> dict[str, Action]:
 
     def shows_envelope() -> bool:
         rule = editor.tab.engine.rule
-        return has_history(rule) or (editor.tab.envelope.is_shown and bool(envelope_rule(rule)))
+        return has_history(rule) or editor.tab.envelope.is_shown_under(rule)
 
     def toggle_presenting() -> None:
         appearance.toggle_presenting()

@@ -12,7 +12,6 @@ from glife.editor.description import Description, reads_as_published
 from glife.editor.shot_plan import CellStyle, ShotPlan
 from glife.editor.tab import Tab
 from glife.editor.timeline import Position
-from glife.recording.envelope_rule import envelope_rule
 from glife.recording.saved_work import Bookmark, SavedWork, View, view_of
 from glife.recording.script import Script
 from glife.render import Camera, find_theme
@@ -80,7 +79,7 @@ def script_of(tab: Tab) -> Script:
     """Return the tab's shot as a script, with the theme and exposure that its film would have."""
     theme, exposure, hexagons = tab.appearance.style_of(tab.document)
     script = tab.document.shot.script(theme.name, exposure)
-    has_envelope = tab.envelope.is_shown and envelope_rule(tab.engine.rule) is not None
+    has_envelope = tab.envelope.is_shown_under(tab.engine.rule)
     return replace(script, hexagons=hexagons, envelope=has_envelope)
 
 

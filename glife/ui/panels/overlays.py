@@ -19,7 +19,7 @@ from glife.engine.preview import StepPreview, preview_step
 from glife.ui import widgets
 from glife.ui.context import ThrottledValue, UiContext, clamp
 from glife.ui.style import pack_colour, with_opacity
-from glife.ui.text import format_count
+from glife.ui.text import format_count, format_difference
 
 _OverlayName = Literal["ghost", "step preview"]
 # The markers of the ghost's cells and changes of state, of births and of deaths, in that order.
@@ -106,8 +106,7 @@ class Overlays:
     @property
     def _cells_version(self) -> object:
         """A value that changes whenever the cells do: the last edit, and the generation."""
-        tab = self._editor.tab
-        return tab.document.timeline.last_applied, tab.engine.generation
+        return self._editor.tab.document.timeline.applied_position
 
     def _set_layers(self, name: _OverlayName, layers: list[_MaskLayer]) -> None:
         """Replace an overlay's layers, and free the old ones' textures."""
@@ -285,11 +284,7 @@ class Overlays:
             return ""
         key = id(ghost), self._cells_version
         count = self._ui.scheduler.get_throttled(self._difference_count, key, count_differences)
-        if count is None:
-            return ""
-        if count == 0:
-            return "No cell differs"
-        return "1 differs" if count == 1 else f"{format_count(count)} differ"
+        return "" if count is None else format_difference(count)
 
 
 def _draw_legend_entry(ui: UiContext, colour: int, text: str, *, is_round: bool = False) -> None:

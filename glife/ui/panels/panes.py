@@ -10,7 +10,7 @@ from glife.editor.tab_names import name_tabs
 from glife.ui import widgets
 from glife.ui.context import Pane, ThrottledValue, UiContext
 from glife.ui.style import FONT_SIZE, ITEM_GAP
-from glife.ui.text import format_count, sanitise
+from glife.ui.text import format_count, format_difference, sanitise
 
 # Sizes are in logical pixels.
 _PANE_GAP = 3
@@ -146,7 +146,7 @@ class PaneHeadings:
         tabs = [pane.tab for pane in ui.panes]
         if not comparison.is_in_step or any(tab.jobs.current for tab in tabs):
             return ""
-        key = [(tab.document.timeline.last_applied, tab.engine.generation) for tab in tabs]
+        key = [tab.document.timeline.applied_position for tab in tabs]
         count = ui.scheduler.get_throttled(
             self._difference_count, key, comparison.count_differences
         )
@@ -154,9 +154,7 @@ class PaneHeadings:
         is_stale = self._difference_count.refresh_in is not None
         if count is None or (is_stale and not ui.editor.tab.session.running):
             return ""
-        if count == 0:
-            return "No cell differs"
-        return "1 differs" if count == 1 else f"{format_count(count)} differ"
+        return format_difference(count)
 
 
 def _font_size(ui: UiContext) -> int:
