@@ -8,7 +8,7 @@ venv=$root/.venv
 RUN_PACKAGES="libegl1:libEGL.so.1 libgl1:libGL.so.1 libgl1-mesa-dri:libEGL.so.1 \
 libxrender1:libXrender.so.1"
 TEST_PACKAGES="xvfb:Xvfb xdotool:xdotool xclip:xclip x11-xserver-utils:xrdb golly:bgolly \
-glslang-tools:glslangValidator"
+glslang-tools:glslangValidator chromium:chromium"
 
 say() { echo "glife: $*" >&2; }
 

@@ -18,6 +18,7 @@ from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
 from glife.duel import Contest
 from glife.editor.appearance import Appearance
+from glife.editor.browser import Browser
 from glife.editor.clipboard import Clipboard, TextClipboard
 from glife.editor.comparison import Comparison
 from glife.editor.dialogs import Dialog, Dialogs
@@ -91,6 +92,7 @@ class Editor:
     `new_engine` makes the engines that simulate documents, and `engine_name` names the kind to use.
     `size` is the first tab's canvas, in pixels. `memory` is the budget in bytes that all tabs
     share, or None for the default. Any thread may call `wake` to ask the window for a `tick`.
+    `browser` is the web page that shows the editor, or None in a desktop window.
     """
 
     def __init__(
@@ -102,7 +104,9 @@ class Editor:
         memory: int | None = None,
         engine_name: EngineName | None = None,
         wake: Callable[[], object] = lambda: None,
+        browser: Browser | None = None,
     ) -> None:
+        self.browser = browser
         self._new_engine = new_engine
         self._wake = wake
         self._tab_numbers = itertools.count(1)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from imgui_bundle import imgui
 
 from glife.editor import Actions, Capture, Editor, Storyboard
+from glife.editor.browser import Browser
 from glife.editor.commands import loading, opening
 from glife.editor.settings import SettingsFile
 from glife.engine import EngineName, engine_for
@@ -49,7 +50,8 @@ class EditorApp:
     frames. `size` is a first guess at the frames' size in pixels. `clock` returns the time in
     seconds, which paces runs and animation. `engine_name` names the first *engine*, the algorithm
     that steps the cells, and None means "auto". `memory` is the engine's budget in bytes, and
-    `threads` the most threads that it steps with. For either, None means the default.
+    `threads` the most threads that it steps with. For either, None means the default. `browser` is
+    the web page that shows the frames, if they are not shown in a desktop window.
     """
 
     def __init__(
@@ -62,6 +64,7 @@ class EditorApp:
         memory: int | None = None,
         engine_name: EngineName | None = None,
         threads: int | None = None,
+        browser: Browser | None = None,
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._device = device
@@ -86,6 +89,7 @@ class EditorApp:
                 memory,
                 engine_name,
                 backend.request_frame,
+                browser,
             )
             stack.callback(self.editor.shut_down)
             self._last_ticked_tab = self.editor.tab

@@ -41,6 +41,14 @@ class Scroll(NamedTuple):
     notches: float  # Positive is up, which zooms in.
 
 
+class Pinch(NamedTuple):
+    """A movement of two fingers, whose midpoint is at the position of the last `PointerMove`."""
+
+    dx: float  # How far the midpoint has just moved, in framebuffer pixels.
+    dy: float
+    factor: float  # The distance between the fingers, as a multiple of what it was.
+
+
 class KeyPress(NamedTuple):
     """A press or a repeat of a key. There is no event for its release."""
 
@@ -48,6 +56,7 @@ class KeyPress(NamedTuple):
     ctrl: bool = False  # Cmd, on macOS.
     shift: bool = False
     text: str = ""  # What the key types, if anything.
+    alt: bool = False  # Only a browser sends this, for the chords that replace those it keeps.
 
     @staticmethod
     def from_text(text: str, *, shift: bool = False) -> "KeyPress":
@@ -63,7 +72,8 @@ class KeyPress(NamedTuple):
         """The key with its modifiers as the key table writes them, such as "Ctrl+Shift+Z"."""
         ctrl = "Ctrl+" if self.ctrl else ""
         shift = "Shift+" if self.shift else ""
-        return ctrl + shift + self.name
+        alt = "Alt+" if self.alt else ""
+        return ctrl + alt + shift + self.name
 
 
 class FileDrop(NamedTuple):
@@ -76,7 +86,7 @@ class CloseRequest:
     """The user's request to close the window."""
 
 
-Event = PointerMove | MouseButton | Scroll | KeyPress | FileDrop | CloseRequest
+Event = PointerMove | MouseButton | Scroll | Pinch | KeyPress | FileDrop | CloseRequest
 
 
 def key_name(character: str) -> str:
