@@ -16,7 +16,7 @@ from glife.system import user_path
 class EditorDriver:
     """A driver for an editor with no window, which also stands in for the system's clipboard."""
 
-    def __init__(self, home, device=None, new_engine=None, engine=None, memory=None):
+    def __init__(self, home, device=None, new_engine=None, engine=None, memory=None, browser=None):
         """Use the numpy engine, unless a device is given."""
         self.text = ""
         self.editor = Editor(
@@ -31,6 +31,7 @@ class EditorDriver:
             (800, 600),
             memory,
             engine_name=engine or (None if device else "numpy"),
+            browser=browser,
         )
         self.capture = Capture(self.editor, lambda size, theme: np.zeros(size[::-1], np.uint8))
         self.storyboard = Storyboard(self.editor)

@@ -26,10 +26,13 @@ class Driver:
     """An `EditorApp` on a clock that only frames advance. Positions are in framebuffer pixels.
 
     Frames go to a framebuffer of one pixel, which costs little, unless a test asks for `pixels`.
-    `neighbours` are the other drivers that get frames while this one waits.
+    `neighbours` are the other drivers that get frames while this one waits. `browser` stands in for
+    the page that shows the editor, as `FakeBrowser` does.
     """
 
-    def __init__(self, device, folder, size=(800, 600), scale=1, neighbours=(), engine=None):
+    def __init__(
+        self, device, folder, size=(800, 600), scale=1, neighbours=(), engine=None, browser=None
+    ):
         self.folder = folder
         self.size = size[0] * scale, size[1] * scale
         self.scale = scale
@@ -42,7 +45,13 @@ class Driver:
         self._tiny_target = OffscreenTarget(device, (1, 1))
         settings = SettingsFile(folder / "home")
         self.app = EditorApp(
-            device, self.backend, settings, self.size, engine_name=engine, clock=lambda: self._time
+            device,
+            self.backend,
+            settings,
+            self.size,
+            engine_name=engine,
+            browser=browser,
+            clock=lambda: self._time,
         )
         self.editor = self.app.editor
         self.frame()
