@@ -20,7 +20,7 @@ import glife
 from glife.cli import main
 from glife.gl import Device, headless
 from glife.gl.calls import function_loader
-from glife.ui import keys
+from glife.ui.keys import key_table_for
 from glife.ui.pyglet_backend import macos
 from tests.support import GLIDER, ROOT, Twins, evolved
 from tests.window.driver import virtual_screen
@@ -286,8 +286,9 @@ def test_an_m1_gets_a_real_interval(mac):
 
 
 def test_a_macbooks_delete_key_clears_a_selection(request):
-    assert keys.action_for("Backspace", has_selection=True) == "step-back"
+    assert key_table_for(None).action_for("Backspace", has_selection=True) == "step-back"
     request.getfixturevalue("mac")
+    keys = key_table_for(None)
     assert keys.action_for("Backspace", has_selection=False) == "step-back"
     assert keys.action_for("Backspace", has_selection=True) == "clear"
     assert keys.action_for("Shift+Backspace", has_selection=True) == "clear-outside"

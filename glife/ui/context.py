@@ -22,6 +22,7 @@ from glife.render.colours import theme_for
 from glife.render.renderer import MIN_HEXAGON_ZOOM
 from glife.ui import style
 from glife.ui.imgui_renderer import ImguiRenderer
+from glife.ui.keys import KeyTable, key_table_for
 
 Point = tuple[float, float]
 
@@ -348,6 +349,11 @@ class UiContext:
         return self.pane_at(x, y) is not None and not is_covered
 
     # Actions.
+
+    @property
+    def keys(self) -> KeyTable:
+        """The key table, which can change when another web page takes the editor over."""
+        return key_table_for(self.editor.browser)
 
     @property
     def job_just_started(self) -> bool:

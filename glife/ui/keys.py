@@ -4,7 +4,10 @@ An *action* is one of the editor's commands, known by a name such as "undo". A *
 its modifiers, such as "Ctrl+Shift+Z". The comment beside an action says what it does.
 """
 
+import functools
 import sys
+
+from glife.editor.browser import Browser
 
 # The key chords of each action, under the help dialog's headings. Menus show the first chord.
 KEYS = {
@@ -105,30 +108,80 @@ KEYS = {
     },
 }
 
-_CHORDS_BY_ACTION = {action: chords for group in KEYS.values() for action, chords in group.items()}
-# The name of the action that each chord performs.
-ACTION_BY_CHORD = {
-    chord: action for action, chords in _CHORDS_BY_ACTION.items() for chord in chords
+# The chords that replace those above in a web browser. Browsers let no page have Ctrl with N, T, W,
+# Q or Tab, and their users need F5, F11, F12, Ctrl+R and Ctrl with a digit. Alt with D, E, F or an
+# arrow is the browser's too, and on Linux so is Alt with a digit.
+BROWSER_KEYS = {
+    "new": ["Alt+N"],
+    "new-tab": ["Alt+T"],
+    "close-tab": ["Alt+W"],
+    "next-tab": ["Alt+]"],
+    "previous-tab": ["Alt+["],
+    "quit": ["Alt+Q"],
+    "reset": ["Alt+R"],
+    "random-fill": ["Alt+Shift+R"],
+    "pan": ["Alt+P"],
+    "full-screen": ["Alt+M"],
+    "presentation-mode": ["Alt+Shift+M"],
+    "screenshot": ["Alt+S"],
+    "record-gif": ["Alt+G"],
 }
 
 
-def action_for(chord: str, *, has_selection: bool, is_pasting: bool = False) -> str | None:
-    """Return the name of the action that a key chord performs, if any.
+class KeyTable:
+    """The chords of all the actions, for a desktop window or a browser, and for one keyboard.
 
-    A MacBook's only delete key is Backspace, so on macOS it acts as Del while cells are selected.
-    While a paste follows the pointer, Enter places it.
+    `is_apple` says that the keyboard has Cmd and Option, which arrive as Ctrl and Alt.
     """
-    if is_pasting and chord == "Enter":
-        return "place-paste"
-    if has_selection and sys.platform == "darwin" and "Ctrl" not in chord:
-        chord = chord.replace("Backspace", "Del")
-    return ACTION_BY_CHORD.get(chord)
+
+    def __init__(self, *, in_browser: bool, is_apple: bool) -> None:
+        self._is_apple = is_apple
+        self.chords_by_action = {
+            action: chords for group in KEYS.values() for action, chords in group.items()
+        }
+        if in_browser:
+            self.chords_by_action.update(BROWSER_KEYS)
+        self._action_by_chord = {
+            chord: action for action, chords in self.chords_by_action.items() for chord in chords
+        }
+
+    def action_for(
+        self, chord: str, *, has_selection: bool = False, is_pasting: bool = False
+    ) -> str | None:
+        """Return the name of the action that a key chord performs, if any.
+
+        A MacBook's only delete key is Backspace, so there it acts as Del while cells are selected.
+        While a paste follows the pointer, Enter places it.
+        """
+        if is_pasting and chord == "Enter":
+            return "place-paste"
+        if has_selection and self._is_apple and "Ctrl" not in chord:
+            chord = chord.replace("Backspace", "Del")
+        return self._action_by_chord.get(chord)
+
+    def format_shortcut(self, action: str) -> str:
+        """Return an action's first key chord as the keyboard names it, or "" if it has none."""
+        chord = self.chords_by_action.get(action, [""])[0]
+        # Cmd+Space and Cmd+Tab belong to macOS itself, so those chords keep Ctrl.
+        if self._is_apple and not chord.endswith(("Space", "Tab")):
+            return chord.replace("Ctrl", "Cmd").replace("Alt", "Option")
+        return chord
+
+
+_cached_key_table = functools.cache(KeyTable)
+
+
+def key_table_for(browser: Browser | None) -> KeyTable:
+    """Return the key table for the page that shows an editor, or with None for a desktop window."""
+    is_apple = browser.is_apple if browser else sys.platform == "darwin"
+    return _cached_key_table(in_browser=browser is not None, is_apple=is_apple)
+
+
+def action_for(chord: str, *, has_selection: bool, is_pasting: bool = False) -> str | None:
+    """Return the action of a key chord in a desktop window."""
+    return key_table_for(None).action_for(chord, has_selection=has_selection, is_pasting=is_pasting)
 
 
 def format_shortcut(action: str) -> str:
-    """Return an action's first key chord as this platform writes it, or "" if it has none."""
-    chord = _CHORDS_BY_ACTION.get(action, [""])[0]
-    # Cmd+Space and Cmd+Tab belong to macOS itself, so those chords keep Ctrl.
-    if sys.platform == "darwin" and not chord.endswith(("Space", "Tab")):
-        return chord.replace("Ctrl", "Cmd")
-    return chord
+    """Return an action's first key chord in a desktop window."""
+    return key_table_for(None).format_shortcut(action)

@@ -21,7 +21,6 @@ from glife.core import Rect
 from glife.ui import style
 from glife.ui.context import UiContext
 from glife.ui.imgui_renderer import ImguiRenderer
-from glife.ui.keys import format_shortcut
 from glife.ui.style import ICONS, ITEM_GAP, with_opacity
 from glife.ui.text import sanitise, widget_label
 
@@ -275,7 +274,8 @@ def action_menu_item(ui: UiContext, action: str) -> None:
     """Draw an action's menu item, with its shortcut and any tick."""
     label = f"{ui.actions.label(action)}##{action}"
     checked = is_checked(ui, action)
-    clicked, _ = imgui.menu_item(label, format_shortcut(action), checked, ui.looks_enabled(action))
+    shortcut = ui.keys.format_shortcut(action)
+    clicked, _ = imgui.menu_item(label, shortcut, checked, ui.looks_enabled(action))
     if clicked:
         ui.defer_action(action)
 
@@ -295,7 +295,7 @@ def action_icon_button(
 
     `colour` is the icon's, in place of the theme's.
     """
-    shortcut = format_shortcut(action)
+    shortcut = ui.keys.format_shortcut(action)
     title = action_title(ui, action)
     clicked = icon_button(
         ui,

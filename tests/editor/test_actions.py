@@ -9,7 +9,7 @@ from glife.editor import shapes
 from glife.editor.commands import pasting
 from glife.engine.speed import SpeedController
 from glife.recording.script_file import read_script
-from glife.ui.keys import ACTION_BY_CHORD
+from glife.ui.keys import key_table_for
 from tests.editor.driver import EditorDriver
 from tests.support import GLIDER, evolved, frames_of, noise
 
@@ -181,8 +181,9 @@ def test_the_pace_is_kept_at_any_frame_rate(level):
 
 
 def test_every_key_names_an_action(driver):
-    assert set(ACTION_BY_CHORD.values()) <= set(driver.actions.table)
-    assert [ACTION_BY_CHORD[key] for key in "124863"] == [f"zoom-{2**n}" for n in range(6)]
+    keys = key_table_for(None)
+    assert set(keys.chords_by_action) <= set(driver.actions.table)
+    assert [keys.action_for(key) for key in "124863"] == [f"zoom-{2**n}" for n in range(6)]
 
 
 def test_painting_undo_and_stepping_back_on_a_giant_soup(tmp_path, device):

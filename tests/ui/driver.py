@@ -224,8 +224,9 @@ def key_event(chord):
     """Return the event for a chord that is written as in the key table."""
     ctrl = "Ctrl+" in chord
     shift = "Shift+" in chord
-    name = chord.removeprefix("Ctrl+").removeprefix("Shift+")
+    alt = "Alt+" in chord
+    name = chord.removeprefix("Ctrl+").removeprefix("Alt+").removeprefix("Shift+")
     character = " " if name == "Space" else name
-    if ctrl or len(character) > 1:
-        return KeyPress(name, ctrl, shift)
+    if ctrl or alt or len(character) > 1:
+        return KeyPress(name, ctrl, shift, alt=alt)
     return KeyPress.from_text(character if shift else character.lower(), shift=shift)

@@ -9,7 +9,7 @@ from glife.editor.dialogs import (
 )
 from glife.ui import widgets
 from glife.ui.dialogs.base import Form
-from glife.ui.keys import KEYS, format_shortcut
+from glife.ui.keys import KEYS
 
 _RULES_OF_LIFE = (
     "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
@@ -25,6 +25,14 @@ _MOUSE_HELP = {
     "Shift+click": "Paste Again",
     "Drop a file": "Open the File",
 }
+# What each gesture does on a touch screen, which only a web browser reports.
+_TOUCH_HELP = {
+    "One finger": "Use the Tool",
+    "Two fingers": "Pan",
+    "Pinch": "Zoom",
+    "Long press": "Menu",
+}
+_GESTURE_HELP = {"Mouse": _MOUSE_HELP, "Touch": _TOUCH_HELP}
 # The keys and the description of each row that several *actions* (named commands) share, by action.
 # The keys 1, 2, 4, 8, 6 and 3 zoom to 1, 2, 4, 8, 16 and 32 pixels a cell.
 _COMBINED_ROWS = {
@@ -44,8 +52,13 @@ _DESCRIPTIONS = {
     "advance-outside": "Advance Outside",
     "undo-advance": "Undo the Advance",
 }
-# The headings in each column. All but "Mouse" name groups of shortcuts in `KEYS`.
+# The headings in each column. Each names a group in `_GESTURE_HELP` or in `KEYS`.
 _COLUMN_HEADINGS = [["Mouse", "View", "Analysis"], ["Time", "Files"], ["Editing", "Engineering"]]
+_BROWSER_COLUMN_HEADINGS = [
+    ["Mouse", "Touch", "View"],
+    ["Time", "Files"],
+    ["Editing", "Engineering", "Analysis"],
+]
 
 # Sizes are in logical pixels.
 # The table's font size and the gap between its rows, from the roomiest to the most compact.
@@ -67,9 +80,10 @@ class HelpForm(Form[Help]):
     width = 850
 
     def set_up(self) -> None:
+        column_headings = _BROWSER_COLUMN_HEADINGS if self.ui.editor.browser else _COLUMN_HEADINGS
         self._columns: list[_Column] = [
             {heading: self._list_rows(heading) for heading in headings}
-            for headings in _COLUMN_HEADINGS
+            for headings in column_headings
         ]
 
     def draw(self) -> None:
@@ -133,11 +147,11 @@ class HelpForm(Form[Help]):
 
     def _list_rows(self, heading: str) -> dict[str, str]:
         """Return the description of each row under a heading, by its keys."""
-        return _MOUSE_HELP if heading == "Mouse" else dict(map(self._row_for, KEYS[heading]))
+        return _GESTURE_HELP.get(heading) or dict(map(self._row_for, KEYS[heading]))
 
     def _row_for(self, action: str) -> tuple[str, str]:
         """Return the keys and the description of the row that lists an action."""
         if action in _COMBINED_ROWS:
             return _COMBINED_ROWS[action]
         label = _DESCRIPTIONS.get(action) or self.ui.actions.table[action].label
-        return format_shortcut(action), label.rstrip(".")
+        return self.ui.keys.format_shortcut(action), label.rstrip(".")

@@ -15,7 +15,6 @@ from glife.editor.commands import guide as commands
 from glife.editor.guide import MIN_DRAWN_CELLS, Step
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.keys import format_shortcut
 from glife.ui.menu_table import MENU_PATHS
 from glife.ui.style import ICONS
 
@@ -244,7 +243,7 @@ class GuideCard:
         """Draw a line with an action's key, and its place in the menus."""
         ui = self._ui
         title = widgets.action_title(ui, action)
-        shortcut = format_shortcut(action)
+        shortcut = ui.keys.format_shortcut(action)
         if shortcut:
             widgets.key_cap(ui, shortcut)
             imgui.same_line()

@@ -52,6 +52,7 @@ class Panels:
         self._guide_card = GuideCard(ui)
         self._dialog_box = DialogBox(ui)
         self._duel_screen = DuelScreen(ui)
+        self._was_presenting = False
 
     def draw(self, size: Size) -> None:
         """Build the imgui frame for a window of this size.
@@ -60,6 +61,7 @@ class Panels:
         """
         ui = self._ui
         ui.begin_frame()
+        self._explain_presentation_mode()
         if ui.editor.duel:
             self._duel_screen.draw(ui.editor.duel.contest, size)
         elif ui.editor.appearance.presenting:
@@ -78,6 +80,14 @@ class Panels:
         """Stop the panels' worker threads."""
         self._sidebar.close()
         self._text_overlay.close()
+
+    def _explain_presentation_mode(self) -> None:
+        """Say how to leave presentation mode, if it has just begun."""
+        editor = self._ui.editor
+        if editor.appearance.presenting and not self._was_presenting:
+            shortcut = self._ui.keys.format_shortcut("presentation-mode")
+            editor.messages.show(f"{shortcut}, or the context menu, brings the panels back")
+        self._was_presenting = editor.appearance.presenting
 
     def _draw_canvas_overlays(self, canvas: Rect) -> None:
         """Put the canvas in this rectangle, and draw all that lies over its cells."""

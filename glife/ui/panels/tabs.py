@@ -16,7 +16,6 @@ from glife.editor.tab import Tab
 from glife.editor.tab_names import TabName, name_tabs
 from glife.ui import style, widgets
 from glife.ui.context import UiContext, clamp
-from glife.ui.keys import format_shortcut
 from glife.ui.style import ICONS, with_opacity
 from glife.ui.text import sanitise
 
@@ -63,7 +62,7 @@ class TabBar:
             x = max(tab_rect.right for tab_rect in tab_rects.values()) + ui.px(_GAP)
             y = rect.y + (rect.height - ui.px(_BUTTON_SIDE)) // 2
             imgui.set_cursor_screen_pos((x, y))
-            hint = f"New Tab   {format_shortcut('new-tab')}"
+            hint = f"New Tab   {ui.keys.format_shortcut('new-tab')}"
             if widgets.icon_button(ui, "add tab", "new-tab", hint, side=ui.px(_BUTTON_SIDE)):
                 ui.defer_action("new-tab")
             if len(tab_rects) < len(names):

@@ -14,7 +14,6 @@ from glife.engine.speed import FASTEST_LEVEL
 from glife.render import colouring_for
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.keys import format_shortcut
 from glife.ui.text import format_speed, sanitise, widget_label
 from glife.ui.widgets import BUTTON_GAP, BUTTON_SIDE, DIVIDER
 
@@ -152,9 +151,10 @@ def _draw_placed_options(ui: UiContext) -> None:
 def _draw_hints(ui: UiContext) -> None:
     """Draw the keys that line up the paste or the selection, and say why any cells are dimmed."""
     selection = ui.editor.tab.selection
-    imgui.text_disabled(f"Shift+arrows nudge it. {format_shortcut('advance-inside')} advances it.")
+    advance_key = ui.keys.format_shortcut("advance-inside")
+    imgui.text_disabled(f"Shift+arrows nudge it. {advance_key} advances it.")
     if selection.has_advances:
-        imgui.text_disabled(f"{format_shortcut('undo-advance')} takes back an advance.")
+        imgui.text_disabled(f"{ui.keys.format_shortcut('undo-advance')} takes back an advance.")
     if selection.overlap and not selection.floating:
         imgui.text_disabled("It floats over the dimmed cells until you deselect or run.")
 
