@@ -73,6 +73,12 @@ def home_folder() -> Path:
     return Path(os.environ.get("GLIFE_HOME") or platformdirs.user_data_dir("glife", False))
 
 
+def kernel_cache_file() -> Path:
+    """Return the path of kernels.json, which holds the results of testing a device's kernels."""
+    folder = os.environ.get("GLIFE_HOME") or platformdirs.user_cache_dir("glife", False)
+    return Path(folder, "kernels.json")
+
+
 def write_error(path: FileName, error: OSError) -> GlifeError:
     """Turn a failure to write `path` into an error that gives the cause and a remedy."""
     general_advice = f"{error.strerror or error}; choose another place"
