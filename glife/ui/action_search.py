@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from glife.editor import Actions
 from glife.editor.tools import TOOLS
-from glife.ui.keys import format_shortcut
+from glife.ui.keys import KeyTable
 from glife.ui.menu_table import MENU_PATHS
 
 # The places of the actions that are not in the menu bar.
@@ -117,13 +117,13 @@ class FoundAction(NamedTuple):
 class ActionSearch:
     """An index of all the actions, with their labels as they are when it is made."""
 
-    def __init__(self, actions: Actions) -> None:
+    def __init__(self, actions: Actions, keys: KeyTable) -> None:
         self._actions = actions
         # The score of each word that describes an action, by action, in the order of the menus.
         self._word_scores: dict[FoundAction, dict[str, int]] = {}
         for name in dict.fromkeys([*MENU_PATHS, *actions.table]):
             place = _OTHER_PLACES.get(name) or MENU_PATHS.get(name, "")
-            found = FoundAction(name, actions.label(name), place, format_shortcut(name))
+            found = FoundAction(name, actions.label(name), place, keys.format_shortcut(name))
             self._word_scores[found] = _score_words(found, actions.table[name].label)
         self._known_words = {word for scores in self._word_scores.values() for word in scores}
 

@@ -7,6 +7,7 @@ file, that is done a little in each frame.
 
 import contextlib
 import math
+import threading
 import time
 from collections.abc import Callable, Sequence
 
@@ -42,16 +43,21 @@ _MIN_WORK_SECONDS = 0.008
 _MAX_WORK_SECONDS = 0.05
 _DRAWING_AVERAGE_FRAMES = 8  # Roughly how many frames the drawing time is averaged over.
 
+# imgui's current context belongs to the process, so only one thread at a time may use imgui.
+_IMGUI_LOCK = threading.RLock()
+
 
 class EditorApp:
     """An `Editor` with its panels and canvas, which a back end drives by calling `frame`.
 
-    Several apps can live in one process, and share an OpenGL device, if one thread makes all their
-    frames. `size` is a first guess at the frames' size in pixels. `clock` returns the time in
-    seconds, which paces runs and animation. `engine_name` names the first *engine*, the algorithm
-    that steps the cells, and None means "auto". `memory` is the engine's budget in bytes, and
-    `threads` the most threads that it steps with. For either, None means the default. `browser` is
-    the web page that shows the frames, if they are not shown in a desktop window.
+    Several apps can live in one process, and take turns to make frames if they have threads of
+    their own. Those on one thread can share an OpenGL device.
+
+    `size` is a first guess at the frames' size in pixels. `clock` returns the time in seconds,
+    which paces runs and animation. `engine_name` names the first *engine*, the algorithm that steps
+    the cells, and None means "auto". `memory` is the engine's budget in bytes, and `threads` the
+    most threads that it steps with. For either, None means the default. `browser` is the web page
+    that shows the frames, if they are not shown in a desktop window.
     """
 
     def __init__(
@@ -78,7 +84,8 @@ class EditorApp:
         self._title = ""
         self._cursor: Cursor | None = None
         self._full_screen = False
-        with contextlib.ExitStack() as stack:
+        self._wants_text = False
+        with _IMGUI_LOCK, contextlib.ExitStack() as stack:
             self.editor = Editor(
                 lambda pattern, name: engine_for(
                     pattern, device, name, memory, threads=threads, switchable=True
@@ -115,6 +122,11 @@ class EditorApp:
     def has_queued_events(self) -> bool:
         """Whether events from earlier frames are still waiting to be handled."""
         return self._router.has_queued_events
+
+    @property
+    def wants_text(self) -> bool:
+        """Whether a text field had the keyboard at the end of the last frame."""
+        return self._wants_text
 
     def open(
         self,
@@ -158,19 +170,21 @@ class EditorApp:
         if events or (size, scale) != self._last_size_and_scale:
             self._extra_frames = _LAYOUT_FRAMES
             self._last_size_and_scale = size, scale
-        _make_imgui_current(self._imgui_context, self._backend)
-        with self.editor.messages.claim_notices():
+        with _IMGUI_LOCK, self.editor.messages.claim_notices():
+            _make_imgui_current(self._imgui_context, self._backend)
             self.ui.update_style(scale)
             self._update_editor(events, seconds)
             self._draw(target, size, seconds)
             self._capture.tick(seconds)
             self._run_deferred()
             self._update_title_and_cursor()
+            self._wants_text = imgui.get_io().want_text_input
             return self._finish_frame()
 
     def close(self) -> None:
         """Shut the editor down, and free all but the device. Closing twice is harmless."""
-        self._resources.close()
+        with _IMGUI_LOCK:
+            self._resources.close()
 
     def _update_editor(self, events: Sequence[Event], seconds: float) -> None:
         """Route the events, and give the editor its share of the frame's time.

@@ -4,6 +4,7 @@ import pytest
 
 from glife.ui.action_search import ActionSearch
 from glife.ui.backend import KeyPress
+from glife.ui.keys import key_table_for
 from tests.editor.driver import EditorDriver
 from tests.ui.driver import key_event
 
@@ -16,7 +17,7 @@ def actions(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def search(actions):
-    return ActionSearch(actions).search
+    return ActionSearch(actions, key_table_for(None)).search
 
 
 def test_every_action_is_found_by_its_label_and_first_with_its_place(actions, search):

@@ -74,11 +74,6 @@ def actions(editor: Editor) -> dict[str, Action]:
         rule = editor.tab.engine.rule
         return has_history(rule) or editor.tab.envelope.is_shown_under(rule)
 
-    def toggle_presenting() -> None:
-        appearance.toggle_presenting()
-        if appearance.presenting:
-            show_message("Shift+F11 brings the panels back")
-
     return {
         **{f"theme-{name}": theme_action(name) for name in THEMES},
         "next-theme": Action("Next Theme", next_theme, works_during_job=True, works_in_duel=True),
@@ -98,7 +93,7 @@ def actions(editor: Editor) -> dict[str, Action]:
             lambda: appearance.step_preview_shown,
         ),
         "presentation-mode": display_action(
-            "Full Screen, No Panels", toggle_presenting, lambda: appearance.presenting
+            "Full Screen, No Panels", appearance.toggle_presenting, lambda: appearance.presenting
         ),
         "viewer-script": Action(
             "Obey Its LifeViewer Script",

@@ -28,7 +28,7 @@ class FindActionForm(Form[FindAction]):
     width = 640  # Logical pixels.
 
     def set_up(self) -> None:
-        self._index = ActionSearch(self.ui.actions)
+        self._index = ActionSearch(self.ui.actions, self.ui.keys)
         self._query = ""
         self._matches = self._index.search("")
         self._selected_index = 0
