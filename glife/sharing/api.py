@@ -115,15 +115,26 @@ class BoardThread:
         """
         waiter: Future[None] = Future()
 
-        def start() -> None:
+        def start() -> Future[None]:
+            task()
+            self._waiters.append(waiter)
+            return waiter
+
+        self.start_and_wait(start)
+
+    def start_and_wait(self, start: Callable[[], Future[None]]) -> None:
+        """Run a task on the board's thread, and wait for the future that it returns.
+
+        Raise ResourceError, and run nothing, if the sharing is over.
+        """
+
+        def start_if_shared() -> Future[None]:
             error = self._error_if_not_shared()
             if error:
                 raise error
-            task()
-            self._waiters.append(waiter)
+            return start()
 
-        self.call(start)
-        self._wait_for(waiter)
+        self._wait_for(self.call(start_if_shared))
 
     def close(self) -> None:
         """End the sharing, close the universe, and wait for the thread to finish."""
@@ -269,6 +280,15 @@ class _SharedBoard:
     def people(self) -> list[str]:
         """The names of the host and the guests, in the order in which they joined."""
         return [person.name for person in self._endpoint.people]
+
+    @property
+    def chat(self) -> list[tuple[str, str]]:
+        """The name and the text of each line of chat so far, oldest first."""
+        return [(line.name, line.text) for line in self._endpoint.chat.lines]
+
+    def say(self, text: str) -> None:
+        """Send everyone a line of chat, and wait until the host has it."""
+        self._thread.start_and_wait(lambda: self._endpoint.say(text))
 
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return a region's cells as a [y, x] array, with 1 for alive and 0 for dead.

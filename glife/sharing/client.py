@@ -13,6 +13,7 @@ import functools
 import ssl
 import time
 import urllib.parse
+from concurrent.futures import Future
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from websockets.frames import CloseCode
 
 from glife.core.limits import DEFAULT_MEMORY
 from glife.sharing.certificates import context_for_pinning, fingerprint_of
+from glife.sharing.chat import ChatOutbox
 from glife.sharing.connection import (
     FINAL_CLOSE_CODE,
     NAME_HEADER,
@@ -30,7 +32,7 @@ from glife.sharing.connection import (
     RECONNECT_SECONDS,
     SILENT_LOGGER,
     Endpoint,
-    TokenBucket,
+    MessageRateLimiter,
     describe_protocol_mismatch,
     receive_fragmented,
     send_fragmented,
@@ -47,6 +49,7 @@ from glife.sharing.protocol import (
     DECODE_ERRORS,
     HOST_MESSAGE_DECODER,
     Ack,
+    ChatLine,
     GuestMessage,
     HostMessage,
     Presence,
@@ -54,6 +57,7 @@ from glife.sharing.protocol import (
     Request,
     ResendBoard,
     Roster,
+    SayAck,
     SequencedRequest,
     Update,
     Welcome,
@@ -146,8 +150,10 @@ class Client(Endpoint):
         # These are sent again after a reconnection, and the host ignores those that it has had.
         self._unacknowledged: collections.deque[SequencedRequest] = collections.deque()
         self._outbox: asyncio.Queue[GuestMessage] = asyncio.Queue()
+        self._chat_outbox = ChatOutbox()
+        self._last_enqueued_line = 0  # The sequence number of the last on this connection.
         self._own_presence: Presence | None = None
-        self._rate_limiter = TokenBucket(_RATE_LIMIT_FRACTION)
+        self._rate_limiter = MessageRateLimiter(_RATE_LIMIT_FRACTION)
         super().__init__()
 
     def send_request(self, request: Request) -> int:
@@ -166,9 +172,16 @@ class Client(Endpoint):
         self._own_presence = presence
         self._call_on_network_thread(self._presence_changed.set)
 
+    def _send_line(self, text: str) -> Future[None]:
+        """Keep a line of chat until the host has it, and send it. Any thread may call this."""
+        answer = self._chat_outbox.add(text)
+        self._call_on_network_thread(self._enqueue_new_lines)
+        return answer
+
     async def _main(self) -> None:
         """Connect, and then exchange messages until the client is closed or the connection ends."""
         websocket = await self._connect()
+        self.chat.joined_after = self.chat.last_number
         stop_task = asyncio.create_task(self._stop_requested.wait())
         self._ready.set_result(None)
         session_task = asyncio.create_task(self._run_session(websocket))
@@ -192,6 +205,7 @@ class Client(Endpoint):
             end_reason = str(error)
         finally:
             self.connected = False
+            self._chat_outbox.close(end_reason)
             self.end_reason = end_reason
             self.wake()
             await websocket.close()
@@ -237,6 +251,7 @@ class Client(Endpoint):
         self._invitation = self._invitation._replace(secret=welcome.reconnect_token)
         self.own_id = welcome.guest_id
         self.is_duel = welcome.is_duel
+        self.chat.extend(welcome.chat)
         self.connected = True
         self._handle_message(roster)
         return websocket
@@ -269,6 +284,8 @@ class Client(Endpoint):
         self._outbox = asyncio.Queue()
         for request in self._unacknowledged:
             self._outbox.put_nowait(request)
+        self._last_enqueued_line = 0
+        self._enqueue_new_lines()
         self._presence_changed.set()
         send_task = asyncio.create_task(self._run_send_loop(websocket))
         presence_task = asyncio.create_task(self._run_presence_loop())
@@ -281,7 +298,7 @@ class Client(Endpoint):
             presence_task.cancel()
 
     def _handle_message(self, message: HostMessage) -> None:
-        """Store a roster or presences, or queue an update, and wake the board's thread."""
+        """Store a roster, presences or chat, or queue an update, and wake the board's thread."""
         match message:
             case Welcome():
                 pass  # Only the first one on a connection counts.
@@ -293,6 +310,10 @@ class Client(Endpoint):
                 self._store_presences(self.presences)
             case PresenceUpdate(changed):
                 self._store_presences(self.presences | changed)
+            case ChatLine():
+                self.chat.extend([message])
+            case SayAck():
+                self._chat_outbox.acknowledge(message)
             case _:
                 if isinstance(message, Ack):
                     self._discard_acknowledged(message)
@@ -317,6 +338,12 @@ class Client(Endpoint):
         if isinstance(message, SequencedRequest):
             self._unacknowledged.append(message)
         self._outbox.put_nowait(message)
+
+    def _enqueue_new_lines(self) -> None:
+        """Queue the waiting lines of chat that have not been sent on this connection."""
+        for message in self._chat_outbox.messages_after(self._last_enqueued_line):
+            self._last_enqueued_line = message.sequence_number
+            self._enqueue(message)
 
     async def _run_send_loop(self, websocket: ClientConnection) -> None:
         """Send the queued messages within the rate limit, until the connection fails."""

@@ -9,18 +9,18 @@ camera.
 """
 
 import asyncio
-import contextlib
 import logging
-import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from importlib.metadata import version
 
 from websockets.asyncio.connection import Connection
 from websockets.datastructures import Headers
 
+from glife.sharing.chat import ChatLog, ChatRateLimiter, validate_line
 from glife.sharing.invitations import sanitise_text
+from glife.sharing.network_thread import NetworkThread
 from glife.sharing.protocol import (
     MAX_EDIT_BYTES,
     PROTOCOL_VERSION,
@@ -29,7 +29,7 @@ from glife.sharing.protocol import (
     Presence,
     edit_bytes_in,
 )
-from glife.system.tasks import run_in_thread
+from glife.system.token_bucket import TokenBucket
 
 # The HTTP headers of the handshake. These headers and HTTP status 426 are how peers detect that
 # their protocols differ, so both must stay the same in every version.
@@ -44,7 +44,6 @@ FINAL_CLOSE_CODE = 4000
 RECONNECT_SECONDS = 30.0  # How long a guest keeps trying after its connection is lost.
 PRESENCE_INTERVAL_SECONDS = 0.05  # The least time between reports of pointers and cameras.
 _STALL_SECONDS = 30.0  # Sending fails if the other end takes in nothing for this long.
-_CLOSE_WAIT_SECONDS = 5.0  # How long `Endpoint.close` waits for the network thread.
 
 # A guest's rate limit, as a token bucket's refill rate and capacity. A message costs the
 # decompressed size of any cells in it, plus a fixed cost that allows 512 messages a second.
@@ -87,26 +86,15 @@ def describe_protocol_mismatch(peer: str, headers: Headers) -> str:
     )
 
 
-class TokenBucket:
-    """A rate limiter for one guest's messages. `fraction` scales its rate and its capacity."""
+class MessageRateLimiter:
+    """The limit on one guest's messages. `fraction` scales its rate and its burst."""
 
     def __init__(self, fraction: float = 1.0) -> None:
-        self._rate = fraction * _RATE_BYTES_PER_SECOND
-        self._capacity = fraction * _BURST_BYTES
-        self._tokens = self._capacity
-        self._refilled_at = time.monotonic()
+        self._bucket = TokenBucket(fraction * _RATE_BYTES_PER_SECOND, fraction * _BURST_BYTES)
 
     def charge(self, message: PeerMessage) -> float:
-        """Take a message's cost from the bucket, and return the seconds until it is out of debt.
-
-        The result is 0 if the message is within the rate limit.
-        """
-        now = time.monotonic()
-        refill = (now - self._refilled_at) * self._rate
-        self._tokens = min(self._tokens + refill, self._capacity)
-        self._refilled_at = now
-        self._tokens -= _MESSAGE_COST_BYTES + edit_bytes_in(message)
-        return max(0.0, -self._tokens / self._rate)
+        """Count a message, and return by how many seconds it is too early, or 0 if it is not."""
+        return self._bucket.charge(_MESSAGE_COST_BYTES + edit_bytes_in(message))
 
 
 async def send_fragmented(websocket: Connection, data: bytes) -> None:
@@ -136,13 +124,8 @@ async def receive_fragmented(websocket: Connection) -> bytearray:
     return message
 
 
-class Endpoint(ABC):
-    """One peer's end of the network: the host's server, or a guest's client.
-
-    The network has a thread to itself, so sending and receiving never hold up the simulation, and
-    the simulation never holds them up. The constructor returns once the endpoint is ready, or
-    raises whatever stopped it.
-    """
+class Endpoint(NetworkThread):
+    """One peer's end of the network: the host's server, or a guest's client."""
 
     is_duel: bool  # Whether a duel is shared, and not a board.
     own_id: int  # This peer's id in the roster.
@@ -153,19 +136,10 @@ class Endpoint(ABC):
         # These two are replaced, and never changed in place, so any thread may read them.
         self.people: list[Person] = []
         self.presences: dict[int, Presence] = {}  # By `Person.id`.
-        self._ready: Future[None] = Future()
-        self._stop_requested = asyncio.Event()
+        self.chat = ChatLog()
+        self._own_chat_limiter = ChatRateLimiter()
         self._presence_changed = asyncio.Event()
-        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        self._loop = self._runner.get_loop()
-        self._thread_result = run_in_thread(self._run_event_loop, "network", daemon=True)
-        try:
-            wait([self._ready, self._thread_result], return_when=FIRST_COMPLETED)
-        except BaseException:
-            self._call_on_network_thread(self._stop_requested.set)
-            raise
-        if not self._ready.done():
-            self._thread_result.result()
+        super().__init__()
 
     @property
     def is_watcher(self) -> bool:
@@ -180,24 +154,23 @@ class Endpoint(ABC):
     def send_presence(self, presence: Presence) -> None:
         """Show the others where this peer points, and which part of the board it views."""
 
+    def say(self, text: str) -> Future[None]:
+        """Send a line of chat, or raise a GlifeError at once if it is past a limit.
+
+        The future is resolved once the line is in `chat`, or with an error if it cannot get there.
+        """
+        line = validate_line(text)
+        self._own_chat_limiter.charge()
+        return self._send_line(line)
+
     def close(self) -> None:
         """Disconnect, and wait a few seconds at most for the network thread to end."""
         self.wake = lambda: None
-        self._call_on_network_thread(self._stop_requested.set)
-        wait([self._thread_result], _CLOSE_WAIT_SECONDS)
+        super().close()
 
     @abstractmethod
-    async def _main(self) -> None:
-        """Connect or listen, resolve the future `_ready`, and run until `close` is called."""
-
-    def _call_on_network_thread(self, function: Callable[..., object], *arguments: object) -> None:
-        """Schedule a call and return at once. The call is dropped if the event loop has ended."""
-        with contextlib.suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(function, *arguments)
-
-    def _run_event_loop(self) -> None:
-        with self._runner:
-            self._runner.run(self._main())
+    def _send_line(self, text: str) -> Future[None]:
+        """Start to send a valid line of chat, and return the future that `say` returns."""
 
 
 class RosterTracker:

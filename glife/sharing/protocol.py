@@ -17,18 +17,22 @@ from glife.core.limits import MAX_COORDINATE
 from glife.engine.speed import FASTEST_LEVEL
 
 # The protocol's version. Raise it whenever the form or the meaning of any message changes.
-PROTOCOL_VERSION = "3"
+PROTOCOL_VERSION = "4"
 HOST_ID = 0  # The host's id. Guests' ids start at 1.
 MAX_GUESTS = 64
 MAX_EDIT_BYTES = 64 * 2**20  # The largest size of one edit's cells, before compression.
 MAX_NAME_LENGTH = 40  # Characters, in the name of a person or of an edit.
 MAX_TEXT_LENGTH = 1000  # The longest reason for a refusal, or for a halted run.
+MAX_CHAT_LENGTH = 200  # Characters, in one line of chat.
+# The lines of chat that are kept. A full room takes longer to say these than a guest can be away.
+MAX_CHAT_LINES = 5000
 
 _Count = Annotated[int, Meta(ge=0, le=2**62)]
 # Generations and populations can pass 2^64, MessagePack's limit, so they are sent as digits.
 _DecimalString = Annotated[str, Meta(pattern=r"\A[0-9]{1,300}\Z")]
 _Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 _Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
+_ChatText = Annotated[str, Meta(max_length=MAX_CHAT_LENGTH)]
 # Level n is 2^n generations a second, and the highest level is as fast as possible.
 _SpeedLevel = Annotated[int, Meta(ge=0, le=FASTEST_LEVEL)]
 _Coordinate = Annotated[float, Meta(ge=-4 * MAX_COORDINATE, le=4 * MAX_COORDINATE)]  # In cells.
@@ -165,7 +169,33 @@ class ResendBoard(PeerMessage, tag="resend", frozen=True):
     """A guest's call for a new snapshot of the board, because its cells are wrong or far behind."""
 
 
-GuestMessage = SequencedRequest | Presence | ResendBoard
+class Say(PeerMessage, tag="say", frozen=True):
+    """A line for the chat. Its number, counted apart from requests, lets it be sent again."""
+
+    sequence_number: _Count
+    text: _ChatText
+
+
+GuestMessage = SequencedRequest | Presence | ResendBoard | Say
+
+
+# The host's messages about the chat.
+
+
+class ChatLine(PeerMessage, tag="chat", frozen=True):
+    """A line of chat, as the host sends it to everyone."""
+
+    number: _Count  # The lines of all the people are counted together, from 1.
+    author: _Count  # The id of whoever said it.
+    name: _Name  # That person's name, since they may have left.
+    text: _ChatText
+
+
+class SayAck(PeerMessage, tag="say-ack", frozen=True):
+    """The answer to one `Say`. If the line was accepted, its `ChatLine` has been sent already."""
+
+    sequence_number: _Count
+    refusal: _Text = ""  # Why the line was refused, or "" if it was not.
 
 
 # The host's messages about who is connected.
@@ -178,6 +208,8 @@ class Welcome(PeerMessage, tag="welcome", frozen=True):
     # The guest uses this in place of the secret that it first joined with, when it reconnects.
     reconnect_token: Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
     is_duel: bool
+    # A few lines of chat from before the guest first joined, and all those since.
+    chat: Annotated[list[ChatLine], Meta(max_length=MAX_CHAT_LINES)] = []
 
 
 class Person(_ArrayStruct, frozen=True):
@@ -281,7 +313,7 @@ Update = (
     | RunHalted
     | DuelState
 )
-HostMessage = Welcome | Roster | PresenceUpdate | Update
+HostMessage = Welcome | Roster | PresenceUpdate | ChatLine | SayAck | Update
 
 encode_message = msgspec.msgpack.encode
 GUEST_MESSAGE_DECODER: msgspec.msgpack.Decoder[GuestMessage] = msgspec.msgpack.Decoder(GuestMessage)

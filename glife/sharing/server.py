@@ -26,6 +26,7 @@ from websockets.frames import CloseCode
 
 from glife.core.limits import as_whole_number
 from glife.sharing.certificates import ServerTLS, load_certificate, make_certificate
+from glife.sharing.chat import HISTORY_LINES, validate_line
 from glife.sharing.connection import (
     FINAL_CLOSE_CODE,
     NAME_HEADER,
@@ -55,11 +56,14 @@ from glife.sharing.protocol import (
     MAX_EDIT_BYTES,
     MAX_GUESTS,
     PROTOCOL_VERSION,
+    ChatLine,
     PeerMessage,
     Person,
     Presence,
     PresenceUpdate,
     Roster,
+    Say,
+    SayAck,
     SequencedRequest,
     Welcome,
     edit_bytes_in,
@@ -332,7 +336,8 @@ class Server(Endpoint):
         is_full = len(self._unended_sessions()) >= MAX_GUESTS
         if is_full or not _has_secret(handshake, self.invitation.secret):
             return None
-        newcomer = GuestSession(next(self._unused_person_ids), self._name_for_guest(handshake))
+        name = self._name_for_guest(handshake)
+        newcomer = GuestSession(next(self._unused_person_ids), name, self.chat.last_number)
         kept = {guest.id: guest for guest in self.sessions if guest.inbox or not guest.has_left}
         self._sessions = kept | {newcomer.id: newcomer}
         return newcomer
@@ -368,7 +373,9 @@ class Server(Endpoint):
         if guest.expiry_timer:
             guest.expiry_timer.cancel()
         connection = GuestConnection(websocket)
-        connection.enqueue(encode_message(Welcome(guest.id, guest.reconnect_token, self.is_duel)))
+        lines = self.chat.lines_after(guest.joined_after_line - HISTORY_LINES)
+        welcome = Welcome(guest.id, guest.reconnect_token, self.is_duel, list(lines))
+        connection.enqueue(encode_message(welcome))
         guest.connection = connection
         self._broadcast_roster()
         connection.enqueue(encode_message(PresenceUpdate(self.presences)))
@@ -410,6 +417,9 @@ class Server(Endpoint):
         if isinstance(message, Presence):
             self._record_presence(guest.id, message)
             return None
+        if isinstance(message, Say):
+            connection.enqueue(encode_message(self._accept_line(guest, message)))
+            return None
         if isinstance(message, SequencedRequest):
             guest.add_request(message, len(data))
         else:
@@ -431,6 +441,37 @@ class Server(Endpoint):
             if person_id != guest.id
         }
         self._broadcast_roster()
+
+    # Chat.
+
+    def _send_line(self, text: str) -> Future[None]:
+        """Have the network thread add a line of the host's own. Any thread may call this."""
+        posted: Future[None] = Future()
+
+        def post() -> None:
+            self._post_line(HOST_ID, text)
+            posted.set_result(None)
+
+        self._call_on_network_thread(post)
+        return posted
+
+    def _accept_line(self, guest: GuestSession, message: Say) -> SayAck:
+        """Add a guest's line to the chat, unless it is there already or is refused."""
+        if message.sequence_number > guest.last_say_sequence:
+            try:
+                text = validate_line(message.text)
+                guest.chat_limiter.charge()
+            except InputError as error:
+                return SayAck(message.sequence_number, str(error))
+            guest.last_say_sequence = message.sequence_number
+            self._post_line(guest.id, text)
+        return SayAck(message.sequence_number)
+
+    def _post_line(self, person_id: int, text: str) -> None:
+        """Add a line to the chat under this person's name, and send it to everyone."""
+        line = ChatLine(self.chat.last_number + 1, person_id, self.name_of(person_id), text)
+        self.chat.extend([line])
+        self._broadcast(line)
 
     # Telling everyone who is here, and where they point.
 

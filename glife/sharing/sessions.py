@@ -16,7 +16,8 @@ import msgspec
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed
 
-from glife.sharing.connection import FINAL_CLOSE_CODE, TokenBucket, send_fragmented
+from glife.sharing.chat import HOST_ALLOWANCE, ChatRateLimiter
+from glife.sharing.connection import FINAL_CLOSE_CODE, MessageRateLimiter, send_fragmented
 from glife.sharing.invitations import generate_secret
 from glife.sharing.protocol import MAX_EDIT_BYTES, Person, SequencedRequest
 from glife.system import GlifeError
@@ -112,6 +113,7 @@ class GuestSession:
 
     id: int  # Guests' ids start at 1, and none is used twice.
     name: str
+    joined_after_line: int = 0  # The number of the last line of chat before the guest joined.
     # The secret with which the guest resumes this session after losing its connection.
     reconnect_token: str = field(default_factory=generate_secret)
     connection: GuestConnection | None = None  # None while the guest is disconnected.
@@ -125,7 +127,9 @@ class GuestSession:
     last_handled_sequence: int = 0  # Of the last request that left the inbox.
     last_handled_at: float = 0.0  # When that request left the inbox, by `time.monotonic`.
     # Limits the bytes a second that the guest may send, with a fixed cost added for each message.
-    rate_limiter: TokenBucket = field(default_factory=TokenBucket)
+    rate_limiter: MessageRateLimiter = field(default_factory=MessageRateLimiter)
+    chat_limiter: ChatRateLimiter = field(default_factory=lambda: ChatRateLimiter(HOST_ALLOWANCE))
+    last_say_sequence: int = 0  # Of the guest's last line of chat that was accepted.
     expiry_timer: asyncio.TimerHandle | None = None  # Ends the session of a disconnected guest.
     # The total bytes that have entered the inbox, and that have left it. Its size is kept as their
     # difference, so that no field is written by both threads.

@@ -178,7 +178,7 @@ def test_a_caller_that_says_nothing_holds_nobody_up(host, guest):
 
 def test_different_protocol_versions_refuse_each_other(host, still_serving, monkeypatch, caplog):
     monkeypatch.setattr(client, "version_headers", lambda: {connection.PROTOCOL_HEADER: "0"})
-    with pytest.raises(ResourceError, match=r"host has glife \S+ \(protocol 3\).*upgrade"):
+    with pytest.raises(ResourceError, match=r"host has glife \S+ \(protocol 4\).*upgrade"):
         glife.join(host.invitation, name="Bo")
     assert "Bo could not join" in caplog.text
 

@@ -16,6 +16,7 @@ from glife.sharing import protocol
 FIELD_COUNTS = {
     "ack": 4,
     "board": 7,
+    "chat": 4,
     "checksum": 2,
     "duel": 6,
     "edit": 6,
@@ -31,12 +32,14 @@ FIELD_COUNTS = {
     "roster": 1,
     "run": 1,
     "run-state": 2,
+    "say": 2,
+    "say-ack": 2,
     "speed": 1,
     "step-by": 1,
     "step-to": 1,
     "sync": 0,
     "undo": 1,
-    "welcome": 3,
+    "welcome": 4,
 }
 
 
@@ -46,7 +49,7 @@ def test_the_messages_are_those_of_this_protocol_version():
         for message_type in protocol.PeerMessage.__subclasses__()
     }
     assert field_counts == FIELD_COUNTS
-    assert protocol.PROTOCOL_VERSION == "3"
+    assert protocol.PROTOCOL_VERSION == "4"
 
 
 def test_a_guest_of_protocol_1_is_refused_in_the_form_that_it_understands(host):
@@ -78,7 +81,7 @@ def test_a_host_is_told_once_which_guest_had_another_protocol(
             )
     (message,) = caplog.messages
     assert message.startswith("B o could not join: that guest has ")
-    assert f"{theirs}, and this is glife {glife.__version__} (protocol 3); " in message
+    assert f"{theirs}, and this is glife {glife.__version__} (protocol 4); " in message
     assert remedy in message
 
 
@@ -107,8 +110,8 @@ def test_a_guest_is_told_which_end_must_upgrade(host_protocol, remedy):
             glife.join(f"ws://127.0.0.1:{other_host.socket.getsockname()[1]}/00ff")
     assert str(error.value) == (
         f"the host has glife 7.7 (protocol {host_protocol}), and this is glife "
-        f"{glife.__version__} (protocol 3); {remedy}"
+        f"{glife.__version__} (protocol 4); {remedy}"
     )
     (handshake,) = handshakes
-    assert handshake.headers["Glife-Protocol"] == "3"
+    assert handshake.headers["Glife-Protocol"] == "4"
     assert handshake.headers["Glife-Version"] == glife.__version__
