@@ -99,6 +99,9 @@ class Document:
         """
         self.engine = engine
         self.path = path  # Where Save writes.
+        # In a browser, the name under which the document was uploaded or last downloaded, if any.
+        # Save downloads it under that name if it has no path.
+        self.download_name = ""
         self.save_points = SavePoints()
         self.shot = ShotPlan()
         self.saved_shot = self.shot  # The plan as it was when it was last opened or saved.
@@ -121,8 +124,9 @@ class Document:
     @property
     def title(self) -> str:
         """The name to show: that of the file, or else the pattern's own, or "Untitled"."""
-        if self.path or self.metadata.name:
-            return self.path.name if self.path else self.metadata.name
+        file_name = self.path.name if self.path else self.download_name
+        if file_name or self.metadata.name:
+            return file_name or self.metadata.name
         source_name = credited_name(self.metadata)
         return f"Untitled (from {source_name})" if source_name else "Untitled"
 
@@ -277,10 +281,13 @@ class Document:
         self._shot_in_script = shot
 
     def note_saved(
-        self, path: Path, position: Position, description: Description, shot: ShotPlan
+        self, path: Path | None, position: Position, description: Description, shot: ShotPlan
     ) -> None:
-        """Record that `path` holds the document at `position`, and make it where Save writes."""
-        self.path = path.absolute()
+        """Record that `path` holds the document at `position`, and make it where Save writes.
+
+        A path of None stands for a download, which is not on this computer.
+        """
+        self.path = path and path.absolute()
         self._saved_description = description
         self.saved_shot = shot
         self.save_points.record(path, position)
