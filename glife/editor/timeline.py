@@ -297,7 +297,7 @@ class Timeline:
         if before is not self.branch[-1]:
             self.dropped = Position(self.branch[-1], now)
             # At a shared board, Undo only makes the opposite edit.
-            command = "Universe > Bring Back Dropped Edits" if edit.author else "Undo (Ctrl+Z)"
+            command = "Universe > Bring Back Dropped Edits" if edit.author else "Edit > Undo"
             log_warning(
                 f"this edit drops the later ones, from generation "
                 f"{self.branch[before.depth + 1].generation:,} on; {command} brings them back"
