@@ -13,7 +13,7 @@ of keyframes. A *shared board* is a document that several people edit over the n
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from operator import sub
+from operator import and_, sub
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
@@ -36,7 +36,7 @@ from glife.editor.shot_plan import CellStyle, ShotPlan
 from glife.editor.timeline import Change, Position, Timeline
 from glife.engine import Edit, Engine
 from glife.engine.edits import new_edit_id, read_cells_near
-from glife.system import GlifeError, Work
+from glife.system import GlifeError, Work, run_to_end
 
 _T = TypeVar("_T")
 
@@ -184,6 +184,11 @@ class Document:
         steps = *self._undo_stack, *self._redo_stack
         states = [state for step in steps for state in (step.before, step.after)]
         return {self.timeline, *(state.timeline for state in (self._step_start, *states))}
+
+    @property
+    def open_step_name(self) -> str:
+        """The name of the undo step that the next change will join."""
+        return self._step_name
 
     @property
     def undo_name(self) -> str | None:
@@ -389,6 +394,19 @@ class Document:
                 flips = cells
             del live  # It may be very large, so free it before the edit is made.
         self._submit_edit(edit, self._step_name, flips)
+
+    def flip(self, flips: Cells) -> None:
+        """XOR the states of `flips`, which must lie on the board, into the universe."""
+        before = combine(and_, read_cells_near(self.engine, flips), flips)
+        edit = replace(self._new_edit(), erased_cells=flips, drawn=xor_states([before, flips]))
+        self._submit_edit(edit, self._step_name, flips)
+
+    def drop_later_edits(self) -> None:
+        """Drop the edits that lie after the present generation, within the open undo step."""
+        timeline = self.timeline
+        dropped = timeline.position
+        run_to_end(self.iter_go_to_position(timeline.applied_position))
+        timeline.dropped = dropped
 
     def must_move_to_stay_aligned(self, rule: Rule, topology: Topology) -> bool:
         """Return whether `reconfigure` must move the cells by one to keep their behaviour."""
