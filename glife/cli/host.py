@@ -12,10 +12,9 @@ colour theme's name or file.
 import contextlib
 import signal
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 
 import click
-from click.core import ParameterSource
 
 from glife import formats
 from glife.api import LoadOptions
@@ -23,7 +22,9 @@ from glife.cli.host_files import BoardSaver, choose_starting_board, print_unsave
 from glife.cli.options import (
     LOAD_OPTION_NAMES,
     engine_options,
+    listen_options,
     name_option,
+    refuse_options,
     source_options,
     theme_option,
     window_option,
@@ -37,9 +38,9 @@ from glife.editor.recovery import HostOutput, Orphan, Recovery
 from glife.formats import ReadResult
 from glife.sharing.api import Host, thread_of
 from glife.sharing.connection import RosterTracker
-from glife.sharing.invitations import LOOPBACK
+from glife.sharing.listening import ListenConfig
 from glife.sharing.network_duel import DuelHost
-from glife.sharing.server import ListenConfig, Server
+from glife.sharing.server import Server
 from glife.system import InputError, require_writable
 from glife.system.files import home_folder
 from glife.system.interrupts import STOP_SIGNALS
@@ -50,29 +51,7 @@ _POLL_SECONDS = 0.2  # The longest wait between iterations of a headless host's 
 
 @click.command("host")
 @click.argument("source", required=False)
-@click.option(
-    "--listen",
-    metavar="ADDRESS",
-    default=LOOPBACK,
-    help="The address to listen on. 0.0.0.0 lets other computers join. "
-    f"[default: {LOOPBACK}, this computer only]",
-)
-@click.option(
-    "--port",
-    type=int,
-    metavar="N",
-    default=0,
-    help="The port to listen on. [default: any free port]",
-)
-@click.option(
-    "--address",
-    metavar="NAME",
-    help="The address to put in the invitation, if guests cannot use the one in --listen.",
-)
-@click.option(
-    "--cert", metavar="FILE", help="A PEM certificate to use instead of a self-signed one."
-)
-@click.option("--key", metavar="FILE", help="The certificate's private key.")
+@listen_options
 @click.option("--headless", is_flag=True, help="Serve with no window, until Ctrl+C.")
 @click.option(
     "-o",
@@ -94,11 +73,7 @@ _POLL_SECONDS = 0.2  # The longest wait between iterations of a headless host's 
 @source_options
 def command(
     source: str | None,
-    listen: str,
-    port: int,
-    address: str | None,
-    cert: str | None,
-    key: str | None,
+    listen_config: ListenConfig,
     headless: bool,
     output: str | None,
     recover: str | None,
@@ -112,9 +87,9 @@ def command(
     if duel and source:
         raise InputError("a duel has a board of its own, so it takes no SOURCE")
     if duel:
-        _refuse_options(LOAD_OPTION_NAMES - {"seed"}, "a duel has a board of its own")
+        refuse_options(LOAD_OPTION_NAMES - {"seed"}, "a duel has a board of its own")
     if headless:
-        _refuse_options({"window_size", "theme"}, "--headless opens no window")
+        refuse_options({"window_size", "theme"}, "--headless opens no window")
     if output is not None:
         if duel or not headless:
             raise InputError("-o is for a --headless board; the window has its own Save")
@@ -126,8 +101,7 @@ def command(
         if source:
             raise InputError("--recover brings its own board, so it takes no SOURCE")
         board_options = LOAD_OPTION_NAMES - {"engine", "threads", "memory", "force"}
-        _refuse_options(board_options, "--recover brings its own board")
-    config = ListenConfig(listen, port, address, cert, key)
+        refuse_options(board_options, "--recover brings its own board")
 
     def read_first_board() -> ReadResult:
         return ReadResult(Snapshot()) if duel else read_board(source, options)
@@ -140,7 +114,13 @@ def command(
         _print_invitation(server)
 
     with contextlib.closing(
-        Server(config, name, duel=duel, host_takes_part=not headless)
+        Server(
+            listen_config,
+            name,
+            duel=duel,
+            host_takes_part=not headless,
+            guest_memory=options.memory,
+        )
     ) as server:
         if not headless:
             open_editor(
@@ -159,23 +139,12 @@ def command(
             _host_headless_board(server, source, output, recover, options)
 
 
-def _refuse_options(parameter_names: Collection[str], reason: str) -> None:
-    """Raise InputError, giving `reason`, if any of the named options is on the command line."""
-    context = click.get_current_context()
-    given = sorted(
-        option.opts[-1]  # The long spelling, such as --window.
-        for option in context.command.params
-        if option.name in parameter_names
-        and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
-    )
-    if given:
-        raise InputError(f"{reason}, so it takes no {' or '.join(given)}")
-
-
 def _print_invitation(server: Server) -> None:
     """Print only the invitation on standard output, so that it can be piped to `glife join`."""
     print(server.invitation, flush=True)
-    print_to_stderr("glife: guests run `glife join`, and paste the invitation when it asks")
+    print_to_stderr(
+        "glife: guests paste the invitation into `glife join`, or into a browser with http for ws"
+    )
 
 
 def _run_headless_loop(

@@ -5,10 +5,11 @@ A SOURCE is the argument that names a pattern: a file, a gallery name, an apgcod
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from glife.api import LoadOptions
 from glife.core.limits import as_thread_count, parse_memory, parse_whole_number
@@ -130,6 +131,34 @@ window_option = click.option(
 )
 name_option = click.option("--name", help="Your name, as the other users see it.")
 
+# The names of the options that `listen_options` gathers into one value.
+LISTEN_OPTION_NAMES = "listen", "port", "address", "cert", "key"
+_LISTEN_OPTIONS = [
+    click.option(
+        "--listen",
+        metavar="ADDRESS",
+        default="127.0.0.1",
+        help="The address to listen on. 0.0.0.0 lets other computers connect, through TLS. "
+        "[default: 127.0.0.1, this computer only]",
+    ),
+    click.option(
+        "--port",
+        type=int,
+        metavar="N",
+        default=0,
+        help="The port to listen on. [default: any free port]",
+    ),
+    click.option(
+        "--address",
+        metavar="NAME",
+        help="The name by which others reach this computer, if not the one in --listen.",
+    ),
+    click.option(
+        "--cert", metavar="FILE", help="A PEM certificate to use instead of a self-signed one."
+    ),
+    click.option("--key", metavar="FILE", help="The certificate's private key."),
+]
+
 
 def engine_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add --engine and --threads to a command."""
@@ -152,6 +181,34 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_SOURCE_OPTIONS):
         decorated = option(decorated)
     return decorated
+
+
+def listen_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of a server, which reach `command` as one `listen_config: ListenConfig`."""
+    from glife.sharing.listening import ListenConfig  # Most commands need no network.
+
+    @functools.wraps(command)
+    def with_listen_config(**arguments: Any) -> None:
+        config = ListenConfig(*(arguments.pop(name) for name in LISTEN_OPTION_NAMES))
+        command(listen_config=config, **arguments)
+
+    decorated: Callable[..., None] = with_listen_config
+    for option in reversed(_LISTEN_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def refuse_options(parameter_names: Collection[str], reason: str) -> None:
+    """Raise InputError, giving `reason`, if any of the named options is on the command line."""
+    context = click.get_current_context()
+    given = sorted(
+        option.opts[-1]  # The long spelling, such as --window.
+        for option in context.command.params
+        if option.name in parameter_names
+        and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE
+    )
+    if given:
+        raise InputError(f"{reason}, so it takes no {' or '.join(given)}")
 
 
 def check_outputs(source: str, paths: Iterable[str | None], command_name: str, force: bool) -> None:

@@ -10,13 +10,17 @@ import click
 
 from glife.api import LoadOptions
 from glife.cli.options import (
+    LISTEN_OPTION_NAMES,
     engine_options,
     exposure_option,
     hexagons_option,
+    listen_options,
+    refuse_options,
     source_options,
     theme_option,
     window_option,
 )
+from glife.sharing.listening import ListenConfig
 from glife.ui import view_source
 
 
@@ -26,6 +30,12 @@ from glife.ui import view_source
 @click.option(
     "--script", metavar="FILE", help="Open a TOML camera script's keyframes and labels on SOURCE."
 )
+@click.option(
+    "--browser",
+    is_flag=True,
+    help="Serve the editor to a web browser, and print its address. This needs no display.",
+)
+@listen_options
 @window_option
 @theme_option
 @exposure_option
@@ -36,6 +46,8 @@ def command(
     source: str | None,
     run: bool,
     script: str | None,
+    browser: bool,
+    listen_config: ListenConfig,
     window_size: str | None,
     theme: str | None,
     exposure: str | None,
@@ -48,6 +60,10 @@ def command(
     under its rule, and a zip as the list of its patterns. A .toml camera script opens with the
     pattern that it names.
     """
+    if browser:
+        refuse_options({"window_size"}, "--browser opens no window")
+    else:
+        refuse_options(LISTEN_OPTION_NAMES, "without --browser the editor listens on no port")
     view_source(
         source or None,
         options,
@@ -57,4 +73,5 @@ def command(
         theme=theme,
         exposure=exposure,
         hexagons=hexagons,
+        serve=listen_config if browser else None,
     )

@@ -23,9 +23,10 @@ _SECRET_BYTES = 16
 _FINGERPRINT_DIGITS = 64  # The length of a certificate's SHA-256 hash, in hexadecimal.
 # The characters that are stripped from both ends of a pasted invitation.
 _SURROUNDING_PUNCTUATION = "\"'`<>().,\u2018\u2019\u201c\u201d"
-# An invitation, such as "ws://127.0.0.1:4000/9f3a" or "wss://example.org/life/9f3a#07be".
+# An invitation, such as "ws://127.0.0.1:4000/9f3a" or "wss://example.org/life/9f3a#07be". Its link
+# for a browser, which has http in place of ws, will do as well.
 _INVITATION_REGEX = re.compile(
-    r"(?P<scheme>wss?)://"
+    r"(?P<scheme>wss?|https?)://"
     r"(?P<address_and_port>(?P<address>[\w.-]{1,253}|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?)"
     r"(?P<path_prefix>(?:/[\w.~-]+)*)/(?P<secret>[\w-]{1,200})/?"
     r"(?:#(?P<fingerprint>[0-9a-f]*))?",
@@ -51,6 +52,11 @@ class Invitation(NamedTuple):
         """The URL that the guest connects to, which is the invitation without its fingerprint."""
         return f"{self.scheme}://{self.address_and_port}{self.path_prefix}/{self.secret}"
 
+    @property
+    def link(self) -> str:
+        """The invitation as an address for a web browser."""
+        return str(self).replace("ws", "http", 1)
+
     def __str__(self) -> str:
         return f"{self.url}#{self.fingerprint}" if self.fingerprint else self.url
 
@@ -71,7 +77,7 @@ def parse_invitation(text: str) -> Invitation:
         raise InputError(
             "that is not an invitation; one looks like wss://ADDRESS:PORT/SECRET#FINGERPRINT"
         )
-    scheme = parts["scheme"].lower()
+    scheme = parts["scheme"].lower().replace("http", "ws")
     address_and_port = parts["address_and_port"]
     fingerprint = parts["fingerprint"]
     if fingerprint is not None and (len(fingerprint) != _FINGERPRINT_DIGITS or scheme != "wss"):

@@ -8,24 +8,20 @@ mouse pointer and camera, and a *snapshot* is a message that holds the whole boa
 
 import asyncio
 import contextlib
-import hmac
-import ipaddress
 import itertools
-import socket
 import time
 import urllib.parse
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass
 from http import HTTPStatus
 
 from websockets import http11
-from websockets.asyncio.server import ServerConnection, serve
+from websockets.asyncio.server import Server as WebSocketServer
+from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
 from websockets.frames import CloseCode
 
-from glife.core.limits import as_whole_number
-from glife.sharing.certificates import ServerTLS, load_certificate, make_certificate
+from glife.sharing.browser_guests import BrowserGuests
 from glife.sharing.chat import HISTORY_LINES, validate_line
 from glife.sharing.connection import (
     FINAL_CLOSE_CODE,
@@ -33,22 +29,17 @@ from glife.sharing.connection import (
     PRESENCE_INTERVAL_SECONDS,
     PROTOCOL_HEADER,
     RECONNECT_SECONDS,
-    SILENT_LOGGER,
     Endpoint,
     describe_protocol_mismatch,
     version_headers,
 )
 from glife.sharing.invitations import (
-    LOOPBACK,
-    MAX_PORT,
-    Invitation,
-    format_address_and_port,
     generate_secret,
-    is_loopback,
-    parse_invitation,
     unique_name,
     validate_name,
 )
+from glife.sharing.listening import ListenConfig as ListenConfig
+from glife.sharing.listening import Listener
 from glife.sharing.protocol import (
     DECODE_ERRORS,
     GUEST_MESSAGE_DECODER,
@@ -69,12 +60,10 @@ from glife.sharing.protocol import (
     edit_bytes_in,
     encode_message,
 )
-from glife.sharing.sessions import GuestConnection, GuestSession
-from glife.system import InputError, ResourceError, log_warning, quote, user_path
-from glife.system.files import FileName
+from glife.sharing.sessions import CLOSE_TIMEOUT_SECONDS, GuestConnection, GuestSession
+from glife.system import InputError, log_warning
+from glife.web.requests import answer_browser, has_secret, not_found
 
-# How long a guest has to read its last messages before its connection is aborted.
-_CLOSE_TIMEOUT_SECONDS = 2.0
 # A disconnected guest's session is kept a little longer than the guest tries to reconnect.
 _SESSION_EXPIRY_SECONDS = RECONNECT_SECONDS + 5
 # The least time between warnings that a guest has another protocol version, so that its retries
@@ -82,101 +71,18 @@ _SESSION_EXPIRY_SECONDS = RECONNECT_SECONDS + 5
 _MISMATCH_NOTICE_INTERVAL_SECONDS = 5.0
 
 _MAX_MESSAGE_BYTES = MAX_EDIT_BYTES + 2**20  # A larger message is refused before it is read.
-_MAX_QUEUED_FRAMES = 2  # The most unhandled WebSocket frames before reading from a guest pauses.
 # A message's length is limited to its cells' decompressed size times this factor (compression can
 # lengthen random data), plus this many bytes for its other fields.
 _MAX_COMPRESSION_GROWTH = 1.01
 _MAX_OTHER_FIELDS_BYTES = 1024
 
 
-@dataclass(frozen=True)
-class ListenConfig:
-    """The settings for a host's listening socket: its address, its port and its certificate."""
-
-    bind_address: str = LOOPBACK  # The local address that the socket listens on.
-    port: int = 0  # 0 is any free port.
-    # The host name or IP address to put in the invitation, such as that of a router that forwards
-    # the port. If it is None, the invitation uses `bind_address`.
-    address: str | None = None
-    cert: FileName | None = None  # The user's own PEM certificate.
-    key: FileName | None = None  # The certificate's private key, if that is in another file.
-
-    def __post_init__(self) -> None:
-        if as_whole_number(self.port, "a port", minimum=0) > MAX_PORT:
-            raise InputError(f"a port is at most {MAX_PORT}, not {self.port}")
-        _require_valid_address(self.bind_address)
-        _require_valid_address(self._invitation_address)
-        if self.key and not self.cert:
-            raise InputError("a key needs its certificate too (--cert)")
-
-    @property
-    def is_on_network(self) -> bool:
-        """Whether guests may come from other computers, directly or through a forwarded port."""
-        addresses = self.bind_address, self._invitation_address
-        return not all(is_loopback(_strip_brackets(address)) for address in addresses)
-
-    def prepare_tls(self) -> ServerTLS | None:
-        """Load or make the host's certificate, or return None if a loopback host was given none."""
-        if self.cert:
-            return load_certificate(user_path(self.cert), user_path(self.key) if self.key else None)
-        return make_certificate() if self.is_on_network else None
-
-    def make_invitation(self, port: int, tls: ServerTLS | None) -> Invitation:
-        """Return an invitation with a fresh secret, for a host that listens on `port`."""
-        address_and_port = format_address_and_port(_strip_brackets(self._invitation_address), port)
-        secret = generate_secret()
-        if tls:
-            return Invitation("wss", address_and_port, secret, fingerprint=tls.fingerprint)
-        return Invitation("ws", address_and_port, secret)
-
-    def open_socket(self) -> socket.socket:
-        """Return a socket that is listening, or raise ResourceError."""
-        address = _strip_brackets(self.bind_address)
-        family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        try:
-            return socket.create_server(
-                (address, self.port), family=family, dualstack_ipv6=address == "::"
-            )
-        except (OSError, ValueError) as error:
-            # Python's own text goes on to repeat the address, after " (while".
-            cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-            raise ResourceError(
-                f"cannot listen on {address}, port {self.port} ({cause}); choose another port, or "
-                "an address of this computer"
-            ) from error
-
-    @property
-    def _invitation_address(self) -> str:
-        """The address by which guests are to reach the host."""
-        return self.address or self.bind_address
-
-
-def _strip_brackets(address: str) -> str:
-    """Remove any spaces round an address, and the brackets that may enclose an IPv6 one."""
-    return str(address).strip().strip("[]")
-
-
-def _require_valid_address(address: str) -> None:
-    """Raise InputError unless this is a host name or an IP address that an invitation can hold."""
-    stripped = _strip_brackets(address)
-    try:
-        address_and_port = format_address_and_port(stripped, 0)
-        if parse_invitation(f"wss://{address_and_port}/0").address_and_port != address_and_port:
-            raise ValueError(address_and_port)
-        if ":" in stripped:
-            ipaddress.IPv6Address(stripped)
-    except ValueError:
-        raise InputError(
-            f"{quote(str(address))} is not an address; give a host name or an IP address, with "
-            "no port"
-        ) from None
-
-
 class Server(Endpoint):
     """The host's end of the network, which accepts guests and queues their requests.
 
     `name` is the host's own. `duel` shares a two-player game in place of a board. Unless
-    `host_takes_part`, the host only serves, and is not in the roster.
+    `host_takes_part`, the host only serves, and is not in the roster. `guest_memory` is the
+    budget in bytes of each guest in a browser, or None for the default.
 
     The private methods run on a network thread. The public ones are for the thread that owns the
     board.
@@ -191,9 +97,9 @@ class Server(Endpoint):
         *,
         duel: bool = False,
         host_takes_part: bool = True,
+        guest_memory: int | None = None,
     ) -> None:
         self.is_duel = duel
-        self._tls = config.prepare_tls()
         host_person = Person(HOST_ID, validate_name(name, "Host"))
         self._host_person = host_person if host_takes_part else None
         # By person id. It is replaced, and never changed in place, so any thread may read it.
@@ -201,9 +107,11 @@ class Server(Endpoint):
         self._unused_person_ids = itertools.count(HOST_ID + 1)
         self._dirty_presences: set[int] = set()  # The people whose presence has yet to be sent.
         self._next_mismatch_notice_at = time.monotonic()
-        self._listening_socket = config.open_socket()
-        port = self._listening_socket.getsockname()[1]
-        self.invitation = config.make_invitation(port, self._tls)
+        self._browser_guests = BrowserGuests(self._local_invitation, guest_memory)
+        self._listener = Listener(config)
+        self._local_listener: Listener | None = None  # For those guests' processes.
+        self._websocket_servers: list[WebSocketServer] = []
+        self.invitation = self._listener.invitation
         super().__init__()
 
     @property
@@ -256,6 +164,7 @@ class Server(Endpoint):
         if guest:
             self.invitation = self.invitation._replace(secret=generate_secret())
             self.expel(guest, "the host has removed you")
+            self._call_on_network_thread(self._browser_guests.note_new_invitation)
 
     def expel(self, guest: GuestSession, reason: str) -> None:
         """End a guest's session, discard its queued requests, and tell it the reason."""
@@ -265,46 +174,62 @@ class Server(Endpoint):
 
     async def _main(self) -> None:
         """Serve guests until the server is closed, and then disconnect them."""
-        websocket_server = await serve(
-            self._handle_connection,
-            sock=self._listening_socket,
-            ssl=self._tls.context if self._tls else None,
-            process_request=self._check_handshake,
-            compression=None,
-            max_size=_MAX_MESSAGE_BYTES,
-            max_queue=_MAX_QUEUED_FRAMES,
-            close_timeout=_CLOSE_TIMEOUT_SECONDS,
-            server_header=None,
-            logger=SILENT_LOGGER,
-        )
+        await self._serve_on(self._listener)
         self._broadcast_roster()
         self._ready.set_result(None)
         presence_task = asyncio.create_task(self._run_presence_loop())
         await self._stop_requested.wait()
         presence_task.cancel()
-        websocket_server.close(close_connections=False)
+        for server in self._websocket_servers:
+            server.close(close_connections=False)
+        reason = "the host has stopped sharing"
         connections = self._open_connections()
         for connection in connections:
-            connection.close_when_sent("the host has stopped sharing")
+            connection.close_when_sent(reason)
+        await self._browser_guests.close(reason)
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(websocket_server.wait_closed(), _CLOSE_TIMEOUT_SECONDS)
+            async with asyncio.timeout(CLOSE_TIMEOUT_SECONDS):
+                for server in self._websocket_servers:
+                    await server.wait_closed()
         for connection in connections:
             connection.abort()
+
+    async def _serve_on(self, listener: Listener) -> None:
+        """Start to accept guests on a listening socket."""
+        server = await listener.serve(
+            self._handle_connection, self._check_handshake, _MAX_MESSAGE_BYTES
+        )
+        self._websocket_servers.append(server)
+
+    async def _local_invitation(self) -> str:
+        """Return the invitation for a process on this computer, which goes to a loopback port.
+
+        The public one may name a router or a proxy, or need a certificate not trusted here.
+        """
+        if not self._local_listener:
+            self._local_listener = Listener(ListenConfig())
+            await self._serve_on(self._local_listener)
+        return str(self._local_listener.invitation._replace(secret=self.invitation.secret))
 
     # Admitting guests.
 
     def _check_handshake(
         self, websocket: ServerConnection, handshake: http11.Request
     ) -> http11.Response | None:
-        """Return the HTTP response that refuses a caller, or None to let it connect.
+        """Return the HTTP response to a caller, or None to let its WebSocket open.
 
         The secret is checked first, so that a caller without it learns nothing.
         """
-        is_invited = _has_secret(handshake, self.invitation.secret)
+        is_invited = has_secret(handshake, self.invitation.secret)
+        if _is_from_browser(handshake):
+            has_token = any(has_secret(handshake, token) for token in self._browser_guests.tokens)
+            if not (is_invited or has_token):
+                return not_found()
+            return answer_browser(handshake, self._listener.names, for_guest=True)
         if not (is_invited or self._find_session(handshake)):
-            return websocket.respond(HTTPStatus.NOT_FOUND, "")
+            return not_found()
         if handshake.headers.get_all(PROTOCOL_HEADER) != [PROTOCOL_VERSION]:
-            refusal = websocket.respond(HTTPStatus.UPGRADE_REQUIRED, "Open this with glife join.\n")
+            refusal = websocket.respond(HTTPStatus.UPGRADE_REQUIRED, "")
             refusal.headers.update(version_headers())
             self._report_protocol_mismatch(handshake)
             return refusal
@@ -312,9 +237,8 @@ class Server(Endpoint):
 
     def _report_protocol_mismatch(self, handshake: http11.Request) -> None:
         """Tell the host's user that a guest was refused because its protocol version differs."""
-        is_glife = PROTOCOL_HEADER in handshake.headers  # A browser may have opened the link.
         now = time.monotonic()
-        if is_glife and now >= self._next_mismatch_notice_at:
+        if now >= self._next_mismatch_notice_at:
             self._next_mismatch_notice_at = now + _MISMATCH_NOTICE_INTERVAL_SECONDS
             mismatch = describe_protocol_mismatch("that guest", handshake.headers)
             log_warning(f"{self._name_for_guest(handshake)} could not join: {mismatch}")
@@ -327,14 +251,14 @@ class Server(Endpoint):
     def _find_session(self, handshake: http11.Request) -> GuestSession | None:
         """Return the session whose reconnect token is in the handshake, if there is one."""
         for guest in self._unended_sessions():
-            if _has_secret(handshake, guest.reconnect_token):
+            if has_secret(handshake, guest.reconnect_token):
                 return guest
         return None
 
     def _create_session(self, handshake: http11.Request) -> GuestSession | None:
         """Start a new guest's session, or return None if the host is full or the secret changed."""
         is_full = len(self._unended_sessions()) >= MAX_GUESTS
-        if is_full or not _has_secret(handshake, self.invitation.secret):
+        if is_full or not has_secret(handshake, self.invitation.secret):
             return None
         name = self._name_for_guest(handshake)
         newcomer = GuestSession(next(self._unused_person_ids), name, self.chat.last_number)
@@ -346,8 +270,14 @@ class Server(Endpoint):
 
     async def _handle_connection(self, websocket: ServerConnection) -> None:
         """Serve one connection that has passed the handshake, until it closes."""
-        assert websocket.request is not None
-        guest = self._find_session(websocket.request) or self._create_session(websocket.request)
+        handshake = websocket.request
+        assert handshake is not None
+        if _is_from_browser(handshake):
+            await self._browser_guests.serve(
+                websocket, lambda: has_secret(handshake, self.invitation.secret)
+            )
+            return
+        guest = self._find_session(handshake) or self._create_session(handshake)
         if not guest:
             await websocket.close(FINAL_CLOSE_CODE, f"the host has {MAX_GUESTS} guests already")
             return
@@ -434,7 +364,7 @@ class Server(Endpoint):
         guest.has_left = True
         if connection:
             connection.close_when_sent(reason)
-            self._loop.call_later(_CLOSE_TIMEOUT_SECONDS, connection.abort)
+            self._loop.call_later(CLOSE_TIMEOUT_SECONDS, connection.abort)
         self.presences = {
             person_id: presence
             for person_id, presence in self.presences.items()
@@ -515,10 +445,9 @@ class Server(Endpoint):
             await asyncio.sleep(PRESENCE_INTERVAL_SECONDS)
 
 
-def _has_secret(handshake: http11.Request, secret: str) -> bool:
-    """Return whether the handshake's path ends with this secret, comparing in constant time."""
-    given = handshake.path.rpartition("/")[2].encode(errors="replace")
-    return hmac.compare_digest(given, secret.encode())
+def _is_from_browser(handshake: http11.Request) -> bool:
+    """Return whether a request is anything other than a glife's own attempt to join."""
+    return "Origin" in handshake.headers or PROTOCOL_HEADER not in handshake.headers
 
 
 def _enqueue_on_all(connections: list[GuestConnection], data: bytes) -> None:

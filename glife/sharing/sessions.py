@@ -8,9 +8,10 @@ import asyncio
 import collections
 import contextlib
 import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from socket import IPPROTO_TCP, TCP_NODELAY
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgspec
 from websockets.asyncio.connection import Connection
@@ -21,6 +22,9 @@ from glife.sharing.connection import FINAL_CLOSE_CODE, MessageRateLimiter, send_
 from glife.sharing.invitations import generate_secret
 from glife.sharing.protocol import MAX_EDIT_BYTES, Person, SequencedRequest
 from glife.system import GlifeError
+
+# How long a guest has to read its last messages before its connection is aborted.
+CLOSE_TIMEOUT_SECONDS = 2.0
 
 # The most bytes that may be queued for one guest to receive, and likewise of its requests.
 _MAX_BACKLOG_BYTES = 2 * MAX_EDIT_BYTES
@@ -75,6 +79,17 @@ class GuestConnection:
     def abort(self) -> None:
         """Break the connection at once, and drop whatever is unsent. The guest may reconnect."""
         self.websocket.transport.abort()
+
+    @contextlib.asynccontextmanager
+    async def sending(self) -> AsyncIterator[Self]:
+        """Send queued messages during the block, and afterwards any that precede a close."""
+        task = asyncio.create_task(self.run_send_loop())
+        try:
+            yield self
+            if self._close_reason:
+                await asyncio.wait([task], timeout=CLOSE_TIMEOUT_SECONDS)
+        finally:
+            task.cancel()
 
     async def run_send_loop(self) -> None:
         """Send the queued messages in order, until the connection closes or stalls."""

@@ -72,12 +72,12 @@ def run_in_thread(
     """Start `task` on a new thread with this name, and return a Future of its result."""
     outcome: Future[_Result] = Future()
     threading.Thread(
-        target=_settle, args=(outcome, task), name=f"glife {name}", daemon=daemon
+        target=settle, args=(outcome, task), name=f"glife {name}", daemon=daemon
     ).start()
     return outcome
 
 
-def _settle(outcome: Future[_Result], task: Callable[[], _Result]) -> None:
+def settle(outcome: Future[_Result], task: Callable[[], _Result]) -> None:
     """Run `task`, and give `outcome` its result or its exception."""
     try:
         outcome.set_result(task())
@@ -106,7 +106,7 @@ class ReusableThread:
             )
             self._service.start()
         outcome: Future[_Result] = Future()
-        self._tasks.put(functools.partial(_settle, outcome, task))
+        self._tasks.put(functools.partial(settle, outcome, task))
         return outcome
 
     @staticmethod

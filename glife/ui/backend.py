@@ -33,6 +33,7 @@ class MouseButton(NamedTuple):
     button: int  # LEFT, RIGHT or MIDDLE.
     down: bool
     shift: bool = False
+    is_swipe: bool = False  # Whether it is a finger that has set off up or down, as if to scroll.
 
 
 class Scroll(NamedTuple):
@@ -99,6 +100,7 @@ def key_name(character: str) -> str:
 Cursor = Literal["arrow", "text", "crosshair", "move"]
 
 WINDOW_FRAMEBUFFER = 0  # OpenGL's name for the framebuffer of the context's own window.
+MIN_FRAME_SECONDS = 1 / 120  # The least time between frames, where nothing else paces them.
 
 
 class Backend(TextClipboard, Protocol):
@@ -179,6 +181,11 @@ class OffscreenTarget:
             pixels = self._framebuffer.read(components=3)
         width, height = self.size
         return np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::-1]
+
+    def read_rgba(self) -> bytes:
+        """Return the last frame as OpenGL holds it: in RGBA, with the bottom row first."""
+        with self._device:
+            return self._framebuffer.read(components=4)
 
     def release(self) -> None:
         """Free the framebuffer."""

@@ -1,4 +1,4 @@
-"""Opening the editor in a desktop window, with a helpful error if that is not possible.
+"""Opening the editor in a desktop window or a browser, with a helpful error if that fails.
 
 A *source* is anything that names a pattern, such as a file's path or the name of a pattern that
 ships with glife. A *device* is an OpenGL context that glife computes and draws with.
@@ -29,11 +29,14 @@ if TYPE_CHECKING:
     from glife.editor import Editor
     from glife.gl import Device
     from glife.recording.script import Script
+    from glife.sharing.listening import ListenConfig
+    from glife.ui.browser_backend.launch import ServedEditor
+    from glife.ui.pyglet_backend.editor_window import EditorWindow
 
 DEFAULT_SOURCE = "gosper-glider-gun"  # The pattern that opens when no source is given.
 
 # The end of an error message when no window can open.
-_NO_WINDOW_ADVICE = "`glife run` and `glife record` need no window"
+_NO_WINDOW_ADVICE = "`glife view --browser`, `glife run` and `glife record` need no window"
 # What an error message suggests if the window's libraries fail to load, by `sys.platform`.
 _MISSING_LIBRARY_ADVICE = {
     "linux": "on Debian and Ubuntu: sudo apt install libgl1 libx11-6 libxext6 libxrender1",
@@ -108,10 +111,12 @@ def view_source(
     exposure: float | str | None,
     hexagons: bool | None = None,
     script: str | os.PathLike[str] | None = None,
+    serve: "ListenConfig | None" = None,
 ) -> None:
     """Open the editor on a source, as `view` does, under these options for loading it.
 
-    A rule file opens as an empty board, and a zip of several patterns as the list of them.
+    A rule file opens as an empty board, and a zip of several patterns as the list of them. With
+    `serve`, the editor has no window, and is served to a browser as that says.
     """
     from glife.recording.script_file import is_script, read_script, script_source
 
@@ -136,6 +141,7 @@ def view_source(
         memory=options.memory,
         threads=options.threads,
         script=opened_script,
+        serve=serve,
     )
     first_source = DEFAULT_SOURCE if source is None else source
     try:
@@ -170,23 +176,23 @@ def open_editor(
     threads: int | None = None,
     script: "tuple[Script, Path] | None" = None,
     on_open: "Callable[[Editor], object] | None" = None,
+    serve: "ListenConfig | None" = None,
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
     `source` is the file or pattern name that the user gave, if any. `script` is a camera script
     to put on the pattern, with its file. `on_open` is called with the editor once the pattern is
-    open, to start network sharing or a two-player game. The other arguments are those of `view`.
+    open, to start network sharing or a two-player game. The other arguments are those of
+    `view_source`.
     """
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name
     fixed_exposure = as_exposure(exposure)
-    require_display()
+    if not serve:
+        require_display()
     read_result = read()  # Before the window, so that a bad source is a plain error.
-    with _explain_import_errors():
-        from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
-    try:
-        editor_window = EditorWindow(size, theme_name, memory, engine, threads)
-    except WindowClosedError:
+    editor_window = _make_window(serve, size, theme_name, memory, engine, threads)
+    if not editor_window:
         return
     editor = editor_window.app.editor
     if hexagons is not None:  # The first fit depends on it.
@@ -207,6 +213,27 @@ def open_editor(
         editor.appearance.set_hexagons(shown=bool(hexagons))
     del read_result  # The pattern may be large, and the engine has its own copy.
     editor_window.run()
+
+
+def _make_window(
+    serve: "ListenConfig | None",
+    size: tuple[int, int] | None,
+    theme: str | None,
+    memory: int | None,
+    engine: EngineName | None,
+    threads: int | None,
+) -> "EditorWindow | ServedEditor | None":
+    """Return the editor in a window or with a server, or None if the user closed it at once."""
+    if serve:
+        with _explain_import_errors():
+            from glife.ui.browser_backend.launch import ServedEditor
+        return ServedEditor(serve, theme, memory, engine, threads)
+    with _explain_import_errors():
+        from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
+    try:
+        return EditorWindow(size, theme, memory, engine, threads)
+    except WindowClosedError:
+        return None
 
 
 @contextlib.contextmanager

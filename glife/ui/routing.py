@@ -26,14 +26,15 @@ from glife.ui.backend import (
     FileDrop,
     KeyPress,
     MouseButton,
+    Pinch,
     PointerMove,
     Scroll,
 )
 from glife.ui.context import Point, UiContext, clamp
-from glife.ui.keys import action_for
 
 _ZOOM_PER_NOTCH = 2 ** (1 / 3)  # The factor by which one notch of the mouse wheel zooms.
 _MAX_NOTCHES_PER_EVENT = 6
+_LINES_PER_NOTCH = 5  # How far imgui scrolls a panel for one notch.
 _DRAG_THRESHOLD = 4  # Logical pixels that the pointer may move during a click.
 _NO_POINTER = -imgui.FLT_MAX, -imgui.FLT_MAX  # imgui's position for a pointer outside the window.
 # The member of `imgui.Key` for each `KeyPress.name`, unless it is just that name in lower case.
@@ -45,9 +46,9 @@ _IMGUI_KEY_NAMES = {
     "Up": "up_arrow",
     "Down": "down_arrow",
 }
-# The chords that a text field has no use for: function keys, and Ctrl with a letter or Tab. It does
-# use Ctrl with A, C, V, X, Y and Z, to select, copy, paste and undo.
-_NON_EDITING_CHORD = re.compile(r"(Shift\+)?F\d+|Ctrl\+(Shift\+)?([BD-UW]|Tab)")
+# The chords that a text field has no use for: function keys, any with Alt, and Ctrl with a letter
+# or Tab. It does use Ctrl with A, C, V, X, Y and Z, to select, copy, paste and undo.
+_NON_EDITING_CHORD = re.compile(r"(Shift\+)?F\d+|Alt\+.+|Ctrl\+(Shift\+)?([BD-UW]|Tab)")
 
 
 class EventRouter:
@@ -63,6 +64,7 @@ class EventRouter:
         self._panning_buttons: set[int] = set()  # Those of them that are dragging the view.
         self._key_to_release: imgui.Key | None = None  # It was pressed in the last frame.
         self._right_drag_distance = 0.0  # Pixels, since the right button went down.
+        self._swipe_y: float | None = None  # That of the finger which is scrolling a panel.
         self._gallery_was_open = ui.editor.settings.gallery  # In the last frame.
 
     @property
@@ -140,6 +142,8 @@ class EventRouter:
                 return True
             case Scroll(notches):
                 self._handle_scroll(notches)
+            case Pinch():
+                self._handle_pinch(event)
             case KeyPress():
                 return self._handle_key(event)
             case FileDrop(path):
@@ -158,6 +162,17 @@ class EventRouter:
         notches = clamp(notches, -_MAX_NOTCHES_PER_EVENT, _MAX_NOTCHES_PER_EVENT)
         zoom = tab.viewport.target.zoom * _ZOOM_PER_NOTCH**notches
         tab.viewport.zoom_to(zoom, self._pointer and self._ui.position_in_pane(*self._pointer))
+
+    def _handle_pinch(self, pinch: Pinch) -> None:
+        """Make the cells follow two fingers, or scroll the panel that they are on."""
+        if not (self._canvas_has_pointer and self._pointer):
+            _scroll_panel(pinch.dy)
+            return
+        viewport = self._editor.tab.viewport
+        viewport.drag(pinch.dx, pinch.dy)
+        zoom = viewport.target.zoom * pinch.factor
+        viewport.zoom_to(zoom, self._ui.position_in_pane(*self._pointer))
+        viewport.jump_to_target()
 
     def _handle_drop(self, path: str) -> bool:
         """Open a dropped file, and those dropped with it. Return whether they are being opened."""
@@ -180,6 +195,10 @@ class EventRouter:
         if position is None and self._held_buttons:
             return  # A drag goes on outside the window.
         previous = self._pointer
+        if self._swipe_y is not None and position:
+            _scroll_panel(position[1] - self._swipe_y)
+            self._swipe_y = position[1]
+            return  # The pointer stays where the swipe began, which is over that panel.
         if self._panning_buttons and position and previous:
             self._editor.tab.viewport.drag(position[0] - previous[0], position[1] - previous[1])
             self._right_drag_distance += math.dist(position, previous)
@@ -198,6 +217,14 @@ class EventRouter:
             controller.move_pointer(None)
 
     def _handle_button(self, event: MouseButton) -> None:
+        """Press or release a button, unless it is a finger that scrolls a panel."""
+        if self._swipe_y is not None:
+            self._swipe_y = None
+            if not event.down:
+                return
+        if event.is_swipe and self._pointer and not (self._canvas_has_pointer or self._editor.duel):
+            self._swipe_y = self._pointer[1]
+            return
         # imgui hears of clicks on the canvas too, so that they take the focus from a text field.
         imgui.get_io().add_mouse_button_event(event.button, event.down)
         if event.down:
@@ -240,7 +267,7 @@ class EventRouter:
         """Perform a key's action, or give the key to imgui. Return whether a frame is needed."""
         tab = self._editor.tab
         selection = tab.selection
-        action = action_for(
+        action = self._ui.keys.action_for(
             event.chord, has_selection=bool(selection.rect), is_pasting=bool(selection.floating)
         )
         if self._ui.is_popup_open:
@@ -252,7 +279,7 @@ class EventRouter:
             if action:
                 self._ui.actions.perform(action)
             return self._editor.dialogs.current is not None or self._editor.tab is not tab
-        elif action and _NON_EDITING_CHORD.fullmatch(event.chord):
+        elif action and not event.text and _NON_EDITING_CHORD.fullmatch(event.chord):
             # The field gets a frame in which to apply its text, before the action is performed.
             imgui.internal.clear_active_id()
             self._queue.appendleft(event)
@@ -279,3 +306,10 @@ class EventRouter:
         io.add_key_event(imgui.Key.mod_shift, shift)
         io.add_key_event(key, down)
         self._key_to_release = key if down else None
+
+
+def _scroll_panel(pixels: float) -> None:
+    """Move the contents of the panel under the pointer down by this many pixels."""
+    style = imgui.get_style()
+    line_height = style.font_size_base * style.font_scale_dpi * style.font_scale_main
+    imgui.get_io().add_mouse_wheel_event(0, pixels / (_LINES_PER_NOTCH * line_height))

@@ -23,7 +23,7 @@ from tests.sharing.network import Relay, wait_until
 
 @pytest.fixture
 def as_if_on_a_network(monkeypatch):
-    monkeypatch.setattr("glife.sharing.server.is_loopback", lambda _: False)
+    monkeypatch.setattr("glife.sharing.listening.is_loopback", lambda _: False)
 
 
 @pytest.fixture

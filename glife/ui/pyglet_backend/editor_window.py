@@ -27,7 +27,7 @@ from glife.system.errors import LOG
 from glife.system.files import home_folder
 from glife.ui import style
 from glife.ui.app import EditorApp
-from glife.ui.backend import WINDOW_FRAMEBUFFER, Backend, Cursor
+from glife.ui.backend import MIN_FRAME_SECONDS, WINDOW_FRAMEBUFFER, Backend, Cursor
 from glife.ui.imgui_renderer import ImguiRenderer
 from glife.ui.pyglet_backend.input import InputHandler, Waker
 from glife.ui.pyglet_backend.macos import end_loop_on_signal, loop_interval
@@ -112,8 +112,6 @@ def _build_progress_frame(
 
 # The editor's window.
 
-_MIN_FRAME_SECONDS = 1 / 120  # The least time between frames, in case there is no vertical sync.
-
 
 class EditorWindow(Backend):
     """A desktop window with an `EditorApp` in it, and the loop that schedules its frames.
@@ -190,7 +188,7 @@ class EditorWindow(Backend):
         with end_loop_on_signal():
             try:
                 self._schedule_frame()
-                pyglet.app.run(loop_interval(_MIN_FRAME_SECONDS))
+                pyglet.app.run(loop_interval(MIN_FRAME_SECONDS))
             finally:
                 self.close()
 
@@ -242,7 +240,7 @@ class EditorWindow(Backend):
     def _schedule_frame(self, delay: float = 0.0) -> None:
         """Have a frame made in `delay` seconds, unless one is due sooner."""
         now = time.perf_counter()
-        due = max(now + delay, self._last_frame_at + _MIN_FRAME_SECONDS)
+        due = max(now + delay, self._last_frame_at + MIN_FRAME_SECONDS)
         if due < self._next_frame_at:
             self._next_frame_at = due
             pyglet.clock.unschedule(self._on_frame_due)

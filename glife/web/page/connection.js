@@ -1,0 +1,64 @@
+// The page that fills a browser's tab: a guest's name, and the WebSocket with its reconnections.
+
+const FINAL_CLOSE_CODE = 4000; // After this, the page reconnects only if its user asks.
+const MIN_RETRY_MILLISECONDS = 100;
+const MAX_RETRY_MILLISECONDS = 3000;
+const RETRIES_BEFORE_ADVICE = 6;
+
+const isGuest = document.body.dataset.role === "guest";
+// A guest's name and token last through a reload of this tab, and no other tab has them.
+const savedGuest = {
+  load: () => JSON.parse(sessionStorage.getItem(location.pathname)),
+  save: (guest) => sessionStorage.setItem(location.pathname, JSON.stringify(guest)),
+};
+let socket = null;
+let retries = 0;
+const editor = mount(document.querySelector("main"), (bytes) => socket.send(bytes));
+
+function connect() {
+  socket = new WebSocket(location.origin.replace("http", "ws") + location.pathname);
+  socket.binaryType = "arraybuffer";
+  socket.addEventListener("open", () => {
+    retries = 0;
+    editor.connected();
+    if (isGuest) socket.send(encode({ type: "Join", ...savedGuest.load() }));
+  });
+  socket.addEventListener("message", (event) => {
+    const admitted = editor.receive(event.data);
+    if (admitted) keepToken(admitted);
+  });
+  socket.addEventListener("close", onClosed);
+}
+
+function keepToken({ token, replacesAddress }) {
+  const { name } = savedGuest.load();
+  if (replacesAddress) history.replaceState(null, "", location.pathname.replace(/[^/]+\/?$/, token));
+  savedGuest.save({ name, token });
+}
+
+function onClosed({ code, reason }) {
+  if (code === FINAL_CLOSE_CODE) {
+    const sentence = `${reason[0].toUpperCase()}${reason.slice(1)}.`;
+    editor.disconnected(sentence, { [isGuest ? "Join Again" : "Reconnect"]: connect });
+    return;
+  }
+  const advice = retries < RETRIES_BEFORE_ADVICE ? "" : " If glife has stopped, get a new address.";
+  editor.disconnected(`The connection is lost. Trying again...${advice}`);
+  setTimeout(connect, Math.min(MIN_RETRY_MILLISECONDS * 2 ** retries, MAX_RETRY_MILLISECONDS));
+  retries += 1;
+}
+
+function askForName() {
+  const form = document.querySelector("form");
+  form.hidden = false;
+  form.elements.name.focus();
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    form.hidden = true;
+    savedGuest.save({ name: form.elements.name.value });
+    connect();
+  });
+}
+
+if (isGuest && !savedGuest.load()) askForName();
+else connect();

@@ -1,0 +1,58 @@
+// The page's own messages, for what the editor cannot draw: a lost connection, or a browser's refusal.
+
+const NOTICE_STYLE = `position: absolute; left: 50%; top: 84px; transform: translateX(-50%);
+  width: max-content; max-width: 84%; padding: 12px 16px; gap: 8px 12px; align-items: center;
+  flex-wrap: wrap; border: 1px solid #3a4254; border-radius: 8px; background: #1b2029;
+  color: #e6e9ef; font: 15px/1.4 system-ui, sans-serif; overflow-wrap: anywhere; display: none`;
+const NOTICE_BUTTON_STYLE = `padding: 7px 14px; border: 0; border-radius: 5px; background: #333c4d;
+  color: inherit; font: inherit; cursor: pointer`;
+
+/** A box over the canvas with a sentence and some buttons. `onDismissed` follows any button. */
+class Notice {
+  #onDismissed;
+  #isProgress = false;
+
+  constructor(onDismissed) {
+    this.#onDismissed = onDismissed;
+    this.element = document.createElement("div");
+    this.element.style.cssText = NOTICE_STYLE;
+    this.element.setAttribute("role", "status");
+  }
+
+  /** Show text until it is closed. `actions` has a function for each further button's label. */
+  show(text, actions = {}) {
+    this.showStatus(text, { ...actions, Close: () => {} });
+  }
+
+  /** Show text with only the buttons of `actions`, until `hide` is called. */
+  showStatus(text, actions = {}) {
+    const buttons = Object.entries(actions).map(([label, act]) => {
+      const button = document.createElement("button");
+      button.style.cssText = NOTICE_BUTTON_STYLE;
+      button.textContent = label;
+      button.addEventListener("click", () => {
+        this.hide();
+        act();
+        this.#onDismissed();
+      });
+      return button;
+    });
+    this.#isProgress = false;
+    this.element.replaceChildren(text, ...buttons); // A string becomes a text node, never HTML.
+    this.element.style.display = "flex";
+  }
+
+  /** Show how far a transfer has come, and nothing once it is done. */
+  showProgress(text, done, total) {
+    if (done < total) {
+      this.showStatus(`${text}: ${Math.floor((100 * done) / total)}%`);
+      this.#isProgress = true;
+    } else if (this.#isProgress) {
+      this.hide();
+    }
+  }
+
+  hide() {
+    this.element.style.display = "none";
+  }
+}
