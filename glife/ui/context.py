@@ -3,7 +3,7 @@
 The *canvas* is the area that shows the cells, and a *card* is a small box of widgets that floats
 over it. While two tabs are compared, each has a *pane* of that area. An *action* is one of the
 editor's commands, known by a name such as "undo". A *job* is a long task, such as opening a file,
-that is done a little in each frame.
+that is done a little in each frame. The *compact* layout is for a frame as small as a phone's.
 """
 
 import math
@@ -17,7 +17,7 @@ from glife.core import Rect
 from glife.editor import Actions, Capture, Editor, Storyboard
 from glife.editor.messages import Messages
 from glife.editor.tab import Tab
-from glife.render import Theme
+from glife.render import Size, Theme
 from glife.render.colours import theme_for
 from glife.render.renderer import MIN_HEXAGON_ZOOM
 from glife.ui import style
@@ -33,6 +33,10 @@ _MAX_UNTHROTTLED_SECONDS = 0.004
 _THROTTLE_FACTOR = 10
 # The furthest from the canvas, in pixels, that a point is drawn, since imgui's floats have 32 bits.
 _MAX_PIXEL_OFFSET = 1e5
+
+# A frame that is narrower or shorter than this, in logical pixels, gets the compact layout.
+_MIN_FULL_WIDTH = 640
+_MIN_FULL_HEIGHT = 480
 
 _T = TypeVar("_T")
 _Number = TypeVar("_Number", int, float)
@@ -153,12 +157,15 @@ class UiContext:
 
         self.scale = 0.0  # Framebuffer pixels per logical pixel.
         self.bold_font = style.add_fonts()
-        self._styled_theme: Theme | None = None
+        self._styled_for: tuple[Theme, float, bool] | None = None  # With `is_compact`.
+        self.is_compact = False
+        self.is_narrow = False  # Whether it is compact for lack of width, as on an upright phone.
 
         # Where the cells are drawn, from left to right.
         self.panes: Sequence[Pane] = [Pane(editor.tab, Rect(0, 0, *editor.tab.viewport.size))]
         self.minimap: Rect | None = None  # None while it is hidden.
         self.bottom_cards_top = math.inf  # The top of the cards at the bottom of the canvas.
+        self.top_cards_bottom = -math.inf  # The bottom of the cards at the top of the canvas.
         self.is_popup_open = False  # A menu or a dialog has the mouse and the keys.
         self._window_rects: list[Rect] = []  # This frame's panels and cards.
         self._veil_rects: list[Rect] = []  # This frame's dimmed parts of the canvas.
@@ -169,15 +176,15 @@ class UiContext:
     # The frame.
 
     def update_style(self, scale: float) -> None:
-        """Set imgui's style and `self.colours`, if the display's scale or the theme has changed.
+        """Set imgui's style and `self.colours`, if the scale, theme or layout has changed.
 
         `scale` is the framebuffer pixels per logical pixel.
         """
         theme = self.editor.appearance.theme
-        if (scale, theme) != (self.scale, self._styled_theme):
+        if self._styled_for != (theme, scale, self.is_compact):
+            self._styled_for = theme, scale, self.is_compact
             self.scale = scale
-            self._styled_theme = theme
-            self.colours = style.apply_style(theme, scale)
+            self.colours = style.apply_style(theme, scale, is_compact=self.is_compact)
 
     @property
     def canvas_colours(self) -> style.Colours:
@@ -185,8 +192,12 @@ class UiContext:
         theme = theme_for(self.editor.appearance.theme, self.editor.tab.engine.rule)
         return style.mix_colours(theme)
 
-    def begin_frame(self) -> None:
-        """Clear the positions of panels and cards, and the redraw requests, of the last frame."""
+    def begin_frame(self, size: Size) -> None:
+        """Choose the layout for a frame of this size, and forget the last one's panels."""
+        self.is_narrow = size[0] < self.px(_MIN_FULL_WIDTH)
+        self.is_compact = self.is_narrow or size[1] < self.px(_MIN_FULL_HEIGHT)
+        self.update_style(self.scale)
+        self.top_cards_bottom = -math.inf
         self.bottom_cards_top = math.inf
         self._window_rects = []
         self._veil_rects = []
@@ -271,6 +282,10 @@ class UiContext:
     def record_bottom_card(self, top: int) -> None:
         """Record the top of a card at the bottom of the canvas, so that messages stay above it."""
         self.bottom_cards_top = min(self.bottom_cards_top, top)
+
+    def record_top_card(self, bottom: int) -> None:
+        """Record the bottom of a card at the top of the canvas, so that another can go below it."""
+        self.top_cards_bottom = max(self.top_cards_bottom, bottom)
 
     def record_handle(self, rect: Rect) -> None:
         """Record something on the canvas, such as a label, that the left button drags."""

@@ -47,6 +47,12 @@ _STYLE_SIZES: dict[str, tuple[int, ...]] = {
     "window_border_size": (1,),
     "window_min_size": (1, 1),
 }
+# The values that replace some of those in the compact layout, where a finger may be the pointer.
+_COMPACT_STYLE_SIZES: dict[str, tuple[int, ...]] = {
+    "frame_padding": (9, 9),
+    "grab_min_size": (16,),
+    "scrollbar_size": (8,),
+}
 # For each field of `Colours`, the members of `imgui.Col_` that are set to it, separated by spaces.
 _IMGUI_COLOUR_NAMES = {
     "text": "text input_text_cursor",
@@ -118,6 +124,12 @@ _ICON_CODE_POINTS = {
     "follow": 0xF06E,  # On a shared board, follow another person's view.
     "watcher": 0xF023,  # Make a guest a watcher, who cannot change or run the board.
     "remove": 0xF235,  # Disconnect a guest.
+    "chat": 0xF086,
+    "send": 0xF1D8,
+    "more": 0xF141,  # Open a menu of further choices.
+    "menu": 0xF0C9,
+    "submenu": 0xF054,
+    "back": 0xF053,  # Go back from a submenu.
 }
 ICONS = {name: chr(code) for name, code in _ICON_CODE_POINTS.items()}
 
@@ -162,14 +174,15 @@ def add_fonts() -> imgui.ImFont:
     return fonts.add_font_from_file_ttf(str(_FONT_FOLDER / "Roboto/Roboto-Bold.ttf"), FONT_SIZE)
 
 
-def apply_style(theme: Theme, scale: float) -> Colours:
-    """Set the current imgui context's style for a theme and a scale. Return the colours."""
+def apply_style(theme: Theme, scale: float, *, is_compact: bool = False) -> Colours:
+    """Set the current imgui context's style for a theme, scale and layout. Return the colours."""
     style = imgui.get_style()
     style.font_size_base = FONT_SIZE
     style.font_scale_dpi = scale
     style.disabled_alpha = _DISABLED_OPACITY
     style.hover_delay_short = _TOOLTIP_DELAY_SECONDS
-    for name, sizes in _STYLE_SIZES.items():
+    all_sizes = _STYLE_SIZES | _COMPACT_STYLE_SIZES if is_compact else _STYLE_SIZES
+    for name, sizes in all_sizes.items():
         scaled = [round(size * scale) for size in sizes]
         setattr(style, name, imgui.ImVec2(*scaled) if len(scaled) == 2 else scaled[0])
 

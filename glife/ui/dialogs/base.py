@@ -57,6 +57,10 @@ class Form(Generic[_D]):
         """Draw the fields and the buttons, and act on this frame's input."""
         raise NotImplementedError
 
+    def draw_in_box(self) -> None:
+        """Draw the form under the dialog's title."""
+        self.draw()
+
     def draw_label(self, text: str) -> None:
         """Draw a label in the left column, and make the next widget fill the rest of the line."""
         imgui.align_text_to_frame_padding()

@@ -60,7 +60,7 @@ class Panels:
         It shows the editor, or a two-player game, or in presentation mode the canvas alone.
         """
         ui = self._ui
-        ui.begin_frame()
+        ui.begin_frame(size)
         self._explain_presentation_mode()
         if ui.editor.duel:
             self._duel_screen.draw(ui.editor.duel.contest, size)
