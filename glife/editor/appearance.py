@@ -19,7 +19,7 @@ from glife.render.exposure import EXPOSURE_RANGE
 from glife.render.themes import theme_to_toml, user_theme_files, user_theme_path
 from glife.system import InputError, ResourceError, atomic_write
 
-_MAX_THEME_NAME_LENGTH = 40
+MAX_THEME_NAME_LENGTH = 40
 
 
 class Appearance:
@@ -152,9 +152,9 @@ def normalise_theme_name(typed: str) -> str:
     Raise an InputError if the name is invalid, or is that of a built-in theme.
     """
     name = "-".join(typed.lower().split())
-    if len(name) > _MAX_THEME_NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
+    if len(name) > MAX_THEME_NAME_LENGTH or not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(
-            f"a theme's name must be 1 to {_MAX_THEME_NAME_LENGTH} letters, digits and hyphens"
+            f"a theme's name must be 1 to {MAX_THEME_NAME_LENGTH} letters, digits and hyphens"
         )
     if name in THEMES:
         raise InputError(f"{name} is a built-in theme; give yours another name")

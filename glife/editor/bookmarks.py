@@ -70,6 +70,13 @@ class Bookmarks:
         self.attach(str(path), in_file)
         self._set_all(bookmarks)
 
+    def note_downloaded(self, in_file: tuple[Bookmark, ...]) -> None:
+        """Record that a download holds `in_file`, unless the settings keep the bookmarks anyway."""
+        if self.key is None:
+            bookmarks = self.all
+            self.attach(None, in_file)
+            self._set_all(bookmarks)
+
     def _set_all(self, bookmarks: tuple[Bookmark, ...]) -> None:
         """Replace the bookmarks, by recording how they differ from the file's."""
         added = [each for each in dict.fromkeys(bookmarks) if each not in self.in_file]

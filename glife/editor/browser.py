@@ -15,7 +15,9 @@ class Browser(Protocol):
 
     is_guest: bool  # Whether the user may reach nothing on this computer but the shared board.
     is_apple: bool  # Whether the user's keyboard has Cmd and Option.
-    folder: Path  # A private temporary folder for files in transit. It goes when the editor does.
+    # A private temporary folder, with a subfolder for each file in transit. It goes when the editor
+    # does.
+    folder: Path
 
     def ask_to_upload(self, extensions: tuple[str, ...]) -> None:
         """Show the browser's file picker. A chosen file arrives later, as if it were dropped."""
@@ -24,7 +26,7 @@ class Browser(Protocol):
         """Send a file to the browser, which saves it among its downloads.
 
         The file is sent as it is now, and again after a lost connection, until the browser has it
-        all. Then `on_received` is called between two frames.
+        all. Then `on_received` is called between two frames. The file may be deleted at once.
         """
 
     def refresh_clipboard(self, then: Callable[[], object]) -> None:

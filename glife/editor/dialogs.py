@@ -5,10 +5,13 @@ duel, or to a board that a host shares over the network.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from glife.system import user_path
+from glife.editor.browser import Browser
+from glife.editor.private_paths import hide_paths
+from glife.editor.transfers import Transfers, safe_file_name
+from glife.system import InputError, user_path
 from glife.system.zips import split_member_path
 
 Callback = Callable[[], object]
@@ -16,7 +19,7 @@ Callback = Callable[[], object]
 
 @dataclass(frozen=True)
 class OpenFile:
-    """A file browser for choosing a file to read."""
+    """A file browser for choosing a file to read. In a browser, it may be uploaded instead."""
 
     extensions: tuple[str, ...]  # The file types to list, such as ".rle".
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
@@ -26,7 +29,7 @@ class OpenFile:
 
 @dataclass(frozen=True)
 class SaveFile:
-    """A file browser for naming a file to write."""
+    """A file browser for naming a file to write. In a browser, it may be downloaded instead."""
 
     title: str
     name: str  # The file name to suggest.
@@ -34,6 +37,19 @@ class SaveFile:
     on_chosen: Callable[[Path], None]  # Called with the chosen file.
     # The document's file, which may be overwritten with no warning.
     document_path: Path | None = None
+    only_downloads: bool = False  # Whether no folder is offered.
+
+    def with_extension(self, name: str) -> str:
+        """Return a file's name, with the first extension added if it has none that is offered."""
+        can_be_compressed = ".rle" in self.extensions
+        uncompressed = name.removesuffix(".gz") if can_be_compressed else name
+        return name if find_extension(uncompressed, self.extensions) else name + self.extensions[0]
+
+
+def find_extension(name: str, extensions: tuple[str, ...]) -> str:
+    """Return the one of `extensions` that a file's name ends with, or else ""."""
+    name = name.strip().lower()
+    return next((extension for extension in extensions if name.endswith(extension)), "")
 
 
 @dataclass(frozen=True)
@@ -198,14 +214,23 @@ def do_nothing() -> None:
 
 
 class Dialogs:
-    """The holder of the editor's open dialog. At most one is open at a time."""
+    """The holder of the editor's open dialog. At most one is open at a time.
 
-    def __init__(self) -> None:
+    `browser` is the web page that shows the editor, if one does. `transfers` has the uploads and
+    downloads with which its user answers file dialogs.
+    """
+
+    def __init__(self, browser: Browser | None, transfers: Transfers) -> None:
+        self._browser = browser
+        self.transfers = transfers
         self.current: Dialog | None = None
         self.folder: Path | None = None  # Where a file was last chosen.
+        self.prefers_download = browser is not None  # Whether the last file to save was a download.
 
     def ask(self, dialog: Dialog) -> None:
         """Open a dialog, in place of any that is open."""
+        if self._browser and isinstance(dialog, Question):
+            dialog = replace(dialog, text=hide_paths(dialog.text, self._browser))
         self.current = dialog
 
     def answer(self, callback: Callback = do_nothing) -> None:
@@ -214,8 +239,31 @@ class Dialogs:
         callback()
 
     def choose_file(self, path: Path) -> None:
-        """Answer the open file browser with `path`, and remember its folder."""
+        """Answer the open file browser with `path`, and remember its folder if that will last."""
         dialog = self.current
         assert isinstance(dialog, OpenFile | SaveFile)
-        self.folder = split_member_path(path)[0].parent
+        is_saving = isinstance(dialog, SaveFile)
+        is_upload = not is_saving and self.transfers.is_temporary(path)
+        if self.transfers.is_for_guest and not is_upload:
+            raise InputError("a guest can only upload and download files")
+        if not is_upload:
+            self.folder = split_member_path(path)[0].parent
+        if is_saving:
+            self.prefers_download = False
         self.answer(lambda: dialog.on_chosen(path))
+
+    def choose_download(self, name: str) -> None:
+        """Answer the open `SaveFile` with a file that will be downloaded under this name."""
+        dialog = self.current
+        assert isinstance(dialog, SaveFile)
+        path = self.transfers.new_download(dialog.with_extension(safe_file_name(name)))
+        if not dialog.only_downloads:
+            self.prefers_download = True
+        self.answer(lambda: dialog.on_chosen(path))
+
+    def ask_to_upload(self) -> None:
+        """Show the browser's file picker for the open `OpenFile`, which stays open meanwhile."""
+        dialog = self.current
+        assert self._browser is not None
+        assert isinstance(dialog, OpenFile)
+        self._browser.ask_to_upload(dialog.extensions)

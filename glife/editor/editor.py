@@ -28,14 +28,16 @@ from glife.editor.jobs import Jobs
 from glife.editor.memory import SharedBudget
 from glife.editor.messages import Messages, NoticeHandler
 from glife.editor.participants import Participants
+from glife.editor.private_paths import hide_paths
 from glife.editor.settings import SettingsFile
 from glife.editor.tab import EngineFactory, Tab
 from glife.editor.tools import Toolbox
+from glife.editor.transfers import Transfers
 from glife.engine import EngineName, selection_of
 from glife.render import Size
 from glife.sharing.client import Client
 from glife.sharing.server import Server
-from glife.system import LOG
+from glife.system import LOG, InputError
 
 _P = ParamSpec("_P")
 
@@ -113,10 +115,11 @@ class Editor:
         self.memory = memory  # The budget in bytes, or None for the device's usual one.
         self.settings_file = settings_file
         self.settings = settings_file.settings
-        self.messages = Messages()
+        self.messages = Messages(lambda text: hide_paths(text, browser))
         self._notice_handler = NoticeHandler(self.messages)
         LOG.addHandler(self._notice_handler)  # Until `shut_down`.
-        self.dialogs = Dialogs()
+        self.transfers = Transfers(browser, self.messages, lambda: self.active_screen.jobs)
+        self.dialogs = Dialogs(browser, self.transfers)
         self.clipboard = Clipboard(clipboard, self.messages.show)
         self.appearance = Appearance(self.settings, lambda: self.tab.document)
         self.tools = Toolbox()
@@ -134,6 +137,14 @@ class Editor:
         self._waiting_calls: collections.deque[Callable[[], object]] = collections.deque()
         self.duel: DuelScreen | None = None
         self.closing = False  # The user has chosen to quit.
+
+    @property
+    def is_browser_guest(self) -> bool:
+        """Whether the user has joined from a browser, and this is the host's computer.
+
+        Such a user has the shared board or the duel, and nothing else.
+        """
+        return self.transfers.is_for_guest
 
     @property
     def active_screen(self) -> Tab | DuelScreen:
@@ -159,7 +170,7 @@ class Editor:
     @property
     def has_waiting_work(self) -> bool:
         """Whether a document is opening, or something that had to wait its turn can now be done."""
-        if self._is_opening_document or self._provisional_tabs:
+        if self._is_opening_document or self._provisional_tabs or self.transfers.has_file_to_send:
             return True
         return bool(self._waiting_dialogs or self._waiting_calls) and not self.dialogs.current
 
@@ -169,7 +180,7 @@ class Editor:
         if self.has_waiting_work:
             return 0.0
         hidden = (tab.next_hidden_tick_in for tab in self.hidden_tabs)
-        return min([self.next_shown_tick_in, *hidden])
+        return min([self.next_shown_tick_in, self.transfers.next_tick_in, *hidden])
 
     @property
     def next_shown_tick_in(self) -> float:
@@ -185,12 +196,18 @@ class Editor:
         is_limited = tab.memory_share and (self.memory or tab.free_memory < DEFAULT_MEMORY)
         return tab.free_memory if is_limited else self.memory
 
+    def require_own_tabs(self) -> None:
+        """Raise an InputError for a guest in a browser, who can open no tab and no document."""
+        if self.is_browser_guest:
+            raise InputError("a guest has only the shared board; paste the pattern into that")
+
     def open_tab(self, empty: Snapshot | None = None) -> Tab:
         """Add a tab after the others, make it current, and return it.
 
         It has the rule of `empty`, a pattern with no cells, or else Life. It takes over the current
         tab's speed, its choice of engine, and whether its census is shown.
         """
+        self.require_own_tabs()
         opener = self.tab
         pattern = Snapshot() if empty is None else empty
         tab = self._new_tab(pattern, opener.viewport.size, selection_of(opener.engine))
@@ -298,9 +315,12 @@ class Editor:
             self._tick_hidden_tabs(budget)
             self.close_unused_tabs()
             self._do_waiting_work()
+            self.transfers.tick(is_busy=self._is_busy)
 
     def autosave(self) -> bool:
         """Autosave each tab in which a write is due. Return whether all are up to date."""
+        if self.is_browser_guest:  # There is no later start at which to recover the work.
+            return True
         up_to_date = [tab.autosave() for tab in self.tabs]
         return all(up_to_date)
 
@@ -317,7 +337,7 @@ class Editor:
         with self.messages.claim_notices():  # So that no other editor shows them.
             self.settings_file.save(retry=True)
             for tab in self.tabs:
-                tab.close(discard=self.closing)
+                tab.close(discard=self.closing or self.is_browser_guest)
             if self.duel:
                 self.duel.close()
 
@@ -325,6 +345,12 @@ class Editor:
     def _is_opening_document(self) -> bool:
         """Whether a job is giving some tab a new document."""
         return any(tab.jobs.is_opening_document for tab in self.tabs)
+
+    @property
+    def _is_busy(self) -> bool:
+        """Whether a job is running, or a dialog is open or waiting to open."""
+        has_job = any(tab.jobs.current for tab in self.tabs)
+        return bool(has_job or self.dialogs.current or self._waiting_dialogs)
 
     def _new_tab(self, empty: Snapshot, size: Size, engine_name: EngineName | None) -> Tab:
         """Return a tab on an `empty` pattern, with a canvas of `size` pixels."""

@@ -8,7 +8,7 @@ import collections
 import contextlib
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -41,17 +41,22 @@ class Messages:
 
     A notice that is logged inside `claim_notices` goes to that editor alone. Any other notice, such
     as one from a compiler thread that all editors share, goes to every editor.
+
+    `rewrite` turns the text of each message into what is shown.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, rewrite: Callable[[str], str] = str) -> None:
+        self._rewrite = rewrite
         self.recent: collections.deque[Message] = collections.deque(maxlen=_MAX_MESSAGES)
 
     def show(self, text: str, *, topic: str = "") -> None:
         """Show a message, in place of the last one if that had the same words or topic."""
+        text = self._rewrite(text)
         self._add(Message(capitalise_first(text), False, time.monotonic(), topic or text))
 
     def show_error(self, text: str) -> None:
         """Show an error, in place of the last message if that had the same words."""
+        text = self._rewrite(text)
         self._add(Message(capitalise_first(text), True, time.monotonic(), text))
 
     @contextlib.contextmanager

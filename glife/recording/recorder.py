@@ -200,11 +200,13 @@ def record_source(
     on_progress: OnProgress = ignore_progress,
     *,
     needs_movement: bool = False,
+    max_frames: int | None = None,
 ) -> Recording:
     """Load `source`, and record it to `destination` with a new GL context and a new engine.
 
     The destination and the options are checked first, since loading may take long. With
-    `needs_movement`, a loop of one frame is refused, and nothing is written.
+    `needs_movement`, a loop of one frame is refused, and nothing is written. So is a recording of
+    more than `max_frames` frames.
     """
     if options.script is None and _is_script_file(source):
         options = replace(options, script=source)
@@ -253,6 +255,11 @@ def record_source(
             shot, fps = _plan_from_options(checked, viewer, engine, on_progress)
         if needs_movement and shot.frame_count == 1:
             raise InputError("the pattern ends up still or empty, so its loop is one picture")
+        if max_frames and shot.frame_count > max_frames:
+            raise InputError(
+                f"the recording would have {shot.frame_count:,} frames, and the limit here is "
+                f"{max_frames:,}"
+            )
         counter = bool(_value_or(options.counter, script.counter))
         overlays = _text_overlays(script, viewer, shot, counter=counter)
         return render_shot(

@@ -25,6 +25,8 @@ _OTHER_PLACES = {
 _SYNONYMS = {
     "new": "create blank empty random soup",
     "open": "load import",
+    "upload": "open load import",
+    "download": "save export",
     "save": "write export",
     "save-as": "rle macrocell rename",
     "quit": "exit close",
@@ -115,13 +117,13 @@ class FoundAction(NamedTuple):
 
 
 class ActionSearch:
-    """An index of all the actions, with their labels as they are when it is made."""
+    """An index of the actions on offer, with their labels as they are when it is made."""
 
     def __init__(self, actions: Actions, keys: KeyTable) -> None:
         self._actions = actions
         # The score of each word that describes an action, by action, in the order of the menus.
         self._word_scores: dict[FoundAction, dict[str, int]] = {}
-        for name in dict.fromkeys([*MENU_PATHS, *actions.table]):
+        for name in filter(actions.is_offered, dict.fromkeys([*MENU_PATHS, *actions.table])):
             place = _OTHER_PLACES.get(name) or MENU_PATHS.get(name, "")
             found = FoundAction(name, actions.label(name), place, keys.format_shortcut(name))
             self._word_scores[found] = _score_words(found, actions.table[name].label)

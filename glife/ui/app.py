@@ -154,6 +154,7 @@ class EditorApp:
                 editor.messages.show(text)
             if not on_open:
                 editor.tab.session.set_running(run or editor.tab.session.running)
+            if not (on_open or editor.is_browser_guest):
                 editor.guide.offer_if_first_start()
                 opening.offer_recovery(editor, editor.tab.recovery.find_orphans())
         self._extra_frames = _LAYOUT_FRAMES

@@ -6,9 +6,10 @@ area that shows the cells. Comments explain the less evident actions.
 
 import enum
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from glife.duel import LEVELS
-from glife.editor.commands.registry import ENGINE_TITLES
+from glife.editor.commands.registry import ENGINE_TITLES, Actions
 from glife.editor.commands.selection import DIRECTIONS
 from glife.render import THEMES
 from glife.ui.widgets import DIVIDER
@@ -25,6 +26,7 @@ class Widgets(enum.Enum):
 
 # An action's name, a DIVIDER, a submenu's title and items, or some other widgets.
 MenuItem = str | tuple[str, Sequence["MenuItem"]] | Widgets
+_Item = TypeVar("_Item", bound=MenuItem)
 
 # The actions that rotate or mirror the selection or the paste.
 _TRANSFORM_ACTIONS = "turn-right", "turn-left", "flip-x", "flip-y"
@@ -53,11 +55,20 @@ CANVAS_CONTEXT_MENU: list[MenuItem] = [
 ]
 MENU_BAR: dict[str, list[MenuItem]] = {
     "File": [
-        *("new", "open", ("Open Recent", [Widgets.RECENT_FILES]), "open-clipboard"),
+        *("new", "open", "upload", ("Open Recent", [Widgets.RECENT_FILES]), "open-clipboard"),
         *("gallery", DIVIDER),  # The gallery is a panel that lists patterns to open.
         *("new-tab", "duplicate-tab", "close-tab", DIVIDER),
         *("add-rules", "remove-rules", DIVIDER),  # The places in which rule files are looked for.
-        *("save", "save-as", "save-selection", DIVIDER, "about-pattern", DIVIDER, "quit"),
+        *(
+            "save",
+            "save-as",
+            "download",
+            "save-selection",
+            DIVIDER,
+            "about-pattern",
+            DIVIDER,
+            "quit",
+        ),
     ],
     "Edit": [
         *("undo", "redo", DIVIDER, "cut", "copy", "paste", "paste-file"),
@@ -162,6 +173,33 @@ MENU_BAR: dict[str, list[MenuItem]] = {
     ],
     "Help": ["guide", "find-action", "help"],
 }
+
+
+# The action that each other part of a menu goes with. It is shown only if that action is.
+_ACTION_OF_WIDGETS = {
+    Widgets.RECENT_FILES: "open",
+    Widgets.BOOKMARKS: "add-bookmark",
+    Widgets.USER_THEMES: "open-theme",
+    Widgets.EXPOSURE_SLIDER: "auto-exposure",
+}
+
+
+def offered_items(items: Sequence[_Item], actions: Actions) -> list[_Item]:
+    """Return the items that this editor offers, without empty submenus or needless dividers."""
+    offered: list[_Item] = []
+    for item in items:
+        is_needless = item == DIVIDER and (not offered or offered[-1] == DIVIDER)
+        if not is_needless and (item == DIVIDER or _is_offered(item, actions)):
+            offered.append(item)
+    # A row of buttons may end in a divider on purpose, and a menu never does.
+    return offered[:-1] if offered[-1:] == [DIVIDER] and items[-1] != DIVIDER else offered
+
+
+def _is_offered(item: MenuItem, actions: Actions) -> bool:
+    """Return whether an editor offers an item, or for a submenu, any of its items."""
+    if isinstance(item, tuple):
+        return any(each != DIVIDER and _is_offered(each, actions) for each in item[1])
+    return actions.is_offered(_ACTION_OF_WIDGETS[item] if isinstance(item, Widgets) else item)
 
 
 def _iter_paths(items: Sequence[MenuItem], titles: tuple[str, ...]) -> Iterator[tuple[str, str]]:

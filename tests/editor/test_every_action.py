@@ -13,6 +13,7 @@ from glife.editor.commands import sharing
 from glife.engine import selection_of
 from glife.sharing.server import ListenConfig
 from tests.editor.driver import EditorDriver
+from tests.editor.fake_browser import FakeBrowser
 from tests.support import GLIDER
 
 BLOCK = Pattern.parse("2o$2o!")
@@ -121,6 +122,7 @@ def observe(driver):
         (driver.dialog, driver.text, asdict(editor.settings), editor.closing),
         (tab, list(editor.tabs)),
         (bool(editor.duel), bool(editor.participants)),
+        editor.browser and len(editor.browser.upload_requests),
         [action.checked() for action in driver.actions.table.values() if action.checked],
     )
 
@@ -133,7 +135,8 @@ def action_names():
 @pytest.mark.parametrize("name", action_names())
 def test_an_action_has_an_effect(name, tmp_path, request):
     device = request.getfixturevalue("device") if name.startswith("engine-") else None
-    with EditorDriver(tmp_path, device) as driver:
+    browser = FakeBrowser(tmp_path / "browser") if name in ("upload", "download") else None
+    with EditorDriver(tmp_path, device, browser=browser) as driver:
         driver.open(SCENE)
         driver.text = glife.load("blinker").to_text()
         driver.editor.tab.selection.select(Rect(-1, -1, 6, 5))

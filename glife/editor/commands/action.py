@@ -35,6 +35,8 @@ class Action:
     extends_job: bool = False
     host_only: bool = False  # Whether it is forbidden to guests at a board shared over the network.
     works_in_duel: bool = False  # Whether it is available during a duel, the two-player game.
+    browser_only: bool = False  # Whether it is hidden in a desktop window.
+    reads_clipboard: bool = False  # Whether a browser must send its clipboard's text first.
 
 
 def dialog_action(editor: Editor, label: str, dialog: Dialog, *, host_only: bool = False) -> Action:

@@ -7,15 +7,18 @@ A *tab* holds one open document. A *job* is a long operation that is done a litt
 import functools
 from collections.abc import Callable
 
-from glife.editor.commands.saving import confirm_unsaved_work
+from glife.editor.commands.saving import confirm_unsaved_work, version_of_work
 from glife.editor.commands.sharing import confirm_leaving
-from glife.editor.dialogs import Callback, do_nothing
+from glife.editor.dialogs import Callback, do_nothing, loss_question
 from glife.editor.editor import Editor
 from glife.editor.tab import Tab
 
 
 def request_close_tab(editor: Editor, tab: Tab, after_closing: Callback = do_nothing) -> None:
     """Close a tab, after waiting for any file being written and asking about what would be lost."""
+    if editor.is_browser_guest:  # There can be no other tab.
+        request_quit(editor)
+        return
     previous = editor.tab
 
     def close() -> None:
@@ -25,7 +28,7 @@ def request_close_tab(editor: Editor, tab: Tab, after_closing: Callback = do_not
         after_closing()
 
     def close_unless_changed(confirmed_version: object) -> None:
-        if confirmed_version == _version_of_work(tab):
+        if confirmed_version == version_of_work(tab):
             close()
         else:
             request_close_tab(editor, tab, after_closing)
@@ -73,10 +76,14 @@ def request_quit(editor: Editor) -> None:
             return
         # The user can go on working during a save, so an earlier answer may be out of date.
         for tab in (editor.tab, *editor.tabs):
-            if _has_something_to_lose(tab) and answered.get(tab) != _version_of_work(tab):
+            if _has_something_to_lose(tab) and answered.get(tab) != version_of_work(tab):
                 ask_about(tab)
                 return
-        editor.request_close()
+        if names := editor.transfers.unfinished_names:
+            loss = f"The download of {names[0]} is not finished, and would be lost"
+            editor.dialogs.ask(loss_question(loss, "Quit Anyway", editor.request_close))
+        else:
+            editor.request_close()
 
     def ask_about(tab: Tab) -> None:
         def on_confirmed(version: object) -> None:
@@ -99,7 +106,7 @@ def _confirm_closing(editor: Editor, tab: Tab, proceed: Callable[[object], None]
     """
 
     def on_confirmed() -> None:
-        version = _version_of_work(tab)
+        version = version_of_work(tab)
         if tab.jobs.is_working:  # A save is ending, and still uses the tab.
             editor.call_when_free(proceed, version)
         else:
@@ -114,11 +121,3 @@ def _has_something_to_lose(tab: Tab) -> bool:
     """Return whether closing a tab would lose unsaved work, or leave a shared board."""
     tab.document.save_points.forget_changed_files()
     return tab.has_unsaved_work or tab.session.is_shared
-
-
-def _version_of_work(tab: Tab) -> object:
-    """Return a value that changes when the user edits a tab."""
-    document = tab.document
-    # Other people's edits would bring the question back for as long as they went on drawing.
-    last_edit = None if tab.session.is_shared else document.timeline.position.tip
-    return document, last_edit, document.shot, document.metadata, tab.bookmarks.all

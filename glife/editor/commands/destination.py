@@ -43,6 +43,7 @@ def start_in_tab(
     The tab is `replaced_tab`, or else the current one if it is blank, or else a new one, which
     closes again if the job fails or is cancelled.
     """
+    editor.require_own_tabs()
     if replaced_tab:
         tab = replaced_tab
     elif editor.tab.is_blank:

@@ -33,7 +33,7 @@ def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = N
 
     `source` is the file name, gallery name or apgcode that the user gave. The Save command will
     overwrite that file only if it was read with no warnings, and is an uncompressed RLE file or
-    holds work that glife saved.
+    holds work that glife saved. If such a file was uploaded, Save will download one of its name.
     """
     pattern = read_result.pattern
     path = _user_path(source)
@@ -44,10 +44,15 @@ def iter_open_document(tab: Tab, read_result: ReadResult, source: str | None = N
     if path and not pattern.metadata.name and not saves_in_place:
         name = Path(path.name.removesuffix(".gz")).stem
         pattern = replace(pattern, metadata=pattern.metadata._replace(name=name))
+    download_name = ""
+    if path and tab.dialogs.transfers.is_temporary(path):
+        download_name = path.name if saves_in_place else ""
+        source = path = file = None  # The upload will soon be deleted.
     lasting_name = str(path) if path else _lasting_name(source)
     work = yield from _iter_read_work(tab, pattern, path.parent if path else None)
     yield from tab.iter_open(pattern, file if saves_in_place else None)
     tab.document.source = lasting_name
+    tab.document.download_name = download_name
     tab.document.save_points.record(file, tab.document.timeline.position)
     _apply_viewer_script(tab)
     restore_work(tab, pattern, work, is_saved=True)

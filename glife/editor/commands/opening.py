@@ -12,10 +12,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from glife import formats
 from glife.core import Snapshot
 from glife.core.rule import MissingRuleError
-from glife.core.rules.rule_file import RULE_EXTENSIONS
 from glife.core.rules.rule_search import rule_names_in
 from glife.editor.commands import added_rules, pasting, scripts
 from glife.editor.commands.destination import (
@@ -24,7 +22,13 @@ from glife.editor.commands.destination import (
     start_in_tab,
 )
 from glife.editor.commands.loading import iter_open_document, iter_recover
-from glife.editor.dialogs import Callback, OpenFile, Question, loss_question, zip_choice
+from glife.editor.dialogs import (
+    Callback,
+    OpenFile,
+    Question,
+    loss_question,
+    zip_choice,
+)
 from glife.editor.editor import Editor
 from glife.editor.jobs import iter_in_background
 from glife.editor.recovery import Orphan
@@ -35,6 +39,7 @@ from glife.sources import LoadOptions, empty_board
 from glife.system import LossError, Work, same_file, user_path
 
 _MAX_LISTED_ORPHANS = 8  # The most that the offer of recovery names.
+_OPENED_EXTENSIONS = *pasting.PASTED_EXTENSIONS, SCRIPT_EXTENSION
 
 
 def open_from_reader(
@@ -66,6 +71,7 @@ def open_by_name(
     For a folder of rules, offer to add it. With `is_preview`, the pattern replaces a preview and
     becomes one. With `in_own_tab` it replaces nothing, not even the board that a host is sharing.
     """
+    editor.require_own_tabs()
     path = user_path(source)
     start = partial(start_opening, editor, source, LoadOptions(), is_preview=is_preview)
     holder = find_tab_with_file(editor, path)
@@ -89,6 +95,32 @@ def open_several(editor: Editor, sources: Sequence[str | Path]) -> None:
         return
     for source in sources:
         editor.call_when_free(open_by_name, editor, source, in_own_tab=True)
+
+
+def receive_files(editor: Editor, names: Sequence[str]) -> None:
+    """Open the files that the user has dropped or uploaded.
+
+    In a browser, they answer any dialog that is asking for a file. A guest there pastes the first.
+    """
+    first, *others = map(Path, names)
+    dialog = editor.dialogs.current
+    if editor.browser and isinstance(dialog, OpenFile):
+        editor.dialogs.choose_file(first)
+        for path in others:
+            editor.call_when_free(dialog.on_chosen, path)
+    elif dialog or editor.duel:
+        editor.messages.show(f"finish the open dialog or duel first, then drop {first} again")
+    elif editor.is_browser_guest:
+        pasting.paste_file(editor, first)
+    else:
+        open_several(editor, names)
+
+
+def ask_to_upload(editor: Editor) -> None:
+    """Show the browser's file picker. The chosen files come to `receive_files`."""
+    assert editor.browser is not None
+    extensions = pasting.PASTED_EXTENSIONS if editor.is_browser_guest else _OPENED_EXTENSIONS
+    editor.browser.ask_to_upload(extensions)
 
 
 def start_opening(
@@ -146,8 +178,7 @@ def open_clipboard(editor: Editor) -> None:
 
 def ask_to_open(editor: Editor) -> None:
     """Show the file browser, and open the pattern that is chosen."""
-    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS, SCRIPT_EXTENSION
-    editor.dialogs.ask(OpenFile(extensions, lambda path: open_by_name(editor, path)))
+    editor.dialogs.ask(OpenFile(_OPENED_EXTENSIONS, lambda path: open_by_name(editor, path)))
 
 
 def offer_recovery(editor: Editor, orphans: list[Orphan]) -> None:

@@ -5,6 +5,7 @@ a pattern of the gallery. A *tab* holds one open document.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +23,10 @@ from glife.editor.jobs import Job, iter_in_background
 from glife.editor.tab import Tab
 from glife.sharing.host_board import HOST_ONLY_REFUSAL
 from glife.sources import LoadOptions
+from glife.sources.gallery import shipped_entries
 from glife.system import InputError, LossError, Work, user_path
+
+PASTED_EXTENSIONS = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS
 
 
 def copy(editor: Editor) -> None:
@@ -46,6 +50,7 @@ def paste(editor: Editor) -> None:
             editor, "Paste Anyway", lambda pattern: _start_floating(editor.tab, pattern, "Paste")
         )
     except formats.RuleFileError as error:
+        _require_own_rule(editor, editor.tab)
         _paste_rule(editor.tab, rule_from_file(error.rule_file))
 
 
@@ -55,10 +60,14 @@ def place_paste(tab: Tab) -> None:
         tab.controller.place_paste(tab.selection)
 
 
+def _require_own_rule(editor: Editor, tab: Tab) -> None:
+    """Raise an InputError if the user is a guest, before any time is spent on compiling a rule."""
+    if tab.session.is_guest or editor.is_browser_guest:
+        raise InputError(HOST_ONLY_REFUSAL)
+
+
 def _paste_rule(tab: Tab, rule: Rule) -> None:
     """Change the document's rule to that of a rule file which was pasted."""
-    if tab.session.is_guest:
-        raise InputError(HOST_ONLY_REFUSAL)
     _change_rule(tab, "Paste Rule", rule)
 
 
@@ -90,15 +99,22 @@ def read_clipboard(editor: Editor, *, force: bool = False) -> Snapshot:
 
     If only part of it can be read, raise a LossError, or with `force`, return that part.
     """
+    return editor.clipboard.get_pattern(_read_options(editor, force=force))
+
+
+def _read_options(editor: Editor, *, force: bool) -> formats.ReadOptions:
+    """Return the options for reading a pattern that has no folder of its own."""
     check_capacity = editor.tab.engine.info.check_capacity
     options = formats.ReadOptions(memory=editor.memory, capacity_check=check_capacity, force=force)
+    if editor.is_browser_guest:  # The name of a rule must not lead to the host's files.
+        options = replace(options, resolvers=())
     # Golly's clipboard has only the name of a rule file, which any open document may be using.
     for tab in sorted(editor.tabs, key=lambda tab: tab is editor.tab):
         rule = tab.document.timeline.last_applied.rule
         if source := rule_file_source(rule):
             text = RuleFileText(source, f"{rule}.rule")
             options = options.with_resolver(in_memory_resolver(str(rule), text))
-    return editor.clipboard.get_pattern(options)
+    return options
 
 
 def adoptable_rule(tab: Tab) -> Rule | None:
@@ -136,9 +152,17 @@ def _change_rule(tab: Tab, undo_name: str, rule: Rule) -> None:
 
 def ask_to_paste_file(editor: Editor) -> None:
     """Show the file browser, and paste the file that is chosen."""
-    extensions = *formats.READ_EXTENSIONS, *RULE_EXTENSIONS
     on_chosen = partial(_paste_file, editor, editor.tab, "Paste")
-    editor.dialogs.ask(OpenFile(extensions, on_chosen, "Paste from a file"))
+    editor.dialogs.ask(OpenFile(PASTED_EXTENSIONS, on_chosen, "Paste from a file"))
+
+
+def paste_file(editor: Editor, path: Path) -> None:
+    """Paste the pattern in a file, once any file that is being written is finished."""
+    tab = editor.tab
+    if tab.jobs.is_writing_file:  # A new job would cancel that one.
+        tab.jobs.call_on_success(lambda: editor.call_when_free(paste_file, editor, path))
+    else:
+        _paste_file(editor, tab, "Paste", path)
 
 
 def stamp(editor: Editor, path: Path) -> None:
@@ -153,13 +177,13 @@ def _paste_file(editor: Editor, tab: Tab, verb: str, path: Path, *, force: bool 
     only part can be read. Without it, the user is asked.
     """
     paste_again = partial(_paste_file, editor, tab, verb)
+    read = _reader_for(editor, tab, path, force=force)
 
     def iter_read() -> Work[None]:
         try:
-            read_result = yield from iter_in_background(
-                lambda _: tab.read_source(path, LoadOptions(force=force))
-            )
+            read_result = yield from iter_in_background(lambda _: read())
         except formats.RuleFileError as error:
+            _require_own_rule(editor, tab)
             compile_rule = partial(rule_from_file, error.rule_file)
             rule = yield from iter_in_background(lambda _: compile_rule())
             _paste_rule(tab, rule)
@@ -177,6 +201,17 @@ def _paste_file(editor: Editor, tab: Tab, verb: str, path: Path, *, force: bool 
             _start_floating(tab, read_result.pattern, verb)
 
     tab.start_job(Job("Reading the pattern", iter_read()), resume_after=True)
+
+
+def _reader_for(
+    editor: Editor, tab: Tab, path: Path, *, force: bool
+) -> Callable[[], formats.ReadResult]:
+    """Return a function that reads a file to paste. Refuse a file that is not the user's."""
+    if not editor.is_browser_guest or any(entry.path == path for entry in shipped_entries()):
+        return partial(tab.read_source, path, LoadOptions(force=force))
+    if not editor.transfers.is_temporary(path):
+        raise InputError("a guest can paste only an uploaded file, or a pattern of the gallery")
+    return partial(formats.read_file, path, _read_options(editor, force=force))
 
 
 def _bring_into_phase(tab: Tab) -> None:

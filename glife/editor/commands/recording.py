@@ -15,6 +15,7 @@ from typing import Any
 from glife.api import LoadOptions, pattern_of
 from glife.core import Snapshot
 from glife.core.limits import format_bytes
+from glife.editor import guest_limits
 from glife.editor.commands.comparing import is_comparing
 from glife.editor.commands.labels import place_labels
 from glife.editor.commands.saving import ask_for_file_name
@@ -138,6 +139,8 @@ class Capture:
         if recording.max_seconds and not self._editor.tab.engine.population:
             # The pattern has died out, so the rest would be blank.
             recording.max_seconds = min(recording.max_seconds, math.ceil(recording.seconds) + 1)
+        if self._has_filled_guest_download():
+            recording.max_seconds = min(recording.max_seconds or 0, math.ceil(recording.seconds))
         frames_due = recording.count_frames_due(seconds)
         if frames_due > 0:
             with (
@@ -201,6 +204,11 @@ class Capture:
         """The colour theme that the view is drawn in."""
         return self._editor.appearance.theme
 
+    def _has_filled_guest_download(self) -> bool:
+        """Return whether the user is a guest in a browser, whose recording may grow no more."""
+        transfers = self._editor.transfers
+        return transfers.is_for_guest and transfers.unsent_bytes > guest_limits.MAX_DOWNLOAD_BYTES
+
     def _require_cells(self) -> None:
         """Raise an InputError if the universe is empty, since its recording would be blank."""
         if not self._editor.tab.engine.population:
@@ -234,6 +242,10 @@ class Capture:
     def _start_recording(self, path: Path, max_seconds: int | None) -> None:
         """Start a live recording of the view, to be written to `path`."""
         size = self._editor.tab.viewport.size
+        if self._editor.is_browser_guest:
+            max_side = guest_limits.MAX_RECORDING_SIDE
+            size = min(size[0], max_side), min(size[1], max_side)
+            max_seconds = max_seconds or guest_limits.MAX_RECORDING_SECONDS
         if output_format_of(path) == "mp4":  # Its encoder needs even sides.
             size = max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
         palette = self._palette(self._theme)
@@ -254,7 +266,9 @@ def _report_saved(editor: Editor, path: Path, frame_count: int) -> None:
         summary += f", {format_bytes(path.stat().st_size)}"
     editor.messages.show(f"saved {path}: {summary}")
     if frame_count > 1:
-        editor.guide.note_recording(path)
+        editor.guide.note_recording(
+            Path(path.name) if editor.transfers.is_temporary(path) else path
+        )
 
 
 def ask_to_record(
@@ -279,6 +293,11 @@ def ask_to_record(
     def iter_record(path: Path) -> Work[None]:
         shows_envelope = tab.envelope.is_shown
         start = yield from iter_pattern()
+        if editor.is_browser_guest and start.cells.population > guest_limits.MAX_LOOP_CELLS:
+            raise InputError(
+                f"a guest's loop can have at most {guest_limits.MAX_LOOP_CELLS:,} cells; "
+                "select a part of the pattern"
+            )
         if shows_envelope:  # The recording shows what the view does.
             start = with_envelope(start)
         theme, exposure, hexagons = editor.appearance.style_of(tab.document)
@@ -298,6 +317,7 @@ def ask_to_record(
             options,
             load_options,
             needs_movement=bool(on_no_animation),
+            max_frames=guest_limits.MAX_LOOP_FRAMES if editor.is_browser_guest else None,
         )
         try:
             recording = yield from iter_in_background(record)

@@ -29,6 +29,7 @@ from glife.editor.commands import (
     view,
 )
 from glife.editor.commands.action import Action, dialog_action, setting_toggle
+from glife.editor.commands.guest_actions import GUEST_ACTIONS
 from glife.editor.commands.help import actions as help_actions
 from glife.editor.commands.recording import Capture
 from glife.editor.commands.storyboard import Storyboard
@@ -36,6 +37,7 @@ from glife.editor.commands.storyboard import actions as storyboard_actions
 from glife.editor.editor import Editor
 from glife.editor.jobs import Job
 from glife.editor.settings import PasteMode
+from glife.editor.tab import Tab
 from glife.editor.tools import TOOLS
 from glife.editor.transforms import Transform, flip, turn
 from glife.engine import AUTO, ENGINES, EngineName, iter_select_engine, selection_of
@@ -78,6 +80,15 @@ class Actions:
             **analysis.actions(editor),
             **sharing.actions(editor),
         }
+        if editor.is_browser_guest:  # With no board or duel, such a guest would have nothing.
+            self.table["leave"] = replace(self.table["quit"], label="Leave")
+
+    def is_offered(self, name: str) -> bool:
+        """Return whether this editor has an action at all. If not, nothing should show it."""
+        editor = self._editor
+        if editor.is_browser_guest:
+            return name in GUEST_ACTIONS
+        return editor.browser is not None or not self.table[name].browser_only
 
     def label(self, name: str) -> str:
         """Return what a menu shows for an action just now, such as "Undo Paste" or "Pause"."""
@@ -97,6 +108,8 @@ class Actions:
     def is_blocked_by_duel_or_host_only(self, name: str) -> bool:
         """Return whether an action is unavailable because of a duel, or to this user as a guest."""
         action = self.table[name]
+        if not self.is_offered(name):
+            return True
         if self._editor.duel:
             return not action.works_in_duel
         return action.host_only and self._editor.tab.session.is_guest
@@ -109,6 +122,20 @@ class Actions:
             editor.messages.show(HOST_ONLY_REFUSAL)
         if not self.enabled(name):
             return
+        if action.reads_clipboard and editor.browser:
+            editor.browser.refresh_clipboard(functools.partial(self._run_late, name, editor.tab))
+        else:
+            self._run(action)
+
+    def _run_late(self, name: str, tab: Tab) -> None:
+        """Run an action that was asked for in `tab`, unless the user has moved on meanwhile."""
+        editor = self._editor
+        if editor.tab is tab and not editor.dialogs.current and self.enabled(name):
+            self._run(self.table[name])
+
+    def _run(self, action: Action) -> None:
+        """Run an action that is enabled, first ending any drag that it would disturb."""
+        editor = self._editor
         if not (action.works_during_job or action.keeps_drag):
             editor.tab.controller.release()
         with editor.messages.report_errors():
@@ -123,12 +150,24 @@ def _file_actions(editor: Editor) -> dict[str, Action]:
         ),
         "open": Action("Open...", lambda: opening.ask_to_open(editor), works_during_job=True),
         "open-clipboard": Action(
-            "Open Clipboard", lambda: opening.open_clipboard(editor), works_during_job=True
+            "Open Clipboard",
+            lambda: opening.open_clipboard(editor),
+            works_during_job=True,
+            reads_clipboard=True,
+        ),
+        "upload": Action(
+            "Upload and Paste..." if editor.is_browser_guest else "Upload...",
+            lambda: opening.ask_to_upload(editor),
+            works_during_job=True,
+            browser_only=True,
         ),
         "add-rules": Action("Add Rules...", lambda: added_rules.ask_to_add(editor)),
         "remove-rules": Action("Remove Added Rules...", lambda: added_rules.ask_to_remove(editor)),
         "save": Action("Save", lambda: saving.save(editor)),
         "save-as": Action("Save As...", lambda: saving.ask_to_save(editor)),
+        "download": Action(
+            "Download...", lambda: saving.ask_to_download(editor), browser_only=True
+        ),
         "about-pattern": dialog_action(editor, "About This Pattern...", dialogs.AboutPattern()),
         "quit": Action(
             "Quit", lambda: closing.request_quit(editor), works_during_job=True, works_in_duel=True
@@ -237,7 +276,7 @@ def _edit_actions(editor: Editor, storyboard: Storyboard) -> dict[str, Action]:
         "redo": undo_action("Redo", redo=True),
         "cut": selection_action("Cut", lambda: pasting.cut(editor)),
         "copy": selection_action("Copy", lambda: pasting.copy(editor)),
-        "paste": Action("Paste", lambda: pasting.paste(editor)),
+        "paste": Action("Paste", lambda: pasting.paste(editor), reads_clipboard=True),
         "paste-file": Action("Paste from a File...", lambda: pasting.ask_to_paste_file(editor)),
         "place-paste": Action(
             "Place the Paste",

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from glife import formats
 from glife.core import Rect, Snapshot
+from glife.core.limits import format_bytes
 from glife.editor.commands.work import (
     first_shot_generation,
     gather_work,
@@ -27,6 +28,7 @@ from glife.editor.commands.work import (
 from glife.editor.dialogs import Callback, Question, SaveFile, do_nothing, loss_question
 from glife.editor.document import Document
 from glife.editor.editor import Editor
+from glife.editor.guest_limits import MAX_DOWNLOAD_BYTES
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.shot_plan import ShotPlan
 from glife.editor.tab import Tab
@@ -34,9 +36,9 @@ from glife.editor.timeline import Position
 from glife.recording.named_files import with_names_from
 from glife.recording.saved_work import SavedWork, work_to_comments
 from glife.recording.script_file import SCRIPT_EXTENSION, require_fit_for_toml, script_to_toml
-from glife.system import LossError, Work, atomic_write, same_file
+from glife.system import InputError, LossError, Work, atomic_write, same_file
 from glife.system.errors import as_argument
-from glife.system.tasks import Progress
+from glife.system.tasks import OnProgress, Progress
 
 # The command that is waiting for a save, such as Quit or Open, which will close the document. It is
 # called once the save has succeeded. None means that the document stays open.
@@ -76,6 +78,14 @@ def confirm_unsaved_work(editor: Editor, proceed: Callable[[], None]) -> None:
         proceed()
 
 
+def version_of_work(tab: Tab) -> object:
+    """Return a value that changes when the user edits a tab."""
+    document = tab.document
+    # Other people's edits would bring the question back for as long as they went on drawing.
+    last_edit = None if tab.session.is_shared else document.timeline.position.tip
+    return document, last_edit, document.shot, document.metadata, tab.bookmarks.all
+
+
 def save(editor: Editor) -> None:
     """Save the current tab's document to its own file, or if it has none, ask for a name."""
     _save(editor.tab, after_save=None)
@@ -84,6 +94,11 @@ def save(editor: Editor) -> None:
 def ask_to_save(editor: Editor) -> None:
     """Ask for a file name, and save the current tab's document there."""
     _ask_to_save(editor.tab, after_save=None)
+
+
+def ask_to_download(editor: Editor) -> None:
+    """Ask for a file name, and send the current tab's document to the browser under it."""
+    _ask_to_save(editor.tab, after_save=None, only_downloads=True)
 
 
 def ask_to_save_selection(editor: Editor) -> None:
@@ -116,10 +131,12 @@ def ask_to_save_script(editor: Editor) -> None:
 
     def write(path: Path) -> None:
         pattern = str(document.path) if document.path else document.unedited_source
+        if editor.transfers.is_temporary(path):  # This computer's folders mean nothing there.
+            pattern = Path(pattern).name if pattern else document.download_name or None
         script = with_names_from(replace(script_of(tab), pattern=pattern), path.parent)
         with atomic_write(path) as temporary:
             temporary.write_text(script_to_toml(script), encoding="utf-8")
-        document.note_shot_saved(document.shot)
+        editor.transfers.call_when_saved(path, partial(document.note_shot_saved, document.shot))
         source = as_argument(script.pattern) if script.pattern else "PATTERN"
         tab.messages.show(
             f"saved {path}; record it with glife record {source} --script {as_argument(path.name)}"
@@ -150,25 +167,33 @@ def ask_for_file_name(
 def _suggested_stem(tab: Tab, base_name: str = "") -> str:
     """Return the start of a file's name, from `base_name` or else from the document's name."""
     document = tab.document
-    if document.path and not base_name:
-        stem = Path(document.path.name.removesuffix(".gz")).stem
+    file_name = document.path.name if document.path else document.download_name
+    if file_name and not base_name:
+        stem = Path(file_name.removesuffix(".gz")).stem
     else:
         stem = re.sub(r"\W+", "-", (base_name or document.metadata.name or "untitled").lower())
     return stem.strip("-")[:_MAX_SUGGESTED_STEM_LENGTH] or "pattern"
 
 
 def _save(tab: Tab, after_save: AfterSave) -> None:
-    """Save a tab's document to its own file, or if it has none, ask for a name."""
-    if tab.document.path:
-        _save_in_place(tab, tab.document.path, after_save)
+    """Save a tab's document to its own file, or download it again, or else ask for a name."""
+    document = tab.document
+    if document.path:
+        _save_in_place(tab, document.path, after_save)
+    elif document.download_name:  # A browser replaces no file, so no generation can be lost.
+        path = tab.dialogs.transfers.new_download(document.download_name)
+        _save_or_offer_earlier_generation(tab, path, after_save)
     else:
         _ask_to_save(tab, after_save)
 
 
-def _ask_to_save(tab: Tab, after_save: AfterSave, *, chose_present: bool = False) -> None:
+def _ask_to_save(
+    tab: Tab, after_save: AfterSave, *, chose_present: bool = False, only_downloads: bool = False
+) -> None:
     """Ask for a file name, and save a tab's document there.
 
     `chose_present` says that the user has just chosen to save the present generation.
+    `only_downloads` offers no folder to save it in.
     """
     document = tab.document
 
@@ -182,7 +207,9 @@ def _ask_to_save(tab: Tab, after_save: AfterSave, *, chose_present: bool = False
     generation = f"-{tab.engine.generation}" if chose_present else ""
     name = _suggested_stem(tab) + generation + _default_extension(tab)
     extensions = formats.WRITE_EXTENSIONS
-    tab.dialogs.ask(SaveFile("Save as", name, extensions, on_name_chosen, document.path))
+    title = "Download the pattern" if only_downloads else "Save as"
+    dialog = SaveFile(title, name, extensions, on_name_chosen, document.path, only_downloads)
+    tab.dialogs.ask(dialog)
 
 
 def _default_extension(tab: Tab, region: Rect | None = None) -> str:
@@ -323,6 +350,9 @@ def _iter_save(tab: Tab, path: Path, after_save: AfterSave, generation: int | No
 
     If the document has unsaved edits that were made after the saved generation, show an error
     instead of calling `after_save`, which would lose them.
+
+    A download is saved only once it has arrived. If the document has a file on this computer, the
+    download is just a copy.
     """
     document = tab.document
     position, pattern = yield from _iter_read_generation(document, generation)
@@ -338,17 +368,27 @@ def _iter_save(tab: Tab, path: Path, after_save: AfterSave, generation: int | No
     lines = yield from iter_in_background(lambda _: work_to_comments(work, pattern, path.parent))
     metadata = pattern.metadata._replace(comments=(*pattern.metadata.comments, *lines))
 
+    is_download = tab.dialogs.transfers.is_temporary(path)
+    version = version_of_work(tab), tab.session  # A tab that closes gets another session.
+
     def on_saved(is_lossless: bool) -> None:
-        if is_lossless:
+        # The user can go on working while a download is on its way.
+        has_moved_on = is_download and version != (version_of_work(tab), tab.session)
+        if not is_download:
+            tab.settings.note_recent(path)
+        if is_lossless and not is_download:
             document.note_saved(path, position, description, shot)
             tab.bookmarks.note_saved(path.absolute(), work.bookmarks)
-        tab.settings.note_recent(path)
+        elif is_lossless and not document.path and tab.document is document:
+            document.note_saved(None, position, description, shot)
+            document.download_name = path.name
+            tab.bookmarks.note_downloaded(work.bookmarks)
         if position.tip is not last and not document.save_points.has_change(last):
             tab.messages.show_error(
                 f"the file lacks the edits after generation {position.generation:,}; "
                 "go to the end of the timeline and save under another name to keep them"
             )
-        elif after_save:
+        elif after_save and not has_moved_on:
             after_save()
 
     with_work = replace(pattern, extent=document.extent, metadata=metadata)
@@ -401,24 +441,33 @@ def _iter_write(
 ) -> Work[None]:
     """Write a pattern on a thread. Without `force`, ask first if the format would lose data.
 
-    Then give a notice that ends with `remark`, and call `on_saved` with whether the file is
-    lossless.
+    Then give a notice that ends with `remark`, and once the user has the file, call `on_saved`
+    with whether it is lossless.
     """
+    transfers = tab.dialogs.transfers
+
+    def write(on_progress: OnProgress) -> None:
+        def check_size(written: Progress) -> None:
+            on_progress(Progress())
+            if transfers.is_for_guest and written.done > MAX_DOWNLOAD_BYTES:
+                raise InputError(
+                    f"a guest's download can be at most {format_bytes(MAX_DOWNLOAD_BYTES)}; "
+                    "choose .mc, or save a selection"
+                )
+
+        formats.save_pattern(pattern, path, check_size, force=force)
 
     def save_anyway() -> None:
         work = _iter_write(tab, pattern, path, on_saved, remark, force=True)
         tab.start_job(Job("Saving", work, writes_file=True), resume_after=True)
 
     try:
-        yield from iter_in_background(
-            lambda on_progress: formats.save_pattern(
-                pattern, path, lambda _: on_progress(Progress()), force=force
-            )
-        )
+        yield from iter_in_background(write)
     except LossError as error:
         question = loss_question(error.loss, "Save Anyway", save_anyway, _LOSSLESS_FORMAT_REMARK)
         tab.dialogs.ask(question)
         return
     tab.document.save_points.forget(path)
     tab.messages.show(f"saved {path}{remark}")
-    on_saved(not force and formats.keeps_everything(path))
+    is_lossless = not force and formats.keeps_everything(path)
+    transfers.call_when_saved(path, partial(on_saved, is_lossless))

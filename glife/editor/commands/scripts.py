@@ -32,6 +32,9 @@ def open_script(editor: Editor, path: Path, open_pattern: OpenPattern) -> None:
         apply = partial(apply_script, script=script, path=path)
         source = script_source(script, path)
         tab = editor.tab if source is None else find_tab_with_file(editor, user_path(source))
+        is_upload = editor.transfers.is_temporary(path)
+        if source and is_upload and not tab:
+            tab = _find_tab_with_upload(editor, Path(source).name)
         if tab:
             editor.switch_tab(tab)
             if not tab.jobs.is_writing_file:
@@ -39,7 +42,13 @@ def open_script(editor: Editor, path: Path, open_pattern: OpenPattern) -> None:
             apply(tab)
         elif source:
             open_pattern(partial(_read_pattern, editor.tab, source, path), source, apply)
-        editor.settings.note_recent(path)
+        if not is_upload:
+            editor.settings.note_recent(path)
+
+
+def _find_tab_with_upload(editor: Editor, name: str) -> Tab | None:
+    """Return the last tab whose pattern was uploaded or downloaded under this name, if any."""
+    return next((tab for tab in reversed(editor.tabs) if tab.document.download_name == name), None)
 
 
 def apply_script(tab: Tab, script: Script, path: Path) -> None:

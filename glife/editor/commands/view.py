@@ -4,14 +4,18 @@ An *action* is a command for keys and menus. The *exposure* is the brightness of
 """
 
 import functools
+import re
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 
 from glife.core.rule import has_history, shorten_rule
 from glife.editor import dialogs
+from glife.editor.appearance import MAX_THEME_NAME_LENGTH
 from glife.editor.commands.action import Action
 from glife.editor.editor import Editor
 from glife.recording.envelope_rule import envelope_rule
-from glife.render import THEMES, Theme
+from glife.render import THEMES, Theme, find_theme
 from glife.render.themes import user_theme_files
 
 _EXPOSURE_STEP = 2**0.5  # The factor by which one Brighter or Darker command changes the exposure.
@@ -33,6 +37,15 @@ def save_theme(editor: Editor, theme: Theme) -> None:
         save()
 
 
+def open_theme_file(editor: Editor, path: Path) -> None:
+    """Switch to the theme in a file. An uploaded one is saved among the user's, to last."""
+    if not editor.transfers.is_temporary(path):
+        editor.appearance.choose_theme(path)
+        return
+    name = "-".join(re.findall(r"\w+", path.stem.lower()))[:MAX_THEME_NAME_LENGTH] or "theme"
+    save_theme(editor, replace(find_theme(path), name=f"my-{name}" if name in THEMES else name))
+
+
 def actions(editor: Editor) -> dict[str, Action]:
     """Return the actions for themes, exposure and other display options, by name."""
     appearance = editor.appearance
@@ -52,7 +65,8 @@ def actions(editor: Editor) -> dict[str, Action]:
         show_message(f"{appearance.theme.name} ({appearance.theme.description})", topic="theme")
 
     def open_theme() -> None:
-        editor.dialogs.ask(dialogs.OpenFile((".toml",), appearance.choose_theme, "Open a theme"))
+        on_chosen = functools.partial(open_theme_file, editor)
+        editor.dialogs.ask(dialogs.OpenFile((".toml",), on_chosen, "Open a theme"))
 
     def scale_exposure(factor: float) -> None:
         appearance.scale_exposure(factor)

@@ -1,23 +1,25 @@
 """The dialog that chooses a file to open or to save."""
 
 import os
+import socket
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from imgui_bundle import imgui
 
-from glife.editor.dialogs import Callback, OpenFile, SaveFile
+from glife.editor.dialogs import Callback, OpenFile, SaveFile, find_extension
 from glife.system import GlifeError, InputError, require_writable, user_path
 from glife.system.zips import split_member_path
 from glife.ui import widgets
 from glife.ui.dialogs.base import LIST_ROW_FLAGS, Form
+from glife.ui.dialogs.file_transfer import DownloadForm, draw_type_choice
 from glife.ui.style import ICONS
 from glife.ui.text import sanitise, widget_label
 from glife.ui.widgets import iter_visible_rows
 
 _MAX_SHOWN_PATH_LENGTH = 64  # Characters. A longer folder path is shown with its start cut off.
-
-_ANIMATION_TYPES = {".gif": "Animated GIF", ".mp4": "MP4 video"}  # What each extension is called.
+_MAX_COMPUTER_NAME_LENGTH = 24
 
 _ICON_COLUMN_WIDTH = 36  # Logical pixels.
 
@@ -30,7 +32,10 @@ class _Entry(NamedTuple):
 
 
 class FileBrowser(Form[OpenFile | SaveFile]):
-    """A dialog's list of files and field for a name. It asks before overwriting a file."""
+    """A dialog's list of files and field for a name. It asks before overwriting a file.
+
+    In a browser, it says which computer the files are on, and offers to upload or download instead.
+    """
 
     width = 600  # Logical pixels.
 
@@ -42,6 +47,13 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self._shows_all_files = False
         self._path_to_replace: Path | None = None  # Set while the user is asked to confirm.
         self._enter_folder(self._choose_first_folder())
+        self._computer_name = sanitise(
+            socket.gethostname().partition(".")[0], _MAX_COMPUTER_NAME_LENGTH
+        )
+        self._download_form: DownloadForm | None = None  # It is shown in place of the files.
+        dialog = self._save_dialog
+        if dialog and not dialog.document_path and self.editor.dialogs.prefers_download:
+            self._download_form = DownloadForm(self.ui, dialog)
 
     def _choose_first_folder(self) -> Path:
         """Return the folder in which a file was last chosen, the document's, or the working one.
@@ -58,6 +70,13 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         if self._path_to_replace:
             self._draw_overwrite_question(self._path_to_replace)
             return
+        if self.editor.browser and self._save_dialog:
+            self._draw_destination_choice()
+        elif self.editor.browser:
+            self._draw_upload_button()
+        if self._download_form:
+            self._download_form.draw()
+            return
         self._draw_folder_bar()
         self._draw_entries()
         typed = self.text_field("Name", self._name, "A file name or a full path")
@@ -71,8 +90,8 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             )
             if changed:
                 self._enter_folder(self._folder)
-        elif len(self._extensions) > 1:
-            self._draw_extension_choice()
+        else:
+            self._name = draw_type_choice(self, self._name, self._extensions)
         widgets.paragraph(self.ui, self._error, self.ui.colours.error)
         submit = self._submit_name if self._name.strip() else None
         label = "Save" if self._save_dialog else "Open"
@@ -81,6 +100,35 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             buttons["Use This Folder"] = lambda: self._choose_file(self._folder)
         buttons["Cancel"] = self.editor.dialogs.answer
         self.draw_buttons(buttons, closes_dialog=False)
+
+    def _draw_upload_button(self) -> None:
+        """Draw the button that uploads a file, and a heading for the files that are listed."""
+        if imgui.button("Upload..."):
+            self.ui.scheduler.defer(self.editor.dialogs.ask_to_upload)
+        imgui.same_line()
+        imgui.text_disabled("a file from your computer")
+        imgui.separator()
+        widgets.paragraph(self.ui, f"Or choose one on the server, {self._computer_name}:")
+
+    def _draw_destination_choice(self) -> None:
+        """Draw the choice between a download and a folder on the computer that runs the editor."""
+        is_downloading = self._download_form is not None
+        if imgui.radio_button("To your computer, as a download", is_downloading):
+            self._set_downloading(is_on=True)
+        server = widget_label(f"On the server, {self._computer_name}", "server")
+        if imgui.radio_button(server, not is_downloading):
+            self._set_downloading(is_on=False)
+        imgui.separator()
+
+    def _set_downloading(self, *, is_on: bool) -> None:
+        """Show the form for a download, or else the files, keeping the name that was typed."""
+        assert self._save_dialog is not None
+        if self._download_form:
+            self._name = self._download_form.name
+        self._download_form = None
+        if is_on:
+            self._download_form = DownloadForm(self.ui, replace(self._save_dialog, name=self._name))
+        self.refocus()
 
     def _draw_overwrite_question(self, path: Path) -> None:
         widgets.paragraph(self.ui, f"{path} already exists. Replace it?", self.ui.colours.text)
@@ -129,30 +177,6 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         elif not is_double_click:  # A double click's second half would fall in the new folder.
             self._enter_folder(self._folder / entry.name)
 
-    def _draw_extension_choice(self) -> None:
-        """Draw the choice of file types, which changes the extension of the typed name."""
-        self.draw_label("Type")
-        current = self._find_extension(self._name)
-        extensions = list(self._extensions)
-        current_index = extensions.index(current) if current else 0
-        index = current_index
-        if set(extensions) <= set(_ANIMATION_TYPES):  # Both are shown, so that neither is missed.
-            for position, extension in enumerate(extensions):
-                if imgui.radio_button(_ANIMATION_TYPES[extension], position == current_index):
-                    index = position
-                imgui.same_line()
-            imgui.new_line()
-        else:
-            _, index = imgui.combo("##type", current_index, extensions)
-        if index != current_index:
-            stem = self._name[: len(self._name) - len(current)]
-            self._name = stem + extensions[index]
-
-    def _find_extension(self, name: str) -> str:
-        """Return the extension that a name ends with, if the dialog offers it, or else ""."""
-        name = name.strip().lower()
-        return next((extension for extension in self._extensions if name.endswith(extension)), "")
-
     def _enter_folder(self, folder: Path) -> None:
         """Make `folder` the current one, and read its subfolders and matching files."""
         self._folder = Path(os.path.abspath(folder))  # noqa: PTH100 - keeps links
@@ -173,8 +197,8 @@ class FileBrowser(Form[OpenFile | SaveFile]):
             return False
         if self._shows_all_files or not entry.is_file:
             return True
-        uncompressed_name = entry.name.removesuffix(".gz")
-        return bool(self._find_extension(entry.name) or self._find_extension(uncompressed_name))
+        names = entry.name, entry.name.removesuffix(".gz")
+        return any(find_extension(name, self._extensions) for name in names)
 
     def _submit_name(self) -> None:
         """Act on the name field: enter a folder, choose a file, or show what is wrong."""
@@ -188,7 +212,7 @@ class FileBrowser(Form[OpenFile | SaveFile]):
                 self._enter_folder(path)
                 self._name = self._suggested_name
             elif self._save_dialog:
-                self._submit_save_path(path, self._save_dialog.document_path)
+                self._submit_save_path(path, self._save_dialog)
             elif os.path.lexists(split_member_path(path)[0]):
                 self._choose_file(path)
             else:
@@ -196,17 +220,14 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         except GlifeError as error:
             self._error = str(error)
 
-    def _submit_save_path(self, path: Path, document_path: Path | None) -> None:
+    def _submit_save_path(self, path: Path, dialog: SaveFile) -> None:
         """Choose `path` for saving, with an extension added if it has none that is offered.
 
-        Ask before overwriting any file but `document_path`, which is the open pattern's own.
+        Ask before overwriting any file but the open pattern's own.
         """
-        can_be_compressed = ".rle" in self._extensions
-        name = path.name.removesuffix(".gz") if can_be_compressed else path.name
-        if not self._find_extension(name):
-            path = path.with_name(path.name + self._extensions[0])
+        path = path.with_name(dialog.with_extension(path.name))
         require_writable(path)
-        if path.exists() and path != document_path:
+        if path.exists() and path != dialog.document_path:
             self._path_to_replace = path
         else:
             self._choose_file(path)

@@ -170,7 +170,7 @@ class AboutPatternForm(Form[AboutPattern]):
             "File": str(self.editor.tab.document.path or ""),
             "Rule": rule_string(engine.rule, engine.topology),
             "Bounds": f"{format_size(box.width, box.height)}, from {box.x}, {box.y}" if box else "",
-            "Device": engine.info.device_name,
+            "Device": "" if self.editor.is_browser_guest else engine.info.device_name,
         }
         for name, value in properties.items():
             if value:

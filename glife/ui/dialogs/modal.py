@@ -7,12 +7,13 @@ from typing import Any
 
 from imgui_bundle import imgui
 
-from glife.editor import Dialog, dialogs
+from glife.editor import Dialog, Editor, dialogs
 from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.dialogs import choice, file_browser, forms, universe
 from glife.ui.dialogs.base import Form
 from glife.ui.dialogs.bookmark import BookmarkForm
+from glife.ui.dialogs.file_transfer import DownloadForm, UploadForm
 from glife.ui.dialogs.find_action import FindActionForm
 from glife.ui.dialogs.help import HelpForm
 from glife.ui.dialogs.label import LabelForm
@@ -47,6 +48,15 @@ _PADDING = 20, 16  # The x and y padding inside the box.
 _TITLE_FONT_SIZE = 18
 
 
+def _form_class(editor: Editor, dialog: Dialog) -> type[Form[Any]]:
+    """Return the form that draws a dialog. A guest in a browser is never shown a folder."""
+    if isinstance(dialog, dialogs.SaveFile) and (dialog.only_downloads or editor.is_browser_guest):
+        return DownloadForm
+    if isinstance(dialog, dialogs.OpenFile) and editor.is_browser_guest:
+        return UploadForm
+    return _FORM_CLASSES[type(dialog)]
+
+
 class DialogBox:
     """The modal popup that is open whenever the editor has a dialog to show."""
 
@@ -66,7 +76,7 @@ class DialogBox:
         if dialog is None:
             return
         if not self._form:
-            self._form = _FORM_CLASSES[type(dialog)](ui, dialog)
+            self._form = _form_class(ui.editor, dialog)(ui, dialog)
             ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
             imgui.open_popup(_POPUP_ID)
         if self._begin_popup(self._form):

@@ -22,6 +22,7 @@ from glife.ui.menu_table import (
     SELECTION_CONTEXT_MENU,
     MenuItem,
     Widgets,
+    offered_items,
 )
 from glife.ui.panels.bookmarks import draw_bookmarks
 from glife.ui.widgets import DIVIDER
@@ -100,7 +101,7 @@ def draw_context_menu(ui: UiContext) -> None:
 
 
 def _draw_items(ui: UiContext, items: Sequence[MenuItem]) -> None:
-    for item in items:
+    for item in offered_items(items, ui.actions):
         if isinstance(item, Widgets):
             _DRAW_WIDGETS[item](ui)
         elif isinstance(item, tuple):
