@@ -103,6 +103,18 @@ class EditorDriver:
         self.editor.dialogs.choose_file(path)
         self.wait()
 
+    def upload(self, name, data):
+        """Upload a file from the fake browser."""
+        path = self.editor.browser.store_upload(name, data)
+        with self.editor.messages.report_errors():
+            opening.receive_files(self.editor, [str(path)])
+        self.wait()
+
+    def download(self, name):
+        """Answer the open file browser with a download of this name."""
+        self.editor.dialogs.choose_download(name)
+        self.wait()
+
     def compare(self, index=-1):
         """Start a comparison with this item of the list, which by default is the last other tab."""
         self.do("compare")
