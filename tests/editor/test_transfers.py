@@ -115,7 +115,7 @@ def test_messages_and_questions_give_only_the_name_of_an_upload(driver):
 
 
 def test_a_member_of_an_uploaded_zip_is_no_recent_file(driver):
-    driver.upload("pack.zip", zipped({"a.rle": GLIDER_RLE, "b.rle": "o!"}))
+    driver.upload("pack.zip", zipped({"a.rle": GLIDER_RLE, "b.rle": GLIDER_RLE}))
     choice = driver.dialog
     driver.editor.dialogs.answer(lambda: choice.on_chosen("a.rle"))
     driver.wait()

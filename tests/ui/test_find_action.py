@@ -22,7 +22,9 @@ def search(actions):
 
 def test_every_action_is_found_by_its_label_and_first_with_its_place(actions, search):
     listed = search("")
-    assert sorted(found.name for found in listed) == sorted(actions.table)
+    assert sorted(found.name for found in listed) == sorted(
+        filter(actions.is_offered, actions.table)
+    )
     for found in listed:
         same_label = [other for other in listed if other.label == found.label]
         assert found in search(found.label)[: len(same_label)]

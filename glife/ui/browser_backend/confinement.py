@@ -142,9 +142,10 @@ def _installed_folders() -> list[Path]:
     """
     libraries = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")]
     extension_modules = Path(sys.base_exec_prefix, "DLLs")  # On Windows.
-    packages = [*site.getsitepackages(), site.getusersitepackages(), Path(np.__file__).parents[1]]
+    packages = [*site.getsitepackages(), site.getusersitepackages()]
+    dependencies = Path(np.__file__).parents[1]  # They may have been installed with --target.
     data = [data_folder("shaders"), data_folder("patterns")]
-    return [Path(folder) for folder in (*libraries, extension_modules, *packages, *data)]
+    return [*map(Path, libraries + packages), extension_modules, dependencies, *data]
 
 
 def _is_inside(path: Path, folders: Iterable[Path]) -> bool:
