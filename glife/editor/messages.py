@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from glife.system import GlifeError
+from glife.system import LOG, GlifeError
 
 _MAX_MESSAGES = 20  # How many recent messages are kept.
 
@@ -94,6 +94,31 @@ class NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if _notice_owner.get() in (None, self._messages):
             self._messages.show(record.getMessage())
+
+
+@contextlib.contextmanager
+def divert_notices(messages: Messages) -> Iterator[None]:
+    """Keep an editor's notices apart from those of the program that it is embedded in.
+
+    Notices of the `with` block, and others that the editor claims, reach no handler of the
+    program's. From now on the editor shows no others, which are logged as if it were not there.
+    """
+
+    def divert(record: logging.LogRecord) -> bool:
+        is_editors = _notice_owner.get() is messages
+        if is_editors:
+            messages.show(record.getMessage())
+        return not is_editors
+
+    for handler in LOG.handlers.copy():
+        if isinstance(handler, NoticeHandler) and handler._messages is messages:
+            LOG.removeHandler(handler)
+    LOG.addFilter(divert)
+    try:
+        with messages.claim_notices():
+            yield
+    finally:
+        LOG.removeFilter(divert)
 
 
 def capitalise_first(text: str) -> str:
