@@ -48,6 +48,14 @@ def jit_inline(function: _Function) -> _Function:
     )
 
 
+def jit_shared(function: _Function) -> _Function:
+    """Compile a function that only compiled code calls, and leave it to LLVM whether to inline it.
+
+    This is for a large function that has several callers, or is seldom called.
+    """
+    return cast(_Function, numba.njit(no_cpython_wrapper=True, **_JIT_OPTIONS)(function))
+
+
 def jit_pasted(function: _Function) -> _Function:
     """Have numba paste a function into its one caller, and never compile it alone.
 

@@ -53,13 +53,13 @@ class SparseStepper:
     def __init__(self, table: NextStateTable) -> None:
         bits = 1 << np.arange(9)
         can_change_outcome = (table[ALL_NEIGHBOURHOODS ^ bits[:, None]] != table).any(axis=1)
-        self._relevant_bits = CENTRE_BIT | int(bits[can_change_outcome].sum())
+        self.relevant_bits = CENTRE_BIT | int(bits[can_change_outcome].sum())
         some_subset_lives = table.copy()
         for bit in bits:
             some_subset_lives |= some_subset_lives[ALL_NEIGHBOURHOODS & ~bit]
         is_suppressed = (some_subset_lives > table) & (ALL_NEIGHBOURHOODS & CENTRE_BIT == 0)
         outcomes = ALIVE_NEXT * table | np.where(is_suppressed, BIRTH_SUPPRESSED, 0)
-        self._outcomes = outcomes.astype(np.uint8)
+        self.outcomes = outcomes.astype(np.uint8)
 
     def step(self, cells: Ints) -> Ints:
         """Return the next generation on the infinite plane. Neither list ends with a sentinel."""
@@ -69,7 +69,7 @@ class SparseStepper:
             component_ids=_EMPTY,
             next_cells=next_cells,
             next_component_ids=_EMPTY,
-            outcomes=self._outcomes,
+            outcomes=self.outcomes,
             edges=NO_EDGES,
             wall_sites=_NO_WALL_SITES,
             parents=_EMPTY,
@@ -101,11 +101,11 @@ class SparseStepper:
                 current[1],
                 spare[0],
                 spare[1],
-                self._outcomes,
+                self.outcomes,
                 patch.edges,
                 patch.wall_sites,
                 parents,
-                self._relevant_bits,
+                self.relevant_bits,
                 2 * elapsed >= generations,  # Ambiguous merges wait for the run's second half.
             )
             current, spare = spare, current
@@ -124,8 +124,13 @@ class SparseStepper:
         capacity = MAX_GROWTH_PER_STEP * _population_limit(int(sizes.max(initial=0))) + 1
         scratch = np.empty(2 * capacity + 1, np.int64)
         periods = np.zeros(len(starts), np.int64)
-        loops.find_periods(cells, starts, sizes, self._outcomes, scratch, periods, max_period)
+        loops.find_periods(cells, starts, sizes, self.outcomes, scratch, periods, max_period)
         return periods
+
+    def find_period(self, cells: Ints, max_period: int) -> int:
+        """Return the period of some cells when they are run alone, or 0 if none is found."""
+        (period,) = self.find_periods(cells, np.array([0]), np.array([len(cells)]), max_period)
+        return int(period)
 
 
 def _population_limit(initial_population: int) -> int:

@@ -11,7 +11,7 @@ from glife.analysis.live_cells import WalledRule, base_rule, wall_cells, without
 from glife.analysis.objects import loops
 from glife.analysis.objects.names import find_names
 from glife.analysis.objects.patches import Walls
-from glife.analysis.objects.results import Census, CensusObject
+from glife.analysis.objects.results import Census, CensusObject, commonest_first
 from glife.analysis.objects.separate import separate
 from glife.analysis.objects.shapes import ShapeCache
 from glife.analysis.objects.species import Separation
@@ -85,15 +85,10 @@ class ObjectCounter:
                 _universe=empty,
             )
             objects.append(found)
-        objects.sort(key=_commonest_first)
+        objects.sort(key=commonest_first)
         rest = pattern_of(replace(empty, cells=separation.leftover))
         active = _cluster_bounds(separation.active)
         return Census(snapshot.generation, rest.population, tuple(objects), active, rest, settled)
-
-
-def _commonest_first(found: CensusObject) -> tuple[int, bool, int, str]:
-    """Return a sort key. Among equal counts, unnamed and large objects are taken to be rarer."""
-    return -found.count, not found.name, len(found.apgcode), found.apgcode
 
 
 def _cluster_bounds(cells: Blocks) -> tuple[Rect, ...]:

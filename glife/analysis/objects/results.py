@@ -7,7 +7,7 @@ for the user calls that a "kind", but the field `kind` is still life, oscillator
 """
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
@@ -115,12 +115,7 @@ class _Objects(tuple[CensusObject, ...]):
     """A tuple of a census's objects, which a notebook shows as a table."""
 
     def _repr_html_(self) -> str:
-        def html_row(tag: str, texts: Sequence[str]) -> str:
-            cells = "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
-            return f"<tr>{cells}</tr>"
-
-        body = "".join(html_row("td", _table_row(found)) for found in self)
-        return f"<table>{html_row('th', _COLUMN_HEADINGS)}{body}</table>"
+        return format_html_table(_COLUMN_HEADINGS, map(_table_row, self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, (tuple(self),)  # A pickle must not name this private class.
@@ -154,13 +149,7 @@ class Census:
         if not self.objects:
             return format_summary(self)
         rows = [_COLUMN_HEADINGS, *map(_table_row, self.objects)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [format_summary(self), ""]
-        for row in rows:
-            columns = zip(row, _COLUMN_ALIGNMENTS, widths, strict=True)
-            line = "  ".join(f"{text:{alignment}{width}}" for text, alignment, width in columns)
-            lines.append(line.rstrip())
-        return "\n".join(lines)
+        return f"{format_summary(self)}\n\n{format_table(rows, _COLUMN_ALIGNMENTS)}"
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(format_summary(self))}</p>{_Objects(self.objects)._repr_html_()}"
@@ -199,6 +188,11 @@ def predict_boxes(found: CensusObject, elapsed: int) -> NDArray[np.float64]:
 def as_tally(found: Tally) -> Tally:
     """Return a plain `Tally`, without the places of a `CensusObject`."""
     return Tally(found.apgcode, found.name, found.kind, found.period, found.count)
+
+
+def commonest_first(found: Tally) -> tuple[int, bool, int, str]:
+    """Return a sort key. Among equal counts, unnamed and large objects are taken to be rarer."""
+    return -found.count, not found.name, len(found.apgcode), found.apgcode
 
 
 def census_as_json(census: Census, max_places: int | None = _MAX_JSON_PLACES) -> dict[str, Any]:
@@ -253,6 +247,28 @@ def format_count(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s" if count else f"no {noun}s"
+
+
+def format_table(rows: Sequence[Sequence[str]], alignments: str) -> str:
+    """Return rows of texts in aligned columns. `alignments` has "<" or ">" for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        columns = zip(row, alignments, widths, strict=True)
+        line = "  ".join(f"{text:{alignment}{width}}" for text, alignment, width in columns)
+        lines.append(line.rstrip())
+    return "\n".join(lines)
+
+
+def format_html_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Return rows of texts as a table for a notebook."""
+
+    def html_row(tag: str, texts: Sequence[str]) -> str:
+        cells = "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
+        return f"<tr>{cells}</tr>"
+
+    body = "".join(html_row("td", row) for row in rows)
+    return f"<table>{html_row('th', headings)}{body}</table>"
 
 
 def _table_row(found: CensusObject) -> tuple[str, ...]:

@@ -190,7 +190,7 @@ _FINAL_PASS_HALO = 2**14  # In cells.
 _FINAL_PASS_LENGTH_FACTOR = 4  # Each final pass is this many times as long as the pass before it.
 _FINAL_PASS_PROGRESS_RANGE = 0.98, 1
 
-_MIN_BUDGET_CELL_STEPS = 2**24  # A pass that costs no more than this is always within budget.
+MIN_BUDGET_CELL_STEPS = 2**24  # A pass that costs no more than this is always within budget.
 _SAMPLE_MARGIN_CELLS = 64  # The margin round a block on which a pass is tried as a sample.
 # The generations allowed for a spaceship to cross the ash and return, for each cell of the ash's
 # width. A glider takes 8.
@@ -216,7 +216,7 @@ def separate(
         uncertain = separator.select_uncertain(radius_blocks)
         cell_steps = separator.population_with(uncertain) * config.generations
         cost = cell_steps * halo_cost_factor(topology, config.halo)
-        is_affordable = cost <= max(budget * len(cells) * BLOCK**2, _MIN_BUDGET_CELL_STEPS)
+        is_affordable = cost <= max(budget * len(cells) * BLOCK**2, MIN_BUDGET_CELL_STEPS)
         if cost and (is_affordable or separator.would_claim_most_leftovers(cells, config)):
             separator.refine(uncertain, config, progress_range)
         if target_pass_generations and config.generations >= target_pass_generations:
@@ -224,7 +224,7 @@ def separate(
     separation = separator.result()
 
     cost_factor = halo_cost_factor(topology, _FINAL_PASS_HALO)
-    affordable_generations = _MIN_BUDGET_CELL_STEPS / max(cells.population, 1) / cost_factor
+    affordable_generations = MIN_BUDGET_CELL_STEPS / max(cells.population, 1) / cost_factor
     if affordable_generations <= DEFAULT_MAX_PASS_GENERATIONS:
         return separation
     wanted_generations = target_pass_generations or _round_trip_generations(separation, topology)
@@ -324,7 +324,7 @@ class _Separator:
         (column,), (row,) = grid.split_keys(self._leftover.keys[middle : middle + 1])
         block = Rect(BLOCK * int(column), BLOCK * int(row), BLOCK, BLOCK)
         sample = cells.clipped(block.grown(_SAMPLE_MARGIN_CELLS))
-        if sample.population * config.generations > _MIN_BUDGET_CELL_STEPS / 4:
+        if sample.population * config.generations > MIN_BUDGET_CELL_STEPS / 4:
             return False
         before = self._leftover.clipped(block)
         result = separate_pass(sample, Walls(), Topology(), config, self._cache, ignore_progress)

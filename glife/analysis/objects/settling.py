@@ -34,7 +34,7 @@ PROBE_GENERATIONS = 120
 _POPULATION_TOLERANCE_CELLS = 256
 # The population up to which a pattern is never given up for its growth, and up to which snapshots
 # are kept for a binary search for the first settled generation.
-_SMALL_PATTERN_CELLS = 2**17
+SMALL_PATTERN_CELLS = 2**17
 _MAX_GROWTH_FACTOR = 4  # A larger pattern is given up at this multiple of its first population.
 # The most times that a run is granted another MAX_SETTLING_GENERATIONS, as it is after a collision
 # that lay far in the future.
@@ -92,9 +92,9 @@ class _SettlingRun:
         self._first_generation = engine.generation
         self._limit_counts_from = engine.generation
         self._restarts = 0
-        self._max_population = max(_MAX_GROWTH_FACTOR * engine.population, _SMALL_PATTERN_CELLS)
+        self._max_population = max(_MAX_GROWTH_FACTOR * engine.population, SMALL_PATTERN_CELLS)
         # The search for the first settled generation begins at one of these, if it is small.
-        self._start = engine.save() if engine.population <= _SMALL_PATTERN_CELLS else None
+        self._start = engine.save() if engine.population <= SMALL_PATTERN_CELLS else None
         self._last_unsettled: Snapshot | None = None
         # A population that wavers seldom means a rare period, so it is counted at long intervals.
         self._next_wavering_count = 0  # Generations after `_limit_counts_from`.
@@ -126,7 +126,7 @@ class _SettlingRun:
                 return result
         elif is_close:
             return None  # It may have settled, for all that is known.
-        self._last_unsettled = snapshot if snapshot.population <= _SMALL_PATTERN_CELLS else None
+        self._last_unsettled = snapshot if snapshot.population <= SMALL_PATTERN_CELLS else None
         return None
 
     def _count_if_finished(

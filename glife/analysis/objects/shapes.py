@@ -41,10 +41,7 @@ class ShapeCache:
         cells = cells - cells[0] + _WORKING_POSITION
         key = cells.tobytes(), generations
         if key not in self._earlier_shapes:
-            phases = [cells]
-            for _ in range(period):
-                phases.append(self.stepper.step(phases[-1]))
-            after_period = phases.pop()
+            *phases, after_period = self._run(cells, period)
             packed_displacement = int(after_period[0]) - _WORKING_POSITION
             periods, phase = divmod(-generations, period)
             ys, xs = np.divmod(phases[phase], ROW_STRIDE)
@@ -53,10 +50,29 @@ class ShapeCache:
             self._earlier_shapes[key] = shape_id, corner + periods * packed_displacement
         return self._earlier_shapes[key]
 
+    def species_of(self, cells: Ints, max_period: int) -> Species | None:
+        """Return the species of one object, or None if the cells do not repeat in time alone."""
+        shape_hash = hash_shape(cells % ROW_STRIDE, cells // ROW_STRIDE)
+        if shape_hash in self._species_by_hash:
+            return self._species_by_hash[shape_hash]
+        cells = cells - cells[0] + _WORKING_POSITION
+        period = self.stepper.find_period(cells, max_period)
+        if not period:
+            return None
+        *phases, after_period = self._run(cells, period)
+        return self._add_species(phases, moves=bool(after_period[0] != cells[0]))
+
     def packed_cells(self) -> tuple[Ints, Ints]:
         """Return all shapes' packed cells in one array, and the index where each shape begins."""
         cells = [shape.ys * ROW_STRIDE + shape.xs for shape in self.shapes]
         return np.concatenate([np.empty(0, np.int64), *cells]), np.cumsum([0, *map(len, cells)])
+
+    def _run(self, cells: Ints, generations: int) -> list[Ints]:
+        """Return the cells, and each of so many generations after them."""
+        run = [cells]
+        for _ in range(generations):
+            run.append(self.stepper.step(run[-1]))
+        return run
 
     def _find_or_add_shape(self, phases: list[Ints], phase: int, packed_displacement: int) -> int:
         """Return the shape id of `phases[phase]`, and add the shape if it is new.

@@ -12,6 +12,7 @@ class AshObject(NamedTuple):
     apgcode: str
     kind: ObjectKind
     period: int
+    shape_hashes: frozenset[bytes]  # As for a `Species`. A file in the gallery is matched by them.
 
 
 class SoupCounts(NamedTuple):
