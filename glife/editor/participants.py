@@ -68,6 +68,11 @@ class Participants:
         """The text that lets a guest join, or an empty string if this user is not the host."""
         return str(self.endpoint.invitation) if isinstance(self.endpoint, Server) else ""
 
+    @property
+    def link(self) -> str:
+        """The invitation as a web browser opens it, or "" if this user is not the host."""
+        return self.endpoint.invitation.link if isinstance(self.endpoint, Server) else ""
+
     def follow(self, person_id: int | None) -> None:
         """Make the camera follow a person's view, until this user moves the camera.
 
