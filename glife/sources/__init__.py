@@ -3,6 +3,7 @@
 from glife.sources.loading import (
     LoadOptions,
     apply_load_options,
+    catagolue_source,
     empty_board,
     random_soup,
     read_source,
@@ -13,6 +14,7 @@ from glife.sources.loading import (
 __all__ = [
     "LoadOptions",
     "apply_load_options",
+    "catagolue_source",
     "empty_board",
     "random_soup",
     "read_source",

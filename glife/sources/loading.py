@@ -1,7 +1,8 @@
 """Loading a pattern from a *source*, the string by which a user names one.
 
 A source is a file, "-" for standard input, a name in the gallery (glife's library of patterns), an
-object's name or apgcode, or "soup:WxH" for a random soup. The *board* is Golly's bounded grid.
+object's name or apgcode, "soup:WxH" for a random soup, or "soup:SYMMETRY:SEED" for one of
+Catagolue's. The *board* is Golly's bounded grid.
 """
 
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 from glife import formats
 from glife.core import (
     LIFE,
+    Blocks,
     CapacityCheck,
     Footprint,
     Metadata,
@@ -23,6 +25,12 @@ from glife.core import (
     centred_rect,
     family_of,
 )
+from glife.core.catagolue_soups import (
+    as_symmetry,
+    catagolue_soup_rect,
+    catagolue_soups,
+    require_seed,
+)
 from glife.core.limits import as_thread_count
 from glife.core.placement import Edges, apply_overrides
 from glife.core.rect import as_rect, as_size
@@ -31,6 +39,7 @@ from glife.core.rules.rule_file import RuleFileText
 from glife.core.soup import random_cells, random_seed, soup_footprint
 from glife.formats import ReadResult, apgcode
 from glife.sources.gallery import apgcode_for_name, find_pattern, lexicon_name, lifewiki_name
+from glife.sources.search_files import is_haul_file
 from glife.system import (
     InputError,
     WarningRecorder,
@@ -42,10 +51,12 @@ from glife.system import (
     same_file,
     user_path,
 )
+from glife.system.errors import as_argument
 from glife.system.zips import split_member_path
 
 _STDIN_DESCRIPTOR = 0
 _SOUP_PREFIX = "soup:"
+_CATAGOLUE_DENSITY = 0.5  # The chance that a bit of a hash is 1.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,9 +115,13 @@ def read_source(
         soup_rule = read_options.rule
         if isinstance(soup_rule, str):
             soup_rule = parse_user_rule(soup_rule).rule
-        loaded = random_soup(
-            *size, options.density, options.seed, options.memory, soup_rule or LIFE
-        )
+        if symmetry_and_seed := _parse_catagolue_source(name):
+            _refuse_random_soup_options(name, options)
+            loaded = _catagolue_soup(*symmetry_and_seed, soup_rule or LIFE)
+        else:
+            loaded = random_soup(
+                *size, options.density, options.seed, options.memory, soup_rule or LIFE
+            )
         return apply_load_options(loaded, options, is_soup=True)
     if name == "-":
         loaded = _read_standard_input(read_options)
@@ -119,6 +134,12 @@ def _read_file_or_object(name: str, options: formats.ReadOptions) -> ReadResult:
     """Read a file, a gallery pattern, an object known by name, or an apgcode."""
     search_notes = WarningRecorder()
     file = _find_file(name, search_notes)
+    if file and is_haul_file(file):
+        raise InputError(
+            f"{name} holds the results of a search, not a pattern; "
+            f"`glife view {as_argument(name)}` shows its finds, and soup:SYMMETRY:SEED is one of "
+            "its soups"
+        )
     if file:
         is_shipped = file.is_relative_to(data_folder("patterns"))
         read = _read_shipped_file if is_shipped else formats.read_file
@@ -231,10 +252,49 @@ def random_soup(
 
 
 def soup_size(source: str) -> tuple[int, int] | None:
-    """Return (W, H) in cells if `source` is "soup:WxH" and no file has that name, or else None."""
+    """Return (W, H) in cells if `source` names a soup and no file has that name, or else None."""
     if not source.lower().startswith(_SOUP_PREFIX) or os.path.lexists(source):
         return None
+    if symmetry_and_seed := _parse_catagolue_source(source):
+        symmetry, seed = symmetry_and_seed
+        rect = catagolue_soup_rect(seed, symmetry)
+        return rect.width, rect.height
     return as_size(source[len(_SOUP_PREFIX) :], "a soup's size")
+
+
+def catagolue_source(symmetry: str, seed: str) -> str:
+    """Return the source that names one of Catagolue's soups, such as "soup:C1:k_a17"."""
+    return f"{_SOUP_PREFIX}{symmetry}:{seed}"
+
+
+def _parse_catagolue_source(source: str) -> tuple[str, str] | None:
+    """Return the symmetry and seed of a source that starts with "soup:", or None for a size."""
+    name, colon, seed = source[len(_SOUP_PREFIX) :].partition(":")
+    if not colon and not re.match(r"(?i)[CD][0-9]", name):
+        return None
+    symmetry = as_symmetry(name)
+    if not seed:
+        example = catagolue_source(symmetry, "k_abc17")
+        raise InputError(f"{quote(source)} needs a seed after its symmetry, as in {example}")
+    require_seed(seed)
+    return symmetry, seed
+
+
+def _refuse_random_soup_options(source: str, options: LoadOptions) -> None:
+    """Raise InputError if one of Catagolue's soups was given a density or a second seed."""
+    if options.seed is not None or options.density != _CATAGOLUE_DENSITY:
+        raise InputError(
+            f"the cells of {quote(source)} are decided by the seed in its name; "
+            "--seed and --density are for soup:WxH"
+        )
+
+
+def _catagolue_soup(symmetry: str, seed: str, rule: Rule) -> ReadResult:
+    """Make Catagolue's soup of this symmetry and seed. Its live cells are in state 1."""
+    rect = catagolue_soup_rect(seed, symmetry)
+    cells = Blocks.from_array(catagolue_soups([seed], symmetry)[0], rect.x, rect.y)
+    label = Metadata(f"Soup {seed}", comments=(catagolue_source(symmetry, seed),))
+    return ReadResult(Snapshot(cells, rule, extent=rect, metadata=label))
 
 
 def _find_file(name: str, warn: WarningSink = log_warning) -> Path | None:
