@@ -1,0 +1,184 @@
+"""Dividing a search into chunks, and keeping an executor supplied with them.
+
+The executor decides which worker counts which chunk. A chunk is *in flight* from when it is
+submitted until its result is taken. No result depends on how the seeds are divided.
+"""
+
+import collections
+import contextlib
+import time
+from collections.abc import Iterable
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from typing import NamedTuple
+
+from glife import __version__
+from glife.analysis.search.chunks import Chunk, ChunkResult, count_chunk
+from glife.analysis.search.seeds import SeedRange
+from glife.core import Rule
+from glife.system import GlifeError, ResourceError, log_warning, quote, usable_cores
+
+_CHUNK_SECONDS = 0.25  # How long a chunk should take.
+# With more than this many in flight the chunks take longer, so that results come no more often.
+_MAX_SHORT_CHUNKS_IN_FLIGHT = 32
+_MAX_CHUNK_SOUPS = 2**14
+_RATE_DECAY = 0.9  # The weight that earlier chunks keep in the estimate of a soup's cost.
+_CHUNKS_PER_WORKER = 2  # How many should be in flight: one that is running, and one to follow it.
+_MIN_IN_FLIGHT = 4  # For an executor whose number of workers is not known.
+_MAX_IN_FLIGHT = 4096
+_MAX_FAILURES = 3  # How many times an executor may lose one chunk before the search gives up.
+
+
+class _Submission(NamedTuple):
+    """A chunk that is in flight."""
+
+    chunk: Chunk
+    time: float  # When it was submitted, by `time.monotonic`.
+
+
+class Dispatcher:
+    """The counting of some ranges of seeds by an executor. Call `close` when it is over.
+
+    With no `executor` it makes its own, of `threads` threads or else one for each core. A chunk
+    that the executor loses is submitted again. If the executor breaks, threads take over from it.
+    """
+
+    def __init__(
+        self,
+        rule: Rule,
+        symmetry: str,
+        ranges: Iterable[SeedRange],
+        executor: Executor | None,
+        threads: int | None,
+    ) -> None:
+        self._waiting = collections.deque(Chunk(rule, symmetry, seeds) for seeds in ranges)
+        self._waiting_soups = sum(chunk.seeds.size for chunk in self._waiting)
+        self._in_flight: dict[Future[ChunkResult], _Submission] = {}
+        self._threads = threads
+        self._own_executor: Executor | None = None
+        self._min_in_flight = _MIN_IN_FLIGHT
+        self._max_in_flight = _MIN_IN_FLIGHT
+        self._executor = self._start_threads() if executor is None else executor
+        self._chunk_soups = 1
+        self._recent_soups = 0.0
+        self._recent_seconds = 0.0
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether every result has been taken."""
+        return not (self._waiting or self._in_flight)
+
+    def next_result(self, timeout: float) -> ChunkResult | None:
+        """Return the result of any one chunk, or None if none comes within `timeout` seconds."""
+        try:
+            self._submit_chunks()
+            done, _ = wait(self._in_flight, timeout, FIRST_COMPLETED)
+            # The oldest goes first, so that an interrupted search leaves few gaps.
+            future = next((future for future in self._in_flight if future in done), None)
+            return None if future is None else self._take_result(future)
+        except BrokenExecutor as error:
+            if self._own_executor:
+                raise
+            log_warning(
+                f"the executor broke ({type(error).__name__}), as it does when one of its "
+                "processes dies; the search goes on in this process"
+            )
+            for future in list(self._in_flight):
+                self._put_back(self._in_flight.pop(future).chunk)
+            self._executor = self._start_threads()
+            return None
+
+    def close(self) -> None:
+        """Cancel the chunks in flight, without waiting for those that are running."""
+        for future in self._in_flight:
+            with contextlib.suppress(Exception):  # The executor may have lost its connection.
+                future.cancel()
+        if self._own_executor:
+            self._own_executor.shutdown(wait=False)
+
+    def _start_threads(self) -> Executor:
+        """Return a new executor of threads, which run in parallel in the compiled counting."""
+        threads = self._threads or usable_cores()
+        self._own_executor = ThreadPoolExecutor(threads, "glife search")
+        self._min_in_flight = _CHUNKS_PER_WORKER * threads
+        self._max_in_flight = self._min_in_flight
+        return self._own_executor
+
+    def _submit_chunks(self) -> None:
+        """Submit chunks until enough are in flight, or none is waiting."""
+        while self._waiting and len(self._in_flight) < self._max_in_flight:
+            chunk = self._take_chunk()
+            try:
+                future = self._executor.submit(count_chunk, __version__, chunk)
+            except BrokenExecutor:
+                self._put_back(chunk)
+                raise
+            except Exception as error:
+                raise ResourceError(f"the executor takes no more work: {error}") from error
+            self._in_flight[future] = _Submission(chunk, time.monotonic())
+
+    def _take_chunk(self) -> Chunk:
+        """Remove the next chunk from the waiting seeds, and return it."""
+        # The last chunks are smaller, so that the workers finish together.
+        fair_share = max(self._waiting_soups // self._max_in_flight, self._chunk_soups // 8, 1)
+        chunk = self._waiting.popleft()
+        stem, start, stop = chunk.seeds
+        split = min(start + min(self._chunk_soups, fair_share), stop)
+        if split < stop:
+            self._waiting.appendleft(chunk._replace(seeds=SeedRange(stem, split, stop)))
+        self._waiting_soups -= split - start
+        return chunk._replace(seeds=SeedRange(stem, start, split))
+
+    def _put_back(self, chunk: Chunk) -> None:
+        """Make a chunk that was not counted the next to be submitted."""
+        self._waiting.appendleft(chunk)
+        self._waiting_soups += chunk.seeds.size
+
+    def _take_result(self, future: Future[ChunkResult]) -> ChunkResult | None:
+        """Return a finished future's result, or None if its chunk must be submitted again."""
+        chunk, submit_time = self._in_flight[future]
+        try:
+            result = future.result()
+        except (GlifeError, BrokenExecutor):
+            raise
+        except (Exception, CancelledError) as error:  # Such as Dask's KilledWorker.
+            if self._own_executor:
+                raise
+            if chunk.failures + 1 == _MAX_FAILURES:
+                raise ResourceError(
+                    f"the workers failed {_MAX_FAILURES} times on the soups from "
+                    f"{quote(chunk.seeds.seed(0))}, last with {error!r:.300}"
+                ) from error
+            del self._in_flight[future]
+            self._put_back(chunk._replace(failures=chunk.failures + 1))
+            return None
+        del self._in_flight[future]
+        self._adjust_chunk_size(result)
+        if not self._own_executor:
+            self._adjust_max_in_flight(result.seconds, time.monotonic() - submit_time)
+        return result
+
+    def _adjust_chunk_size(self, result: ChunkResult) -> None:
+        """Size the next chunks by what recent soups have cost, which depends much on the rule."""
+        self._recent_soups = self._recent_soups * _RATE_DECAY + result.seeds.size
+        self._recent_seconds = self._recent_seconds * _RATE_DECAY + result.seconds
+        seconds = _CHUNK_SECONDS * max(self._max_in_flight / _MAX_SHORT_CHUNKS_IN_FLIGHT, 1)
+        soups = seconds * self._recent_soups / max(self._recent_seconds, 1e-9)
+        self._chunk_soups = max(min(int(soups), 2 * self._chunk_soups, _MAX_CHUNK_SOUPS), 1)
+
+    def _adjust_max_in_flight(self, running_seconds: float, flight_seconds: float) -> None:
+        """Keep about two chunks in flight for each worker, though their number is not known.
+
+        A chunk that hardly waited for its turn shows that there are workers to spare.
+        """
+        if flight_seconds < _CHUNKS_PER_WORKER * running_seconds:
+            self._max_in_flight = min(self._max_in_flight + 1, _MAX_IN_FLIGHT)
+        elif flight_seconds > 2 * _CHUNKS_PER_WORKER * running_seconds:
+            self._max_in_flight = max(self._max_in_flight - 1, self._min_in_flight)
