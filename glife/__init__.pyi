@@ -8,6 +8,11 @@ from .analysis import Tally as Tally
 from .analysis import census as census
 from .analysis import find_repeat as find_repeat
 from .analysis import identify as identify
+from .analysis.search import Haul as Haul
+from .analysis.search import HaulObject as HaulObject
+from .analysis.search import read_haul as read_haul
+from .analysis.search import search as search
+from .analysis.search import write_haul as write_haul
 from .api import Pattern as Pattern
 from .api import Universe as Universe
 from .api import load as load

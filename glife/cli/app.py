@@ -26,6 +26,7 @@ COMMANDS = {
     "convert": "patterns:convert_command",
     "identify": "analyse:identify_command",
     "census": "analyse:census_command",
+    "search": "search:command",
     "patterns": "patterns:patterns_command",
     "rules": "rules:command",
     "doctor": "diagnose:doctor_command",
@@ -72,14 +73,15 @@ def glife() -> None:
     """Explore, edit and record the Game of Life on the GPU.
 
     With no command, `glife [SOURCE]` opens the editor. A SOURCE is a pattern file, a zip's member
-    such as pack.zip/a.rle, - for standard input, a gallery name, an apgcode, or soup:WxH for a
-    random soup.
+    such as pack.zip/a.rle, - for standard input, a gallery name, an apgcode, soup:WxH for a
+    random soup, or soup:C1:SEED for one of Catagolue's.
 
     \b
       glife gosper-glider-gun
       glife soup:16384x16384 --run
       glife run acorn -g 5206 -o ash.rle
       glife census soup:1024x1024 --edges wrap
+      glife search --soups 1e6 -o life.json
       glife record pulsar --loop -o pulsar.gif
 
     Add --debug to any command to see an error's traceback.

@@ -24,7 +24,7 @@ _CREDIT_LINE = re.compile(rf"{_CREDIT_START}(.+?)(?:, by .+)?")
 _FACT_LINE = re.compile(r"(?i)\s*(?:kind|period|lifespan|also called):")
 # Words that mark a pattern from the gallery, a collection or a catalogue, or a random soup.
 _SIGN_OF_PUBLICATION = re.compile(
-    r"(?im)^(?:kind|source):|^soup:[0-9]|conwaylife\.com|catagolue"
+    r"(?im)^(?:kind|source):|^soup:[cd]?[0-9]|conwaylife\.com|catagolue"
     r"|\b(?:discovered|found|constructed|built) by (?!me\b)"
 )
 # Words that do so only if the pattern has an author too: a period or a year.
