@@ -165,6 +165,7 @@ MENU_BAR: dict[str, list[MenuItem]] = {
         # Sharing the board over the network. A guest joins with the invitation, which is a URL.
         *("share", "join", "copy-invitation"),
         "people",  # List who is connected.
+        "chat",
         *("leave", DIVIDER),
         # A *duel* is a two-player game.
         ("Duel the Computer", [f"duel-{level}" for level in LEVELS]),

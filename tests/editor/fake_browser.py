@@ -1,8 +1,25 @@
-"""A stand-in for the web page that shows an editor."""
+"""A stand-in for the web page that shows an editor, and some files to upload from it."""
 
+import io
 import itertools
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
+
+GLIDER_RLE = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n"
+RULE_FILE = (
+    "@RULE Fade\n@TABLE\nn_states:2\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,0\n"
+)
+FADE_RLE = "x = 1, y = 1, rule = Fade\no!\n"
+
+
+def zipped(members):
+    """Return a zip that holds each text under its name."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return data.getvalue()
 
 
 class Download(NamedTuple):

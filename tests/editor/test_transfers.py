@@ -3,7 +3,6 @@
 import io
 import math
 import shutil
-import zipfile
 
 import pytest
 from PIL import Image
@@ -17,14 +16,8 @@ from glife.editor.private_paths import hide_paths
 from glife.editor.transfers import safe_file_name
 from glife.render import find_theme
 from tests.editor.driver import EditorDriver
-from tests.editor.fake_browser import FakeBrowser
+from tests.editor.fake_browser import FADE_RLE, GLIDER_RLE, RULE_FILE, FakeBrowser, zipped
 from tests.support import GLIDER
-
-GLIDER_RLE = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n"
-RULE_FILE = (
-    "@RULE Fade\n@TABLE\nn_states:2\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,0\n"
-)
-FADE_RLE = "x = 1, y = 1, rule = Fade\no!\n"
 
 
 @pytest.fixture
@@ -38,14 +31,6 @@ def driver(tmp_path, scratch, own_home, browser):
         yield made
         shown = [message.text for message in made.editor.messages.recent]
         assert not [text for text in shown if "in transit" in text]
-
-
-def zipped(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, text in members.items():
-            archive.writestr(name, text)
-    return data.getvalue()
 
 
 def forget_uploads(browser):

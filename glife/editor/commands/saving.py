@@ -19,6 +19,7 @@ from pathlib import Path
 from glife import formats
 from glife.core import Rect, Snapshot
 from glife.core.limits import format_bytes
+from glife.editor import guest_limits
 from glife.editor.commands.work import (
     first_shot_generation,
     gather_work,
@@ -28,7 +29,6 @@ from glife.editor.commands.work import (
 from glife.editor.dialogs import Callback, Question, SaveFile, do_nothing, loss_question
 from glife.editor.document import Document
 from glife.editor.editor import Editor
-from glife.editor.guest_limits import MAX_DOWNLOAD_BYTES
 from glife.editor.jobs import Job, iter_in_background
 from glife.editor.shot_plan import ShotPlan
 from glife.editor.tab import Tab
@@ -445,13 +445,14 @@ def _iter_write(
     with whether it is lossless.
     """
     transfers = tab.dialogs.transfers
+    limit = guest_limits.MAX_DOWNLOAD_BYTES
 
     def write(on_progress: OnProgress) -> None:
         def check_size(written: Progress) -> None:
             on_progress(Progress())
-            if transfers.is_for_guest and written.done > MAX_DOWNLOAD_BYTES:
+            if transfers.is_for_guest and written.done > limit:
                 raise InputError(
-                    f"a guest's download can be at most {format_bytes(MAX_DOWNLOAD_BYTES)}; "
+                    f"a guest's download can be at most {format_bytes(limit)}; "
                     "choose .mc, or save a selection"
                 )
 

@@ -38,6 +38,10 @@ def actions(editor: Editor) -> dict[str, Action]:
         if editor.participants:
             editor.participants.toggle_panel()
 
+    def open_chat() -> None:
+        if editor.participants:
+            editor.participants.open_chat()
+
     def leave_label() -> str | None:
         return "Stop Sharing" if editor.tab.session.is_host and not editor.duel else None
 
@@ -58,6 +62,13 @@ def actions(editor: Editor) -> dict[str, Action]:
             lambda: editor.participants,
             lambda: bool(editor.participants and editor.participants.panel_open),
             works_during_job=True,
+        ),
+        "chat": Action(
+            "Chat",
+            open_chat,
+            lambda: editor.participants,
+            works_during_job=True,
+            works_in_duel=True,
         ),
         "leave": Action(
             "Leave",

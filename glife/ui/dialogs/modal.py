@@ -45,6 +45,7 @@ _FRAMES_TO_CLOSE = 2
 # Sizes are in logical pixels.
 _MARGIN = 8  # The least gap between the box and the window's edge.
 _PADDING = 20, 16  # The x and y padding inside the box.
+_COMPACT_PADDING = 12, 12  # The same on a phone.
 _TITLE_FONT_SIZE = 18
 
 
@@ -83,7 +84,7 @@ class DialogBox:
             with widgets.bold_font(ui, _TITLE_FONT_SIZE):
                 imgui.text(dialog.title)
             imgui.spacing()
-            self._form.draw()
+            self._form.draw_in_box()
             imgui.end_popup()
 
     def _begin_popup(self, form: Form[Any]) -> bool:
@@ -99,7 +100,8 @@ class DialogBox:
         width = min(ui.px(form.width), window_width - ui.px(2 * _MARGIN))
         max_height = window_height - ui.px(2 * _MARGIN)
         imgui.set_next_window_size_constraints((width, 0), (width, max_height))
-        imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(*map(ui.px, _PADDING)))
+        padding = _COMPACT_PADDING if ui.is_compact else _PADDING
+        imgui.push_style_var(imgui.StyleVar_.window_padding, imgui.ImVec2(*map(ui.px, padding)))
         flags = imgui.WindowFlags_
         is_open, _ = imgui.begin_popup_modal(
             _POPUP_ID, None, flags.no_title_bar | flags.no_move | flags.always_auto_resize

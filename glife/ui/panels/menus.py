@@ -64,7 +64,7 @@ def _draw_exposure_slider(ui: UiContext) -> None:
 
 
 # The function that draws each part of a menu that is not an action.
-_DRAW_WIDGETS = {
+DRAW_WIDGETS = {
     Widgets.RECENT_FILES: _draw_recent_files,
     Widgets.BOOKMARKS: draw_bookmarks,
     Widgets.USER_THEMES: _draw_user_themes,
@@ -83,27 +83,29 @@ def draw_menu_bar(ui: UiContext) -> int:
     return round(imgui.get_frame_height())
 
 
+def context_menu_items(ui: UiContext) -> Sequence[MenuItem]:
+    """Return the context menu's items: those for a paste, for a selection or for neither."""
+    selection = ui.editor.tab.selection
+    if selection.floating:
+        return PASTE_CONTEXT_MENU
+    return SELECTION_CONTEXT_MENU if selection.rect else CANVAS_CONTEXT_MENU
+
+
 def draw_context_menu(ui: UiContext) -> None:
-    """Draw the context menu if it is open, with the items for a paste, a selection or neither."""
-    editor = ui.editor
+    """Draw the context menu if it is open."""
     if ui.take_context_menu_request():
         imgui.open_popup("context")
     if not imgui.begin_popup("context"):
-        editor.tab.controller.set_menu_cell(None)
+        ui.editor.tab.controller.set_menu_cell(None)
         return
-    if editor.tab.selection.floating:
-        _draw_items(ui, PASTE_CONTEXT_MENU)
-    elif editor.tab.selection.rect:
-        _draw_items(ui, SELECTION_CONTEXT_MENU)
-    else:
-        _draw_items(ui, CANVAS_CONTEXT_MENU)
+    _draw_items(ui, context_menu_items(ui))
     imgui.end_popup()
 
 
 def _draw_items(ui: UiContext, items: Sequence[MenuItem]) -> None:
     for item in offered_items(items, ui.actions):
         if isinstance(item, Widgets):
-            _DRAW_WIDGETS[item](ui)
+            DRAW_WIDGETS[item](ui)
         elif isinstance(item, tuple):
             title, submenu_items = item
             if imgui.begin_menu(title):
