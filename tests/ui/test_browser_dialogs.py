@@ -32,6 +32,7 @@ def test_saving_downloads_unless_the_server_is_chosen(owner):
     assert glife.load("theirs.rle").population == 5
 
     owner.app.actions.perform("screenshot")  # The last choice is offered first.
+    owner.send()
     owner.click("To your computer, as a download", "Download")
     assert [download.name for download in downloads] == ["mine.rle", "theirs.png"]
 

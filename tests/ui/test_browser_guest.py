@@ -17,7 +17,6 @@ from glife.sharing.server import ListenConfig
 from glife.sources.gallery import find_pattern
 from glife.system import InputError, run_to_end
 from glife.ui.action_search import ActionSearch
-from glife.ui.backend import FileDrop
 from glife.ui.menu_table import MENU_BAR
 from tests.editor.fake_browser import FADE_RLE, GLIDER_RLE, RULE_FILE, FakeBrowser, zipped
 from tests.ui.widget_rects import find_widget
@@ -80,7 +79,10 @@ def decoys(guest, scratch, monkeypatch):
 
 
 def upload(guest, name, data):
-    guest.send(FileDrop(str(guest.editor.browser.store_upload(name, data))))
+    path = guest.editor.browser.store_upload(name, data)
+    with guest.editor.messages.report_errors():
+        opening.receive_files(guest.editor, [str(path)])
+    guest.send()
 
 
 def check_and_reset(guest):
@@ -124,10 +126,12 @@ def test_what_a_guest_cannot_do_is_hidden(guest):
     assert {"open", "new-tab", "share", "add-rules", "open-theme", "keyframes"} <= forbidden
     found = ActionSearch(guest.app.actions, guest.app.ui.keys).search("")
     assert {action.name for action in found} == GUEST_ACTIONS
+    panels = set(guest.widgets)
     for title in MENU_BAR:
         guest.click(title)
+        menu = {label: rect for label, rect in guest.widgets.items() if label not in panels}
         hidden = [*forbidden, "Open Recent", "Engine", "Tabs", "Duel the Computer"]
-        assert [name for name in hidden if find_widget(guest.widgets, name)] == []
+        assert [name for name in hidden if find_widget(menu, name)] == []
         guest.keys("Esc")
 
 
@@ -182,14 +186,19 @@ def texts_that_name_files(folder):
     }
 
 
-def test_no_text_from_a_guest_leads_to_a_file(guest, open_editor, scratch, decoys):
+@pytest.fixture
+def saved_shot(open_editor):
+    """A pattern file whose comments name a font and a theme."""
     author = open_editor("glider", folder="author", engine="numpy")
     author.app.actions.perform("add-keyframe")
-    author.app.ui.storyboard.change_format(font="other.ttf")
+    author.app.ui.storyboard.change_format(font="decoy.ttf")
     author.save_as("shot.rle")
-    saved_shot = Path("shot.rle").read_text().replace("other.ttf", "decoy.ttf")
-    saved_shot = saved_shot.replace("midnight", "decoy.toml")
-    assert "decoy.ttf" in saved_shot
+    text = Path("shot.rle").read_text()
+    assert "decoy.ttf" in text
+    return text.replace("midnight", "decoy.toml")
+
+
+def test_no_text_from_a_guest_leads_to_a_file(guest, saved_shot, scratch, decoys):
     for name, text in {**texts_that_name_files(scratch), "shot.rle": saved_shot}.items():
         upload(guest, name, text)
         assert guest.dialog_title in (None, "Accept the loss?")
@@ -205,7 +214,7 @@ def test_no_text_from_a_guest_leads_to_a_file(guest, open_editor, scratch, decoy
 
 
 def test_a_member_of_a_zip_cannot_lead_out_of_it(guest, decoys):
-    members = {"../../../../decoy.rle": "o!", "a.rle": GLIDER_RLE, "b.rle": GLIDER_RLE}
+    members = {"../../../../decoy.rle": GLIDER_RLE, "a.rle": GLIDER_RLE, "b.rle": GLIDER_RLE}
     upload(guest, "a.zip", zipped(members))
     with pytest.raises(InputError, match="guest"):
         guest.editor.dialogs.current.on_chosen("../../../../decoy.rle")

@@ -68,7 +68,7 @@ def test_a_confined_process_reaches_only_its_own(tmp_path):
             *("subprocess.run([sys.executable, '-V'])", "os.system('true')"),
             f"socket.create_connection({other.getsockname()})",
             f"socket.socket().connect({other.getsockname()})",
-            "socket.create_server(('127.0.0.1', 0))",
+            "socket.socket().bind(('127.0.0.1', 0))",
         ]
         allowed = [
             *("os.mkdir('sub')", "shutil.copy('own', 'sub')", "shutil.rmtree('sub')"),
