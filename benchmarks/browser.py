@@ -190,7 +190,9 @@ def slow_link_to(address: str) -> str:
 
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
-    server = asyncio.run_coroutine_threadsafe(asyncio.start_server(relay, "127.0.0.1"), loop).result()
+    server = asyncio.run_coroutine_threadsafe(
+        asyncio.start_server(relay, "127.0.0.1"), loop
+    ).result()
     return address.replace(f":{port}/", f":{server.sockets[0].getsockname()[1]}/")
 
 
@@ -227,7 +229,9 @@ def measure_guest(chromium, rounds: int) -> None:
             page.wait_for_timeout(1000)
             newest = max(process.children(), key=psutil.Process.create_time)
             memory = newest.memory_full_info().uss / MIB
-            print(f"a guest joins in {seconds:.1f} s, and its process has {memory:.0f} MiB of its own")
+            print(
+                f"a guest joins in {seconds:.1f} s, and its process has {memory:.0f} MiB of its own"
+            )
             page.close()
 
 

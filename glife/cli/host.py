@@ -37,6 +37,7 @@ from glife.editor.commands import sharing
 from glife.editor.recovery import HostOutput, Orphan, Recovery
 from glife.formats import ReadResult
 from glife.sharing.api import Host, thread_of
+from glife.sharing.chat import ChatReader, format_line
 from glife.sharing.connection import RosterTracker
 from glife.sharing.listening import ListenConfig
 from glife.sharing.network_duel import DuelHost
@@ -150,12 +151,13 @@ def _print_invitation(server: Server) -> None:
 def _run_headless_loop(
     server: Server, tick: Callable[[], object], wake_event: threading.Event
 ) -> None:
-    """Print the invitation, then report guests joining and leaving until `tick` or Ctrl+C raises.
+    """Print the invitation, then report who comes, goes and chats, until `tick` or Ctrl+C raises.
 
     `tick` does the host's periodic work, such as autosaving. It is called several times a second,
     and at once when `wake_event` is set.
     """
     roster_tracker = RosterTracker(server)
+    chat_reader = ChatReader(server.chat)
     _print_invitation(server)
     while True:
         wake_event.wait(_POLL_SECONDS)
@@ -163,6 +165,8 @@ def _run_headless_loop(
         tick()
         for change in roster_tracker.iter_changes():
             print_to_stderr(f"glife: {change}")
+        for line in chat_reader.take_new_lines():
+            print_to_stderr(format_line(line))
 
 
 def _host_headless_duel(server: Server, seed: int | None) -> None:

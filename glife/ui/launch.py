@@ -10,7 +10,7 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Protocol, Unpack
 
 from glife.api import LoadOptions, SoupAndPictureOptions, Source, Universe, load_source
 from glife.core import Rule, Snapshot
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from glife.gl import Device
     from glife.recording.script import Script
     from glife.sharing.listening import ListenConfig
+    from glife.ui.app import EditorApp
     from glife.ui.browser_backend.launch import ServedEditor
     from glife.ui.pyglet_backend.editor_window import EditorWindow
 
@@ -43,6 +44,30 @@ _MISSING_LIBRARY_ADVICE = {
     "win32": "install Microsoft's Visual C++ Redistributable, which has MSVCP140.dll",
     "darwin": "the editor needs macOS 14 or later, or imgui-bundle built from source",
 }
+
+
+class ShownEditor(Protocol):
+    """An editor with whatever shows it, such as a window."""
+
+    app: "EditorApp"
+
+    def open(
+        self,
+        read_result: ReadResult,
+        source: str | None = None,
+        *,
+        run: bool,
+        on_open: "Callable[[Editor], object] | None" = None,
+    ) -> None:
+        """Open the first pattern, as `EditorApp.open` does."""
+
+    def run(self) -> None:
+        """Handle input and make frames until the editor closes."""
+
+
+# A function that makes an editor inside another program, from its theme's name, its memory budget,
+# its engine's name and its most threads.
+Embed = Callable[[str | None, int | None, EngineName | None, int | None], ShownEditor]
 
 
 def view(
@@ -112,11 +137,13 @@ def view_source(
     hexagons: bool | None = None,
     script: str | os.PathLike[str] | None = None,
     serve: "ListenConfig | None" = None,
+    embed: Embed | None = None,
 ) -> None:
     """Open the editor on a source, as `view` does, under these options for loading it.
 
     A rule file opens as an empty board, and a zip of several patterns as the list of them. With
-    `serve`, the editor has no window, and is served to a browser as that says.
+    `serve`, the editor has no window, and is served to a browser as that says. With `embed`, it
+    is whatever that function makes.
     """
     from glife.recording.script_file import is_script, read_script, script_source
 
@@ -142,6 +169,7 @@ def view_source(
         threads=options.threads,
         script=opened_script,
         serve=serve,
+        embed=embed,
     )
     first_source = DEFAULT_SOURCE if source is None else source
     try:
@@ -177,6 +205,7 @@ def open_editor(
     script: "tuple[Script, Path] | None" = None,
     on_open: "Callable[[Editor], object] | None" = None,
     serve: "ListenConfig | None" = None,
+    embed: Embed | None = None,
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
@@ -188,10 +217,14 @@ def open_editor(
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name
     fixed_exposure = as_exposure(exposure)
-    if not serve:
+    if not (serve or embed):
         require_display()
     read_result = read()  # Before the window, so that a bad source is a plain error.
-    editor_window = _make_window(serve, size, theme_name, memory, engine, threads)
+    editor_window: ShownEditor | None
+    if embed:
+        editor_window = embed(theme_name, memory, engine, threads)
+    else:
+        editor_window = _make_window(serve, size, theme_name, memory, engine, threads)
     if not editor_window:
         return
     editor = editor_window.app.editor
@@ -225,10 +258,10 @@ def _make_window(
 ) -> "EditorWindow | ServedEditor | None":
     """Return the editor in a window or with a server, or None if the user closed it at once."""
     if serve:
-        with _explain_import_errors():
+        with explain_import_errors():
             from glife.ui.browser_backend.launch import ServedEditor
         return ServedEditor(serve, theme, memory, engine, threads)
-    with _explain_import_errors():
+    with explain_import_errors():
         from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
     try:
         return EditorWindow(size, theme, memory, engine, threads)
@@ -240,7 +273,7 @@ def _make_window(
 def open_window_device() -> Iterator["Device"]:
     """Open the device that the editor would use, through a window that is never shown."""
     require_display()
-    with _explain_import_errors():
+    with explain_import_errors():
         importlib.import_module("glife.ui.pyglet_backend.editor_window")
         from glife.ui.pyglet_backend.window import device_of, open_window
     with (
@@ -251,7 +284,7 @@ def open_window_device() -> Iterator["Device"]:
 
 
 @contextlib.contextmanager
-def _explain_import_errors() -> Iterator[None]:
+def explain_import_errors() -> Iterator[None]:
     """Turn a failure to import the window's libraries into an error that says what to install."""
     try:
         # Inside a compiled module's import, an interrupt would look like a failed import.

@@ -147,7 +147,8 @@ class EventRouter:
             case KeyPress():
                 return self._handle_key(event)
             case FileDrop(path):
-                return self._handle_drop(path)
+                self._handle_drop(path)
+                return True
             case CloseRequest():
                 self._ui.actions.perform("quit")
                 return True
@@ -174,21 +175,17 @@ class EventRouter:
         viewport.zoom_to(zoom, self._ui.position_in_pane(*self._pointer))
         viewport.jump_to_target()
 
-    def _handle_drop(self, path: str) -> bool:
-        """Open a dropped file, and those dropped with it. Return whether they are being opened."""
+    def _handle_drop(self, path: str) -> None:
+        """Open a dropped or uploaded file, and those that came with it."""
         editor = self._editor
         paths = [path]
         while self._queue and isinstance(next_event := self._queue[0], FileDrop):
             paths.append(next_event.path)
             self._queue.popleft()
-        if editor.dialogs.current or editor.duel:
-            editor.messages.show(f"finish the open dialog or duel first, then drop {path} again")
-            return False
-        if self._is_typing:
+        if self._is_typing and not editor.dialogs.current:
             imgui.internal.clear_active_id()  # The next keys are meant for the new pattern.
         with editor.messages.report_errors():
-            opening.open_several(editor, paths)
-        return True
+            opening.receive_files(editor, paths)
 
     def _handle_move(self, position: Point | None) -> None:
         """Move the pointer to `position` in the window's pixels. None is outside the window."""

@@ -165,7 +165,7 @@ def test_without_the_secret_a_caller_learns_nothing(host, still_serving, path, c
         web.request("GET", path, headers={connection.PROTOCOL_HEADER: "0"})
         answer = web.getresponse()
         assert (answer.status, answer.read()) == (404, b"")
-        assert set(answer.headers) == {"Date", "Connection", "Content-Length", "Content-Type"}
+        assert set(answer.headers) == {"Connection", "Content-Length"}
     assert not caplog.text
 
 

@@ -5,7 +5,6 @@ Each part is acknowledged, and few are in flight, so that frames and input get t
 
 import collections
 import itertools
-import re
 import shutil
 import threading
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from glife.core.limits import format_bytes
-from glife.sharing.invitations import sanitise_text
+from glife.editor.transfers import safe_file_name
 from glife.system.files import write_error
 from glife.web.messages import DownloadPart, UploadPart, ViolationError, encode
 
@@ -24,18 +23,8 @@ MAX_GUEST_UPLOAD_BYTES = 16 * 2**20
 # on one.
 _MAX_KEPT_UPLOADS = 256
 _MAX_KEPT_SHARE = 2
-_MAX_NAME_LENGTH = 60  # Characters. In UTF-8 they fit the 255 bytes that file systems allow.
-_UNSAFE_IN_NAME = re.compile(r'[/\\:*?"<>|]')
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _DOWNLOAD_PART_BYTES = 2**16
 _MAX_DOWNLOAD_PARTS_IN_FLIGHT = 3
-
-
-def safe_file_name(name: str) -> str:
-    """Return a name from a page as that of an ordinary file in a folder, on any system."""
-    plain = _UNSAFE_IN_NAME.sub("_", sanitise_text(name))
-    short = plain[-_MAX_NAME_LENGTH:].strip(". ")  # The end has the extension.
-    return f"_{short}" if _WINDOWS_DEVICE.match(short) else short or "upload"
 
 
 class _Upload(NamedTuple):
