@@ -166,12 +166,14 @@ def _stop_computations() -> None:
         wait([task.future])
 
 
-def iter_in_background(task: Callable[[OnProgress], _T]) -> Work[_T]:
+def iter_in_background(
+    task: Callable[[OnProgress], _T], *, only_computes: bool = False
+) -> Work[_T]:
     """Run a task on a thread, as work that waits for its result. Closing the work cancels it.
 
-    `task` is called with a callback, to which it reports its progress.
+    The arguments are those of `BackgroundTask`.
     """
-    background_task = BackgroundTask(task)
+    background_task = BackgroundTask(task, only_computes=only_computes)
     try:
         while not background_task.future.done():
             wait([background_task.future], _THREAD_POLL_SECONDS)

@@ -1,5 +1,8 @@
 """An editor with no window, worked through its named actions and its pointer."""
 
+import time
+from pathlib import Path
+
 import numpy as np
 
 from glife import Pattern
@@ -11,6 +14,10 @@ from glife.engine import engine_for
 from glife.formats import ReadResult
 from glife.render import Camera
 from glife.system import user_path
+
+# What `glife search --soups 60 --seed k_a --symmetry D4_+1` wrote.
+HAUL_FILE = Path(__file__).parent / "stored" / "search.json"
+_TIMEOUT_SECONDS = 600  # A thread may have to wait for numba to compile.
 
 
 class EditorDriver:
@@ -68,6 +75,14 @@ class EditorDriver:
         while editor.tab.identification.pending:
             editor.tab.identification.wait(0.01)
             editor.tick(0, 0.05)
+
+    def tick_until(self, condition):
+        """Tick until another thread has made `condition` true."""
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, f"the condition never became true: {self.errors}"
+            time.sleep(0.005)
+            self.editor.tick(0, 0.01)
 
     def do(self, *names):
         """Perform some actions by name, waiting for each."""
