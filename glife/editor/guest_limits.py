@@ -1,5 +1,6 @@
-"""The limits on the files that a guest in a browser can have the host's computer make."""
+"""The limits on the files that a guest in a browser can have the host's computer make or read."""
 
+MAX_UNPACKED_BYTES = 64 * 2**20  # Of an uploaded zip, gzip file or picture.
 MAX_DOWNLOADS = 4  # That are being written or sent at one time.
 MAX_DOWNLOAD_BYTES = 64 * 2**20  # A larger pattern is refused, and a live recording stops here.
 MAX_RECORDING_SECONDS = 30  # Of a live recording.

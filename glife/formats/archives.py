@@ -87,21 +87,28 @@ class _Content(enum.Enum):
     OTHER = enum.auto()
 
 
-def unpack(data: bytes, display_name: str, warn: WarningSink, member: str = "") -> Unpacked:
+def unpack(
+    data: bytes,
+    display_name: str,
+    warn: WarningSink,
+    member: str = "",
+    max_bytes: int | None = None,
+) -> Unpacked:
     """Take a pattern file out of any gzip and zip files. Other data is returned as it is.
 
     `member` chooses a member of a zip, or a folder in it. With neither, it must have one pattern.
+    `max_bytes` is a lower limit than the usual on the size of what is unpacked.
     """
     resolvers: tuple[RuleResolver, ...] = ()
     for depth in range(_MAX_NESTING_DEPTH):
         if data.startswith(GZIP_MAGIC):
-            data = _unpack_gzip(data, display_name)
+            data = _unpack_gzip(data, display_name, max_bytes)
         elif data.startswith(ZIP_MAGIC):
             archive = ZipArchive(io.BytesIO(data), display_name)
             if not _split_member(archive, member):
-                member = _only_pattern(archive, member, depth, warn)
+                member = _only_pattern(archive, member, depth, warn, max_bytes)
             name, member = _split_member(archive, member) or (member, "")
-            data = _read_whole_member(archive, name)
+            data = _read_whole_member(archive, name, max_bytes)
             display_name = f"{display_name}/{name}"
             resolvers = zip_resolver(archive, name), *resolvers
     if data.startswith((GZIP_MAGIC, *ZIP_MAGIC)):
@@ -124,17 +131,17 @@ def _too_deep_error(display_name: str) -> InputError:
     )
 
 
-def _unpack_gzip(data: bytes, display_name: str) -> bytes:
+def _unpack_gzip(data: bytes, display_name: str, max_bytes: int | None) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
             start = stream.read(_MAX_SINGLE_PASS_BYTES)
             size = len(start)
+            _require_within_limit(size, display_name, max_bytes)
             if size < _MAX_SINGLE_PASS_BYTES:
                 return start
             while chunk := stream.read(_CHUNK_BYTES):
                 size += len(chunk)
-                if size > MAX_FILE_BYTES:
-                    raise too_large_error(display_name)
+                _require_within_limit(size, display_name, max_bytes)
             stream.seek(0)
             return stream.read(size)
     except (OSError, EOFError, zlib.error) as error:
@@ -156,16 +163,23 @@ def _split_member(archive: ZipArchive, member: str) -> tuple[str, str] | None:
     return None
 
 
-def _read_whole_member(archive: ZipArchive, name: str) -> bytes:
-    if archive.size(name) > MAX_FILE_BYTES:
-        raise too_large_error(f"{archive.display_name}/{name}")
+def _read_whole_member(archive: ZipArchive, name: str, max_bytes: int | None) -> bytes:
+    _require_within_limit(archive.size(name), f"{archive.display_name}/{name}", max_bytes)
     return archive.read(name, MAX_FILE_BYTES + 1)
 
 
-def _only_pattern(archive: ZipArchive, folder: str, depth: int, warn: WarningSink) -> str:
+def _require_within_limit(size: int, display_name: str, max_bytes: int | None) -> None:
+    """Refuse a file that unpacks to more than `max_bytes`, or by default the usual limit."""
+    if size > (max_bytes or MAX_FILE_BYTES):
+        raise too_large_error(display_name, max_bytes)
+
+
+def _only_pattern(
+    archive: ZipArchive, folder: str, depth: int, warn: WarningSink, max_bytes: int | None
+) -> str:
     """Return the name of the one pattern in and below a folder of the zip, or raise an error."""
     zip_name = archive.display_name
-    found = _find_patterns(archive, folder, depth)
+    found = _find_patterns(archive, folder, depth, max_bytes)
     # A README that has an example does not stop a zip's one pattern file from opening.
     names = [name for name in found if found[name] is _Content.PATTERN] or list(found)
     if len(names) == 1:
@@ -211,13 +225,15 @@ def _quote_name(name: str) -> str:
     return quote(name, _MAX_QUOTED_NAME_LENGTH)
 
 
-def _find_patterns(archive: ZipArchive, folder: str, depth: int) -> dict[str, _Content]:
+def _find_patterns(
+    archive: ZipArchive, folder: str, depth: int, max_bytes: int | None = None
+) -> dict[str, _Content]:
     """Return the content of each pattern in and below a folder of the zip, by its name.
 
-    `depth` is how many zip or gzip files the zip itself is inside.
+    `depth` is how many zip or gzip files the zip itself is inside. `max_bytes` is as for `unpack`.
     """
     prefix = f"{folder}/" if folder else ""
-    scanner = _ZipScanner(archive.display_name)
+    scanner = _ZipScanner(archive.display_name, max_bytes)
     names = [name for name in archive.names if name.startswith(prefix)]
     contents = dict(scanner.iter_contents(archive, names, depth + 1))
     for wanted in ((_Content.PATTERN, _Content.PATTERN_IN_PROSE), (_Content.PICTURE,)):
@@ -231,8 +247,9 @@ def _find_patterns(archive: ZipArchive, folder: str, depth: int) -> dict[str, _C
 class _ZipScanner:
     """A classifier of the members of a zip and of the zips inside it, which share its limits."""
 
-    def __init__(self, display_name: str) -> None:
+    def __init__(self, display_name: str, max_bytes: int | None) -> None:
         self._display_name = display_name
+        self._max_bytes = max_bytes
         self._member_count = 0
         self._inner_zip_bytes = 0
         self._whole_text_bytes = 0
@@ -278,11 +295,10 @@ class _ZipScanner:
             self.first_error = self.first_error or too_deep
             return
         self._inner_zip_bytes += archive.size(name)
-        if self._inner_zip_bytes > MAX_FILE_BYTES:
-            raise too_large_error(self._display_name)
+        _require_within_limit(self._inner_zip_bytes, self._display_name, self._max_bytes)
         inner = None
         with self._skip_errors():
-            data = _read_whole_member(archive, name)
+            data = _read_whole_member(archive, name, self._max_bytes)
             inner = ZipArchive(io.BytesIO(data), f"{archive.display_name}/{name}")
         if inner:
             for inner_name, content in self.iter_contents(inner, inner.names, depth + 1):

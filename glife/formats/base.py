@@ -16,7 +16,7 @@ from glife.core import Blocks, CapacityCheck, Footprint, Rule, grid
 from glife.core import blocks as bits
 from glife.core.blocks import BLOCK, Words, require_block_memory
 from glife.core.grid import Ints, Keys
-from glife.core.limits import accept_any_footprint, require_coordinates
+from glife.core.limits import accept_any_footprint, format_bytes, require_coordinates
 from glife.core.rules.rule_file import RuleFileText, RuleResolver, file_stem
 from glife.core.rules.rule_search import DEFAULT_RESOLVERS, first_found
 from glife.system import InputError, WarningSink, log_warning
@@ -55,6 +55,8 @@ class ReadOptions:
     capacity_check: CapacityCheck = accept_any_footprint
     warn: WarningSink = log_warning  # Is called with each warning as it arises.
     force: bool = False  # Accept a file that is cut short.
+    # A lower limit than the usual 1 GiB on what a zip, a gzip file or a picture may unpack to.
+    max_unpacked_bytes: int | None = None
     resolvers: tuple[RuleResolver, ...] = DEFAULT_RESOLVERS  # Tried in order.
     # Where the error for a missing rule file tells the user to put that file.
     place_for_rule_file: str = "in the working folder"
@@ -83,10 +85,11 @@ class ReadOptions:
 DEFAULT_OPTIONS = ReadOptions()
 
 
-def too_large_error(display_name: str) -> InputError:
-    """Return the error for a file that is over the size limit."""
+def too_large_error(display_name: str, max_bytes: int | None = None) -> InputError:
+    """Return the error for a file that is over `max_bytes`, or by default the usual size limit."""
+    limit = format_bytes(max_bytes) if max_bytes else "1 GiB"
     return InputError(
-        f"{display_name} is over the limit of 1 GiB for a pattern file after decompression"
+        f"{display_name} is over the limit of {limit} for a pattern file after decompression"
     )
 
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from glife.core import Blocks, Snapshot
 from glife.core.blocks import require_block_memory
 from glife.core.limits import MAX_FILE_BYTES
-from glife.formats.base import InputFile, ReadOptions
+from glife.formats.base import InputFile, ReadOptions, too_large_error
 from glife.formats.header import PatternBuilder, format_rule_line
 from glife.formats.scanning import iter_strips, rect_to_write
 from glife.system import GlifeError, InputError
@@ -116,6 +116,9 @@ def _check_size(image: "Image", display_name: str, options: ReadOptions) -> None
         raise InputError(
             f"{size}, over the limit of 1 GiB for a picture after decompression; shrink it"
         )
+    max_bytes = options.max_unpacked_bytes
+    if max_bytes and image.width * image.height * (1 if is_one_channel else 4) > max_bytes:
+        raise too_large_error(display_name, max_bytes)
     if options.scale and not options.size:
         raise InputError("--scale shrinks a picture to fit --size; give that too")
     if options.size and _is_larger(image.size, options.size) and not options.scale:

@@ -164,7 +164,9 @@ def _read_any_format(
     `member` is the name of the pattern in a zip, or "" if none was chosen.
     """
     if not isinstance(data, str):
-        data, display_name, zipped_rules = unpack(bytes(data), display_name, warn, member)
+        data, display_name, zipped_rules = unpack(
+            bytes(data), display_name, warn, member, options.max_unpacked_bytes
+        )
         options = replace(options, resolvers=(*zipped_rules, *options.resolvers))
         if data.startswith(npy.MAGIC):
             return npy.read(InputFile(data, display_name, warn), options)

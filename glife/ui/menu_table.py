@@ -163,7 +163,7 @@ MENU_BAR: dict[str, list[MenuItem]] = {
     ],
     "Together": [
         # Sharing the board over the network. A guest joins with the invitation, which is a URL.
-        *("share", "join", "copy-invitation"),
+        *("share", "join", "copy-invitation", "copy-link"),
         "people",  # List who is connected.
         "chat",
         *("leave", DIVIDER),

@@ -97,7 +97,7 @@ PREPARATIONS = {
     **dict.fromkeys(["step-back", "reset", "make-this-the-start"], "step"),
     **dict.fromkeys(["next-state", "previous-state"], open_a_wire),
     **dict.fromkeys(["next-tab", "previous-tab", "compare"], "duplicate-tab"),
-    **dict.fromkeys(["copy-invitation", "people", "chat", "leave"], share),
+    **dict.fromkeys(["copy-invitation", "copy-link", "people", "chat", "leave"], share),
     **dict.fromkeys(["preview-shot", "save-script", "record-shot"], plan_a_shot),
     "replace-keyframe-view": plan_a_shot,
     **dict.fromkeys(["next-object", "previous-object", "mark-objects"], tour_the_blocks),

@@ -1,6 +1,7 @@
 """A guest in a browser, whose editor is on the host's computer, reaches only the shared board."""
 
 import builtins
+import gzip
 import io
 import os
 from pathlib import Path
@@ -278,6 +279,22 @@ def test_a_guests_download_past_a_limit_is_refused(guest, monkeypatch, limit, ac
     guest.send()
     assert any(refusal in text for text in guest.messages)
     assert guest.editor.browser.downloads == []
+
+
+def test_a_guests_upload_unpacks_to_a_limited_size(guest, monkeypatch):
+    monkeypatch.setattr(guest_limits, "MAX_UNPACKED_BYTES", 2048)
+    text = "#C padding\n" * 200 + GLIDER_RLE
+    picture = io.BytesIO()
+    Image.new("L", (50, 50)).save(picture, "PNG")
+    for name, data in {
+        "a.gz": gzip.compress(text.encode()),
+        "b.zip": zipped({"a.rle": text}),
+        "c.zip": zipped({"inner.zip": zipped({"a.rle": GLIDER_RLE, "notes": "\0" * 3000})}),
+        "d.png": picture.getvalue(),
+    }.items():
+        upload(guest, name, data)
+        assert guest.messages[-1].lower().startswith(name)
+        assert "over the limit of 2.0 KiB" in guest.messages[-1]
 
 
 def test_a_guest_has_few_downloads_at_a_time(guest):

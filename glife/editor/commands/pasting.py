@@ -15,6 +15,7 @@ from glife.core.placement import alters_states
 from glife.core.rule import MissingRuleError, rule_file_source, rule_from_file, shorten_rule
 from glife.core.rules.multistate import HistoryOrSuper
 from glife.core.rules.rule_file import RULE_EXTENSIONS, RuleFileText, in_memory_resolver
+from glife.editor import guest_limits
 from glife.editor.commands import added_rules, rules
 from glife.editor.dialogs import OpenFile, loss_question, zip_choice
 from glife.editor.editor import Editor
@@ -107,7 +108,7 @@ def _read_options(editor: Editor, *, force: bool) -> formats.ReadOptions:
     check_capacity = editor.tab.engine.info.check_capacity
     options = formats.ReadOptions(memory=editor.memory, capacity_check=check_capacity, force=force)
     if editor.is_browser_guest:  # The name of a rule must not lead to the host's files.
-        options = replace(options, resolvers=())
+        options = replace(options, resolvers=(), max_unpacked_bytes=guest_limits.MAX_UNPACKED_BYTES)
     # Golly's clipboard has only the name of a rule file, which any open document may be using.
     for tab in sorted(editor.tabs, key=lambda tab: tab is editor.tab):
         rule = tab.document.timeline.last_applied.rule

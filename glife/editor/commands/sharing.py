@@ -56,6 +56,13 @@ def actions(editor: Editor) -> dict[str, Action]:
             works_during_job=True,
             works_in_duel=True,
         ),
+        "copy-link": Action(
+            "Copy a Link for a Browser",
+            lambda: copy_link(editor),
+            lambda: editor.participants and editor.participants.link,
+            works_during_job=True,
+            works_in_duel=True,
+        ),
         "people": Action(
             "People",
             toggle_people_panel,
@@ -115,6 +122,13 @@ def copy_invitation(editor: Editor) -> None:
     if editor.participants:
         editor.clipboard.put_text(editor.participants.invitation)
         editor.messages.show("the invitation is copied; guests run glife join, and paste it")
+
+
+def copy_link(editor: Editor) -> None:
+    """Put the address at which guests join from a web browser on the clipboard."""
+    if editor.participants:
+        editor.clipboard.put_text(editor.participants.link)
+        editor.messages.show("the link is copied; guests open it in a browser")
 
 
 def join(editor: Editor, invitation: str, name: str) -> None:

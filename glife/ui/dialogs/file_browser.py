@@ -146,10 +146,10 @@ class FileBrowser(Form[OpenFile | SaveFile]):
                 self._enter_folder(folder)
             imgui.same_line(0, ui.px(4))
         imgui.align_text_to_frame_padding()
-        path_text = sanitise(str(self._folder))
-        if len(path_text) > _MAX_SHOWN_PATH_LENGTH:
-            path_text = "..." + path_text[len("...") - _MAX_SHOWN_PATH_LENGTH :]
-        imgui.text_disabled(path_text)
+        # The text is reversed while it is shortened, so that its start is what is cut off.
+        reversed_path = sanitise(str(self._folder)[::-1], _MAX_SHOWN_PATH_LENGTH)
+        width = imgui.get_content_region_avail().x
+        imgui.text_disabled(widgets.truncate_to_width(reversed_path, width)[::-1])
 
     def _draw_entries(self) -> None:
         self.begin_list("files")

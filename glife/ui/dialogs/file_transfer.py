@@ -3,6 +3,7 @@
 from imgui_bundle import imgui
 
 from glife.editor.dialogs import OpenFile, SaveFile, find_extension
+from glife.editor.transfers import safe_file_name
 from glife.ui import widgets
 from glife.ui.dialogs.base import Form
 from glife.ui.text import sanitise
@@ -30,6 +31,9 @@ class DownloadForm(Form[SaveFile]):
     def draw(self) -> None:
         self.name = self.text_field("Name", self.name)
         self.name = draw_type_choice(self, self.name, self.dialog.extensions)
+        safe_name = safe_file_name(self.name)
+        if self.name.strip() not in ("", safe_name):  # It may be a path.
+            widgets.paragraph(self.ui, f"The download will be called {safe_name}.")
         dialogs = self.editor.dialogs
         download = (lambda: dialogs.choose_download(self.name)) if self.name.strip() else None
         self.draw_buttons({"Download": download, "Cancel": dialogs.answer}, closes_dialog=False)
