@@ -188,6 +188,25 @@ class Join:
     title: str = "Join a board or a duel"
 
 
+@dataclass
+class SearchFields:
+    """The text in the form for a soup search, which is kept while a file browser replaces it."""
+
+    rule: str
+    symmetry: str
+    seed: str
+    soups: str
+    file: str
+
+
+@dataclass(frozen=True)
+class StartSearch:
+    """The form that starts a soup search, or continues one."""
+
+    fields: SearchFields
+    title: str = "Search soups"
+
+
 Dialog = (
     OpenFile
     | SaveFile
@@ -206,6 +225,7 @@ Dialog = (
     | FindAction
     | Share
     | Join
+    | StartSearch
 )
 
 

@@ -23,6 +23,7 @@ from glife.editor.clipboard import Clipboard, TextClipboard
 from glife.editor.comparison import Comparison
 from glife.editor.dialogs import Dialog, Dialogs
 from glife.editor.document import Document
+from glife.editor.finds import Finds
 from glife.editor.guide import Guide
 from glife.editor.jobs import Jobs
 from glife.editor.memory import SharedBudget
@@ -125,6 +126,7 @@ class Editor:
         self.tools = Toolbox()
         self.comparison = Comparison()
         self.guide = Guide(self.settings)
+        self.finds = Finds(self.messages, wake)
         # The current tab, on which actions act.
         self.tab = self._new_tab(Snapshot(), size, engine_name)
         self.tabs = [self.tab]  # From left to right.
@@ -313,6 +315,7 @@ class Editor:
             else:
                 self.comparison.tick(self.tab, seconds, budget)
             self._tick_hidden_tabs(budget)
+            self.finds.tick()
             self.close_unused_tabs()
             self._do_waiting_work()
             self.transfers.tick(is_busy=self._is_busy)
@@ -335,6 +338,7 @@ class Editor:
         """Free everything. Unless the user chose to quit, unsaved work is kept for recovery."""
         LOG.removeHandler(self._notice_handler)
         with self.messages.claim_notices():  # So that no other editor shows them.
+            self.finds.close()
             self.settings_file.save(retry=True)
             for tab in self.tabs:
                 tab.close(discard=self.closing or self.is_browser_guest)

@@ -114,6 +114,15 @@ MENU_BAR: dict[str, list[MenuItem]] = {
                 "export-object-loop",  # Save a looping animation of it.
             ],
         ),
+        (
+            "Soup Search",
+            [
+                *("new-search", "continue-search", "stop-search", DIVIDER),
+                "finds",  # The panel that lists the objects of a search.
+                *("next-find", "previous-find", DIVIDER),
+                *("show-soup", "show-find", "film-find", "copy-find"),
+            ],
+        ),
     ],
     "View": [
         *("fit", "fit-selection"),

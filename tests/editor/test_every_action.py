@@ -9,10 +9,11 @@ import pytest
 
 import glife
 from glife import Pattern, Rect
-from glife.editor.commands import sharing
+from glife.editor.commands import opening, searching, sharing
+from glife.editor.dialogs import SearchFields
 from glife.engine import selection_of
 from glife.sharing.server import ListenConfig
-from tests.editor.driver import EditorDriver
+from tests.editor.driver import HAUL_FILE, EditorDriver
 from tests.editor.fake_browser import FakeBrowser
 from tests.support import GLIDER
 
@@ -73,6 +74,24 @@ def plan_a_shot(driver):
     driver.do("step-back", "zoom-32")
 
 
+def open_finds(driver):
+    opening.open_by_name(driver.editor, HAUL_FILE)
+    driver.tick_until(lambda: driver.editor.finds.listing)
+
+
+def choose_a_find(driver):
+    open_finds(driver)
+    listing = driver.editor.finds.listing
+    listing.choice = listing.rows[1]
+
+
+def search_for_ever(driver):
+    fields = SearchFields(
+        "Life", "C1", "k_a", "1e12", str(driver.editor.settings_file.folder / "a")
+    )
+    searching.start_search(driver.editor, searching.SearchPlanner(driver.editor).plan(fields))
+
+
 # What must be done first, as a function or as the name of an action.
 PREPARATIONS = {
     "undo": "step",
@@ -102,6 +121,10 @@ PREPARATIONS = {
     "replace-keyframe-view": plan_a_shot,
     **dict.fromkeys(["next-object", "previous-object", "mark-objects"], tour_the_blocks),
     **dict.fromkeys(["copy-object", "export-object-loop"], tour_the_blocks),
+    "continue-search": open_finds,
+    "stop-search": search_for_ever,
+    **dict.fromkeys(["next-find", "previous-find", "show-soup", "show-find"], choose_a_find),
+    **dict.fromkeys(["film-find", "copy-find"], choose_a_find),
 }
 
 
@@ -120,7 +143,7 @@ def observe(driver):
         (bool(tab.ghost), bool(tab.identification.result), tab.tour.index, tab.census.counting),
         (editor.tools.tool, editor.tools.state_for(tab.engine.rule), editor.appearance.exposure),
         (driver.dialog, driver.text, asdict(editor.settings), editor.closing),
-        (tab, list(editor.tabs)),
+        (tab, list(editor.tabs), editor.finds.is_searching),
         (bool(editor.duel), bool(editor.participants)),
         editor.participants and editor.participants.wants_chat_focus,
         editor.browser and len(editor.browser.upload_requests),
@@ -152,6 +175,8 @@ def test_an_action_has_an_effect(name, tmp_path, request):
         driver.do(name)
         if name == "count-again":
             driver.editor.tick(0, 0.01)
+        elif name == "stop-search":
+            driver.tick_until(lambda: not driver.editor.finds.is_searching)
         assert observe(driver) != before
         assert driver.errors == []
 

@@ -12,10 +12,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from glife.analysis.search import is_haul_file
 from glife.core import Snapshot
 from glife.core.rule import MissingRuleError
 from glife.core.rules.rule_search import rule_names_in
-from glife.editor.commands import added_rules, pasting, scripts
+from glife.editor.commands import added_rules, pasting, scripts, searching
 from glife.editor.commands.destination import (
     choose_tab_to_replace,
     find_tab_with_file,
@@ -39,7 +40,7 @@ from glife.sources import LoadOptions, empty_board
 from glife.system import LossError, Work, same_file, user_path
 
 _MAX_LISTED_ORPHANS = 8  # The most that the offer of recovery names.
-_OPENED_EXTENSIONS = *pasting.PASTED_EXTENSIONS, SCRIPT_EXTENSION
+_OPENED_EXTENSIONS = *pasting.PASTED_EXTENSIONS, SCRIPT_EXTENSION, searching.HAUL_EXTENSION
 
 
 def open_from_reader(
@@ -68,8 +69,9 @@ def open_by_name(
 ) -> None:
     """Open a file, a gallery name or an apgcode, or switch to the tab that has the file already.
 
-    For a folder of rules, offer to add it. With `is_preview`, the pattern replaces a preview and
-    becomes one. With `in_own_tab` it replaces nothing, not even the board that a host is sharing.
+    For a folder of rules, offer to add it, and for a search's file, show its finds. With
+    `is_preview`, the pattern replaces a preview and becomes one. With `in_own_tab` it replaces
+    nothing, not even the board that a host is sharing.
     """
     editor.require_own_tabs()
     path = user_path(source)
@@ -77,6 +79,8 @@ def open_by_name(
     holder = find_tab_with_file(editor, path)
     if os.path.isdir(path) and rule_names_in(path):  # noqa: PTH112 - never raises
         added_rules.offer_to_add(editor, path)
+    elif is_haul_file(path):
+        searching.open_haul(editor, path)
     elif is_script(path):
         scripts.open_script(editor, path, partial(open_from_reader, editor))
     elif holder and (in_own_tab or not editor.tab.session.is_host):

@@ -18,11 +18,13 @@ from glife.editor.commands import (
     analysis,
     closing,
     comparing,
+    finds,
     labels,
     opening,
     pasting,
     population,
     saving,
+    searching,
     selection,
     sharing,
     tabs,
@@ -78,6 +80,8 @@ class Actions:
             **view.actions(editor),
             **selection.actions(editor),
             **analysis.actions(editor),
+            **searching.actions(editor),
+            **finds.actions(editor, storyboard),
             **sharing.actions(editor),
         }
         if editor.is_browser_guest:  # With no board or duel, such a guest would have nothing.

@@ -17,6 +17,7 @@ from glife.ui.dialogs.file_transfer import DownloadForm, UploadForm
 from glife.ui.dialogs.find_action import FindActionForm
 from glife.ui.dialogs.help import HelpForm
 from glife.ui.dialogs.label import LabelForm
+from glife.ui.dialogs.search import SearchForm
 
 # The form that draws each kind of dialog.
 _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
@@ -37,6 +38,7 @@ _FORM_CLASSES: dict[type[Dialog], type[Form[Any]]] = {
     dialogs.ChangeBoard: universe.BoardForm,
     dialogs.Share: forms.ShareForm,
     dialogs.Join: forms.JoinForm,
+    dialogs.StartSearch: SearchForm,
 }
 _POPUP_ID = "dialog"
 # The number of frames that imgui needs to close a popup and free the keyboard.
