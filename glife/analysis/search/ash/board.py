@@ -125,12 +125,12 @@ def load_soup(board: Board, rows: Ints) -> None:
         columns |= rows[row]
         occupied_rows |= int(rows[row] != 0) << row
     # The cells are centred, so that it makes no difference where in its array a soup lies.
-    right = (SIDE - 1 - lowest_bit(columns) - highest_bit(columns)) // 2
-    down = (SIDE - 1 - lowest_bit(occupied_rows) - highest_bit(occupied_rows)) // 2
-    for row in range(lowest_bit(occupied_rows), highest_bit(occupied_rows) + 1):
-        board.words[state["front"], slot, row + down] = (
-            rows[row] << HALO + SIDE // 2 >> (SIDE // 2 - right)
-        )
+    left, right = lowest_bit(columns), highest_bit(columns)
+    top, bottom = lowest_bit(occupied_rows), highest_bit(occupied_rows)
+    first_bit = HALO + (SIDE - 1 - right + left) // 2
+    first_row = (SIDE - 1 - bottom + top) // 2
+    for row in range(top, bottom + 1):
+        board.words[state["front"], slot, first_row + row - top] = rows[row] >> left << first_bit
 
 
 @jit_inline
