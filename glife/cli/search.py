@@ -14,7 +14,7 @@ from glife.core.catagolue_soups import SYMMETRIES
 from glife.system import GlifeError, Progress
 from glife.system.interrupts import exit_if_command_has_ended
 
-_MAX_FIND_LENGTH = 24  # The most characters of an object's name that the progress bar shows.
+_MAX_FIND_LENGTH = 20  # The most characters of an object's name that the progress bar shows.
 _EXIT_GRACE_SECONDS = 0.5  # How long an interrupted command waits for the threads' last chunks.
 
 
@@ -100,11 +100,12 @@ def command(
 
 
 def _as_progress(status: SearchStatus) -> Progress:
-    """Return what the bar shows: the rate, the rarest find so far and the time left."""
+    """Return what the bar shows: the count, the rate, the rarest find so far and the time left."""
     rate = status.soups_per_second
     if not rate:
         return Progress("Searching", status.done, status.total)
-    stage = f"{rate:,.0f} soups/s" if rate >= 10 else f"{rate:.2g} soups/s"
+    rate_text = f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
+    stage = f"{status.done:,} done, {rate_text} soups/s"
     if status.haul.objects:
         rarest = status.haul.objects[-1]
         name = sanitise(rarest.name or rarest.apgcode)

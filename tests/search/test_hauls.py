@@ -77,7 +77,6 @@ class ShufflingExecutor(Executor):
     def wait(self, *_):
         future, function, arguments = self._tasks.pop(self._random.randrange(len(self._tasks)))
         future.set_result(function(*arguments))
-        return {future}, set()
 
 
 @faked
@@ -143,6 +142,21 @@ def test_the_callers_executor_is_left_running_and_a_closed_one_is_explained():
         )
     with pytest.raises(ResourceError, match="the executor takes no more work"):
         glife.search(9, executor=executor)
+
+
+def test_an_executor_that_closes_and_leaves_its_futures_pending_is_noticed(monkeypatch):
+    class LostScheduler(Executor):
+        submitted = 0
+
+        def submit(self, *_):
+            self.submitted += 1
+            if self.submitted > dispatch._MIN_IN_FLIGHT:
+                raise RuntimeError("the client is closed")
+            return Future()
+
+    monkeypatch.setattr(dispatch, "_SILENCE_SECONDS", 0)
+    with pytest.raises(ResourceError, match=r"has lost its scheduler \(the client is closed\)"):
+        glife.search(100, executor=LostScheduler())
 
 
 @faked

@@ -5,9 +5,8 @@ submitted until its result is taken. No result depends on how the seeds are divi
 """
 
 import collections
-import contextlib
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -17,13 +16,15 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from glife import __version__
 from glife.analysis.search.chunks import Chunk, ChunkResult, count_chunk
 from glife.analysis.search.seeds import SeedRange
 from glife.core import Rule
 from glife.system import GlifeError, ResourceError, log_warning, quote, usable_cores
+
+_Result = TypeVar("_Result")
 
 _CHUNK_SECONDS = 0.25  # How long a chunk should take.
 # With more than this many in flight the chunks take longer, so that results come no more often.
@@ -34,6 +35,7 @@ _CHUNKS_PER_WORKER = 2  # How many should be in flight: one that is running, and
 _MIN_IN_FLIGHT = 4  # For an executor whose number of workers is not known.
 _MAX_IN_FLIGHT = 4096
 _MAX_FAILURES = 3  # How many times an executor may lose one chunk before the search gives up.
+_SILENCE_SECONDS = 10.0  # How long to wait for a result, before checking that the executor is open.
 
 
 class _Submission(NamedTuple):
@@ -66,6 +68,7 @@ class Dispatcher:
         self._min_in_flight = _MIN_IN_FLIGHT
         self._max_in_flight = _MIN_IN_FLIGHT
         self._executor = self._start_threads() if executor is None else executor
+        self._last_submit_time = time.monotonic()
         self._chunk_soups = 1
         self._recent_soups = 0.0
         self._recent_seconds = 0.0
@@ -79,10 +82,15 @@ class Dispatcher:
         """Return the result of any one chunk, or None if none comes within `timeout` seconds."""
         try:
             self._submit_chunks()
-            done, _ = wait(self._in_flight, timeout, FIRST_COMPLETED)
+            wait(self._in_flight, timeout, FIRST_COMPLETED)
             # The oldest goes first, so that an interrupted search leaves few gaps.
-            future = next((future for future in self._in_flight if future in done), None)
-            return None if future is None else self._take_result(future)
+            if future := next((future for future in self._in_flight if future.done()), None):
+                return self._take_result(future)
+            if time.monotonic() > self._last_submit_time + _SILENCE_SECONDS:
+                # A Dask client that has lost its scheduler leaves its futures pending for ever,
+                # and says so only when it is given another task.
+                self._submit(int)
+            return None
         except BrokenExecutor as error:
             if self._own_executor:
                 raise
@@ -96,12 +104,13 @@ class Dispatcher:
             return None
 
     def close(self) -> None:
-        """Cancel the chunks in flight, without waiting for those that are running."""
-        for future in self._in_flight:
-            with contextlib.suppress(Exception):  # The executor may have lost its connection.
-                future.cancel()
+        """Stop the dispatcher's own threads, without waiting for the chunks that are running.
+
+        Another executor is left to finish its few chunks. To cancel each would take a call to its
+        scheduler, which may be gone.
+        """
         if self._own_executor:
-            self._own_executor.shutdown(wait=False)
+            self._own_executor.shutdown(wait=False, cancel_futures=True)
 
     def _start_threads(self) -> Executor:
         """Return a new executor of threads, which run in parallel in the compiled counting."""
@@ -116,13 +125,24 @@ class Dispatcher:
         while self._waiting and len(self._in_flight) < self._max_in_flight:
             chunk = self._take_chunk()
             try:
-                future = self._executor.submit(count_chunk, __version__, chunk)
+                future = self._submit(count_chunk, __version__, chunk)
             except BrokenExecutor:
                 self._put_back(chunk)
                 raise
-            except Exception as error:
-                raise ResourceError(f"the executor takes no more work: {error}") from error
-            self._in_flight[future] = _Submission(chunk, time.monotonic())
+            self._in_flight[future] = _Submission(chunk, self._last_submit_time)
+
+    def _submit(self, function: Callable[..., _Result], *arguments: object) -> Future[_Result]:
+        """Give the executor a task, or raise ResourceError if it has been closed."""
+        self._last_submit_time = time.monotonic()
+        try:
+            return self._executor.submit(function, *arguments)
+        except BrokenExecutor:
+            raise
+        except Exception as error:
+            raise ResourceError(
+                "the executor takes no more work, because it was shut down or has lost its "
+                f"scheduler ({error})"
+            ) from error
 
     def _take_chunk(self) -> Chunk:
         """Remove the next chunk from the waiting seeds, and return it."""

@@ -128,8 +128,8 @@ def read_haul_file(path: FileName) -> HaulFile:
         raise InputError(f"{name} is the file of a search, but is damaged: {error}") from error
     if header.format != HAUL_FORMAT:
         raise InputError(
-            f"{name} does not say which soups were searched, as the output of --json does not; "
-            "`glife search -o FILE.json` writes a file that glife can read"
+            f'{name} lacks "format": "{HAUL_FORMAT}"; glife reads the file that `glife search -o` '
+            "writes, but not what --json prints"
         )
     if header.version > VERSION:
         raise InputError(
