@@ -36,13 +36,15 @@ class Stepper(NamedTuple):
     outcomes: Bytes
     relevant_bits: int
     wall_sites: Ints  # There are none.
+    cell_steps: Ints  # One number, to which each step adds its population.
 
 
 def new_stepper(rule: SparseStepper) -> Stepper:
     """Return the arrays for running lists under a rule."""
     lists = np.zeros((_NEXT_COMPONENTS + 1, MAX_GROWTH_PER_STEP * MAX_CELLS + 1), np.int64)
     parents = np.zeros(MAX_CELLS, np.int64)
-    return Stepper(lists, parents, rule.outcomes, rule.relevant_bits, np.array([END]))
+    cell_steps = np.zeros(1, np.int64)
+    return Stepper(lists, parents, rule.outcomes, rule.relevant_bits, np.array([END]), cell_steps)
 
 
 @jit_shared
@@ -107,6 +109,7 @@ def step_list(stepper: Stepper, traces: bool, merge_ambiguous: bool) -> int:
     for index in range(population + 1):
         lists[CURRENT, index] = lists[_NEXT, index]
         lists[COMPONENTS, index] = lists[_NEXT_COMPONENTS, index]
+    stepper.cell_steps[0] += population
     return population
 
 

@@ -69,7 +69,7 @@ def run_soups(
     done = tile_steps = 0
     while done < len(soups) and tile_steps < _TILE_STEPS_PER_CALL and has_room_for_soup(clusters):
         load_soup(board, soups[done])
-        forget_ships(flight)
+        forget_ships(flight, stepper)
         outcome = _run_until_settled(board, flight, stepper)
         first_found = state["found_count"]
         if outcome == SETTLED and not record_ash(board, flight, stepper, clusters):

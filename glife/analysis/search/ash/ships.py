@@ -53,6 +53,11 @@ _GROUP_DISTANCE = SIDE
 # The most cells in a ship at generation 0. Each inspection allows one more, so a large ship is
 # found in the end, and yet the reaction of a young soup is seldom tried.
 _FIRST_MAX_SHIP_CELLS = 20
+# Running groups alone may take so many steps of one cell, and so many more for each pass of one
+# tile. Otherwise a replicator, which shows the same groups again and again, would take minutes.
+_FREE_CELL_STEPS = 2**14
+_CELL_STEPS_PER_TILE_STEP = 4
+_MAX_PERIOD = DEFAULT_MAX_PASS_GENERATIONS
 _MAX_SHIPS = 2**12
 _SIGHTING_SLOTS = 2**10
 
@@ -69,7 +74,14 @@ _SHIP = np.dtype(
         ("safe_until", np.int64),  # Nothing can reach it by this generation.
     ]
 )
-_SIGHTING = np.dtype([("hash", np.int64), ("soup", np.int64), ("generation", np.int64)])
+_SIGHTING = np.dtype(
+    [
+        ("hash", np.int64),
+        ("soup", np.int64),
+        ("generation", np.int64),  # When the soup first had these cells, anywhere.
+        ("tried_period", np.int64),  # They are no ship of this period or less.
+    ]
+)
 _STATE = np.dtype([("soup", np.int64), ("ship_count", np.int64), ("population", np.int64)])
 
 
@@ -79,7 +91,7 @@ class Flight(NamedTuple):
     state: Records  # One `_STATE`. Its "soup" is a serial number.
     ships: Records
     cells: Ints  # The ships' sorted, packed cells, end to end.
-    sightings: Records  # A hash table of the groups that have been seen, and when they first were.
+    sightings: Records  # A hash table of the groups that have been seen.
     group: Ints  # The slots of the tiles of the group in hand.
 
 
@@ -95,11 +107,11 @@ def new_flight() -> Flight:
 
 
 @jit_inline
-def forget_ships(flight: Flight) -> None:
+def forget_ships(flight: Flight, stepper: Stepper) -> None:
     """Make ready for another soup."""
     state = flight.state[0]
     state["soup"] += 1
-    state["ship_count"] = state["population"] = 0
+    state["ship_count"] = state["population"] = stepper.cell_steps[0] = 0
 
 
 @jit_inline
@@ -202,11 +214,7 @@ def _take_if_ship(
     population = 0
     for slot in group:
         population = list_cells(board, slot, cells, population)
-    age = _generations_since_first_seen(flight, hash_cells(cells[:population]), generation)
-    if not age:  # Running every group alone would cost more than the soup does.
-        return
-    max_period = min(age, DEFAULT_MAX_PASS_GENERATIONS)
-    period, shift = find_period_and_shift(stepper, population, max_period)
+    period, shift = _try_as_ship(board, flight, stepper, generation, population)
     if not shift:
         return
     ship = flight.ships[state["ship_count"]]
@@ -226,15 +234,32 @@ def _take_if_ship(
 
 
 @jit_inline
-def _generations_since_first_seen(flight: Flight, group_hash: int, generation: int) -> int:
-    """Record a group, and return how long ago this soup first had the same cells anywhere."""
+def _try_as_ship(
+    board: Board, flight: Flight, stepper: Stepper, generation: int, population: int
+) -> tuple[int, int]:
+    """Return the period and the shift of the stepper's CELLS. The shift is 0 if none is found.
+
+    Running every group alone would cost more than the soup does. So a group is run only if the soup
+    has had the same cells before, and for no longer than the time since then.
+    """
     soup = flight.state[0]["soup"]
+    group_hash = hash_cells(stepper.lists[CELLS, :population])
     sighting = flight.sightings[group_hash & _SIGHTING_SLOTS - 1]
     if sighting["hash"] != group_hash or sighting["soup"] != soup:
         sighting["hash"] = group_hash
         sighting["soup"] = soup
         sighting["generation"] = generation
-    return int(generation - sighting["generation"])
+        sighting["tried_period"] = 0
+    allowed_steps = _FREE_CELL_STEPS + _CELL_STEPS_PER_TILE_STEP * board.state[0]["tile_steps"]
+    affordable = (allowed_steps - stepper.cell_steps[0]) // population
+    max_period = min(generation - sighting["generation"], affordable)
+    if max_period <= 2 * sighting["tried_period"] or sighting["tried_period"] == _MAX_PERIOD:
+        return 0, 0
+    max_period = min(max_period, _MAX_PERIOD)
+    period, shift = find_period_and_shift(stepper, population, max_period)
+    if not shift:
+        sighting["tried_period"] = _MAX_PERIOD if period else max_period
+    return period, shift
 
 
 @jit_inline
@@ -263,21 +288,41 @@ def _has_clear_path(ship: np.void, board: Board, flight: Flight, group: Ints) ->
 
     The second only saves time, since a ship would be put back before it reached them.
     """
-    box = _box_at(ship, ship["generation"])
     for index in range(flight.state[0]["ship_count"]):
-        other = flight.ships[index]
-        other_box = _box_at(other, ship["generation"])
-        if _will_meet(box, ship["vx"] - other["vx"], ship["vy"] - other["vy"], other_box):
+        if _may_collide(ship, group, board, flight.ships[index]):
             return False
+    box = _box_at(ship, ship["generation"])
     for slot in range(1, board.state[0]["tile_count"]):
         tile = board.tiles[slot]
-        if tile["population"] and _will_meet(box, ship["vx"], ship["vy"], _box_of(tile)):
+        if not tile["population"]:
+            continue
+        # Cells that change may be gone by the time that the ship comes.
+        vx, vy = (0.0, 0.0) if tile["is_changed"] else (ship["vx"], ship["vy"])
+        if _will_meet(box, vx, vy, _box_of(tile)):
             is_own = False
             for own in group:
                 is_own |= own == slot
             if not is_own:
                 return False
     return True
+
+
+@jit_inline
+def _may_collide(ship: np.void, group: Ints, board: Board, other: np.void) -> bool:
+    """Return whether a ship, which is in this group of tiles, may come near one in flight."""
+    other_box = _box_at(other, ship["generation"])
+    vx = ship["vx"] - other["vx"]
+    vy = ship["vy"] - other["vy"]
+    if not _will_meet(_box_at(ship, ship["generation"]), vx, vy, other_box):
+        return False
+    if vx or vy:
+        return True
+    # The box of a few scattered gliders may hold another for ever, so look at each tile. In a frame
+    # that moves with the ship, its cells spread by at most 2 in each generation of its period.
+    for slot in group:
+        if _distance(_box_of(board.tiles[slot]), other_box) <= 2 * ship["period"] + _SAFE_DISTANCE:
+            return True
+    return False
 
 
 @jit_shared
