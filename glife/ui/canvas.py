@@ -5,6 +5,7 @@ usual screen density. A *tab* holds an open pattern, its engine and its camera. 
 compared, each has a main view in its own *pane*, and the current one has the minimap.
 """
 
+import math
 import weakref
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -29,6 +30,7 @@ _ViewName = Literal["main", "minimap"]
 
 _MINIMAP_WIDTH = 168  # Logical pixels.
 _MINIMAP_HEIGHT = 112
+_COMPACT_MINIMAP_SCALE = 0.5  # In the compact layout, which is for a phone.
 # The least side, in logical pixels, of the box that marks the main view on the minimap.
 _MIN_VIEW_BOX_SIDE = 5
 _MINIMAP_MARGIN = 0.1  # The space on each side of the pattern, as a fraction of the minimap.
@@ -58,11 +60,15 @@ class Minimap:
     def draw(self) -> None:
         """Place the minimap in the canvas's corner if it is on, and let a click move the view."""
         ui = self._ui
-        width = ui.px(_MINIMAP_WIDTH)
-        height = ui.px(_MINIMAP_HEIGHT)
+        scale = _COMPACT_MINIMAP_SCALE if ui.is_compact else 1
+        width = ui.px(scale * _MINIMAP_WIDTH)
+        height = ui.px(scale * _MINIMAP_HEIGHT)
         is_wanted = ui.editor.settings.minimap and not ui.editor.appearance.presenting
         is_previewing = ui.editor.tab.shot_preview.seconds is not None
-        if not is_wanted or is_previewing or ui.canvas.width < 2 * width:
+        has_room = ui.canvas.width >= 2 * width
+        if ui.is_compact:  # There a card at the bottom may span the canvas.
+            has_room &= ui.canvas.height >= 3 * height and ui.bottom_cards_top == math.inf
+        if not is_wanted or is_previewing or not has_room:
             ui.set_minimap(None)
             return
         inner = ui.canvas.grown(-ui.px(widgets.CANVAS_MARGIN))

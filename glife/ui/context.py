@@ -158,6 +158,8 @@ class UiContext:
         self.scale = 0.0  # Framebuffer pixels per logical pixel.
         self.bold_font = style.add_fonts()
         self._styled_for: tuple[Theme, float, bool] | None = None  # With `is_compact`.
+        self._size: Size = 0, 0
+        self.was_resized = False  # Whether this frame differs in size from the last.
         self.is_compact = False
         self.is_narrow = False  # Whether it is compact for lack of width, as on an upright phone.
 
@@ -194,6 +196,8 @@ class UiContext:
 
     def begin_frame(self, size: Size) -> None:
         """Choose the layout for a frame of this size, and forget the last one's panels."""
+        self.was_resized = size != self._size
+        self._size = size
         self.is_narrow = size[0] < self.px(_MIN_FULL_WIDTH)
         self.is_compact = self.is_narrow or size[1] < self.px(_MIN_FULL_HEIGHT)
         self.update_style(self.scale)

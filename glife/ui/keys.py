@@ -102,6 +102,7 @@ KEYS = {
         "about-pattern": ["I"],  # Show and edit the pattern's name, author and comments.
         "screenshot": ["F12"],
         "record-gif": ["Shift+F12"],
+        "chat": ["/"],  # Type a line to the others at a shared board or a duel.
         "find-action": ["Ctrl+P"],
         "help": ["H", "F1", "?"],
         "quit": ["Ctrl+Q"],
@@ -175,13 +176,3 @@ def key_table_for(browser: Browser | None) -> KeyTable:
     """Return the key table for the page that shows an editor, or with None for a desktop window."""
     is_apple = browser.is_apple if browser else sys.platform == "darwin"
     return _cached_key_table(in_browser=browser is not None, is_apple=is_apple)
-
-
-def action_for(chord: str, *, has_selection: bool, is_pasting: bool = False) -> str | None:
-    """Return the action of a key chord in a desktop window."""
-    return key_table_for(None).action_for(chord, has_selection=has_selection, is_pasting=is_pasting)
-
-
-def format_shortcut(action: str) -> str:
-    """Return an action's first key chord in a desktop window."""
-    return key_table_for(None).format_shortcut(action)

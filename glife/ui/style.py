@@ -15,7 +15,7 @@ from imgui_bundle import imgui
 
 from glife.render import Theme
 from glife.render.contrast import raise_contrast
-from glife.render.themes import hex_to_rgb
+from glife.render.themes import hex_to_rgb, rgb_to_hex
 
 # Sizes are in logical pixels.
 FONT_SIZE = 15
@@ -27,6 +27,12 @@ _DISABLED_OPACITY = 0.4
 # The least contrast of a thumbnail's live cells, at which its faintest states still show.
 _THUMBNAIL_CONTRAST = 9.0
 _TOOLTIP_DELAY_SECONDS = 0.35
+# The colours of the people at a shared board, indexed by a person's id modulo their count.
+_PERSON_COLOURS = (
+    *("#ff7a90", "#5fd38d", "#ffc145", "#b594ff"),
+    *("#4fd0e0", "#ff9a52", "#c3e05a", "#f590e0"),
+)
+_NAME_CONTRAST = 4.5  # The least contrast of a name that is written in its person's colour.
 
 _FONT_FOLDER = Path(imgui_bundle.__file__).parent / "assets" / "fonts"
 # Values for the fields of imgui's style, before scaling.
@@ -124,7 +130,7 @@ _ICON_CODE_POINTS = {
     "follow": 0xF06E,  # On a shared board, follow another person's view.
     "watcher": 0xF023,  # Make a guest a watcher, who cannot change or run the board.
     "remove": 0xF235,  # Disconnect a guest.
-    "chat": 0xF086,
+    "people": 0xF086,  # Show the list of people, and the chat.
     "send": 0xF1D8,
     "more": 0xF141,  # Open a menu of further choices.
     "menu": 0xF0C9,
@@ -161,6 +167,22 @@ def pack_colour(hex_colour: str) -> int:
     """Convert "#rrggbb" to an opaque packed colour."""
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return imgui.IM_COL32(red, green, blue, 255)
+
+
+def person_colour(person_id: int) -> int:
+    """Return the packed colour of a person's pointer and dot."""
+    return pack_colour(_PERSON_COLOURS[person_id % len(_PERSON_COLOURS)])
+
+
+def person_text_colour(person_id: int, theme: Theme) -> int:
+    """Return a person's packed colour, in a shade that can be read on the theme's background."""
+    return _make_readable(_PERSON_COLOURS[person_id % len(_PERSON_COLOURS)], theme.background)
+
+
+@functools.lru_cache(maxsize=4 * len(_PERSON_COLOURS))
+def _make_readable(hex_colour: str, hex_background: str) -> int:
+    colour = raise_contrast(hex_to_rgb(hex_colour), hex_to_rgb(hex_background), _NAME_CONTRAST)
+    return pack_colour(rgb_to_hex(colour))
 
 
 def add_fonts() -> imgui.ImFont:

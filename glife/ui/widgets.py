@@ -25,6 +25,7 @@ from glife.ui.style import ICONS, ITEM_GAP, with_opacity
 from glife.ui.text import sanitise, widget_label
 
 BUTTON_SIDE = 30  # The width and height of an icon button in a toolbar.
+_COMPACT_BUTTON_SIDE = 40  # The same in the compact layout, where a finger may be the pointer.
 BUTTON_GAP = 2  # The gap between two icon buttons.
 CANVAS_MARGIN = 10  # The gap between the canvas's edge and whatever floats over it.
 SIDEBAR_PADDING = 10, 8  # The x and y padding inside each panel of the sidebar.
@@ -33,6 +34,8 @@ FILL_WIDTH = -1  # As a widget's width, this makes imgui extend it to the right 
 FRAMES_TO_FOCUS = 4  # The frames that imgui needs to give a text field the keyboard focus.
 
 _CARD_PADDING = 8, 5  # The x and y padding inside a `card`.
+_DIVIDER_MARGIN = 5, 7  # The x and y margins round a dividing line between buttons.
+_COMPACT_ROW_GAP = 18  # Between the lines of text of a list's rows, in the compact layout.
 _KEY_CAP_PADDING = 6, 2  # The x and y padding round the text of a `key_cap`.
 _ICON_OPACITY = 0.88
 _DISABLED_ICON_OPACITY = 0.25
@@ -51,15 +54,25 @@ _FIXED_WINDOW_FLAGS = (
 
 
 @contextlib.contextmanager
-def panel(ui: UiContext, name: str, rect: Rect, padding: tuple[int, int]) -> Iterator[None]:
+def panel(
+    ui: UiContext, name: str, rect: Rect, padding: tuple[int, int], min_height: int = 0
+) -> Iterator[None]:
     """Put the block's widgets in a fixed rectangle of the window.
 
     A panel draws no background. The whole frame is cleared to the panels' colour, which is faster.
+    In the compact layout, a panel scrolls if its rectangle is lower than `min_height`.
     """
     imgui.set_next_window_pos(rect[:2])
     imgui.set_next_window_size(rect[2:])
     with _fixed_window(ui, name, imgui.WindowFlags_.no_background, padding):
+        if not (ui.is_compact and rect.height < min_height):
+            yield
+            return
+        imgui.begin_child("scrolled")
+        imgui.begin_child("contents", (0, min_height))
         yield
+        imgui.end_child()
+        imgui.end_child()
 
 
 @contextlib.contextmanager
@@ -74,18 +87,40 @@ def card(
     """Put the block's widgets in a box that floats at the top or the bottom of the canvas.
 
     `align_x` runs from 0 at the canvas's left edge to 1 at its right. A card at the bottom goes
-    above any that is there already, since in a narrow window they would overlap.
+    above any that is there already, since in a narrow window they would overlap. In the compact
+    layout the cards at the top are stacked likewise, and text wraps to stay on the canvas.
     """
     margin = ui.px(CANVAS_MARGIN)
     inner = ui.card_area.grown(-margin)
     align_y = 1 if at_bottom else 0
-    y = min(inner.bottom, ui.bottom_cards_top - margin) if at_bottom else inner.y
+    y: float = inner.y
+    if at_bottom:
+        y = min(inner.bottom, ui.bottom_cards_top - margin)
+    elif ui.is_compact:
+        y = max(inner.y, ui.top_cards_bottom + margin)
     position = inner.x + align_x * inner.width, y
     imgui.set_next_window_pos(position, imgui.Cond_.always, (align_x, align_y))
     with _fixed_window(ui, name, imgui.WindowFlags_.always_auto_resize, padding):
         if at_bottom:
             ui.record_bottom_card(round(imgui.get_window_pos().y))
+        else:
+            ui.record_top_card(round(y + imgui.get_window_height()))
+        wrap_x = imgui.get_cursor_pos_x() + max_card_contents_width(ui)
+        imgui.push_text_wrap_pos(wrap_x if ui.is_compact else -1)
         yield
+        imgui.pop_text_wrap_pos()
+
+
+def max_card_contents_width(ui: UiContext) -> int:
+    """Return the width that a card's widgets may take, if the card is to stay on the canvas."""
+    return max(ui.card_area.width - 2 * ui.px(CANVAS_MARGIN + _CARD_PADDING[0]), 1)
+
+
+def wrap_card_line(ui: UiContext, width: float) -> None:
+    """In a card of the compact layout, start a new line unless this width fits on this one."""
+    used = imgui.get_cursor_pos_x() - ui.px(_CARD_PADDING[0])
+    if ui.is_compact and used > 0 and used + width > max_card_contents_width(ui):
+        imgui.new_line()
 
 
 @contextlib.contextmanager
@@ -107,7 +142,7 @@ def _fixed_window(
 def toolbar_group(ui: UiContext) -> Iterator[None]:
     """Centre the block's ordinary widgets vertically in a row of icon buttons."""
     imgui.begin_group()
-    offset = (ui.px(BUTTON_SIDE) - imgui.get_frame_height()) // 2
+    offset = (button_side(ui) - imgui.get_frame_height()) // 2
     move_cursor_down(offset)
     imgui.align_text_to_frame_padding()
     yield
@@ -123,9 +158,25 @@ def item_spacing(ui: UiContext, x: int, y: int) -> Iterator[None]:
     imgui.pop_style_var()
 
 
+@contextlib.contextmanager
+def text_row_spacing(ui: UiContext) -> Iterator[None]:
+    """Make the block's one-line rows of a list tall enough for a finger, in the compact layout."""
+    x, y = imgui.get_style().item_spacing
+    spacing = imgui.ImVec2(x, ui.px(_COMPACT_ROW_GAP) if ui.is_compact else y)
+    imgui.push_style_var(imgui.StyleVar_.item_spacing, spacing)
+    yield
+    imgui.pop_style_var()
+
+
 def move_cursor_down(pixels: float) -> None:
     """Make the next widget appear lower down, or higher up if `pixels` is negative."""
     imgui.set_cursor_pos_y(imgui.get_cursor_pos_y() + pixels)
+
+
+def keep_field_in_view(ui: UiContext) -> None:
+    """Scroll to the last text field, if it is in use and a phone's keyboard shrinks the frame."""
+    if ui.is_compact and ui.was_resized and imgui.is_item_active():
+        imgui.set_scroll_here_y(1)
 
 
 def column_width(ui: UiContext, columns: int) -> float:
@@ -192,7 +243,11 @@ def heading(ui: UiContext, title: str, close_action: str) -> None:
 def tooltip(ui: UiContext, text: str) -> None:
     """Give the last widget a tooltip."""
     if imgui.is_item_hovered(imgui.HoveredFlags_.for_tooltip):
-        imgui.set_tooltip(sanitise(text))
+        if imgui.begin_tooltip():
+            imgui.push_text_wrap_pos(imgui.get_io().display_size.x - ui.px(4 * ITEM_GAP))
+            imgui.text_unformatted(sanitise(text))
+            imgui.pop_text_wrap_pos()
+            imgui.end_tooltip()
         ui.record_tooltip(text)
     elif imgui.is_item_hovered():
         ui.record_tooltip("")
@@ -200,6 +255,11 @@ def tooltip(ui: UiContext, text: str) -> None:
 
 
 # Controls.
+
+
+def button_side(ui: UiContext) -> int:
+    """Return the width and height of an icon button in a toolbar."""
+    return ui.px(_COMPACT_BUTTON_SIDE if ui.is_compact else BUTTON_SIDE)
 
 
 def icon_button(
@@ -215,10 +275,10 @@ def icon_button(
 ) -> bool:
     """Draw a square button that shows one of `style.ICONS`. Return whether it was clicked.
 
-    `side` is the button's width and height, and 0 means BUTTON_SIDE. `checked` draws it as turned
+    `side` is the button's width and height, and 0 means the usual. `checked` draws it as turned
     on. `colour` is the icon's while it is enabled, in place of the theme's.
     """
-    side = side or ui.px(BUTTON_SIDE)
+    side = side or button_side(ui)
     colours = ui.colours
     draw_list = imgui.get_window_draw_list()
     x, y = imgui.get_cursor_screen_pos()
@@ -244,6 +304,11 @@ def button(ui: UiContext, label: str, size: tuple[float, float], *, highlighted:
     clicked = imgui.button(label, size)
     imgui.pop_style_color()
     return clicked
+
+
+def text_button_width(label: str) -> float:
+    """Return the width of a button that fits its label."""
+    return imgui.calc_text_size(label).x + 2 * imgui.get_style().frame_padding.x
 
 
 def progress_bar(fraction_done: float | None, width: int) -> None:
@@ -282,6 +347,8 @@ def action_menu_item(ui: UiContext, action: str) -> None:
 
 def action_text_button(ui: UiContext, action: str, label: str, width: float = 0) -> None:
     """Draw a text button that performs an action. A width of 0 fits the label."""
+    if not ui.actions.is_offered(action):
+        return
     imgui.begin_disabled(not ui.looks_enabled(action))
     if imgui.button(label, (width, 0)):
         ui.defer_action(action)
@@ -295,6 +362,8 @@ def action_icon_button(
 
     `colour` is the icon's, in place of the theme's.
     """
+    if not ui.actions.is_offered(action):
+        return
     shortcut = ui.keys.format_shortcut(action)
     title = action_title(ui, action)
     clicked = icon_button(
@@ -310,25 +379,42 @@ def action_icon_button(
         ui.defer_action(action)
 
 
-def action_row(ui: UiContext, *actions: str) -> None:
-    """Draw icon buttons and dividers side by side, and leave the cursor on the same line."""
-    for action in actions:
-        if action == DIVIDER:
-            _draw_divider(ui)
-        else:
+def action_row(ui: UiContext, *actions: str, wraps: bool = False) -> None:
+    """Draw icon buttons and dividers side by side, and leave the cursor on the same line.
+
+    Actions that the editor does not offer are left out, with any divider that then divides nothing.
+    `wraps` is for a card, where the row may go on to further lines.
+    """
+    previous_action = None
+    for action in filter(
+        lambda action: action == DIVIDER or ui.actions.is_offered(action), actions
+    ):
+        is_line_start = imgui.get_cursor_pos_x() <= imgui.get_cursor_start_pos().x
+        if action != DIVIDER:
+            if wraps:
+                wrap_card_line(ui, button_side(ui))
             action_icon_button(ui, action)
+        elif is_line_start or previous_action == DIVIDER or (wraps and ui.is_narrow):
+            continue
+        else:
+            _draw_divider(ui)
         imgui.same_line(0, ui.px(BUTTON_GAP))
+        previous_action = action
+
+
+def action_row_width(ui: UiContext, actions: Iterable[str]) -> int:
+    """Return the width of an `action_row` that has no dividers, with the gap after it."""
+    return sum(map(ui.actions.is_offered, actions)) * (button_side(ui) + ui.px(BUTTON_GAP))
 
 
 def _draw_divider(ui: UiContext) -> None:
-    margin_x = 5
-    margin_y = 7
+    margin_x, margin_y = map(ui.px, _DIVIDER_MARGIN)
     x, y = imgui.get_cursor_screen_pos()
-    left = x + ui.px(margin_x)
-    top_left = left, y + ui.px(margin_y)
-    bottom_right = left + ui.px(1), y + ui.px(BUTTON_SIDE - margin_y)
+    height = button_side(ui)
+    top_left = x + margin_x, y + margin_y
+    bottom_right = x + margin_x + ui.px(1), y + height - margin_y
     imgui.get_window_draw_list().add_rect_filled(top_left, bottom_right, ui.colours.border)
-    imgui.dummy((ui.px(2 * margin_x + 1), ui.px(BUTTON_SIDE)))
+    imgui.dummy((2 * margin_x + ui.px(1), height))
 
 
 def is_checked(ui: UiContext, action: str) -> bool:

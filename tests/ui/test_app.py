@@ -237,7 +237,7 @@ def test_a_tiny_frame_leaves_a_canvas(ui):
     ui.keys("G")
     ui.size = 330, 120
     ui.send()
-    assert ui.canvas.width == 1
+    assert ui.canvas.height == 1
 
 
 def test_a_view_is_reached_by_its_coordinates_and_by_a_bookmark(open_editor):

@@ -3,7 +3,9 @@
 A `Dialog` is the editor's request for input, with no drawing code. A `Form` draws one in imgui.
 """
 
-from collections.abc import Callable, Mapping
+import contextlib
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Generic, TypeVar
 
 from imgui_bundle import imgui
@@ -23,14 +25,25 @@ LIST_ROW_FLAGS = (
 
 # Sizes are in logical pixels, which are scaled for the display.
 LABEL_COLUMN_WIDTH = 112
+_LABEL_GAP = 3  # Under a label that is above its field.
 _MIN_BUTTON_WIDTH = 88
 _BUTTON_HEIGHT = 30
 _BUTTON_PADDING = 14  # On each side of a button's label.
 _MAX_LIST_HEIGHT = 260
 _HEIGHT_WITHOUT_LIST = 290  # The height to leave in the window for all of a form but its list.
+_COMPACT_BUTTON_HEIGHT = 38
+_MIN_COMPACT_LIST_HEIGHT = 112
+_HEIGHT_AROUND_BOX = 28  # The margins above and below a compact box, and its lower padding.
 
 _T = TypeVar("_T")
 _D = TypeVar("_D", bound=Dialog)
+
+
+# While the scrolling fields of a compact box are being drawn, the calls that will draw its buttons.
+# A form may draw another within itself, so this does not belong to either.
+_postponed_button_rows: ContextVar[list[Callable[[], None]] | None] = ContextVar(
+    "postponed_button_rows", default=None
+)
 
 
 class Form(Generic[_D]):
@@ -45,6 +58,7 @@ class Form(Generic[_D]):
         self.dialog = dialog
         self.wants_focus = True  # The next text field to be drawn takes the keyboard focus.
         self._had_popup_open = False  # A drop-down list or a colour picker, in the last frame.
+        self._buttons_height = 0.0  # Of the buttons under the scrolling fields of a compact box.
         self.set_up()
 
     def set_up(self) -> None:
@@ -58,14 +72,41 @@ class Form(Generic[_D]):
         raise NotImplementedError
 
     def draw_in_box(self) -> None:
-        """Draw the form under the dialog's title."""
+        """Draw the form under the dialog's title.
+
+        In the compact layout the fields scroll if they must, and the buttons stay in view.
+        """
+        ui = self.ui
+        if not ui.is_compact:
+            self.draw()
+            return
+        margins = imgui.get_cursor_pos_y() + self._buttons_height + ui.px(_HEIGHT_AROUND_BOX)
+        max_height = max(imgui.get_io().display_size.y - margins, 1)
+        imgui.set_next_window_size_constraints((0, 0), (imgui.FLT_MAX, max_height))
+        flags = imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.nav_flattened
+        imgui.begin_child("fields", (0, 0), flags | imgui.ChildFlags_.always_auto_resize)
+        button_rows: list[Callable[[], None]] = []
+        token = _postponed_button_rows.set(button_rows)
         self.draw()
+        _postponed_button_rows.reset(token)
+        imgui.end_child()
+        top = imgui.get_cursor_pos_y()
+        for draw_row in button_rows:
+            draw_row()
+        self._buttons_height = imgui.get_cursor_pos_y() - top
 
     def draw_label(self, text: str) -> None:
-        """Draw a label in the left column, and make the next widget fill the rest of the line."""
-        imgui.align_text_to_frame_padding()
-        imgui.text(text)
-        imgui.same_line(self.ui.px(LABEL_COLUMN_WIDTH))
+        """Draw a label in the left column, and make the next widget fill the rest of the line.
+
+        In a narrow frame, the label goes above the widget.
+        """
+        if not self.ui.is_narrow:
+            imgui.align_text_to_frame_padding()
+            imgui.text(text)
+            imgui.same_line(self.ui.px(LABEL_COLUMN_WIDTH))
+        elif text:
+            with widgets.item_spacing(self.ui, ITEM_GAP, _LABEL_GAP):
+                imgui.text(text)
         imgui.set_next_item_width(-imgui.FLT_MIN)
 
     def text_field(self, label: str, text: str, hint: str = "") -> str:
@@ -83,6 +124,7 @@ class Form(Generic[_D]):
             self.wants_focus = False
         flags = imgui.InputTextFlags_.auto_select_all
         _, text = imgui.input_text_with_hint(f"##{label}", hint, text, flags)
+        widgets.keep_field_in_view(self.ui)
         return text
 
     def refocus(self) -> None:
@@ -94,7 +136,16 @@ class Form(Generic[_D]):
         """Begin a scrolling list that fits in the window. End it with `imgui.end_child`."""
         available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LIST)
         height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
+        height = max(height, self.ui.px(_MIN_COMPACT_LIST_HEIGHT))
         imgui.begin_child(widget_id, (0, height), imgui.ChildFlags_.borders)
+
+    @contextlib.contextmanager
+    def scrolling_list(self, widget_id: str) -> Iterator[None]:
+        """Put the block's rows, of a line each, in a scrolling list that fits in the window."""
+        self.begin_list(widget_id)
+        with widgets.text_row_spacing(self.ui):
+            yield
+        imgui.end_child()
 
     def validate(
         self, parse: Callable[[], _T], describe: Callable[[_T], str] = lambda _: ""
@@ -122,27 +173,46 @@ class Form(Generic[_D]):
         """
         ui = self.ui
         label_pressed_by_key = self._find_button_pressed_by_key(list(buttons), accepts_enter)
+
+        def draw_row() -> None:
+            clicked_label = self._draw_button_row(buttons)
+            callback = buttons.get(clicked_label or label_pressed_by_key or "")
+            if callback and closes_dialog:
+                self.close_and_call_later(callback)
+            elif callback:
+                ui.scheduler.defer(callback)
+
+        postponed_rows = _postponed_button_rows.get()
+        if postponed_rows is None:
+            draw_row()
+        else:
+            postponed_rows.append(draw_row)
+
+    def _draw_button_row(self, buttons: Mapping[str, Callback | None]) -> str | None:
+        """Draw the buttons, one under another if a row is too wide. Return the one clicked."""
+        ui = self.ui
         padding = ui.px(2 * _BUTTON_PADDING)
         widths = [
             max(ui.px(_MIN_BUTTON_WIDTH), imgui.calc_text_size(label).x + padding)
             for label in buttons
         ]
+        height = ui.px(_COMPACT_BUTTON_HEIGHT if ui.is_compact else _BUTTON_HEIGHT)
         imgui.spacing()
-        row_width = sum(widths) + ui.px(ITEM_GAP) * (len(widths) - 1)
-        indent = imgui.get_content_region_avail().x - row_width
-        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + indent)
+        available_width = imgui.get_content_region_avail().x
+        indent = available_width - sum(widths) - ui.px(ITEM_GAP) * (len(widths) - 1)
+        is_stacked = ui.is_narrow and indent < 0
+        if not is_stacked:
+            imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + indent)
+        clicked_label = None
         for index, (label, callback) in enumerate(buttons.items()):
-            if index:
+            if index and not is_stacked:
                 imgui.same_line()
             imgui.begin_disabled(callback is None)
-            size = widths[index], ui.px(_BUTTON_HEIGHT)
-            clicked = widgets.button(ui, label, size, highlighted=index == 0)
+            size = available_width if is_stacked else widths[index], height
+            if widgets.button(ui, label, size, highlighted=index == 0):
+                clicked_label = label
             imgui.end_disabled()
-            if callback and (clicked or label == label_pressed_by_key):
-                if closes_dialog:
-                    self.close_and_call_later(callback)
-                else:
-                    ui.scheduler.defer(callback)
+        return clicked_label
 
     def draw_submit_and_cancel(
         self, label: str, value: _T | None, submit: Callable[[_T], object]

@@ -38,16 +38,15 @@ class ChoiceForm(Form[Choice]):
 
     def _draw_matches(self, step: int) -> None:
         """Draw the list, with the selection moved down by `step` rows."""
-        self.begin_list("items")
-        if not self._matches:
-            imgui.text_disabled("Nothing matches")
-        if step:
-            self._selected_index = widgets.move_selection(
-                self._selected_index, step, len(self._matches)
-            )
-        for index in iter_visible_rows(len(self._matches)):
-            self._draw_item(index, self._matches[index])
-        imgui.end_child()
+        with self.scrolling_list("items"):
+            if not self._matches:
+                imgui.text_disabled("Nothing matches")
+            if step:
+                self._selected_index = widgets.move_selection(
+                    self._selected_index, step, len(self._matches)
+                )
+            for index in iter_visible_rows(len(self._matches)):
+                self._draw_item(index, self._matches[index])
 
     def _draw_item(self, index: int, item: str) -> None:
         """Draw row `index` of the list. A click selects it, and a double click chooses it."""

@@ -34,7 +34,9 @@ class FindActionForm(Form[FindAction]):
         self._selected_index = 0
 
     def draw(self) -> None:
-        hint = "What do you want to do? Try: gif, colour, faster"
+        hint = "What do you want to do?"
+        if not self.ui.is_narrow:
+            hint += " Try: gif, colour, faster"
         query = self.text_field("", self._query, hint)
         step = widgets.take_arrow_keys()
         has_new_query = query != self._query
@@ -42,16 +44,15 @@ class FindActionForm(Form[FindAction]):
             self._query = query
             self._matches = self._index.search(query)
             self._selected_index = 0
-        self.begin_list("actions")
-        if step or has_new_query:
-            self._selected_index = widgets.move_selection(
-                self._selected_index, step, len(self._matches)
-            )
-        for index in widgets.iter_visible_rows(len(self._matches)):
-            self._draw_match(index, self._matches[index])
-        if not self._matches:
-            imgui.text_disabled("No action matches")
-        imgui.end_child()
+        with self.scrolling_list("actions"):
+            if step or has_new_query:
+                self._selected_index = widgets.move_selection(
+                    self._selected_index, step, len(self._matches)
+                )
+            for index in widgets.iter_visible_rows(len(self._matches)):
+                self._draw_match(index, self._matches[index])
+            if not self._matches:
+                imgui.text_disabled("No action matches")
         self._draw_footer()
 
     def _draw_match(self, index: int, found: FoundAction) -> None:
@@ -70,11 +71,16 @@ class FindActionForm(Form[FindAction]):
 
         if widgets.is_checked(ui, found.name):
             draw_text(left, ICONS["tick"], ui.colours.accent)
-        label = widgets.truncate_to_width(sanitise(found.label), ui.px(_LABEL_WIDTH - ITEM_GAP))
-        draw_text(left + ui.px(_TICK_WIDTH), label, ui.colours.text)
-        place = widgets.truncate_to_width(found.place, ui.px(_PLACE_WIDTH))
-        draw_text(left + ui.px(_TICK_WIDTH + _LABEL_WIDTH), place, ui.colours.dim_text)
-        draw_text(right - imgui.calc_text_size(found.shortcut).x, found.shortcut, ui.colours.accent)
+        label_left = left + ui.px(_TICK_WIDTH)
+        if ui.is_narrow:  # There is room for the label alone.
+            label = widgets.truncate_to_width(sanitise(found.label), right - label_left)
+        else:
+            label = widgets.truncate_to_width(sanitise(found.label), ui.px(_LABEL_WIDTH - ITEM_GAP))
+            place = widgets.truncate_to_width(found.place, ui.px(_PLACE_WIDTH))
+            draw_text(label_left + ui.px(_LABEL_WIDTH), place, ui.colours.dim_text)
+            shortcut_left = right - imgui.calc_text_size(found.shortcut).x
+            draw_text(shortcut_left, found.shortcut, ui.colours.accent)
+        draw_text(label_left, label, ui.colours.text)
         if clicked:
             self._selected_index = index
             if is_enabled:
@@ -87,6 +93,8 @@ class FindActionForm(Form[FindAction]):
         ui = self.ui
         perform: Callback | None = None
         remark = "The arrow keys choose an action, and Enter performs it."
+        if ui.is_compact:
+            remark = "Tap an action to perform it."
         if self._matches:
             name = self._matches[self._selected_index].name
             if ui.actions.enabled(name):

@@ -1,5 +1,7 @@
 """The help dialog: the rules of Life, and a table of the keys and the mouse."""
 
+import itertools
+
 from imgui_bundle import imgui
 
 from glife.editor.commands.selection import DIRECTIONS
@@ -14,8 +16,10 @@ from glife.ui.keys import KEYS
 _RULES_OF_LIFE = (
     "Each cell has eight neighbours, and all cells change at once. A dead cell with exactly three "
     "live neighbours is born. A live cell with two or three survives; with fewer or more, it dies. "
-    "That is Life, B3/S23. Press D to preview the next births and deaths."
+    "That is Life, B3/S23."
 )
+_PREVIEW_HINT = "Press D to preview the next births and deaths."
+_COMPACT_PREVIEW_HINT = "Menu > View > Births and Deaths previews the next generation."
 # What each mouse gesture does. The *tool* is the chosen pencil, brush, selection or the like.
 _MOUSE_HELP = {
     "Left drag": "Use the Tool",
@@ -59,12 +63,19 @@ _BROWSER_COLUMN_HEADINGS = [
     ["Time", "Files"],
     ["Editing", "Engineering", "Analysis"],
 ]
+# The compact layout scrolls. It has two columns, or in a narrow frame one after the other.
+_COMPACT_COLUMN_HEADINGS = [
+    ["Touch", "Time", "View", "Analysis"],
+    ["Mouse", "Editing", "Engineering", "Files"],
+]
+_COMPACT_LAYOUT = 15, 4  # As in `_LAYOUTS`.
 
 # Sizes are in logical pixels.
 # The table's font size and the gap between its rows, from the roomiest to the most compact.
 _LAYOUTS = (15, 4), (15, 3), (14, 3), (14, 2), (13, 2), (13, 1), (12, 1)
 _KEYS_GAP = 10  # Between the widest key of a column and its description.
 _COLUMN_GAP = 14  # The least gap between two columns.
+_MAX_COMPACT_COLUMN_GAP = 60
 _GROUP_GAP = 8
 _HEIGHT_BELOW_TABLE = 84  # For the button, the box's padding, and the margins above and below it.
 
@@ -74,25 +85,29 @@ _Column = dict[str, dict[str, str]]  # The description of each row by its keys, 
 class HelpForm(Form[Help]):
     """The rules of Life, above three columns that list the keys and the mouse's uses.
 
-    The columns are set smaller in a small window, so that they need no scrolling.
+    The columns are set smaller in a small window, so that they need no scrolling. The compact
+    layout, for a phone, has fewer columns, which do scroll.
     """
 
     width = 850
 
     def set_up(self) -> None:
-        column_headings = _BROWSER_COLUMN_HEADINGS if self.ui.editor.browser else _COLUMN_HEADINGS
-        self._columns: list[_Column] = [
-            {heading: self._list_rows(heading) for heading in headings}
-            for headings in column_headings
-        ]
+        self._columns: list[_Column] = []
 
     def draw(self) -> None:
         ui = self.ui
-        widgets.paragraph(ui, _RULES_OF_LIFE, ui.colours.text)
+        self._columns = [
+            {heading: rows for heading in headings if (rows := self._list_rows(heading))}
+            for headings in self._choose_column_headings()
+        ]
+        hint = _COMPACT_PREVIEW_HINT if ui.is_compact else _PREVIEW_HINT
+        widgets.paragraph(ui, f"{_RULES_OF_LIFE} {hint}", ui.colours.text)
         fitting = (layout for layout in _LAYOUTS if self._fits(*layout))
-        font_size, row_gap = next(fitting, _LAYOUTS[-1])
+        font_size, row_gap = _COMPACT_LAYOUT if ui.is_compact else next(fitting, _LAYOUTS[-1])
         spare_width = imgui.get_content_region_avail().x - self._total_width(font_size)
-        column_gap = max(spare_width // (len(self._columns) - 1), 0)
+        column_gap = max(spare_width // max(len(self._columns) - 1, 1), 0)
+        if ui.is_compact:
+            column_gap = min(column_gap, ui.px(_MAX_COMPACT_COLUMN_GAP))
         imgui.push_font(None, font_size)
         for index, column in enumerate(self._columns):
             if index:
@@ -103,6 +118,15 @@ class HelpForm(Form[Help]):
             imgui.end_group()
         imgui.pop_font()
         self.draw_buttons({"Close": do_nothing})
+
+    def _choose_column_headings(self) -> list[list[str]]:
+        """Return the headings in each column, for this frame's layout."""
+        ui = self.ui
+        if ui.is_narrow:
+            return [list(itertools.chain(*_COMPACT_COLUMN_HEADINGS))]
+        if ui.is_compact:
+            return _COMPACT_COLUMN_HEADINGS
+        return _BROWSER_COLUMN_HEADINGS if ui.editor.browser else _COLUMN_HEADINGS
 
     def _fits(self, font_size: int, row_gap: int) -> bool:
         """Return whether the columns fit in the rest of the window, at these logical sizes."""
@@ -147,7 +171,11 @@ class HelpForm(Form[Help]):
 
     def _list_rows(self, heading: str) -> dict[str, str]:
         """Return the description of each row under a heading, by its keys."""
-        return _GESTURE_HELP.get(heading) or dict(map(self._row_for, KEYS[heading]))
+        if heading == "Mouse" and self.editor.is_browser_guest:
+            return _MOUSE_HELP | {"Drop a file": "Paste the File"}
+        if heading in _GESTURE_HELP:
+            return _GESTURE_HELP[heading]
+        return dict(map(self._row_for, filter(self.ui.actions.is_offered, KEYS[heading])))
 
     def _row_for(self, action: str) -> tuple[str, str]:
         """Return the keys and the description of the row that lists an action."""

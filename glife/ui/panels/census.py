@@ -25,7 +25,8 @@ from glife.editor.census import ACTIVE, Boxes
 from glife.sources.gallery import name_key
 from glife.ui import widgets
 from glife.ui.context import UiContext
-from glife.ui.style import ITEM_GAP, with_opacity
+from glife.ui.panels.rings import draw_ring, draw_wide_rings, find_visible_rings
+from glife.ui.style import ITEM_GAP
 from glife.ui.text import format_count, format_quantity, format_size, sanitise, widget_label
 from glife.ui.widgets import (
     ALL_KINDS,
@@ -41,15 +42,12 @@ _OBJECT_KINDS = get_args(ObjectKind)  # The categories to filter by, such as "st
 _MAX_TOOLTIP_LENGTH = 200  # Characters.
 # The most instances in view that get a ring each. If there are more, each gets a dot instead.
 _MAX_RINGS = 500
-_RING_RADIUS_PER_BOX_SIDE = 0.71  # Half a unit square's diagonal, so that a ring encloses its box.
-_MAX_RING_RADIUS = 1e4  # Framebuffer pixels. A larger ring is not drawn.
 
 # Sizes are in logical pixels.
+COMPACT_HEIGHT = 440  # What the panel needs in the compact layout. If it gets less, it scrolls.
 _ROW_HEIGHT = 44
 _PROGRESS_BAR_WIDTH = 104
 _DOT_SIDE = 3  # The side of the square dot that marks an instance in place of a ring.
-_MIN_RING_RADIUS = 6
-_CURRENT_RING_EXTRA_RADIUS = 4  # Added to the ring of the current instance.
 
 
 class CensusPanel:
@@ -72,7 +70,7 @@ class CensusPanel:
         counter = ui.editor.tab.census
         self._thumbnails.upload_finished()
         ui.scheduler.redraw_in(counter.next_tick_in)
-        with widgets.panel(ui, "census panel", rect, SIDEBAR_PADDING):
+        with widgets.panel(ui, "census panel", rect, SIDEBAR_PADDING, ui.px(COMPACT_HEIGHT)):
             widgets.heading(ui, "Census", "census")
             self._draw_scope_choice()
             self._draw_status_line()
@@ -300,12 +298,9 @@ class CensusMarks:
                 texture = imgui.ImTextureRef(self._dots_texture)
                 draw_list.add_image(texture, canvas[:2], bottom_right, col=ui.canvas_colours.accent)
             for x, y, radius in self._rings:
-                self._draw_ring(x, y, radius, ui.canvas_colours.accent)
+                draw_ring(ui, x, y, radius, ui.canvas_colours.accent)
         current_box = tour.boxes[tour.index : tour.index + 1]
-        for x, y, radius in self._find_visible_rings(current_box).tolist():
-            self._draw_ring(
-                x, y, radius + ui.px(_CURRENT_RING_EXTRA_RADIUS), ui.canvas_colours.text
-            )
+        draw_wide_rings(ui, current_box, ui.canvas_colours.text)
         draw_list.pop_clip_rect()
 
     @property
@@ -314,18 +309,6 @@ class CensusMarks:
         canvas = self._ui.canvas
         dot_side = self._ui.px(_DOT_SIDE)
         return math.ceil(canvas.height / dot_side), math.ceil(canvas.width / dot_side)
-
-    def _draw_ring(self, x: float, y: float, radius: float, colour: int) -> None:
-        """Draw a ring, edged in the background's colour so that it stands out among live cells.
-
-        Its centre (x, y) and its radius are in the canvas's pixels.
-        """
-        ui = self._ui
-        draw_list = imgui.get_background_draw_list()
-        centre = ui.canvas.x + x, ui.canvas.y + y
-        outline_colour = with_opacity(ui.canvas_colours.canvas, 0.8)
-        draw_list.add_circle(centre, radius, outline_colour, thickness=4 * ui.scale)
-        draw_list.add_circle(centre, radius, colour, thickness=2 * ui.scale)
 
     def _update_marks(self, boxes: Boxes) -> None:
         """Compute the rings or the texture of dots again, if the boxes or the view have changed."""
@@ -339,7 +322,7 @@ class CensusMarks:
             ui.imgui_renderer.remove_texture(self._dots_texture)
         self._rings = []
         self._dots_texture = None
-        rings = self._find_visible_rings(boxes)
+        rings = find_visible_rings(ui, boxes)
         if len(rings) <= _MAX_RINGS:
             self._rings = rings.tolist()
             return
@@ -349,21 +332,3 @@ class CensusMarks:
         inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
         mask[rows[inside], columns[inside]] = 255
         self._dots_texture = ui.imgui_renderer.add_mask(mask)
-
-    def _find_visible_rings(self, boxes: Boxes) -> NDArray[np.float64]:
-        """Return a row of x, y and radius, in the canvas's pixels, for each box that is in view."""
-        camera = self._ui.editor.tab.viewport.camera
-        width, height = self._ui.canvas[2:]
-        # Offsets from a cell near the camera stay precise, however far it is from the origin.
-        anchor_x = round(camera.x)
-        anchor_y = round(camera.y)
-        anchor_left, anchor_top = camera.pixel_at(anchor_x, anchor_y, (width, height))
-        across, down = camera.offset_in_pixels(boxes[:, 0] - anchor_x, boxes[:, 1] - anchor_y)
-        xs = across + anchor_left
-        ys = down + anchor_top
-        radii_in_cells = _RING_RADIUS_PER_BOX_SIDE * boxes[:, 2] + 1
-        radii = np.maximum(radii_in_cells * camera.zoom, self._ui.px(_MIN_RING_RADIUS))
-        visible = radii < _MAX_RING_RADIUS
-        visible &= abs(xs - width / 2) < width / 2 + radii
-        visible &= abs(ys - height / 2) < height / 2 + radii
-        return np.column_stack([xs[visible], ys[visible], radii[visible]])

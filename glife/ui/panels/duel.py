@@ -38,6 +38,7 @@ from glife.render import Size
 from glife.render.colours import team_colours
 from glife.ui import widgets
 from glife.ui.context import Point, UiContext, clamp
+from glife.ui.panels.chat import ChatBox
 from glife.ui.panels.people import draw_people_list
 from glife.ui.style import ROUNDING, pack_colour, with_opacity
 from glife.ui.text import format_quantity, sanitise
@@ -156,6 +157,8 @@ class DuelBoard:
         `hovered_square` is the square under the pointer, or None if there is none to click.
         """
         left_clicked = imgui.is_item_clicked(imgui.MouseButton_.left)
+        if self._ui.is_compact:  # A finger can slide to its square, and see the preview meanwhile.
+            left_clicked = imgui.is_item_deactivated() and hovered_square is not None
         right_clicked = imgui.is_item_clicked(imgui.MouseButton_.right)
         if (left_clicked or right_clicked) and self.shown_game.turn != contest.match.game.turn:
             # The click only skips the animation, since it was aimed at a position that has gone.
@@ -271,14 +274,20 @@ _MIN_LEAD_AXIS = 10
 _SIDEBAR_WIDTH = 320
 _NARROW_SIDEBAR_WIDTH = 240
 _MIN_WIDE_WINDOW_WIDTH = 900  # A narrower window gets the narrow sidebar.
+_MIN_WIDTH_FOR_SIDEBAR = 540  # A narrower frame has the sidebar under the board.
 _HEADLINE_HEIGHT = 66
 _BOARD_MARGIN = 18
+_COMPACT_BOARD_MARGIN = 10
+_MIN_HEIGHT_UNDER_BOARD = 130  # Of the sidebar, where a narrow frame has it under the board.
+_CHAT_HEIGHT = 130
 _PLAYER_CARD_HEIGHT = 54  # The height of the box with a player's name and score.
 _PLAYER_SCORE_WIDTH = 88  # The width that is kept for the score, at the right of that box.
 _LEAD_CHART_HALF_HEIGHT = 22
 _BUTTON_HEIGHT = 28
+_COMPACT_BUTTON_HEIGHT = 38
 _LEGEND_SQUARE_SIZE = 22
 _HEADLINE_FONT_SIZE = 22
+_COMPACT_HEADLINE_FONT_SIZE = 18
 _ROUND_FONT_SIZE = 18
 _SCORE_FONT_SIZE = 30
 
@@ -298,26 +307,43 @@ class DuelScreen:
         self._ui = ui
         self._contest: Contest | None = None  # The contest that the board was made for.
         self._board: DuelBoard | None = None
+        self._chat = ChatBox(ui)
 
     def draw(self, contest: Contest, size: Size) -> None:
         """Draw a contest's headline, board and sidebar in a window of this size."""
         ui = self._ui
-        width, height = size
         if not self._board or self._contest is not contest:
             self._contest = contest
             self._board = DuelBoard(ui, contest.match)
-        is_wide = width >= ui.px(_MIN_WIDE_WINDOW_WIDTH)
-        sidebar_width = ui.px(_SIDEBAR_WIDTH if is_wide else _NARROW_SIDEBAR_WIDTH)
-        main_rect = Rect(0, 0, max(width - sidebar_width, 1), height)
+        main_rect, sidebar_rect = _split_frame(ui, size)
         ui.set_canvas(main_rect)
         with widgets.panel(ui, "duel", main_rect, padding=(0, 0)):
-            margin = ui.px(_BOARD_MARGIN)
+            margin = ui.px(_COMPACT_BOARD_MARGIN if ui.is_compact else _BOARD_MARGIN)
             top = ui.px(_HEADLINE_HEIGHT)
-            area = Rect(margin, top, main_rect.width - 2 * margin, height - top - margin)
+            area = Rect(margin, top, main_rect.width - 2 * margin, main_rect.height - top - margin)
             board_rect = self._board.draw(contest, area)
-            imgui.set_cursor_screen_pos((board_rect.x, board_rect.y - top + ui.px(8)))
+            corner = board_rect.x, board_rect.y - top + ui.px(8)
+            imgui.set_cursor_screen_pos((margin, ui.px(6)) if ui.is_compact else corner)
             _draw_headline(ui, _choose_headline(ui, contest, self._board.shown_game))
-        _draw_sidebar(ui, contest, self._board, Rect(main_rect.right, 0, sidebar_width, height))
+        _draw_sidebar(ui, contest, self._board, self._chat, sidebar_rect)
+
+
+def _split_frame(ui: UiContext, size: Size) -> tuple[Rect, Rect]:
+    """Return the rectangles of the headline with the board, and of the sidebar.
+
+    On an upright phone the sidebar goes under the board.
+    """
+    width, height = size
+    if width < ui.px(_MIN_WIDTH_FOR_SIDEBAR):
+        margin = ui.px(_COMPACT_BOARD_MARGIN)
+        board_height = (width - 2 * margin) // WIDTH * HEIGHT
+        wanted_height = ui.px(_HEADLINE_HEIGHT) + board_height + margin
+        top = max(min(wanted_height, height - ui.px(_MIN_HEIGHT_UNDER_BOARD)), 1)
+        return Rect(0, 0, width, top), Rect(0, top, width, max(height - top, 1))
+    is_wide = width >= ui.px(_MIN_WIDE_WINDOW_WIDTH)
+    sidebar_width = ui.px(_SIDEBAR_WIDTH if is_wide else _NARROW_SIDEBAR_WIDTH)
+    left = width - sidebar_width
+    return Rect(0, 0, left, height), Rect(left, 0, sidebar_width, height)
 
 
 def _choose_headline(ui: UiContext, contest: Contest, game: Game) -> _Headline:
@@ -358,16 +384,25 @@ def _describe_result(ui: UiContext, contest: Contest, game: Game) -> _Headline:
 
 
 def _draw_headline(ui: UiContext, headline: _Headline) -> None:
+    """Draw the title and the subtitle. In the compact layout, the subtitle may take two lines."""
     imgui.begin_group()
-    with widgets.bold_font(ui, _HEADLINE_FONT_SIZE):
-        widgets.coloured_text(sanitise(headline.title), headline.title_colour)
+    width = imgui.get_content_region_avail().x
+    with widgets.bold_font(
+        ui, _COMPACT_HEADLINE_FONT_SIZE if ui.is_compact else _HEADLINE_FONT_SIZE
+    ):
+        title = widgets.truncate_to_width(sanitise(headline.title), width)
+        widgets.coloured_text(title, headline.title_colour)
     widgets.move_cursor_down(-ui.px(5))
+    imgui.push_text_wrap_pos(imgui.get_cursor_pos_x() + width - ui.px(8) if ui.is_compact else -1)
     imgui.text_disabled(sanitise(capitalise_first(headline.subtitle)))
+    imgui.pop_text_wrap_pos()
     imgui.end_group()
 
 
-def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect) -> None:
-    """Draw the round, the scores, the buttons, who is connected, and the rules."""
+def _draw_sidebar(
+    ui: UiContext, contest: Contest, board: DuelBoard, chat: ChatBox, rect: Rect
+) -> None:
+    """Draw the round, the scores, the buttons, who is connected, their chat, and the rules."""
     game = board.shown_game
     match = contest.match
     with widgets.panel(ui, "duel sidebar", rect, padding=(12, 14)):
@@ -380,11 +415,17 @@ def _draw_sidebar(ui: UiContext, contest: Contest, board: DuelBoard, rect: Rect)
         wins = match.wins if game.is_over else match.earlier_wins
         for side in (0, 1):
             _draw_player_card(ui, board, side, contest.names[side], wins[side])
-        _draw_lead_chart(ui, game)
-        _draw_buttons(ui, contest, game)
+        if ui.is_compact:  # There the buttons must come first, to be in view.
+            _draw_buttons(ui, contest, game)
+            _draw_lead_chart(ui, game)
+        else:
+            _draw_lead_chart(ui, game)
+            _draw_buttons(ui, contest, game)
         if ui.editor.participants:
             imgui.separator()
-            draw_people_list(ui, ui.editor.participants, imgui.get_content_region_avail().x)
+            width = imgui.get_content_region_avail().x
+            draw_people_list(ui, ui.editor.participants, width)
+            chat.draw(ui.editor.participants, width, ui.px(_CHAT_HEIGHT))
         imgui.separator()
         _draw_how_to_play(ui)
         widgets.paragraph(ui, f"Opening {match.seed + match.game_number}")
@@ -474,10 +515,13 @@ def _draw_buttons(ui: UiContext, contest: Contest, game: Game) -> None:
             )
     if isinstance(contest, LocalContest):
         buttons["Undo"] = contest.undo if contest.undo_position else None
+    if ui.is_compact and ui.editor.participants:  # The chat itself is further down.
+        buttons["Chat"] = action_callback("chat")
     _draw_button_row(ui, buttons, highlighted="Rematch")
-    _draw_button_row(
-        ui, {"Save as a GIF...": action_callback("save-game"), "Leave": action_callback("leave")}
-    )
+    labels = {"save-game": "Save as a GIF...", "leave": "Leave"}
+    offered = filter(ui.actions.is_offered, labels)
+    if action_buttons := {labels[action]: action_callback(action) for action in offered}:
+        _draw_button_row(ui, action_buttons)
     if isinstance(contest, ComputerContest):
         level_buttons = {
             level.capitalize(): functools.partial(setattr, contest, "level", level)
@@ -493,14 +537,15 @@ def _draw_button_row(
 
     `highlighted` is the label of the button to highlight, if any.
     """
-    size = widgets.column_width(ui, len(buttons)), ui.px(_BUTTON_HEIGHT)
-    for label, callback in buttons.items():
+    height = ui.px(_COMPACT_BUTTON_HEIGHT if ui.is_compact else _BUTTON_HEIGHT)
+    size = widgets.column_width(ui, len(buttons)), height
+    for index, (label, callback) in enumerate(buttons.items()):
+        if index:
+            imgui.same_line()
         imgui.begin_disabled(callback is None)
         if widgets.button(ui, label, size, highlighted=label == highlighted) and callback:
             ui.scheduler.defer(callback)
         imgui.end_disabled()
-        imgui.same_line()
-    imgui.new_line()
 
 
 def _draw_how_to_play(ui: UiContext) -> None:

@@ -111,14 +111,15 @@ class GalleryPanel:
         Return the rows by which an arrow key moved down, and whether Enter was pressed in it.
         """
         ui = self._ui
-        if self._last_hidden_frame == imgui.get_frame_count() - 1:
+        has_just_opened = self._last_hidden_frame == imgui.get_frame_count() - 1
+        if has_just_opened and not ui.is_compact:  # A phone's keyboard would cover the list.
             self._wants_focus = True
         if self._wants_focus and not ui.is_popup_open:  # A dialog that is closing would keep it.
             imgui.set_keyboard_focus_here()
             ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
             self._wants_focus = False
         had_focus = self._has_focus
-        hint = "Search (Esc leaves)" if had_focus else "Search"
+        hint = "Search (Esc leaves)" if had_focus and not ui.is_compact else "Search"
         self._query = widgets.search_field(ui, self._query, hint)
         self._has_focus = imgui.is_item_active()
         if not had_focus:
@@ -148,10 +149,21 @@ class GalleryPanel:
             self._has_used_arrows = True
 
     def _open(self, entry: GalleryEntry) -> None:
-        """Have an entry's pattern opened after this frame, unless the editor is busy."""
+        """Have an entry's pattern opened after this frame, unless the editor is busy.
+
+        An editor that cannot open patterns stamps it instead.
+        """
         ui = self._ui
-        if ui.looks_enabled("open"):
+        if not ui.actions.is_offered("open"):
+            self._stamp(entry)
+        elif ui.looks_enabled("open"):
             ui.scheduler.defer(lambda: opening.open_by_name(ui.editor, entry.path, is_preview=True))
+
+    def _stamp(self, entry: GalleryEntry) -> None:
+        """Have an entry's pattern pasted after this frame, unless the editor is busy."""
+        ui = self._ui
+        if ui.looks_enabled("paste"):
+            ui.scheduler.defer(lambda: pasting.stamp(ui.editor, entry.path))
 
     def _scan_user_folders(self) -> None:
         """Add the user's own patterns to the catalogue. This runs on a worker thread."""
@@ -222,14 +234,18 @@ class GalleryPanel:
         if credit:
             widgets.paragraph(ui, credit)
         imgui.end_child()
-        button_size = widgets.column_width(ui, 2), 0
-        imgui.begin_disabled(not ui.looks_enabled("open"))
-        if imgui.button("Open##entry", button_size):
-            self._open(entry)
-        widgets.tooltip(ui, "Open this pattern in a tab")
-        imgui.same_line()
+        can_open = ui.actions.is_offered("open")
+        button_size = widgets.column_width(ui, 2 if can_open else 1), 0
+        if can_open:
+            imgui.begin_disabled(not ui.looks_enabled("open"))
+            if imgui.button("Open##entry", button_size):
+                self._open(entry)
+            widgets.tooltip(ui, "Open this pattern in a tab")
+            imgui.end_disabled()
+            imgui.same_line()
+        imgui.begin_disabled(not ui.looks_enabled("paste"))
         if imgui.button("Stamp", button_size):
-            ui.scheduler.defer(lambda: pasting.stamp(ui.editor, entry.path))
+            self._stamp(entry)
         widgets.tooltip(ui, "Paste this pattern wherever you click next")
         imgui.end_disabled()
 

@@ -21,12 +21,15 @@ from glife.ui.style import ICONS
 # Sizes are in logical pixels.
 _MAX_WIDTH = 330
 _MIN_WIDTH = 220
+_MAX_COMPACT_WIDTH = 480  # A phone has more width than height to spare.
 _PADDING = 12, 8
 _MEASURING_FLAGS = (
     imgui.WindowFlags_.no_decoration
     | imgui.WindowFlags_.no_inputs
     | imgui.WindowFlags_.no_focus_on_appearing
 )
+
+_ACTIONS_WITH_COMPACT_BUTTONS = "pencil", "undo", "run", "reset", "fit", "gallery"
 
 _TITLES = {
     Step.OFFER: "New to glife?",
@@ -84,7 +87,7 @@ class GuideCard:
             return
         page = self._choose_page(step)
         width = self._width
-        layout = step, page, width, ui.scale
+        layout = step, page, width, ui.scale, ui.is_compact, ui.keys
         if layout != self._measured_layout:
             self._measured_layout = layout
             self._height = self._measure_height(step, page, width)
@@ -112,6 +115,9 @@ class GuideCard:
     def _width(self) -> int:
         """The card's width in framebuffer pixels, which leaves room for the minimap."""
         ui = self._ui
+        if ui.is_compact:
+            available = ui.card_area.width - 2 * ui.px(widgets.CANVAS_MARGIN)
+            return max(min(available, ui.px(_MAX_COMPACT_WIDTH)), 1)
         right = ui.minimap.x if ui.minimap else ui.card_area.right
         available = right - ui.card_area.x - 2 * ui.px(widgets.CANVAS_MARGIN)
         return max(min(available, ui.px(_MAX_WIDTH)), ui.px(_MIN_WIDTH))
@@ -156,9 +162,10 @@ class GuideCard:
         editor = self._ui.editor
         if editor.tab.session.running:
             return _Page("Pause first, or lone cells die as you draw them.", ("run",), (_SKIP,))
+        click = "tap" if self._ui.is_compact else "click"
         text = (
-            f"Click or drag on the grid to draw {MIN_DRAWN_CELLS} or more cells, close together. "
-            "A second click erases a cell."
+            f"{click.capitalize()} or drag on the grid to draw {MIN_DRAWN_CELLS} or more cells, "
+            f"close together. A second {click} erases a cell."
         )
         return _Page(text, ("pencil", "undo"), (_SKIP,))
 
@@ -180,11 +187,15 @@ class GuideCard:
             reopen = _Button("Open the Soup", commands.return_to_step)
             return _Page("The soup is not open.", buttons=(reopen, _SKIP))
         if editor.guide.is_step_done:
-            text = "Those are the same rules at work. Drag with the right button to look round."
+            pointer = "two fingers" if self._ui.is_compact else "the right button"
+            text = f"Those are the same rules at work. Drag with {pointer} to look round."
             return _Page(text, ("fit",), (_NEXT,))
+        how = "Point at it, and turn the mouse wheel"
+        if self._ui.is_compact:
+            how = "Spread two fingers on it,"
         text = (
             f"This board has {commands.SOUP_SIDE**2 // 10**6} million cells, filled at random. "
-            "Point at it, and turn the mouse wheel until you can see single cells."
+            f"{how} until you can see single cells."
         )
         return _Page(text, ("zoom-in",), (_SKIP,))
 
@@ -220,9 +231,14 @@ class GuideCard:
     def _draw_contents(self, step: Step, page: _Page) -> None:
         """Draw the title, the text, the actions and the buttons."""
         self._draw_title(step)
+        imgui.push_text_wrap_pos(0)  # At this card's own edge, and not at the canvas's.
         widgets.paragraph(self._ui, page.text, self._ui.colours.text)
-        for action in page.actions:
-            self._draw_key_and_menu(action)
+        if self._ui.is_compact:
+            self._draw_compact_actions(page.actions)
+        else:
+            for action in page.actions:
+                self._draw_key_and_menu(action)
+        imgui.pop_text_wrap_pos()
         self._draw_buttons(step, page.buttons)
 
     def _draw_title(self, step: Step) -> None:
@@ -249,6 +265,21 @@ class GuideCard:
             imgui.same_line()
         menu = MENU_PATHS.get(action)
         widgets.paragraph(ui, f"{menu} > {title}" if menu else f"{title}, at the left")
+
+    def _draw_compact_actions(self, actions: tuple[str, ...]) -> None:
+        """Draw one line that says where the actions are: by a button's icon, or else in a menu."""
+        places = []
+        for action in actions:
+            title = widgets.action_title(self._ui, action)
+            if action in _ACTIONS_WITH_COMPACT_BUTTONS:
+                icon = (
+                    "pause" if action == "run" and self._ui.editor.tab.session.running else action
+                )
+                places.append(f"{ICONS[icon]}  {title}")
+            else:
+                places.append(f"Menu > {MENU_PATHS[action]} > {title}")
+        if places:
+            imgui.text_disabled("      ".join(places))
 
     def _draw_buttons(self, step: Step, buttons: tuple[_Button, ...]) -> None:
         """Draw the buttons in a row, with the step's number at the right."""

@@ -40,7 +40,7 @@ _MIN_SPEED_DRAG_STEP = 0.1
 
 def draw_keyframes_panel(ui: UiContext, rect: Rect) -> None:
     """Draw the sidebar panel that lists the keyframes and the labels, and plays the shot."""
-    with widgets.panel(ui, "keyframes panel", rect, widgets.SIDEBAR_PADDING):
+    with widgets.panel(ui, "keyframes panel", rect, widgets.SIDEBAR_PADDING, ui.px(MIN_HEIGHT)):
         widgets.heading(ui, "Keyframes", "keyframes")
         _draw_buttons(ui, {"add-keyframe": "Add a Keyframe", "add-label": "Add a Label..."})
 

@@ -250,14 +250,14 @@ class Overlays:
                 imgui.align_text_to_frame_padding()
                 imgui.text(f"Tracing the envelope: generation {format_count(traced_generation)}")
                 imgui.same_line()
-                widgets.action_text_button(ui, "toggle-envelope", "Stop")
+                _draw_legend_button(ui, "toggle-envelope", "Stop")
                 imgui.same_line()
             if ghost:
                 title = f"Ghost of generation {format_count(ghost.generation)}"
                 _draw_legend_entry(ui, _GHOST_COLOUR, title)
-                imgui.text_disabled(self._describe_difference(ghost))
+                _draw_legend_remark(ui, self._describe_difference(ghost))
                 imgui.same_line()
-                widgets.action_text_button(ui, "clear-ghost", "Clear")
+                _draw_legend_button(ui, "clear-ghost", "Clear")
             if self._editor.appearance.step_preview_shown:
                 _draw_legend_entry(ui, _BIRTH_COLOUR, "About to be born", is_round=True)
                 _draw_legend_entry(ui, _DEATH_COLOUR, "About to die")
@@ -265,11 +265,11 @@ class Overlays:
                     _draw_legend_entry(ui, _CHANGE_COLOUR, "About to change")
                     imgui.new_line()  # One line would reach the minimap of a narrow window.
                 if self._step_preview and self._step_preview.neighbours is None:
-                    imgui.text_disabled("This rule counts no neighbours")
+                    _draw_legend_remark(ui, "This rule counts no neighbours")
                 elif self._shows_neighbour_counts:
-                    imgui.text_disabled("Numbers: live neighbours")
+                    _draw_legend_remark(ui, "Numbers: live neighbours")
                 else:
-                    imgui.text_disabled("Zoom in for neighbour counts")
+                    _draw_legend_remark(ui, "Zoom in for neighbour counts")
 
     def _describe_difference(self, ghost: Snapshot) -> str:
         """Return a phrase for how many cells differ from the ghost, or "" if that is too costly."""
@@ -287,9 +287,22 @@ class Overlays:
         return "" if count is None else format_difference(count)
 
 
+def _draw_legend_remark(ui: UiContext, text: str) -> None:
+    """Draw dim text in the legend, on a new line if it must."""
+    widgets.wrap_card_line(ui, imgui.calc_text_size(text).x)
+    imgui.text_disabled(text)
+
+
+def _draw_legend_button(ui: UiContext, action: str, label: str) -> None:
+    """Draw a button in the legend, on a new line if it must."""
+    widgets.wrap_card_line(ui, widgets.text_button_width(label))
+    widgets.action_text_button(ui, action, label)
+
+
 def _draw_legend_entry(ui: UiContext, colour: int, text: str, *, is_round: bool = False) -> None:
     """Draw a colour swatch and its meaning, and keep the next widget on the same line."""
     side = ui.px(_LEGEND_SWATCH_SIDE)
+    widgets.wrap_card_line(ui, side + ui.px(5) + imgui.calc_text_size(text).x)
     x, y = imgui.get_cursor_screen_pos()
     top = y + (imgui.get_frame_height() - side) // 2
     rounding = side / 2 if is_round else 0

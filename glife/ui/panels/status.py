@@ -31,6 +31,7 @@ _MAX_RULE_LENGTH = 27  # The most characters of the rule that the status bar sho
 _DISPENSABLE_FIELDS = ("Engine", "Speed", "Zoom", "Rule", "Cell", "Selected", "Size")
 _MAX_MESSAGE_LENGTH = 600  # Characters.
 _MAX_VISIBLE_MESSAGES = 3
+_MAX_COMPACT_MESSAGES = 2  # In the compact layout, which is for a phone.
 
 # A message is shown for a fixed time, which is longer for an error, plus the time to read it.
 _MESSAGE_SECONDS = 3
@@ -48,6 +49,7 @@ _BAR_PADDING = 12, 5
 _FIELD_WIDTH_STEP = 16
 _COUNTER_FONT_SIZE = 20  # For the generation counter.
 _PROGRESS_BAR_WIDTH = 110
+_CANCEL_BUTTON_WIDTH = 72  # With the gap before it.
 _MAX_MESSAGE_WIDTH = 560
 # The width that messages leave free for the minimap, unless the canvas is narrow.
 _MESSAGE_RIGHT_MARGIN = 230
@@ -143,7 +145,11 @@ class StatusBar:
                 imgui.same_line(0, ui.px(_NAME_GAP))
             imgui.text(field.value)
             imgui.end_group()
-            widgets.tooltip(ui, f"{field.name}. Click: {widgets.action_title(ui, field.action)}")
+            if ui.actions.is_offered(field.action):
+                title = widgets.action_title(ui, field.action)
+                widgets.tooltip(ui, f"{field.name}. Click: {title}")
+            else:
+                widgets.tooltip(ui, field.name)
             if imgui.is_item_clicked():
                 ui.defer_action(field.action)
             left += self._width_of_field(field, full_name=names_fit) + self._field_gap
@@ -183,7 +189,8 @@ def draw_notifications(ui: UiContext) -> None:
     if problem:
         bottom = _draw_message_box(ui, problem, bottom, ui.colours.error)
     now = time.monotonic()
-    latest_messages = list(ui.editor.messages.recent)[-_MAX_VISIBLE_MESSAGES:]
+    count = _MAX_COMPACT_MESSAGES if ui.is_compact else _MAX_VISIBLE_MESSAGES
+    latest_messages = list(ui.editor.messages.recent)[-count:]
     for message in reversed(latest_messages):
         fixed_seconds = _ERROR_SECONDS if message.error else _MESSAGE_SECONDS
         reading_seconds = len(message.text) / _CHARACTERS_READ_PER_SECOND
@@ -206,6 +213,7 @@ def _draw_progress_card(ui: UiContext) -> None:
             imgui.align_text_to_frame_padding()
             imgui.text(job.name)
             imgui.same_line()
+            widgets.wrap_card_line(ui, ui.px(_PROGRESS_BAR_WIDTH + _CANCEL_BUTTON_WIDTH))
             widgets.progress_bar(job.fraction_done, ui.px(_PROGRESS_BAR_WIDTH))
             imgui.same_line()
             widgets.action_text_button(ui, "cancel", "Cancel##job")
@@ -228,9 +236,12 @@ def _draw_message_box(ui: UiContext, text: str, bottom: float, border_colour: in
     padding_y = 0.75 * padding
     text = sanitise(text, _MAX_MESSAGE_LENGTH)
     available_width = max(canvas.width - ui.px(_MESSAGE_RIGHT_MARGIN), canvas.width * 0.6)
+    if ui.is_narrow:
+        available_width = canvas.width - 2 * (ui.px(widgets.CANVAS_MARGIN) + padding)
     wrap_width = min(ui.px(_MAX_MESSAGE_WIDTH), available_width)
     width, height = imgui.calc_text_size(text, wrap_width=wrap_width)
     left = canvas.x + ui.px(widgets.CANVAS_MARGIN)
+    bottom = max(bottom, height + 2 * padding_y)  # A low canvas may have no room for it.
     top = round(bottom - height - 2 * padding_y)
     corners = (left, top), (left + width + 2 * padding, bottom)
     draw_list = imgui.get_foreground_draw_list()

@@ -27,6 +27,9 @@ _PADDING = 10  # At the left of a tab's name.
 _GAP = 4  # Between the parts of a tab.
 _CLOSE_BUTTON_SIDE = 18
 _BUTTON_SIDE = 24  # Of the buttons that add a tab and that list the tabs.
+_COMPACT_HEIGHT = 36  # In the compact layout, where a finger may be the pointer.
+_COMPACT_BUTTON_SIDE = 32
+_MIN_HEIGHT_FOR_ONE_TAB = 480
 _UNDERLINE = 2  # The thickness of the line that marks a tab on screen.
 _DIVIDER_INSET = 7  # The space above and below the line between two tabs.
 
@@ -47,23 +50,42 @@ class TabBar:
 
     @property
     def height(self) -> int:
-        """The bar's height in framebuffer pixels."""
-        return self._ui.px(_HEIGHT)
+        """The bar's height in framebuffer pixels, which is 0 if it is hidden.
+
+        A guest in a browser has no other tabs, and a low frame has no room for a single tab.
+        """
+        ui = self._ui
+        is_low = ui.is_compact and imgui.get_io().display_size.y < ui.px(_MIN_HEIGHT_FOR_ONE_TAB)
+        if ui.editor.is_browser_guest or (is_low and len(ui.editor.tabs) == 1):
+            return 0
+        return ui.px(_COMPACT_HEIGHT if ui.is_compact else _HEIGHT)
+
+    @property
+    def _button_side(self) -> int:
+        """The side of the buttons that add a tab and that list the tabs, in framebuffer pixels."""
+        return self._ui.px(_COMPACT_BUTTON_SIDE if self._ui.is_compact else _BUTTON_SIDE)
+
+    @property
+    def _close_button_side(self) -> int:
+        """The side of the button that closes a tab, in framebuffer pixels."""
+        return self._button_side if self._ui.is_compact else self._ui.px(_CLOSE_BUTTON_SIDE)
 
     def draw(self, rect: Rect) -> None:
         """Draw the bar in this rectangle."""
         ui = self._ui
+        if not rect.height:
+            return
         names = name_tabs(ui.editor.tabs)
-        button_width = ui.px(_BUTTON_SIDE + _GAP)
+        button_width = self._button_side + ui.px(_GAP)
         with widgets.panel(ui, "tab bar", rect, padding=(0, 0)):
             tab_rects = self._lay_out(names, rect, button_width)
             for tab, tab_rect in tab_rects.items():
                 self._draw_tab(tab, names[tab], tab_rect, tab_rects)
             x = max(tab_rect.right for tab_rect in tab_rects.values()) + ui.px(_GAP)
-            y = rect.y + (rect.height - ui.px(_BUTTON_SIDE)) // 2
+            y = rect.y + (rect.height - self._button_side) // 2
             imgui.set_cursor_screen_pos((x, y))
             hint = f"New Tab   {ui.keys.format_shortcut('new-tab')}"
-            if widgets.icon_button(ui, "add tab", "new-tab", hint, side=ui.px(_BUTTON_SIDE)):
+            if widgets.icon_button(ui, "add tab", "new-tab", hint, side=self._button_side):
                 ui.defer_action("new-tab")
             if len(tab_rects) < len(names):
                 imgui.set_cursor_screen_pos((x + button_width, y))
@@ -108,7 +130,7 @@ class TabBar:
         ui = self._ui
         # There is always room for the mark, so that an edit does not move the tabs.
         text = self._icon_of(tab) + _one_line(str(name)) + _UNSAVED_MARK
-        margins = ui.px(_PADDING + _CLOSE_BUTTON_SIDE + 2 * _GAP)
+        margins = ui.px(_PADDING + 2 * _GAP) + self._close_button_side
         return min(int(imgui.calc_text_size(text).x) + 1 + margins, ui.px(_MAX_TAB_WIDTH))
 
     def _icon_of(self, tab: Tab) -> str:
@@ -121,7 +143,7 @@ class TabBar:
         """Draw one tab in `rect`, and handle the mouse on it. `tab_rects` has every drawn tab."""
         ui = self._ui
         editor = ui.editor
-        side = ui.px(_CLOSE_BUTTON_SIDE)
+        side = self._close_button_side
         name_rect = rect._replace(width=max(rect.width - side - ui.px(_GAP), 1))
         is_hovered = imgui.is_window_hovered(
             imgui.HoveredFlags_.allow_when_blocked_by_active_item
@@ -237,22 +259,25 @@ class TabBar:
 
     def _draw_menu_item(self, label: str, run: Callable[[], object], enabled: bool = True) -> None:
         """Draw an item of the context menu, which calls `run` after the frame if it is clicked."""
-        if widgets.text_menu_item(label, "tab menu", enabled=enabled):
-            self._defer(run)
+        with widgets.text_row_spacing(self._ui):
+            if widgets.text_menu_item(label, "tab menu", enabled=enabled):
+                self._defer(run)
 
     def _draw_list_of_tabs(self, names: dict[Tab, TabName]) -> None:
         """Draw the button that lists all the tabs, and that list if it is open."""
         ui = self._ui
         editor = ui.editor
         hint = f"All {len(names)} Tabs"
-        if widgets.icon_button(ui, "list tabs", "list-tabs", hint, side=ui.px(_BUTTON_SIDE)):
+        if widgets.icon_button(ui, "list tabs", "list-tabs", hint, side=self._button_side):
             imgui.open_popup("all tabs")
+        imgui.set_next_window_size_constraints((0, 0), imgui.get_io().display_size)
         if not imgui.begin_popup("all tabs"):
             return
-        for tab in editor.tabs:
-            text = str(names[tab]) + (_UNSAVED_MARK if tab.has_unsaved_work else "")
-            if widgets.text_menu_item(text, f"listed {tab.number}", checked=tab is editor.tab):
-                self._defer(editor.switch_tab, tab)
+        with widgets.text_row_spacing(ui):
+            for tab in editor.tabs:
+                text = str(names[tab]) + (_UNSAVED_MARK if tab.has_unsaved_work else "")
+                if widgets.text_menu_item(text, f"listed {tab.number}", checked=tab is editor.tab):
+                    self._defer(editor.switch_tab, tab)
         imgui.end_popup()
 
     def _defer(self, function: Callable[..., object], *arguments: object) -> None:

@@ -198,6 +198,8 @@ class TimelinePanel:
     ) -> float:
         """Draw text that performs an action when clicked, and return the x of its left end."""
         ui = self._ui
+        if not ui.actions.is_offered(action):
+            return top_right[0] + ui.px(_TEXT_GAP)  # The next link then takes this one's place.
         size = imgui.calc_text_size(text)
         position = round(top_right[0] - size.x), top_right[1]
         imgui.set_cursor_screen_pos(position)
