@@ -21,6 +21,7 @@ import numpy as np
 from glife.analysis.live_cells import without_marks
 from glife.analysis.stepping import advance_by, restore_after
 from glife.api import Source, Universe, engine_of
+from glife.api.universe import is_linked, pause_owner
 from glife.core import ExpandedCells, Snapshot, Topology, expand, family_of
 from glife.core.grid import Ints
 from glife.core.limits import as_whole_number
@@ -71,17 +72,19 @@ def find_repeat(
     engine = engine_of(universe)
     if limit is not None:
         limit = as_whole_number(limit, "the number of generations", minimum=0)
-    if has_history(engine.rule):
-        return _find_repeat_of_live_cells(engine, limit, on_progress)
+    pause_owner(universe)
+    if has_history(engine.rule) or is_linked(universe):
+        return _find_repeat_in_copy(engine, limit, on_progress)
     return _find_repeat_by_hash(engine, limit, on_progress)
 
 
-def _find_repeat_of_live_cells(
+def _find_repeat_in_copy(
     engine: Engine, limit: int | None, on_progress: OnProgress
 ) -> Repeat | None:
-    """Find the first repeat under a History or Super rule, ignoring the marks.
+    """Find the first repeat on a second engine, which runs an unmarked copy in lockstep.
 
-    An engine's hash includes the marks, so a second engine runs an unmarked copy in lockstep.
+    Under a History or Super rule an engine's hash includes the marks, which must be ignored. A
+    linked engine cannot be rewound to confirm a match.
     `limit` is the most generations to step, or None for no limit.
     """
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from glife.api.link import LinkedEngine
 from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
 from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, family_of
@@ -100,6 +101,21 @@ def _synchronised(method: _Method) -> _Method:
             return method(universe, *arguments, **keywords)
 
     return cast(_Method, locked)
+
+
+def _on_owners_thread(method: _Method) -> _Method:
+    """Make a method of a linked `Universe` run as one task, so that the cells keep still for it.
+
+    The method must be short, and must call none that is `_synchronised`.
+    """
+
+    @functools.wraps(method)
+    def dispatched(universe: "Universe", *arguments: Any, **keywords: Any) -> Any:
+        engine = universe._engine
+        task = functools.partial(method, universe, *arguments, **keywords)
+        return engine.call(task) if isinstance(engine, LinkedEngine) else task()
+
+    return cast(_Method, dispatched)
 
 
 class Universe(PatternHolder):
@@ -205,6 +221,7 @@ class Universe(PatternHolder):
         self._engine.step(as_whole_number(generations, "the number of generations", minimum=0))
 
     @_synchronised
+    @_on_owners_thread
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return the live cells of `region` as 0 and 1, indexed [y, x].
 
@@ -216,6 +233,7 @@ class Universe(PatternHolder):
         return Snapshot(self._engine.read(rect), self.rule).to_array(rect)
 
     @_synchronised
+    @_on_owners_thread
     def read_states(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return the state of each cell of `region`, indexed [y, x].
 
@@ -225,6 +243,7 @@ class Universe(PatternHolder):
         return self._engine.read(rect).to_array(rect) if rect else np.zeros((0, 0), np.uint8)
 
     @_synchronised
+    @_on_owners_thread
     def write(
         self,
         cells: ArrayLike | Pattern,
@@ -256,12 +275,15 @@ class Universe(PatternHolder):
         self._start_from(self._overrides.load(pattern, check_capacity, self._budget, force=force))
 
     @_synchronised
+    @_on_owners_thread
     def pattern(self, region: Rect | None = None) -> Pattern:
         """Return the cells as they are now, or only those in `region`."""
         rect = None if region is None else as_rect(region)
         snapshot = self._engine.save(rect)
         cells = snapshot.cells.detached()
-        return pattern_of(replace(snapshot, cells=cells, extent=rect, metadata=self._label))
+        engine = self._engine
+        metadata = engine.metadata if isinstance(engine, LinkedEngine) else self._label
+        return pattern_of(replace(snapshot, cells=cells, extent=rect, metadata=metadata))
 
     @_synchronised
     def close(self) -> None:
@@ -285,7 +307,7 @@ class Universe(PatternHolder):
         """Return an independent universe with the same cells, engine and budget."""
         copy = Universe(
             self,
-            engine=selection_of(self._engine),
+            engine=self._selection,
             memory=self._budget,
             threads=self._threads,
             context=self._context,
@@ -298,7 +320,7 @@ class Universe(PatternHolder):
 
     def __reduce__(self) -> tuple[Callable[[Pattern], "Universe"], tuple[Pattern], object]:
         rebuild = functools.partial(
-            Universe, engine=selection_of(self._engine), memory=self._budget, threads=self._threads
+            Universe, engine=self._selection, memory=self._budget, threads=self._threads
         )
         return rebuild, (self.pattern(),), tuple(self._overrides)
 
@@ -320,16 +342,44 @@ class Universe(PatternHolder):
         """Return `region` checked, or else a bounded board, or else the bounds of the cells."""
         if region is not None:
             return as_rect(region)
-        return self.topology.rect if self.topology.width and self.topology.height else self.bounds
+        topology = self.topology
+        return topology.rect if topology.width and topology.height else self._engine.bounds
 
     def _start_from(self, start: Snapshot) -> None:
         """Load `start` into the engine, and keep its name, author and comments."""
         self._engine.restore(start)
         self._label = start.metadata
 
+    @_synchronised
+    def _unlink(self) -> None:
+        """Load the cells that a link's owner has left into an engine of the universe's own."""
+        link = self._open_engine
+        if not (isinstance(link, LinkedEngine) and link.final_snapshot):
+            return  # Another thread has done so.
+        cells = link.final_snapshot
+        engine = engine_for(
+            cells, self._context, link.selection, self._budget, threads=self._threads
+        )
+        try:
+            engine.restore(cells)
+        except BaseException:
+            engine.close()
+            raise
+        self._open_engine = engine
+        self._label = cells.metadata
+        link.final_snapshot = None
+
+    @property
+    def _selection(self) -> EngineName:
+        """The user's choice of engine: "auto", or the name of the one that holds the cells."""
+        engine = self._engine
+        return engine.selection if isinstance(engine, LinkedEngine) else selection_of(engine)
+
     @property
     def _engine(self) -> Engine:
         """The engine. Asking for it after `close` raises an error."""
+        if isinstance(self._open_engine, LinkedEngine) and self._open_engine.final_snapshot:
+            self._unlink()
         if self._open_engine is None:
             raise InputError("this universe is closed")
         return self._open_engine
@@ -341,6 +391,43 @@ Universe.__module__ = "glife"  # Pickles name the class by its public address.
 def engine_of(universe: Universe) -> Engine:
     """Return the engine behind a universe. This is for the rest of glife, and is not public."""
     return universe._engine
+
+
+def is_linked(universe: Universe) -> bool:
+    """Return whether a universe's cells belong to something else, which would show any trial."""
+    return isinstance(universe._engine, LinkedEngine)
+
+
+def pause_owner(universe: Universe) -> None:
+    """Stop the owner of a linked universe from running it. Any other universe is never running."""
+    if isinstance(universe._engine, LinkedEngine):
+        universe._engine.pause()
+
+
+def with_engine_options_of(universe: Universe, options: LoadOptions) -> LoadOptions:
+    """Return `options` with a universe's engine, budget and threads, wherever they give none."""
+    return replace(
+        options,
+        engine=options.engine or universe._selection,
+        memory=options.memory or universe._budget,
+        threads=options.threads or universe._threads,
+    )
+
+
+def link_universe(
+    universe: Universe, link: LinkedEngine, options: LoadOptions, overrides: Overrides
+) -> None:
+    """Close a universe's engine, and give it `link`, whose cells were loaded under `options`.
+
+    `overrides` replace the universe's own, where they give a rule or a board.
+    """
+    with universe._lock:
+        universe.close()
+        universe._open_engine = link
+        universe._budget = options.memory
+        universe._threads = options.threads
+        board = overrides if overrides.topology else universe._overrides
+        universe._overrides = board._replace(rule=overrides.rule or universe._overrides.rule)
 
 
 def edit_for_write(
