@@ -35,5 +35,6 @@ from .system import LossError as LossError
 from .system import NoGLError as NoGLError
 from .system import ResourceError as ResourceError
 from .ui import view as view
+from .ui.notebook import widget as widget
 
 __version__: str
