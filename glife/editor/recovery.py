@@ -485,9 +485,12 @@ class Recovery:
         self._writer = threading.Thread(
             target=context.run, args=(self._write, revision, contents, started, now)
         )
-        self._writer.start()
-        if now:
-            self._writer.join()
+        try:
+            self._writer.start()
+        except RuntimeError:  # Python 3.12 starts no thread as it exits, when a widget closes.
+            self._writer = None
+            self._write(revision, contents, started, now)
+        self._writer_is_done(wait=now)
         return now and self._written_revision == revision
 
     def read(self) -> RecoveredWork | None:

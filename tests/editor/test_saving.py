@@ -158,6 +158,16 @@ def test_a_failed_autosave_is_no_success_and_is_tried_again(driver, monkeypatch)
     assert "Autosave is working again" in editor.messages.recent[-1].text
 
 
+def test_work_is_autosaved_when_no_thread_can_be_started(driver, monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    driver.click(9, 9)
+    with monkeypatch.context() as patch:
+        patch.setattr("threading.Thread.start", refuse)
+        assert driver.editor.tab.autosave(now=True)
+
+
 def test_settings_that_could_not_be_saved_are_tried_again_at_the_end(tmp_path):
     with EditorDriver(home := tmp_path / "home") as driver:
         home.write_text("not a folder")
