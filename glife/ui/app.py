@@ -9,6 +9,7 @@ import contextlib
 import math
 import threading
 import time
+import weakref
 from collections.abc import Callable, Sequence
 
 from imgui_bundle import imgui
@@ -296,6 +297,8 @@ def _create_imgui_context() -> imgui.internal.Context:
 
 def _make_imgui_current(context: imgui.internal.Context, backend: Backend) -> None:
     """Make imgui use this context, and this back end's clipboard in its text fields."""
+    # imgui keeps the functions below after the editor has closed, and must not keep the editor too.
+    backend = weakref.proxy(backend)
 
     def get_clipboard_text(_: object) -> str:
         try:

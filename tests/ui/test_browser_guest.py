@@ -18,6 +18,7 @@ from glife.sharing.server import ListenConfig
 from glife.sources.gallery import find_pattern
 from glife.system import InputError, run_to_end
 from glife.ui.action_search import ActionSearch
+from glife.ui.backend import FileDrop
 from glife.ui.menu_table import MENU_BAR
 from tests.editor.fake_browser import FADE_RLE, GLIDER_RLE, RULE_FILE, FakeBrowser, zipped
 from tests.ui.widget_rects import find_widget
@@ -80,10 +81,7 @@ def decoys(guest, scratch, monkeypatch):
 
 
 def upload(guest, name, data):
-    path = guest.editor.browser.store_upload(name, data)
-    with guest.editor.messages.report_errors():
-        opening.receive_files(guest.editor, [str(path)])
-    guest.send()
+    guest.send(FileDrop(str(guest.editor.browser.store_upload(name, data))))
 
 
 def check_and_reset(guest):
