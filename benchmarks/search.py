@@ -1,6 +1,6 @@
 """The soup search on C1 soups in Life: its speed, how it scales, and its memory.
 
-    python benchmarks/search.py [speed] [workers] [memory] [--soups 20000] [--rounds 3]
+    python benchmarks/search.py [speed] [workers] [memory] [--soups 100000] [--rounds 3]
 
 Each measurement runs in a process of its own, after a short search of other seeds has loaded the
 compiled code. The two sides of a ratio take turns, and each figure is the median of the rounds.
@@ -15,7 +15,7 @@ from common import MIB, argument_parser, with_peak_memory
 
 _PREFIX = "k_bench"
 _CENSUS_SOUPS = 100  # A loop of censuses is too slow to run as many as the search.
-_WARM_UP_SOUPS = 200
+_WARM_UP_SOUPS = 2000
 
 
 def measure(method: str, soups: int, threads: int) -> float:
@@ -78,7 +78,7 @@ def main() -> None:
         print(measure(*json.loads(sys.argv[2])))
         return
     parser = argument_parser(__doc__, ROWS)
-    parser.add_argument("--soups", type=int, default=20_000, help="20,000 by default")
+    parser.add_argument("--soups", type=int, default=100_000, help="100,000 by default")
     arguments = parser.parse_args()
     for row in arguments.rows:
         ROWS[row](arguments.soups, arguments.rounds)

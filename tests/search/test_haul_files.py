@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import pickle
 from pathlib import Path
 
 import pytest
@@ -130,6 +131,7 @@ def test_any_other_file_is_refused_and_left_alone_unless_forced(text, arguments,
 
 def test_an_empty_file_is_used_and_force_still_adds_to_a_file_that_fits():
     FILE.touch()
+    assert glife.search(0, output=FILE) == glife.read_haul(FILE)
     glife.search(5, output=FILE)
     assert glife.search(5, output=FILE, force=True).soups == 10
 
@@ -176,6 +178,10 @@ def test_the_sample_of_version_1_opens_whole():
     assert [vars(found) | {"seeds": list(found.seeds)} for found in haul.objects] == (
         stored["objects"]
     )
+
+
+def test_the_first_pickle_of_a_haul_opens():
+    assert pickle.loads(SAMPLE.with_suffix(".pickle").read_bytes()) == glife.read_haul(SAMPLE)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

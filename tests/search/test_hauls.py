@@ -48,7 +48,6 @@ def test_the_users_gallery_names_an_object_as_it_does_in_a_census(tmp_path, monk
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(1200)
 def test_the_commonest_objects_of_life():
     haul = glife.search(100_000, seed="k_glife")
     assert [found.name for found in haul.objects[:4]] == ["block", "blinker", "beehive", "glider"]
@@ -86,6 +85,7 @@ def test_the_size_and_order_of_the_chunks_make_no_difference(monkeypatch, chunk_
     monkeypatch.setattr(dispatch, "wait", executor.wait)
     monkeypatch.setattr(dispatch, "_MAX_CHUNK_SOUPS", chunk_soups)
     monkeypatch.setattr(dispatch, "_MAX_IN_FLIGHT", 6)
+    monkeypatch.setattr(chunks, "_BATCH_SOUPS", 5)
     assert_is_fake_haul_of(glife.search(600, seed="k_a", executor=executor), seeds_of("k_a", 600))
     assert 4 <= executor.most_in_flight <= 6
 

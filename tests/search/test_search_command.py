@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import multiprocessing
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -104,9 +106,6 @@ def test_a_script_needs_no_main_guard():
 
 @pytest.mark.slow
 def test_a_process_pool_with_a_killed_worker_gives_the_same_result(monkeypatch, caplog):
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
     monkeypatch.setattr("glife.analysis.search.running._REPORT_SECONDS", 0)
     monkeypatch.setattr("glife.analysis.search.running._MAX_INTERVAL_SECONDS", 0)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
@@ -130,7 +129,8 @@ def local_cluster(**options):
         host="127.0.0.1",
         scheduler_port=0,
         dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        # Dask then gives a killed worker's chunks up, and it falls to glife to submit them again.
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "allowed_failures": 0},
         threads_per_worker=1,
         memory_limit=0,
         local_directory="dask",
@@ -143,7 +143,7 @@ def test_a_dask_cluster_with_a_killed_worker_gives_the_same_result(command, monk
 
     monkeypatch.setattr("glife.analysis.search.running._REPORT_SECONDS", 0)
     monkeypatch.setattr("glife.analysis.search.running._MAX_INTERVAL_SECONDS", 0)
-    expected = glife.search(300, seed="k_a")
+    expected = glife.search(2000, seed="k_a")
     with local_cluster(n_workers=2) as cluster, distributed.Client(cluster) as client:
         victims = [next(iter(client.run(os.getpid).values()))]
         done_when_killed = []
@@ -153,11 +153,12 @@ def test_a_dask_cluster_with_a_killed_worker_gives_the_same_result(command, monk
                 os.kill(victims.pop(), signal.SIGKILL)
                 done_when_killed.append(done)
 
-        haul = glife.search(300, seed="k_a", executor=client.get_executor(), progress=kill_a_worker)
-        assert done_when_killed[0] < 300
+        executor = client.get_executor()
+        haul = glife.search(2000, seed="k_a", executor=executor, progress=kill_a_worker)
+        assert done_when_killed[0] < 2000
         assert haul == expected
         assert glife.search(5, seed="k_a", executor=client) == glife.search(5, seed="k_a")
-        command(f"search --soups 300 --seed k_a -o a.json --scheduler {cluster.scheduler_address}")
+        command(f"search --soups 2e3 --seed k_a -o a.json --scheduler {cluster.scheduler_address}")
         assert glife.read_haul(FILE) == expected
 
 

@@ -33,6 +33,7 @@ def test_no_seed_is_missed_or_taken_twice_however_the_prefixes_overlap(searches)
         expected.update(wanted)
     in_order = sorted(expected, key=split_seed)
     assert (list(seeds), len(seeds), seeds[-3:]) == (in_order, len(expected), in_order[-3:])
+    assert (seeds[::-7], list(reversed(seeds))) == (in_order[::-7], in_order[::-1])
     assert seeds == SeedSet(seeds.ranges()) == seeds.copy() == in_order
 
 

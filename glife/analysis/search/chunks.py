@@ -4,6 +4,7 @@ A worker may be a thread, a process or another machine, so a chunk and its resul
 """
 
 import functools
+import itertools
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +20,8 @@ from glife.system import InputError
 
 if TYPE_CHECKING:
     from glife.analysis.search.ash import SoupCounter, SoupCounts
+
+_BATCH_SOUPS = 2048  # The most soups that are in memory at a time, however large the chunk is.
 
 
 class Chunk(NamedTuple):
@@ -59,10 +62,17 @@ def count_chunk(version: str, chunk: Chunk) -> ChunkResult:
     except IndexError:
         counter = SoupCounter(chunk.rule)
     start_time = time.perf_counter()
-    counts = counter.count(catagolue_soups(list(chunk.seeds.seeds()), chunk.symmetry))
+    tallies: dict[str, ChunkTally] = {}
+    unsettled = []
+    all_seeds = chunk.seeds.seeds()
+    for offset in range(0, chunk.seeds.size, _BATCH_SOUPS):
+        seeds = list(itertools.islice(all_seeds, _BATCH_SOUPS))
+        counts = counter.count(catagolue_soups(seeds, chunk.symmetry))
+        _add_batch(tallies, counts, offset)
+        unsettled += (np.flatnonzero(counts.unsettled) + offset).tolist()
     idle.append(counter)
-    unsettled = np.flatnonzero(counts.unsettled).tolist()
-    return ChunkResult(chunk.seeds, _add_up(counts), unsettled, time.perf_counter() - start_time)
+    seconds = time.perf_counter() - start_time
+    return ChunkResult(chunk.seeds, list(tallies.values()), unsettled, seconds)
 
 
 def require_same_version(who: str, theirs: str, ours: str) -> None:
@@ -80,15 +90,17 @@ def _idle_counters(rule: Rule) -> list["SoupCounter"]:
     return []
 
 
-def _add_up(counts: "SoupCounts") -> list[ChunkTally]:
-    """Return the total of each species over all the soups, with the first soups that leave it."""
+def _add_batch(tallies: dict[str, ChunkTally], counts: "SoupCounts", offset: int) -> None:
+    """Add the counts of the soups from index `offset` on to the chunk's tallies, by apgcode."""
     order = np.argsort(counts.object_indices, kind="stable")
     object_indices, starts = np.unique(counts.object_indices[order], return_index=True)
     totals = np.add.reduceat(counts.counts[order], starts)
-    soups_by_object = np.split(counts.soup_indices[order], starts)[1:]
-    tallies = []
+    soups_by_object = np.split(counts.soup_indices[order] + offset, starts)[1:]
     for index, total, soups in zip(object_indices, totals, soups_by_object, strict=True):
         found = counts.objects[index]
         species = Species(found.apgcode, found.kind, found.period, found.shape_hashes)
-        tallies.append(ChunkTally(species, int(total), soups[:MAX_SAMPLE_SEEDS].tolist()))
-    return tallies
+        earlier = tallies.get(found.apgcode, ChunkTally(species, 0, []))
+        new_soups = soups[: MAX_SAMPLE_SEEDS - len(earlier.first_soups)].tolist()
+        tallies[found.apgcode] = ChunkTally(
+            species, earlier.total + int(total), earlier.first_soups + new_soups
+        )

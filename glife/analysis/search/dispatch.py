@@ -29,7 +29,7 @@ _Result = TypeVar("_Result")
 _CHUNK_SECONDS = 0.25  # How long a chunk should take.
 # With more than this many in flight the chunks take longer, so that results come no more often.
 _MAX_SHORT_CHUNKS_IN_FLIGHT = 32
-_MAX_CHUNK_SOUPS = 2**14
+_MAX_CHUNK_SOUPS = 2**20
 _RATE_DECAY = 0.9  # The weight that earlier chunks keep in the estimate of a soup's cost.
 _CHUNKS_PER_WORKER = 2  # How many should be in flight: one that is running, and one to follow it.
 _MIN_IN_FLIGHT = 4  # For an executor whose number of workers is not known.

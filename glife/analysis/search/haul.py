@@ -135,12 +135,14 @@ class HaulBuilder:
     def add_object(self, found: HaulObject) -> None:
         """Add the objects of one species from soups that were not counted before."""
         if known := self.objects.get(found.apgcode):
-            seeds = sorted(known.seeds + found.seeds, key=split_seed)
+            seeds = known.seeds + found.seeds
+            if split_seed(found.seeds[0]) < split_seed(known.seeds[-1]):
+                seeds = tuple(sorted(seeds, key=split_seed))
             found = replace(
                 known,
                 name=known.name or found.name,
                 count=known.count + found.count,
-                seeds=tuple(seeds[:MAX_SAMPLE_SEEDS]),
+                seeds=seeds[:MAX_SAMPLE_SEEDS],
             )
         self.objects[found.apgcode] = found
 

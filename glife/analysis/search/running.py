@@ -129,7 +129,7 @@ class Search:
             finally:
                 with defer_interrupts():
                     self.status = run.status()
-                    if self._output and run.has_unsaved_soups:
+                    if self._output and run.needs_saving:
                         save_with_fallback(run.save, self._output, "new")
                     self.is_saved = self._output is not None
             on_status(self.status)
@@ -186,7 +186,7 @@ class Search:
             while not (dispatcher.is_finished or self._is_stopping.is_set()):
                 if result := dispatcher.next_result(_POLL_SECONDS):
                     run.add(result)
-                if self._output and run.has_unsaved_soups:
+                if self._output and run.needs_saving:
                     saves.call_if_due()
                 reports.call_if_due()
 
@@ -205,7 +205,7 @@ class _Run:
         self._builder = HaulBuilder(start.haul)
         self.ranges = start.haul.searched.missing_from(iter_prefix_ranges(prefix, soups))
         self.done = soups - sum(seeds.size for seeds in self.ranges)
-        self.has_unsaved_soups = False
+        self.needs_saving = not (soups or start.haul.soups)  # A search of no soups has a file too.
         self._start_time = time.monotonic()
         self._seconds = 0.0  # From the start to the latest result.
         # The time and the value of `done` at each recent report, since the first result came.
@@ -229,7 +229,7 @@ class _Run:
                     HaulObject(species.apgcode, name, species.kind, species.period, total, seeds)
                 )
             self.done += chunk.size
-            self.has_unsaved_soups = True
+            self.needs_saving = True
             self._seconds = time.monotonic() - self._start_time
 
     def status(self) -> SearchStatus:
@@ -247,7 +247,7 @@ class _Run:
     def save(self, path: FileName) -> None:
         """Write the haul so far to a file."""
         write_haul_file(HaulFile(self._builder.build(self._seconds), self._unfinished()), path)
-        self.has_unsaved_soups = False
+        self.needs_saving = False
 
     def _unfinished(self) -> UnfinishedSearch | None:
         """Return the search that a later one with no seed should go on with, if there is one."""

@@ -153,15 +153,26 @@ class SeedSet(Sequence[str]):
     def __getitem__(self, index: slice) -> list[str]: ...
 
     def __getitem__(self, index: int | slice) -> str | list[str]:
-        ranges = list(self.ranges())
-        starts = [0, *itertools.accumulate(seeds.size for seeds in ranges)]
-
-        def seed_at(position: int) -> str:
-            number = bisect.bisect_right(starts, position) - 1
-            return ranges[number].seed(position - starts[number])
-
         chosen = range(self.size)[index]
-        return list(map(seed_at, chosen)) if isinstance(chosen, range) else seed_at(chosen)
+        if isinstance(chosen, int):
+            return self._seeds_at([chosen])[0]
+        return self._seeds_at(chosen) if chosen.step > 0 else self._seeds_at(chosen[::-1])[::-1]
+
+    def _seeds_at(self, indices: Iterable[int]) -> list[str]:
+        """Return the seeds at these indices, which must be in ascending order."""
+        found = []
+        ranges = self.ranges()
+        current = SeedRange("", 0, 0)
+        passed = 0  # The number of seeds before `current`.
+        for index in indices:
+            while index >= passed + current.size:
+                passed += current.size
+                current = next(ranges)
+            found.append(current.seed(index - passed))
+        return found
+
+    def __reversed__(self) -> Iterator[str]:
+        return iter(self[::-1])  # The inherited method would pass over the ranges for each seed.
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, SeedSet):
