@@ -46,7 +46,8 @@ WATCH_PIXEL = """([x, y, inputType]) => {
     const before = blue();
     let started;
     addEventListener(inputType, (event) => started = event.timeStamp, {once: true, capture: true});
-    window.latency = new Promise((resolve) => {
+    window.latency = new Promise((resolve, reject) => {
+        setTimeout(() => reject(new Error("the pixel never changed")), 10000);
         canvas.addEventListener("frame", function check() {
             if (!started || Math.abs(blue() - before) < 25) return;
             canvas.removeEventListener("frame", check);
@@ -130,10 +131,10 @@ def measure_click(chromium, rounds: int) -> None:
         page.keyboard.press("8")  # Pixels a cell.
         latencies = []
         for number in range(CLICKS * rounds):
-            x, y = 100 + 16 * (number % CLICKS), 150 + 16 * (number // CLICKS)
+            x, y = 98 + 16 * (number % CLICKS), 148 + 16 * (number // CLICKS)
             page.mouse.move(x, y)
             page.wait_for_timeout(500 if number == 0 else 150)
-            page.evaluate(WATCH_PIXEL, [x + 2, y + 3, "pointerdown"])
+            page.evaluate(WATCH_PIXEL, [x, y, "pointerdown"])
             page.mouse.down()
             latencies.append(page.evaluate("latency"))
             page.mouse.up()

@@ -65,6 +65,7 @@ def frame(editor_window, frame=EditorWindow.frame):
         "tabs": [each.title for each in app.editor.tabs],
         "labels": [label.text for label in tab.document.shot.labels],
         "keyframes": [keyframe.generation for keyframe in tab.document.shot.keyframes],
+        "duel_turn": app.editor.duel and app.editor.duel.contest.match.game.turn,
         "recoverable": tab.recovery.has_saved_work and tab.autosave(),
     }
     STATE_FILE.with_suffix(".new").write_text(json.dumps(state))

@@ -12,7 +12,9 @@ _FIRST_BANDWIDTH = 600_000.0
 _MIN_BANDWIDTH = 50_000.0
 _MAX_BANDWIDTH = 1e9
 _MAX_GROWTH = 3.0  # The factor by which one frame can raise the estimate of the bandwidth.
-_MIN_SAMPLE_BYTES = 8192  # The time of a smaller frame says nothing about the bandwidth.
+# The time of a smaller frame says nothing about the bandwidth, unless the link is so slow that all
+# frames are small.
+_MIN_SAMPLE_BYTES = 8192
 
 
 class _SentFrame(NamedTuple):
@@ -68,7 +70,7 @@ class Link:
         # Its turn on the link began when it was sent, or when the frame before it was through.
         seconds = now - max(frame.sent_at + self._delay, self._last_acknowledged_at)
         self._last_acknowledged_at = now
-        if frame.length < _MIN_SAMPLE_BYTES:
+        if frame.length < min(_MIN_SAMPLE_BYTES, self.bytes_per_frame / 4):
             return
         sample = frame.length / max(seconds, frame.length / _MAX_BANDWIDTH)
         # A small frame that was on time is mostly overhead, and would understate the bandwidth.
