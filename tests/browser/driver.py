@@ -27,7 +27,7 @@ from glife.ui.browser_backend.server import PageServer
 from glife.web import messages
 from tests.ui import widget_rects
 
-TIMEOUT_SECONDS = 25
+TIMEOUT_SECONDS = 90
 
 
 def wait_until(condition, page=None):

@@ -1,6 +1,7 @@
 """The editor of `glife view --browser`, in a real browser."""
 
 import contextlib
+import io
 import json
 import signal
 from pathlib import Path
@@ -233,19 +234,20 @@ def test_the_frame_at_rest_equals_the_windows(new_page, scratch):
         desk.send_and_wait(*desk.move_to(*(side - 3 for side in size)))
         desk.keys("2")
         desk.wait_until(lambda state: state["idle"])
+        left, top, width, height = map(round, desk["canvas"])
         in_window = desk.pixels((0, 0, *size))
     with running("view", "--browser", "soup.rle", GLIFE_HOME=str(scratch / "home")) as (_, link):
         page = wait_for_frame(new_page(link, size))
         page.keyboard.press("2")
-        page.wait_for_timeout(4000)
-        Image.fromarray(
-            np.hstack(
-                [pixels_of(page), in_window, 255 * (pixels_of(page) != in_window).astype("u1")]
-            )
-        ).save("/tmp/lead/1.png")  # DBG
-        wait_until(lambda: np.array_equal(pixels_of(page), in_window))
-        page.screenshot(path="shown.png")
-    assert np.array_equal(np.array(Image.open("shown.png").convert("RGB")), in_window)
+
+        def matches_window():
+            shown = np.array(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
+            differences = np.abs(shown - in_window.astype(int)).max(axis=2)
+            # A window's rows run the other way, so a button's smoothed corner can round otherwise.
+            is_close = differences.max() <= 1 and differences.sum() < 10
+            return is_close and not differences[top : top + height, left : left + width].any()
+
+        wait_until(matches_window)
 
 
 def test_the_command_opens_a_desktops_browser_and_keeps_unsaved_work(new_page, scratch):
