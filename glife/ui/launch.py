@@ -141,10 +141,11 @@ def view_source(
 ) -> None:
     """Open the editor on a source, as `view` does, under these options for loading it.
 
-    A rule file opens as an empty board, and a zip of several patterns as the list of them. With
-    `serve`, the editor has no window, and is served to a browser as that says. With `embed`, it
-    is whatever that function makes.
+    A rule file opens as an empty board, a zip of several patterns as the list of them, and a
+    search's file as the gallery of its finds. With `serve`, the editor has no window, and is served
+    to a browser as that says. With `embed`, it is whatever that function makes.
     """
+    from glife.analysis.search import is_haul_file, read_haul
     from glife.recording.script_file import is_script, read_script, script_source
 
     if isinstance(source, str | os.PathLike) and is_script(source):
@@ -171,6 +172,13 @@ def view_source(
         serve=serve,
         embed=embed,
     )
+    if name and not opened_script and is_haul_file(name):
+        from glife.editor.commands.searching import open_haul
+
+        read_haul(name)  # Before the window, so that a damaged file is a plain error.
+        show_finds = functools.partial(open_haul, path=user_path(name))
+        open_window(lambda: ReadResult(Snapshot()), on_open=show_finds)
+        return
     first_source = DEFAULT_SOURCE if source is None else source
     try:
         read = functools.partial(load_source, first_source, options)
