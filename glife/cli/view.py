@@ -58,7 +58,7 @@ def command(
 
     With no SOURCE, the editor opens with a running glider gun. A rule file opens as an empty board
     under its rule, and a zip as the list of its patterns. A .toml camera script opens with the
-    pattern that it names.
+    pattern that it names, and a search's .json file as the gallery of its finds.
     """
     if browser:
         refuse_options({"window_size"}, "--browser opens no window")

@@ -97,6 +97,13 @@ class EventRouter:
         return self._pointer is not None and self._ui.is_on_canvas(*self._pointer)
 
     @property
+    def _board_has_pointer(self) -> bool:
+        """Whether the pointer is on the canvas, or on a duel's board, which is a widget."""
+        if not (self._editor.duel and self._pointer):
+            return self._canvas_has_pointer
+        return not self._ui.is_popup_open and self._ui.pane_at(*self._pointer) is not None
+
+    @property
     def _other_tab_under_pointer(self) -> Tab | None:
         """The compared tab whose pane the pointer is over, unless that is the current one."""
         pane = self._ui.pane_at(*self._pointer) if self._pointer else None
@@ -219,7 +226,7 @@ class EventRouter:
             self._swipe_y = None
             if not event.down:
                 return
-        if event.is_swipe and self._pointer and not (self._canvas_has_pointer or self._editor.duel):
+        if event.is_swipe and self._pointer and not self._board_has_pointer:
             self._swipe_y = self._pointer[1]
             return
         # imgui hears of clicks on the canvas too, so that they take the focus from a text field.

@@ -180,7 +180,9 @@ class RawPage:
     def __init__(self, link, **options):
         origin = "/".join(link.split("/")[:3])
         url = link.replace("http", "ws", 1).partition("#")[0]
-        self.websocket = connect(url, origin=origin, proxy=None, max_size=None, **options).__enter__()
+        self.websocket = connect(
+            url, origin=origin, proxy=None, max_size=None, **options
+        ).__enter__()
 
     def close(self):
         self.websocket.close()

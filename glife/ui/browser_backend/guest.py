@@ -111,8 +111,9 @@ def main() -> None:
     folder = Path.cwd()
     try:
         reason = _serve(pipes, folder)
-    except GlifeError as error:
-        reason = str(error)
+    except GlifeError as error:  # Its text may have one of the host's paths.
+        print(f"glife: a guest's editor failed: {error}", file=sys.stderr, flush=True)
+        reason = "the host's computer could not run an editor for you"
     pipes.write(RecordKind.ENDED, 0, reason.encode())
     shutil.rmtree(folder, ignore_errors=True)  # The host cannot, if it was killed.
     exit_at_once(0)  # Nothing is left to save, and a job may still be running.

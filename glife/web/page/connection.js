@@ -13,7 +13,13 @@ const savedGuest = {
 };
 let socket = null;
 let retries = 0;
-const editor = mount(document.querySelector("main"), (bytes) => socket.send(bytes));
+const main = document.querySelector("main");
+const editor = mount(main, (bytes) => socket.send(bytes));
+
+// An iPhone's keyboard covers the page instead of shrinking it.
+visualViewport.addEventListener("resize", () => {
+  main.style.height = `${visualViewport.height * visualViewport.scale}px`;
+});
 
 function connect() {
   socket = new WebSocket(location.origin.replace("http", "ws") + location.pathname);

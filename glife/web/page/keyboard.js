@@ -72,7 +72,7 @@ class KeyboardInput {
 
   #keyDown(event) {
     event.stopPropagation(); // A notebook has shortcuts of its own.
-    if (event.isComposing) return;
+    if (event.isComposing || (event.metaKey && !IS_APPLE)) return;
     const message = this.#messageFor(event);
     if (!message) return;
     event.preventDefault();
