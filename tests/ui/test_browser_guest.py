@@ -125,12 +125,10 @@ def test_what_a_guest_cannot_do_is_hidden(guest):
     assert {"open", "new-tab", "share", "add-rules", "open-theme", "keyframes"} <= forbidden
     found = ActionSearch(guest.app.actions, guest.app.ui.keys).search("")
     assert {action.name for action in found} == GUEST_ACTIONS
-    panels = set(guest.widgets)
     for title in MENU_BAR:
         guest.click(title)
-        menu = {label: rect for label, rect in guest.widgets.items() if label not in panels}
-        hidden = [*forbidden, "Open Recent", "Engine", "Tabs", "Duel the Computer"]
-        assert [name for name in hidden if find_widget(menu, name)] == []
+        hidden = [*forbidden, "Open Recent", "Engine", "Tabs", "Duel the Computer", "add tab"]
+        assert [name for name in hidden if find_widget(guest.widgets, name)] == []
         guest.keys("Esc")
 
 

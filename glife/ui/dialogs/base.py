@@ -15,7 +15,7 @@ from glife.editor.dialogs import Callback, do_nothing
 from glife.editor.messages import capitalise_first
 from glife.system import GlifeError
 from glife.ui import widgets
-from glife.ui.context import UiContext
+from glife.ui.context import UiContext, clamp
 from glife.ui.style import ITEM_GAP
 
 # The flags of a row in a list, which can be double-clicked and does not close the dialog.
@@ -32,7 +32,7 @@ _BUTTON_PADDING = 14  # On each side of a button's label.
 _MAX_LIST_HEIGHT = 260
 _HEIGHT_WITHOUT_LIST = 290  # The height to leave in the window for all of a form but its list.
 _COMPACT_BUTTON_HEIGHT = 38
-_MIN_COMPACT_LIST_HEIGHT = 112
+_MIN_LIST_HEIGHT = 112
 _HEIGHT_AROUND_BOX = 28  # The margins above and below a compact box, and its lower padding.
 
 _T = TypeVar("_T")
@@ -132,18 +132,14 @@ class Form(Generic[_D]):
         self.wants_focus = True
         self.ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
 
-    def begin_list(self, widget_id: str) -> None:
-        """Begin a scrolling list that fits in the window. End it with `imgui.end_child`."""
-        available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LIST)
-        height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
-        height = max(height, self.ui.px(_MIN_COMPACT_LIST_HEIGHT))
-        imgui.begin_child(widget_id, (0, height), imgui.ChildFlags_.borders)
-
     @contextlib.contextmanager
     def scrolling_list(self, widget_id: str) -> Iterator[None]:
         """Put the block's rows, of a line each, in a scrolling list that fits in the window."""
-        self.begin_list(widget_id)
-        with widgets.text_row_spacing(self.ui):
+        ui = self.ui
+        available_height = imgui.get_io().display_size.y - ui.px(_HEIGHT_WITHOUT_LIST)
+        height = clamp(available_height, ui.px(_MIN_LIST_HEIGHT), ui.px(_MAX_LIST_HEIGHT))
+        imgui.begin_child(widget_id, (0, height), imgui.ChildFlags_.borders)
+        with widgets.text_row_spacing(ui):
             yield
         imgui.end_child()
 

@@ -45,6 +45,8 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         self._name = self._suggested_name
         self._extensions = self.dialog.extensions
         self._shows_all_files = False
+        if self.ui.is_compact and not self._save_dialog:
+            self.wants_focus = False  # The box would scroll down to the name, away from Upload.
         self._path_to_replace: Path | None = None  # Set while the user is asked to confirm.
         self._enter_folder(self._choose_first_folder())
         self._computer_name = sanitise(
@@ -152,13 +154,12 @@ class FileBrowser(Form[OpenFile | SaveFile]):
         imgui.text_disabled(widgets.truncate_to_width(reversed_path, width)[::-1])
 
     def _draw_entries(self) -> None:
-        self.begin_list("files")
         entries = self._entries  # A click on a folder replaces that list during the loop.
-        if not entries:
-            imgui.text_disabled("No folders or matching files here")
-        for index in iter_visible_rows(len(entries)):
-            self._draw_entry(index, entries[index])
-        imgui.end_child()
+        with self.scrolling_list("files"):
+            if not entries:
+                imgui.text_disabled("No folders or matching files here")
+            for index in iter_visible_rows(len(entries)):
+                self._draw_entry(index, entries[index])
 
     def _draw_entry(self, index: int, entry: _Entry) -> None:
         """Draw row `index` of the list of files, and act on a click on it."""

@@ -53,6 +53,7 @@ class _ListenChoice(NamedTuple):
     """One of the Share dialog's choices of who can connect."""
 
     label: str
+    short_label: str  # For a narrow frame.
     address: str  # The address to listen on.
     explanation: str  # The sentence that is shown while this is chosen.
 
@@ -60,11 +61,13 @@ class _ListenChoice(NamedTuple):
 _LISTEN_CHOICES = (
     _ListenChoice(
         "This computer only",
+        "This computer only",
         LOOPBACK,
         "Guests on other computers can still connect through an SSH tunnel.",
     ),
     _ListenChoice(
         "Anyone on the network who has the invitation",
+        "Anyone with the invitation",
         ALL_INTERFACES,
         "The connection is encrypted. Anyone who has the invitation can join.",
     ),
@@ -215,7 +218,8 @@ class ShareForm(Form[Share]):
         imgui.spacing()
         imgui.text("Who can connect?")
         for choice in _LISTEN_CHOICES:
-            if imgui.radio_button(choice.label, choice == self._listen_choice):
+            label = choice.short_label if self.ui.is_narrow else choice.label
+            if imgui.radio_button(label, choice == self._listen_choice):
                 self._listen_choice = choice
         config = self.validate(self._parse_listen_config, lambda _: self._listen_choice.explanation)
         self.draw_submit_and_cancel("Share", config, self._share)

@@ -22,6 +22,7 @@ from glife.formats import ReadResult
 from glife.sources import random_soup
 from glife.system import InputError
 from glife.ui import widgets
+from glife.ui.context import clamp
 from glife.ui.dialogs.base import LIST_ROW_FLAGS, Form
 
 # The topology for each choice in the Edges list. None is the infinite plane.
@@ -50,6 +51,7 @@ _MIN_SUGGESTED_BOARD_SIDE = 64
 # The sizes of the Rule dialog's lists, in logical pixels.
 _GROUP_LIST_WIDTH = 160
 _RULE_NAME_WIDTH = 190  # Of the column of names.
+_MIN_LIST_HEIGHT = 110
 _MAX_LIST_HEIGHT = 340  # Enough for every group.
 _HEIGHT_WITHOUT_LISTS = 250  # What to leave in the window for the rest of the dialog.
 
@@ -74,7 +76,8 @@ class _TopologyForm(Form[NewUniverse | ChangeBoard]):
         soup.
         """
         self.draw_label("Edges")
-        _, self._edges_index = imgui.combo("##edges", self._edges_index, list(_EDGE_CHOICES))
+        with widgets.text_row_spacing(self.ui):
+            _, self._edges_index = imgui.combo("##edges", self._edges_index, list(_EDGE_CHOICES))
         has_size = needs_size or self._topology_kind is not None
         if not has_size:
             self.wants_focus = False
@@ -198,10 +201,14 @@ class RuleForm(Form[ChangeRule]):
             "Rule", self._rule_text, "B3/S23, HighLife, 345/2/4, R2,C2,S6-9,B7-8, Life:T80,60"
         )
         available_height = imgui.get_io().display_size.y - self.ui.px(_HEIGHT_WITHOUT_LISTS)
-        height = min(self.ui.px(_MAX_LIST_HEIGHT), available_height)
-        self._draw_groups(height)
-        imgui.same_line()
-        self._draw_rules(height)
+        height = clamp(available_height, self.ui.px(_MIN_LIST_HEIGHT), self.ui.px(_MAX_LIST_HEIGHT))
+        if self.ui.is_narrow:
+            self._draw_group_combo()
+            self._draw_rules(height - imgui.get_frame_height_with_spacing())
+        else:
+            self._draw_groups(height)
+            imgui.same_line()
+            self._draw_rules(height)
         rule_and_topology = self.validate(
             self._parse_rule_and_topology, self._describe_rule_and_board_change
         )
@@ -211,27 +218,41 @@ class RuleForm(Form[ChangeRule]):
         """Draw the list of groups, in which a click chooses the group whose rules are listed."""
         size = self.ui.px(_GROUP_LIST_WIDTH), height
         imgui.begin_child("groups", size, imgui.ChildFlags_.borders)
-        for title in _RULE_GROUPS:
-            clicked, _ = imgui.selectable(title, title == self._group_title, LIST_ROW_FLAGS)
-            if clicked:
-                self._group_title = title
+        with widgets.text_row_spacing(self.ui):
+            for title in _RULE_GROUPS:
+                clicked, _ = imgui.selectable(title, title == self._group_title, LIST_ROW_FLAGS)
+                if clicked:
+                    self._group_title = title
         imgui.end_child()
+
+    def _draw_group_combo(self) -> None:
+        """Draw the groups as a drop-down list, where two lists have no room side by side."""
+        titles = list(_RULE_GROUPS)
+        imgui.set_next_item_width(-imgui.FLT_MIN)
+        with widgets.text_row_spacing(self.ui):
+            _, index = imgui.combo("##group", titles.index(self._group_title), titles)
+        self._group_title = titles[index]
 
     def _draw_rules(self, height: float) -> None:
         """Draw the chosen group's rules, in which a click puts a rule into the field."""
         # With the title as its id, each group keeps a scroll position of its own.
         imgui.begin_child(self._group_title, (0, height), imgui.ChildFlags_.borders)
-        for name, notation in _RULE_GROUPS[self._group_title].items():
-            is_selected = self._rule_text == notation
-            clicked, _ = imgui.selectable(name, is_selected, LIST_ROW_FLAGS)
-            if clicked:
-                self._rule_text = notation
-            if is_selected and imgui.is_window_appearing():
-                imgui.set_scroll_here_y()
-            if notation != name:
-                imgui.same_line(self.ui.px(_RULE_NAME_WIDTH))
-                imgui.text_disabled(notation)
+        with widgets.text_row_spacing(self.ui):
+            for name, notation in _RULE_GROUPS[self._group_title].items():
+                self._draw_rule(name, notation)
         imgui.end_child()
+
+    def _draw_rule(self, name: str, notation: str) -> None:
+        """Draw a rule's row: its name, and its notation unless the frame is narrow."""
+        is_selected = self._rule_text == notation
+        clicked, _ = imgui.selectable(name, is_selected, LIST_ROW_FLAGS)
+        if clicked:
+            self._rule_text = notation
+        if is_selected and imgui.is_window_appearing():
+            imgui.set_scroll_here_y()
+        if notation != name and not self.ui.is_narrow:
+            imgui.same_line(self.ui.px(_RULE_NAME_WIDTH))
+            imgui.text_disabled(notation)
 
     def _parse_rule_and_topology(self) -> tuple[Rule, Topology]:
         """Parse the field. The board changes only if the text has a suffix such as :T80,60."""
