@@ -314,7 +314,10 @@ def erase_tile(board: Board, slot: int) -> None:
 
 @jit_inline
 def set_cell(board: Board, cell: int) -> None:
-    """Bring a packed cell to life. It must lie within a few tiles of one that exists."""
+    """Bring a packed cell to life, or note that there is no room for it."""
+    if not (0 <= cell >> 32 < GRID_SIDE * SIDE and cell & ROW_STRIDE - 1 < GRID_SIDE * SIDE):
+        board.state[0]["is_full"] = 1
+        return
     place, row, bit = locate(cell)
     slot = int(board.slots[place]) or _add_tile(board, place)
     if slot:

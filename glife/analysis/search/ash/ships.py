@@ -59,7 +59,8 @@ _FREE_CELL_STEPS = 2**14
 _CELL_STEPS_PER_TILE_STEP = 4
 _MAX_PERIOD = DEFAULT_MAX_PASS_GENERATIONS
 _MAX_SHIPS = 2**12
-_SIGHTING_SLOTS = 2**10
+_SIGHTING_BUCKETS = 2**8
+_BUCKET_SIZE = 4  # With one, two ships that shared a bucket would evict each other for ever.
 
 _SHIP = np.dtype(
     [
@@ -101,7 +102,7 @@ def new_flight() -> Flight:
         state=np.zeros(1, _STATE),
         ships=np.zeros(_MAX_SHIPS, _SHIP),
         cells=np.zeros(MAX_CELLS, np.int64),
-        sightings=np.zeros(_SIGHTING_SLOTS, _SIGHTING),
+        sightings=np.zeros((_SIGHTING_BUCKETS, _BUCKET_SIZE), _SIGHTING),
         group=np.zeros(MAX_TILES, np.int64),
     )
 
@@ -242,14 +243,7 @@ def _try_as_ship(
     Running every group alone would cost more than the soup does. So a group is run only if the soup
     has had the same cells before, and for no longer than the time since then.
     """
-    soup = flight.state[0]["soup"]
-    group_hash = hash_cells(stepper.lists[CELLS, :population])
-    sighting = flight.sightings[group_hash & _SIGHTING_SLOTS - 1]
-    if sighting["hash"] != group_hash or sighting["soup"] != soup:
-        sighting["hash"] = group_hash
-        sighting["soup"] = soup
-        sighting["generation"] = generation
-        sighting["tried_period"] = 0
+    sighting = _record_sighting(flight, hash_cells(stepper.lists[CELLS, :population]), generation)
     allowed_steps = _FREE_CELL_STEPS + _CELL_STEPS_PER_TILE_STEP * board.state[0]["tile_steps"]
     affordable = (allowed_steps - stepper.cell_steps[0]) // population
     max_period = min(generation - sighting["generation"], affordable)
@@ -260,6 +254,25 @@ def _try_as_ship(
     if not shift:
         sighting["tried_period"] = _MAX_PERIOD if period else max_period
     return period, shift
+
+
+@jit_inline
+def _record_sighting(flight: Flight, group_hash: int, generation: int) -> np.void:
+    """Return the soup's record of a group. A new one replaces the oldest in its bucket."""
+    soup = flight.state[0]["soup"]
+    bucket = flight.sightings[group_hash & _SIGHTING_BUCKETS - 1]
+    oldest: np.void = bucket[0]
+    for index in range(len(bucket)):
+        sighting: np.void = bucket[index]
+        if sighting["hash"] == group_hash and sighting["soup"] == soup:
+            return sighting
+        if (sighting["soup"], sighting["generation"]) < (oldest["soup"], oldest["generation"]):
+            oldest = sighting
+    oldest["hash"] = group_hash
+    oldest["soup"] = soup
+    oldest["generation"] = generation
+    oldest["tried_period"] = 0
+    return oldest
 
 
 @jit_inline
