@@ -97,6 +97,7 @@ class Finds:
 
         self._finish_search()
         self._reading = None
+        self.unfinished = None
         self._show(path, start)
         task = BackgroundTask(lambda _: search.run(on_status))
         task.future.add_done_callback(lambda _: self._wake())
@@ -168,10 +169,10 @@ class Finds:
         search.stop()
         with self._messages.report_errors():
             haul = task.future.result()
+            soups = format_count(haul.soups, "soup")
             kinds = format_count(len(haul.objects), "kind")
-            self._messages.show(
-                f"{self.path} has {format_count(haul.soups, 'soup')}, with {kinds} of object"
-            )
+            saved = f"saved {self.path}: {soups}, with {kinds} of object"
+            self._messages.show(saved if haul.soups else "the search stopped before its first soup")
         if status := search.status:
             self._update_list(status.haul)
             is_unfinished = status.done < status.total

@@ -4,6 +4,7 @@ A *haul* is the result of a soup search, and a *find* is one kind of object in i
 by its *seed*, and is *unsettled* if the search gave it up.
 """
 
+import itertools
 from typing import NamedTuple
 
 from glife.analysis.search import Haul, HaulObject
@@ -70,7 +71,7 @@ class FindsList:
             self.choice = Choice(choice.seed, found) if found else None
 
     def _list_unsettled(self) -> list[Choice]:
-        return [Choice(seed) for seed in self.haul.unsettled[:MAX_UNSETTLED_ROWS]]
+        return [Choice(seed) for seed in itertools.islice(self.haul.unsettled, MAX_UNSETTLED_ROWS)]
 
     def _list_finds(self) -> list[Choice]:
         in_name = name_key(self.query)

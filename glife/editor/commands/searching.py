@@ -3,6 +3,7 @@
 A search's soups have seeds that are a *prefix* followed by a number. Its result is a *haul*.
 """
 
+import copy
 import functools
 import itertools
 import os
@@ -17,7 +18,7 @@ from glife.core.limits import parse_whole_number
 from glife.editor.commands.action import Action
 from glife.editor.dialogs import Callback, OpenFile, Question, SearchFields, StartSearch, do_nothing
 from glife.editor.editor import Editor
-from glife.system import InputError, LossError, same_file, user_path
+from glife.system import GlifeError, InputError, LossError, same_file, user_path
 
 HAUL_EXTENSION = ".json"
 
@@ -36,19 +37,35 @@ class PlannedSearch(NamedTuple):
 
 
 class SearchPlanner:
-    """A checker of the form's fields, which reads the search's file only when they change."""
+    """A checker of the form's fields. It caches its last result, since it may read a large file."""
 
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
-        # The fields that the file was last read for, and the outcome.
-        self._cache: tuple[tuple[Path, str, str], Haul | InputError] | None = None
+        self._last_plan: tuple[SearchFields, PlannedSearch | GlifeError] | None = None
+        # The path, rule and symmetry for which the file was last read, and what it held.
+        self._last_start: tuple[tuple[Path, str, str], Haul] | None = None
 
     def plan(self, fields: SearchFields) -> PlannedSearch:
         """Return the search that the fields ask for, or raise a GlifeError."""
+        if not self._last_plan or self._last_plan[0] != fields:
+            outcome: PlannedSearch | GlifeError
+            try:
+                outcome = self._make_plan(fields)
+            except LossError as error:  # Its own text offers an option of the command line.
+                outcome = InputError(f"{error.loss}; choose another name")
+            except GlifeError as error:
+                outcome = error
+            self._last_plan = copy.copy(fields), outcome
+        _, outcome = self._last_plan
+        if isinstance(outcome, GlifeError):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    def _make_plan(self, fields: SearchFields) -> PlannedSearch:
+        soups = parse_whole_number(fields.soups, minimum=1)
         prefix = fields.seed.strip()
         if not prefix:
             raise InputError("give a seed, which is any text, such as k_abc")
-        soups = parse_whole_number(fields.soups, minimum=1)
         path = self._parse_path(fields.file)
         search = Search(
             soups,
@@ -58,7 +75,10 @@ class SearchPlanner:
             output=path,
             threads=self._editor.tab.engine.info.threads,
         )
-        start = self._read_start(search, (path, fields.rule, fields.symmetry))
+        key = path, fields.rule, fields.symmetry
+        if not self._last_start or self._last_start[0] != key:
+            self._last_start = key, search.read_output().haul
+        _, start = self._last_start
         missing = start.searched.missing_from(iter_prefix_ranges(prefix, soups))
         if not missing:
             raise InputError(
@@ -72,21 +92,10 @@ class SearchPlanner:
         name = text.strip().strip('"')
         if not name:
             raise InputError("name the file that the finds are saved in")
-        if not (name.lower().endswith(HAUL_EXTENSION) or os.path.lexists(name)):
-            name += HAUL_EXTENSION
-        return _folder_for_saving(self._editor) / user_path(name)
-
-    def _read_start(self, search: Search, key: tuple[Path, str, str]) -> Haul:
-        """Return the haul in a search's file, which is read again only if `key` has changed."""
-        if not self._cache or self._cache[0] != key:
-            try:
-                self._cache = key, search.read_output().haul
-            except LossError as error:  # Its own text offers an option of the command line.
-                self._cache = key, InputError(f"{error.loss}; choose another name")
-        _, result = self._cache
-        if isinstance(result, InputError):
-            raise result.with_traceback(None)
-        return result
+        path = _folder_for_saving(self._editor) / user_path(name)
+        if name.lower().endswith(HAUL_EXTENSION) or os.path.lexists(path):
+            return path
+        return path.with_name(path.name + HAUL_EXTENSION)
 
 
 def actions(editor: Editor) -> dict[str, Action]:

@@ -271,7 +271,7 @@ def _describe_progress(status: SearchStatus | None) -> str:
 
 def _describe_unsettled(haul: Haul) -> str:
     """Return the remark above the list of unsettled soups."""
-    if not haul.unsettled:
+    if not haul.unsettled.size:
         return "Every soup has settled."
     text = "These soups grew or ran too long, so their objects are not counted."
     if haul.unsettled.size > MAX_UNSETTLED_ROWS:
