@@ -58,7 +58,7 @@ class Workspace:
         return path
 
     def open_editor(self, source: str, size: tuple[int, int]) -> Driver:
-        """Open an editor with default settings on a pattern from the gallery."""
+        """Open an editor with default settings on a source, such as a pattern's name."""
         home = self.folder / f"editor-{len(self._drivers)}"
         driver = Driver(self._device, home, size, neighbours=self._drivers)
         self._stack.callback(driver.close)
@@ -139,6 +139,17 @@ def make_census(workspace: Workspace, path: Path) -> None:
             sys.exit("the soup did not settle in time")
         driver.frame()
     driver.click("kind", "oscillator", PULSAR, "Next")
+    driver.move(None)
+    save_screenshot(driver, path)
+
+
+def make_finds(workspace: Workspace, path: Path) -> None:
+    """Show the gallery of a search's finds, at the place where its rarest oscillator arises."""
+    file = workspace.folder / "d8.json"
+    haul = glife.search(50_000, seed="k_a", symmetry="D8_1", output=file)
+    rarest = next(found for found in reversed(haul.objects) if found.kind == "oscillator")
+    driver = workspace.open_editor(str(file), (1280, 800))
+    driver.click(rarest.apgcode)
     driver.move(None)
     save_screenshot(driver, path)
 
@@ -251,6 +262,7 @@ PICTURES: dict[str, Callable[[Workspace, Path], None]] = {
     "editor.png": make_editor,
     "studio.png": make_studio,
     "census.png": make_census,
+    "finds.png": make_finds,
     "duel.png": make_duel,
     "sharing.png": make_sharing,
     "states.png": make_states,

@@ -28,7 +28,7 @@ def moved(cells, dx, dy):
 def cells_at(pattern, generation, rect=None):
     with glife.Universe(pattern, engine="numpy") as universe:
         universe.step(generation)
-        return set(map(tuple, universe.read(rect).cells().tolist()))
+        return set(map(tuple, universe.pattern(rect).cells().tolist()))
 
 
 def test_an_object_that_is_there_from_the_start():

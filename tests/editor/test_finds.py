@@ -221,7 +221,7 @@ def test_the_camera_and_the_label_follow_a_spaceship(gallery):
             last.generation, gallery.editor.tab.engine.topology
         )
         extent = label.extent.moved(*map(round, label.at))
-        assert [found.name for found in glife.census(universe.read(extent)).objects] == ["glider"]
+        assert [found.name for found in glife.census(universe.pattern(extent)).objects] == ["glider"]
     assert (last.camera.x, last.camera.y) == extent.centre
 
 
@@ -351,4 +351,4 @@ def test_a_guest_in_a_browser_has_no_searches(scratch):
         assert len(driver.errors) == 1
         with pytest.raises(InputError):
             opening.open_by_name(editor, HAUL_FILE)
-        assert not (driver.dialog or editor.finds.is_reading or editor.finds.panel_open)
+        assert not any([driver.dialog, editor.finds.is_reading, editor.finds.panel_open])

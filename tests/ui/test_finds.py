@@ -18,6 +18,7 @@ RAREST = "xs14_6970796"  # It arises in generation 65 of the soup k_a39.
 @pytest.fixture
 def gallery(new_driver):
     """An editor on which the file of a search has been dropped."""
+    glife.census("herschel")  # The driver would not wait for numba to compile its loops.
     ui = new_driver(engine="numpy")
     ui.send(FileDrop(str(HAUL_FILE)))
     ui.wait_until(lambda: ui.editor.finds.listing)
@@ -69,6 +70,7 @@ def test_only_the_rows_in_view_are_drawn_even_if_their_apgcodes_are_damaged(gall
 
 
 def test_the_form_starts_a_search_and_stop_saves_it(new_driver):
+    glife.search(1, seed="k_a")  # The driver would not wait for numba to compile its loops.
     ui = new_driver(engine="numpy")
     ui.click("Universe", "Soup Search", "new-search")
     assert_fits(ui)
