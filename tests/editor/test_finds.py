@@ -221,7 +221,9 @@ def test_the_camera_and_the_label_follow_a_spaceship(gallery):
             last.generation, gallery.editor.tab.engine.topology
         )
         extent = label.extent.moved(*map(round, label.at))
-        assert [found.name for found in glife.census(universe.pattern(extent)).objects] == ["glider"]
+        assert [found.name for found in glife.census(universe.pattern(extent)).objects] == [
+            "glider"
+        ]
     assert (last.camera.x, last.camera.y) == extent.centre
 
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _MIN_VIEW_MARGIN = 20  # Cells left in view on each side of a find.
 _OBJECT_MEMORY_BYTES = 2**26  # The memory budget for reading a find's apgcode.
-_MAX_LABEL_LENGTH = 60  # Characters of a find's name or apgcode, in its film.
+_MAX_TITLE_LENGTH = 60  # Characters of a find's name or apgcode, in a message or a film.
 
 
 def actions(editor: Editor, storyboard: Storyboard) -> dict[str, Action]:
@@ -70,7 +70,7 @@ def actions(editor: Editor, storyboard: Storyboard) -> dict[str, Action]:
         ),
         "show-find": Action(
             "Show Where the Find Arises",
-            lambda: _find_origin(editor, _go_to_origin),
+            lambda: _show_find(editor),
             has_find,
             works_during_job=True,
         ),
@@ -86,7 +86,7 @@ def choose(editor: Editor, choice: Choice) -> None:
     assert editor.finds.listing is not None
     editor.finds.listing.choice = choice
     if choice.found:
-        _find_origin(editor, _go_to_origin)
+        _show_find(editor)
     else:
         _open_soup(editor, lambda tab, _: _go_to_soup(tab))
 
@@ -176,12 +176,17 @@ def _compute_origin(
     return find_origin(start, apgcode, memory, threads, on_progress)
 
 
-def _go_to_origin(tab: Tab, origin: "Origin") -> None:
-    """Go to the generation and the place at which a find arises."""
-    margin = max(_MIN_VIEW_MARGIN, math.ceil(max(origin.extent[2:]) / 2))
-    tab.viewport.fit_and_stop_auto_fit(origin.extent, margin)
-    tab.messages.show(f"it arises at generation {origin.generation:,}", topic="origin")
-    tab.session.go_to(origin.generation, "Go To the Find")
+def _show_find(editor: Editor) -> None:
+    """Open the chosen soup, and go to the generation and the place at which the find arises."""
+    title = _short_title(_chosen_find(editor))
+
+    def go_to_origin(tab: Tab, origin: "Origin") -> None:
+        margin = max(_MIN_VIEW_MARGIN, math.ceil(max(origin.extent[2:]) / 2))
+        tab.viewport.fit_and_stop_auto_fit(origin.extent, margin)
+        tab.messages.show(f"the {title} arises at generation {origin.generation:,}", topic="origin")
+        tab.session.go_to(origin.generation, "Go To the Find")
+
+    _find_origin(editor, go_to_origin)
 
 
 def _go_to_soup(tab: Tab) -> None:
@@ -206,7 +211,7 @@ def _film(editor: Editor, storyboard: Storyboard) -> None:
             start.bounds,
             origin,
             soup.source,
-            _describe(found),
+            f"{_short_title(found)}\n{describe_kind(found)}",
             hexagonal=tab.viewport.hexagonal,
         )
         if not document.shot.is_empty and document.shot != shot:
@@ -222,12 +227,10 @@ def _film(editor: Editor, storyboard: Storyboard) -> None:
     _find_origin(editor, plan_shot)
 
 
-def _describe(found: HaulObject) -> str:
-    """Return the text of a find's label: its name or its apgcode, and below that its kind."""
+def _short_title(found: HaulObject) -> str:
+    """Return a find's name or else its apgcode, with the end cut off if it is long."""
     title = found.name or found.apgcode
-    if len(title) > _MAX_LABEL_LENGTH:
-        title = f"{title[:_MAX_LABEL_LENGTH]}..."
-    return f"{title}\n{describe_kind(found)}"
+    return f"{title[:_MAX_TITLE_LENGTH]}..." if len(title) > _MAX_TITLE_LENGTH else title
 
 
 def describe_kind(found: HaulObject) -> str:

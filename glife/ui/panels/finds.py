@@ -37,6 +37,7 @@ _HOLD_SECONDS = 2.0
 _EARLY_RING_OPACITY = 0.45  # Of the ring round the place where a find has yet to arise.
 
 # Sizes are in logical pixels.
+_COMPACT_HEIGHT = 470  # What the panel needs in the compact layout. If it gets less, it scrolls.
 _ROW_HEIGHT = 52
 _STOP_BUTTON_WIDTH = 60
 
@@ -58,7 +59,9 @@ class FindsPanel:
         ui = self._ui
         listing = self._finds.listing
         self._thumbnails.upload_finished()
-        with widgets.panel(ui, "finds panel", rect, widgets.SIDEBAR_PADDING):
+        with widgets.panel(
+            ui, "finds panel", rect, widgets.SIDEBAR_PADDING, ui.px(_COMPACT_HEIGHT)
+        ):
             widgets.heading(ui, "Finds", "finds")
             if listing:
                 self._draw_summary(listing.haul)
