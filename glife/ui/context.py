@@ -37,6 +37,7 @@ _MAX_PIXEL_OFFSET = 1e5
 # A frame that is narrower or shorter than this, in logical pixels, gets the compact layout.
 _MIN_FULL_WIDTH = 640
 _MIN_FULL_HEIGHT = 480
+_MIN_DIALOG_HEIGHT = 600  # Every dialog fits in a frame of this height, unless it is compact.
 
 _T = TypeVar("_T")
 _Number = TypeVar("_Number", int, float)
@@ -162,6 +163,7 @@ class UiContext:
         self.was_resized = False  # Whether this frame differs in size from the last.
         self.is_compact = False
         self.is_narrow = False  # Whether it is compact for lack of width, as on an upright phone.
+        self.dialogs_may_scroll = False
 
         # Where the cells are drawn, from left to right.
         self.panes: Sequence[Pane] = [Pane(editor.tab, Rect(0, 0, *editor.tab.viewport.size))]
@@ -196,10 +198,14 @@ class UiContext:
 
     def begin_frame(self, size: Size) -> None:
         """Choose the layout for a frame of this size, and forget the last one's panels."""
+        # A keyboard on the screen lowers the frame. A new layout would take the focus from the
+        # field that is being typed in, and so close that keyboard again.
+        if not (imgui.get_io().want_text_input and size[0] == self._size[0]):
+            self.is_narrow = size[0] < self.px(_MIN_FULL_WIDTH)
+            self.is_compact = self.is_narrow or size[1] < self.px(_MIN_FULL_HEIGHT)
+            self.dialogs_may_scroll = self.is_compact or size[1] < self.px(_MIN_DIALOG_HEIGHT)
         self.was_resized = size != self._size
         self._size = size
-        self.is_narrow = size[0] < self.px(_MIN_FULL_WIDTH)
-        self.is_compact = self.is_narrow or size[1] < self.px(_MIN_FULL_HEIGHT)
         self.update_style(self.scale)
         self.top_cards_bottom = -math.inf
         self.bottom_cards_top = math.inf

@@ -80,6 +80,8 @@ def popup_row(
     if not enabled:
         colour = with_opacity(colour, _DISABLED_OPACITY)
     text_left = left + ui.px(_ICON_COLUMN_WIDTH)
+    if text_left + imgui.calc_text_size(f"{text}  {remark}").x > right:
+        remark = ""  # The text matters more.
     remark_left = right - imgui.calc_text_size(remark).x
     draw_list = imgui.get_window_draw_list()
     draw_list.add_text((left, top), colour, ICONS[icon] if icon else "")

@@ -175,7 +175,7 @@ def move_cursor_down(pixels: float) -> None:
 
 def keep_field_in_view(ui: UiContext) -> None:
     """Scroll to the last text field, if it is in use and a phone's keyboard shrinks the frame."""
-    if ui.is_compact and ui.was_resized and imgui.is_item_active():
+    if ui.was_resized and imgui.is_item_active():
         imgui.set_scroll_here_y(1)
 
 

@@ -149,6 +149,11 @@ def test_controls_are_removed_by_the_host_and_again_by_a_guest(host):
     assert log.lines == (ChatLine(1, 0, "A nn", "a[2Jb Host: ##%s"),)
 
 
+def test_a_name_cannot_pass_for_anothers_line_in_a_terminal():
+    line = ChatLine(1, 2, 'Ann": I resign', "x")
+    assert chat.format_line(line) == r'chat: "Ann\": I resign": x'
+
+
 def test_chat_can_be_read_but_not_added_to_once_sharing_is_over(host, guest):
     host.say("goodbye")
     host.stop_sharing()

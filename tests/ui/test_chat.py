@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from glife.editor.commands import sharing
 from glife.sharing.client import Client
 from glife.sharing.server import ListenConfig
-from tests.ui.driver import TIMEOUT_SECONDS
+from tests.ui.driver import TIMEOUT_SECONDS, key_event
 
 
 @pytest.fixture
@@ -65,13 +65,29 @@ def test_an_empty_line_gives_the_keyboard_back(host_and_guest, key):
     assert not guest.chat.lines
 
 
+@pytest.mark.parametrize("size", [(390, 750), (1024, 700)], ids=["phone", "tablet"])
+def test_the_field_holds_the_keyboard_in_every_frame_of_a_talk(host_and_guest, size):
+    ui, guest = host_and_guest(size=size)
+    ui.keys("/")
+    ui.type("one")
+    ui.size = size[0], 380  # A keyboard has opened on the screen.
+    for events in ([], [], [key_event("Enter")], [], [], [], [key_event("2")], [], []):
+        ui.frame(*events)
+        assert ui.app.wants_text
+    _, y, _, height = ui.widgets["##chat"]
+    assert y + height <= 380
+    ui.keys("Esc")
+    assert ui.editor.participants.chat_draft == "2"
+    ui.wait_until(lambda: lines_of(guest) == [("Ann", "one")])
+
+
 def test_a_line_that_is_too_long_stays_to_be_shortened(host_and_guest):
     ui, guest = host_and_guest()
     ui.keys("/")
     ui.type("x" * 201)
     ui.keys("Enter")
     assert "A line of chat has at most 200 characters, and this has 201" in ui.messages
-    ui.keys("End", "Backspace", "Enter")
+    ui.keys("Backspace", "Enter")
     ui.wait_until(lambda: lines_of(guest) == [("Ann", "x" * 200)])
 
 

@@ -31,15 +31,16 @@ _BUTTON_HEIGHT = 30
 _BUTTON_PADDING = 14  # On each side of a button's label.
 _MAX_LIST_HEIGHT = 260
 _HEIGHT_WITHOUT_LIST = 290  # The height to leave in the window for all of a form but its list.
+_TRANSFER_CHOICE_HEIGHT = 70  # What a file dialog adds in a browser, to upload or download.
 _COMPACT_BUTTON_HEIGHT = 38
 _MIN_LIST_HEIGHT = 112
-_HEIGHT_AROUND_BOX = 28  # The margins above and below a compact box, and its lower padding.
+_BOX_MARGINS = 16  # Above and below the box, together.
 
 _T = TypeVar("_T")
 _D = TypeVar("_D", bound=Dialog)
 
 
-# While the scrolling fields of a compact box are being drawn, the calls that will draw its buttons.
+# While the scrolling fields of a small box are being drawn, the calls that will draw its buttons.
 # A form may draw another within itself, so this does not belong to either.
 _postponed_button_rows: ContextVar[list[Callable[[], None]] | None] = ContextVar(
     "postponed_button_rows", default=None
@@ -58,7 +59,7 @@ class Form(Generic[_D]):
         self.dialog = dialog
         self.wants_focus = True  # The next text field to be drawn takes the keyboard focus.
         self._had_popup_open = False  # A drop-down list or a colour picker, in the last frame.
-        self._buttons_height = 0.0  # Of the buttons under the scrolling fields of a compact box.
+        self._buttons_height = 0.0  # Of the buttons under the scrolling fields of a small box.
         self.set_up()
 
     def set_up(self) -> None:
@@ -74,14 +75,16 @@ class Form(Generic[_D]):
     def draw_in_box(self) -> None:
         """Draw the form under the dialog's title.
 
-        In the compact layout the fields scroll if they must, and the buttons stay in view.
+        In a small frame the fields scroll if they must, and the buttons stay in view.
         """
         ui = self.ui
-        if not ui.is_compact:
+        if not ui.dialogs_may_scroll:
             self.draw()
             return
-        margins = imgui.get_cursor_pos_y() + self._buttons_height + ui.px(_HEIGHT_AROUND_BOX)
-        max_height = max(imgui.get_io().display_size.y - margins, 1)
+        padding = imgui.internal.get_current_window().window_padding.y
+        other_height = imgui.get_cursor_pos_y() + self._buttons_height + padding
+        work_height = imgui.get_main_viewport().work_size.y  # imgui leaves the menu bar clear.
+        max_height = max(work_height - other_height - ui.px(_BOX_MARGINS), 1)
         imgui.set_next_window_size_constraints((0, 0), (imgui.FLT_MAX, max_height))
         flags = imgui.ChildFlags_.auto_resize_y | imgui.ChildFlags_.nav_flattened
         imgui.begin_child("fields", (0, 0), flags | imgui.ChildFlags_.always_auto_resize)
@@ -137,6 +140,8 @@ class Form(Generic[_D]):
         """Put the block's rows, of a line each, in a scrolling list that fits in the window."""
         ui = self.ui
         available_height = imgui.get_io().display_size.y - ui.px(_HEIGHT_WITHOUT_LIST)
+        if self.editor.browser:
+            available_height -= ui.px(_TRANSFER_CHOICE_HEIGHT)
         height = clamp(available_height, ui.px(_MIN_LIST_HEIGHT), ui.px(_MAX_LIST_HEIGHT))
         imgui.begin_child(widget_id, (0, height), imgui.ChildFlags_.borders)
         with widgets.text_row_spacing(ui):

@@ -94,7 +94,7 @@ class FindActionForm(Form[FindAction]):
         perform: Callback | None = None
         remark = "The arrow keys choose an action, and Enter performs it."
         if ui.is_compact:
-            remark = "Tap an action to perform it."
+            remark = "A tap, a click or Enter performs an action."
         if self._matches:
             name = self._matches[self._selected_index].name
             if ui.actions.enabled(name):

@@ -77,6 +77,7 @@ _KEYS_GAP = 10  # Between the widest key of a column and its description.
 _COLUMN_GAP = 14  # The least gap between two columns.
 _MAX_COMPACT_COLUMN_GAP = 60
 _GROUP_GAP = 8
+_TITLE_HEIGHT = 48  # With the padding above it and the gap below.
 _HEIGHT_BELOW_TABLE = 84  # For the button, the box's padding, and the margins above and below it.
 
 _Column = dict[str, dict[str, str]]  # The description of each row by its keys, under each heading.
@@ -139,6 +140,8 @@ class HelpForm(Form[Help]):
         )
         width = self._total_width(font_size) + ui.px(_COLUMN_GAP) * (len(self._columns) - 1)
         bottom = imgui.get_cursor_pos_y() + height + ui.px(_HEIGHT_BELOW_TABLE)
+        if ui.dialogs_may_scroll:  # Then the cursor's position is measured from under the title.
+            bottom += ui.px(_TITLE_HEIGHT)
         return (
             bottom <= imgui.get_io().display_size.y and width <= imgui.get_content_region_avail().x
         )

@@ -136,11 +136,11 @@ class CensusPanel:
             (f"{objects_text}###objects", False),
             (f"{len(census.active):,} active###active", True),
         ):
+            if is_active_tab:
+                imgui.same_line()
             is_chosen = is_active_tab == self._shows_active_regions
             if widgets.button(self._ui, label, size, highlighted=is_chosen):
                 self._shows_active_regions = is_active_tab
-            imgui.same_line()
-        imgui.new_line()
 
     def _draw_objects(self, census: Census, footer_height: float) -> None:
         """Draw the search box and the list of objects, leaving `footer_height` pixels below."""

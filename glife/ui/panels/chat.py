@@ -14,6 +14,7 @@ from glife.ui import widgets
 from glife.ui.context import UiContext
 from glife.ui.style import person_text_colour
 
+_FIELD_LABEL = "##chat"
 _MAX_SHOWN_LINES = 100
 _MAX_ALERTS = 3
 _ALERT_SECONDS = 8
@@ -33,6 +34,7 @@ class ChatBox:
     def __init__(self, ui: UiContext) -> None:
         self._ui = ui
         self._follows_end = True  # Whether the list keeps its latest line in view.
+        self._has_just_sent = False
         self._last_scroll = 0.0
         self._last_contents_height = 0.0
 
@@ -74,7 +76,7 @@ class ChatBox:
         self._last_contents_height = contents_height
 
     def _draw_field(self, participants: Participants, width: float) -> None:
-        """Draw the text field and the Send button. After Enter, the field keeps the keyboard."""
+        """Draw the text field and the Send button. Enter in an empty field leaves it."""
         ui = self._ui
         side = imgui.get_frame_height()
         gap = ui.px(widgets.BUTTON_GAP)
@@ -82,21 +84,41 @@ class ChatBox:
             imgui.set_keyboard_focus_here()
             ui.scheduler.hold_input(widgets.FRAMES_TO_FOCUS)
             participants.wants_chat_focus = False
-        key = ui.keys.format_shortcut("chat")
-        hint = "Say something" if ui.is_compact else f"Say something (press {key})"
         imgui.set_next_item_width(width - side - gap)
-        _, participants.chat_draft = imgui.input_text_with_hint(
-            "##chat", hint, participants.chat_draft
-        )
-        widgets.keep_field_in_view(ui)
-        pressed_enter = imgui.is_item_deactivated() and imgui.is_key_pressed(imgui.Key.enter)
+        pressed_enter = self._edit_draft(participants)
         has_draft = bool(participants.chat_draft.strip())
         imgui.same_line(0, gap)
         clicked = widgets.icon_button(ui, "send", "send", "Send", enabled=has_draft, side=side)
-        if has_draft and (pressed_enter or clicked):
+        if clicked or (pressed_enter and has_draft):
             self._follows_end = True
-            participants.wants_chat_focus = True
+            self._has_just_sent = True
             ui.scheduler.defer(participants.send_chat_draft)
+        elif pressed_enter:
+            imgui.internal.clear_active_id()
+
+    def _edit_draft(self, participants: Participants) -> bool:
+        """Draw the text field, and return whether Enter was pressed in it.
+
+        The field keeps the keyboard after Enter, since a phone's would otherwise close each time.
+        """
+        ui = self._ui
+        field_id = imgui.get_id(_FIELD_LABEL)
+        is_active = imgui.internal.get_active_id() == field_id
+        pressed_enter = is_active and imgui.is_key_pressed(imgui.Key.enter)
+        if pressed_enter:  # While another owner has the key, the field does not see it.
+            lock = imgui.internal.InputFlagsPrivate_.lock_until_release
+            imgui.internal.set_key_owner(imgui.Key.enter, imgui.get_id("send"), lock)
+        state = imgui.internal.get_input_text_state(field_id)
+        if state and self._has_just_sent:
+            state.reload_user_buf_and_move_to_end()  # An active field has its own copy of the text.
+        self._has_just_sent = False
+        key = ui.keys.format_shortcut("chat")
+        hint = "Say something" if ui.is_compact else f"Say something (press {key})"
+        _, draft = imgui.input_text_with_hint(_FIELD_LABEL, hint, participants.chat_draft)
+        widgets.keep_field_in_view(ui)
+        if not imgui.is_key_pressed(imgui.Key.escape):  # That would bring back an older draft.
+            participants.chat_draft = draft
+        return pressed_enter
 
 
 def _draw_recent_lines(ui: UiContext, participants: Participants) -> None:

@@ -15,7 +15,7 @@ from glife.ui.panels.menus import DRAW_WIDGETS
 from glife.ui.style import ICONS
 from glife.ui.widgets import DIVIDER
 
-_WIDTH = 280  # Logical pixels.
+_WIDTH = 312  # Logical pixels.
 
 
 class CompactMenu:
@@ -68,6 +68,7 @@ class CompactMenu:
                 ui.actions.label(item),
                 widget_id=item,
                 icon="tick" if is_checked else "",
+                remark=ui.keys.format_shortcut(item),
                 checked=is_checked,
                 enabled=ui.looks_enabled(item),
             )

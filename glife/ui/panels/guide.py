@@ -187,12 +187,14 @@ class GuideCard:
             reopen = _Button("Open the Soup", commands.return_to_step)
             return _Page("The soup is not open.", buttons=(reopen, _SKIP))
         if editor.guide.is_step_done:
-            pointer = "two fingers" if self._ui.is_compact else "the right button"
+            pointer = (
+                "two fingers, or the right button," if self._ui.is_compact else "the right button"
+            )
             text = f"Those are the same rules at work. Drag with {pointer} to look round."
             return _Page(text, ("fit",), (_NEXT,))
         how = "Point at it, and turn the mouse wheel"
         if self._ui.is_compact:
-            how = "Spread two fingers on it,"
+            how = "Spread two fingers on it, or turn the wheel,"
         text = (
             f"This board has {commands.SOUP_SIDE**2 // 10**6} million cells, filled at random. "
             f"{how} until you can see single cells."

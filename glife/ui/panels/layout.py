@@ -82,7 +82,7 @@ class Panels:
             if len(ui.panes) == 1:  # Otherwise their headings show the generations.
                 draw_generation_counter(ui)
             if ui.is_compact:
-                with widgets.card(ui, "leave presentation", align_x=1):
+                with widgets.card(ui, "leave presentation", align_x=1, at_bottom=True):
                     widgets.action_text_button(ui, "presentation-mode", "Show the Panels")
         elif ui.is_compact:
             self._draw_compact_editor(size)
@@ -122,7 +122,8 @@ class Panels:
         self._text_overlay.draw()
         self._tool_previews.draw()
         draw_pointers(ui)
-        self.minimap.draw()
+        if ui.editor.appearance.presenting or not ui.is_compact:  # Otherwise it follows the cards.
+            self.minimap.draw()
         if ui.is_compact:
             self._draw_compact_context_menu()
         else:
@@ -215,6 +216,7 @@ class Panels:
         self._draw_tool_cards()
         if not is_displaced:
             self._guide_card.draw()
+        self.minimap.draw()
 
     def _draw_framed_canvas(self, canvas: Rect) -> None:
         """Put the canvas in this rectangle, with a line round it."""

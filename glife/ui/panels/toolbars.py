@@ -161,7 +161,7 @@ def _draw_compact_paste_options(ui: UiContext) -> None:
         _, index = imgui.combo("##paste mode", PASTE_MODES.index(settings.paste_mode), titles)
         settings.paste_mode = PASTE_MODES[index]
     _draw_card_button(ui, "cancel", "Cancel")
-    hint = "Tap where it goes."
+    hint = "Tap or click to place it."
     if ui.is_narrow:
         imgui.new_line()
         imgui.text_disabled(hint)
