@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import queue
 import sys
 import threading
@@ -57,13 +58,10 @@ def run_to_end(work: Work[_Result]) -> _Result:
 
 
 def usable_cores() -> int:
-    """Return the number of processor cores that this process may use.
-
-    This loads numba, so call it only when compiled code is about to run.
-    """
-    from numba.core import config
-
-    return int(config.NUMBA_DEFAULT_NUM_THREADS)
+    """Return the number of processor cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):  # macOS and Windows lack it.
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def run_in_thread(
