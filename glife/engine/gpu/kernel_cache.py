@@ -12,16 +12,13 @@ import contextlib
 import functools
 import hashlib
 import json
-import os
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
-
-import platformdirs
 
 from glife.gl import Device
 from glife.system import GlifeError, atomic_write, data_folder
+from glife.system.files import kernel_cache_file
 from glife.system.interrupts import call_on_exit
 
 # The `fault` of a check that has begun and not ended. kernels.json stores this exact text, in
@@ -153,7 +150,10 @@ class KernelCache:
         devices.pop(self._device_key, None)  # This moves the device to the end, as the newest.
         devices[self._device_key] = dict([autotuning, *self_checks[-_MAX_STORED_SELF_CHECKS:]])
         newest = dict([*devices.items()][-_MAX_STORED_DEVICES:])
-        with contextlib.suppress(GlifeError, OSError), atomic_write(_cache_path()) as temporary:
+        with (
+            contextlib.suppress(GlifeError, OSError),
+            atomic_write(kernel_cache_file()) as temporary,
+        ):
             text = json.dumps({"version": _FORMAT_VERSION, "devices": newest})
             temporary.write_text(text, "ascii")
 
@@ -173,18 +173,12 @@ def _shaders_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
 
 
-def _cache_path() -> Path:
-    """Return the path of kernels.json."""
-    folder = os.environ.get("GLIFE_HOME") or platformdirs.user_cache_dir("glife", False)
-    return Path(folder, "kernels.json")
-
-
 def _acquire_lock(wait_seconds: float) -> contextlib.AbstractContextManager[object]:
     """Take the file lock. The timeout restarts whenever the lock's holder records a result."""
     import filelock  # Most starts run no check, and are spared the import.
 
-    _cache_path().parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(_cache_path().with_suffix(".lock"), timeout=wait_seconds)
+    kernel_cache_file().parent.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(kernel_cache_file().with_suffix(".lock"), timeout=wait_seconds)
     while True:
         before = _read_devices()
         try:
@@ -197,7 +191,7 @@ def _acquire_lock(wait_seconds: float) -> contextlib.AbstractContextManager[obje
 def _read_devices() -> dict[str, Any]:
     """Return the file's results by `device_key`, or {} if it is missing, damaged or outdated."""
     with contextlib.suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
-        stored = json.loads(_cache_path().read_bytes())
+        stored = json.loads(kernel_cache_file().read_bytes())
         if stored["version"] == _FORMAT_VERSION:
             return dict(stored["devices"])
     return {}
