@@ -13,6 +13,7 @@
 //
 // The loops are macros because drivers will not unroll loops this large, and only unrolled code
 // stays in registers.
+#include "tile_counts.glsl"
 #include "pool.glsl"
 #include "circuit.glsl"
 
@@ -40,6 +41,39 @@ uint rowOnBoard(int at) {
     int y = 16 * strip.y + at - 8;
     return y >= board.y && y < board.w ? 0xffffffffu : 0u;
 }
+#endif
+
+#if COUNTING
+uvec4 stripCounts = uvec4(0u);  // 16 bits for each generation.
+uint sweepCounts;  // The part of that for the two generations of a sweep.
+uint countedColumns;
+
+// Starts counting the column whose word starts at cell x. Its ends are another's, or the halo.
+void startCounting(int x) {
+    sweepCounts = 0u;
+    countedColumns = x < 0 ? 0x0fffff00u : x < 32 ? 0x0ffffff0u : 0x00fffff0u;
+#if EDGES == JOINED_EDGES
+    countedColumns &= columnsOnBoard(x);
+#endif
+}
+
+// Returns the word of row `at`, having counted it for the sweep's generation 0 or 1.
+uint counted(uint word, int at, int generation) {
+    uint cells = at >= 8 && at < 24 ? word & countedColumns : 0u;
+#if EDGES == JOINED_EDGES
+    cells &= rowOnBoard(at);
+#endif
+    sweepCounts += uint(bitCount(cells)) << (16 * generation);
+    return word;
+}
+
+#define START_COUNTING(x) startCounting(x);
+#define COUNTED(word, at, generation) counted(word, at, generation)
+#define END_COUNTING(sweep) stripCounts[sweep] += sweepCounts;
+#else
+#define START_COUNTING(x)
+#define COUNTED(word, at, generation) (word)
+#define END_COUNTING(sweep)
 #endif
 
 #if EDGES == DEAD_EDGES
@@ -95,18 +129,19 @@ uvec4 fetch(int dx, int dy, int layer) {
 
 // Row `at` of a column after one generation, and after two. A sweep down the column makes two,
 // which measures faster than one (more trips to memory) and than four (too few registers).
-#define AFTER_ONE(column, at) KEPT(slideEven(even, column[at + 1], at), at)
+#define AFTER_ONE(column, at) COUNTED(KEPT(slideEven(even, column[at + 1], at), at), at, 0)
 #define ONE(column, at) column[at] = AFTER_ONE(column, at);
-#define TWO(column, at) column[at] = KEPT(slideOdd(odd, AFTER_ONE(column, at + 1), at), at);
+#define TWO(column, at) \
+    column[at] = COUNTED(KEPT(slideOdd(odd, AFTER_ONE(column, at + 1), at), at), at, 1);
 
-#define SWEEP_ONE(column, x) START_COLUMN(x) \
+#define SWEEP_ONE(column, x) START_COLUMN(x) START_COUNTING(x) \
     even = RowWindow(rowAlone(column[7]), rowAlone(column[8])); \
-    ROWS_0(ONE, column)
-#define SWEEP_TWO(column, x, top, ROWS) START_COLUMN(x) \
+    ROWS_0(ONE, column) END_COUNTING(0)
+#define SWEEP_TWO(column, x, top, ROWS) START_COLUMN(x) START_COUNTING(x) \
     even = RowWindow(rowAlone(column[top - 2]), rowAlone(column[top - 1])); \
     odd.up = rowAlone(AFTER_ONE(column, top - 1)); \
     odd.row = rowAlone(AFTER_ONE(column, top)); \
-    ROWS(TWO, column)
+    ROWS(TWO, column) END_COUNTING((top + GENERATIONS - 10) / 2)
 #define TWO_GENERATIONS(top, ROWS) \
     SWEEP_TWO(left, -8, top, ROWS) SWEEP_TWO(middle, 16, top, ROWS) SWEEP_TWO(right, 40, top, ROWS)
 
@@ -132,4 +167,7 @@ void main() {
     SWEEP_ONE(left, -8) SWEEP_ONE(middle, 16) SWEEP_ONE(right, 40)
 #endif
     STORE(8, 0) STORE(12, 1) STORE(16, 2) STORE(20, 3)
+#if COUNTING
+    reportCounts(stripCounts);
+#endif
 }

@@ -3,6 +3,7 @@
 #include "pool.glsl"
 
 #define EDGES 0
+#define COUNTING 0
 
 uniform vec2 targetSize;
 layout(location = 0) in int slot;
@@ -13,6 +14,9 @@ flat out ivec3 above, level, below;  // Corners in the pool, as x + 65536 * y.
 #if EDGES
 layout(location = 4) in ivec4 tileBoard;
 flat out ivec4 board;
+#endif
+#if COUNTING
+flat out int place;  // Among the tiles of this draw.
 #endif
 
 ivec3 corners(ivec3 slots) {
@@ -25,6 +29,9 @@ void main() {
     below = corners(slotsBelow);
 #if EDGES
     board = tileBoard;
+#endif
+#if COUNTING
+    place = gl_VertexID;
 #endif
     gl_Position = tilePosition(slot, targetSize);
     gl_PointSize = 4.0;

@@ -4,6 +4,7 @@ from glife.engine.auto import engine_for, iter_select_engine, selection_of
 from glife.engine.densities import Densities
 from glife.engine.edits import Edit
 from glife.engine.engine_pool import capacity_check, default_budget
+from glife.engine.population_log import PopulationLog, allocate_counts
 from glife.engine.protocol import STEP_SLICE_SECONDS, Drawable, Engine, EngineInfo, EngineName
 from glife.engine.registry import (
     AUTO,
@@ -28,6 +29,8 @@ __all__ = [
     "EngineInfo",
     "EngineName",
     "GLContext",
+    "PopulationLog",
+    "allocate_counts",
     "capacity_check",
     "default_budget",
     "engine_for",

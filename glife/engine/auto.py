@@ -19,12 +19,14 @@ from glife.core.trees import Tree
 from glife.engine.autotune import Autotuner
 from glife.engine.densities import DelegatingDensities, Densities
 from glife.engine.engine_pool import EnginePool
+from glife.engine.population_log import PopulationLog
 from glife.engine.protocol import (
     STEP_SLICE_SECONDS,
     Engine,
     EngineInfo,
     EngineName,
     OutOfRangeError,
+    advance_engine,
 )
 from glife.engine.registry import (
     AUTO,
@@ -148,8 +150,10 @@ class AutoEngine(Engine):
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         return self.active.read(where)
 
-    def precompile(self, generations: int, *, wait: bool = True) -> None:
-        self.active.precompile(generations, wait=wait)
+    def precompile(
+        self, generations: int, *, wait: bool = True, log: PopulationLog | None = None
+    ) -> None:
+        self.active.precompile(generations, wait=wait, log=log)
 
     def suspend(self, now: Snapshot) -> None:
         """Close the engines, to free their memory, and keep only `now`: the present state.
@@ -237,21 +241,10 @@ class AutoEngine(Engine):
             self.active.flip(cells)
 
     def advance(self, generations: int, seconds: float) -> int:
-        start = self.generation
-        goal = start + generations
-        has_alternatives = bool(self._alternatives())
-        try:
-            seconds_left = (
-                self._run_trial(goal, seconds) if has_alternatives and generations else seconds
-            )
-            if seconds_left is not None and self.generation < goal:
-                self._step_active(goal, seconds_left, has_alternatives=has_alternatives)
-        except CapacityError as refusal:
-            self._copy_attributes()
-            self._move_for_capacity(refusal)
-        finally:
-            self._copy_attributes()
-        return self.generation - start
+        return self._advance(generations, seconds, None)
+
+    def advance_counting(self, generations: int, seconds: float, log: PopulationLog) -> int:
+        return self._advance(generations, seconds, log)
 
     def close(self) -> None:
         self._suspended = None
@@ -287,6 +280,25 @@ class AutoEngine(Engine):
         """Return whether the user's choice of engine can run this rule on this board."""
         return self.selection == AUTO or ENGINES[self.selection].supports(rule, topology)
 
+    def _advance(self, generations: int, seconds: float, log: PopulationLog | None) -> int:
+        """Advance the active engine and any trial. Both record their populations in any `log`."""
+        start = self.generation
+        goal = start + generations
+        has_alternatives = bool(self._alternatives())
+        self._autotuner.set_log(log, self.active)
+        try:
+            seconds_left = (
+                self._run_trial(goal, seconds) if has_alternatives and generations else seconds
+            )
+            if seconds_left is not None and self.generation < goal:
+                self._step_active(goal, seconds_left, log, has_alternatives=has_alternatives)
+        except CapacityError as refusal:
+            self._copy_attributes()
+            self._move_for_capacity(refusal)
+        finally:
+            self._copy_attributes()
+        return self.generation - start
+
     def _run_trial(self, goal: int, seconds: float) -> float | None:
         """Spend part of `seconds` on any trial, on the way to generation `goal`.
 
@@ -303,7 +315,9 @@ class AutoEngine(Engine):
             return None
         return max(seconds_left, seconds / 2)
 
-    def _step_active(self, goal: int, seconds: float, *, has_alternatives: bool) -> None:
+    def _step_active(
+        self, goal: int, seconds: float, log: PopulationLog | None, *, has_alternatives: bool
+    ) -> None:
         """Step the active engine towards generation `goal` for about `seconds`, and time it.
 
         `has_alternatives` says that the cells are free to move to another engine.
@@ -314,10 +328,10 @@ class AutoEngine(Engine):
             and self._autotuner.meter.speed is None
             and not self.active.info.memoises
         ):
-            self.active.precompile(generations, wait=seconds >= STEP_SLICE_SECONDS)
+            self.active.precompile(generations, wait=seconds >= STEP_SLICE_SECONDS, log=log)
             seconds = min(seconds, _FIRST_STEP_SECONDS)
         started = time.perf_counter()
-        done = self.active.advance(generations, seconds)
+        done = advance_engine(self.active, generations, seconds, log)
         self._autotuner.record_work(done, time.perf_counter() - started)
 
     def _move_to_engine_for(self, pattern: Snapshot) -> None:

@@ -19,7 +19,8 @@ from glife.core import Snapshot
 from glife.core.limits import DEFAULT_MEMORY
 from glife.core.rule import is_long_range
 from glife.engine.engine_pool import EnginePool
-from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineName
+from glife.engine.population_log import PopulationLog
+from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineName, advance_engine
 from glife.engine.registry import EngineEntry
 from glife.system import CapacityError, GlifeError, Work
 
@@ -150,11 +151,13 @@ class Trial:
         """Whether the active engine's cells are being copied, and so must not change."""
         return self._copy is not None
 
-    def run_turn(self, goal: int, seconds: float, active_meter: SpeedMeter) -> bool:
+    def run_turn(
+        self, goal: int, seconds: float, active_meter: SpeedMeter, log: PopulationLog | None = None
+    ) -> bool:
         """Step the candidate towards `goal` for `seconds`, and return whether it should take over.
 
         It takes over only at a generation from the active engine's up to the goal. `active_meter`
-        has the speed to beat.
+        has the speed to beat. The candidate records its populations in any `log`.
         """
         active = self._active
         candidate = self.candidate
@@ -167,10 +170,10 @@ class Trial:
                 return False
             if self._has_won:
                 return True
-            candidate.precompile(step, wait=False)
+            candidate.precompile(step, wait=False, log=log)
         started = time.perf_counter()
         try:
-            self._step_candidate(goal, None if is_same_goal else step, deadline)
+            self._step_candidate(goal, None if is_same_goal else step, deadline, log)
         except CapacityError:
             if candidate.generation > active.generation:
                 return True
@@ -204,7 +207,9 @@ class Trial:
         self._copy_seconds += time.perf_counter() - started
         return self._copy is None
 
-    def _step_candidate(self, goal: int, max_step: int | None, deadline: float) -> None:
+    def _step_candidate(
+        self, goal: int, max_step: int | None, deadline: float, log: PopulationLog | None
+    ) -> None:
         """Step and time the candidate until the goal or the deadline.
 
         `max_step` is the most generations in each of its steps, or None for no limit.
@@ -215,7 +220,7 @@ class Trial:
                 return
             remaining = goal - self.candidate.generation
             wanted = remaining if max_step is None else min(max_step, remaining)
-            done = self.candidate.advance(wanted, deadline - started)
+            done = advance_engine(self.candidate, wanted, deadline - started, log)
             self._meter.record(done, time.perf_counter() - started)
 
 
@@ -230,6 +235,7 @@ class Autotuner:
         self._pool = pool
         self._budget = TimeBudget()
         self._trial: Trial | None = None
+        self._log: PopulationLog | None = None  # Where the present run's populations go.
         self._trials_considered: Counter[EngineName] = Counter()
         self._seconds_to_next_trial = 0.0
         self._seconds_waited_for_loading = 0.0
@@ -257,6 +263,18 @@ class Autotuner:
         is_first_move = not self._ever_active and bool(self._ever_left)
         self._seconds_to_next_trial = _MIN_TRIAL_SECONDS * (1 / 8 if is_first_move else 2)
         self._ever_active.add(active.info.name)
+
+    def set_log(self, log: PopulationLog | None, active: Engine) -> None:
+        """Say where the next steps record their populations, or with None that they do not."""
+        if log is not None and log is not self._log:
+            # A candidate must start where the log does.
+            trial = self._trial
+            if trial and not trial.is_copying and trial.candidate.generation != active.generation:
+                self.cancel_trial()
+            # A memoising engine that must stop at each sample has lost what made it the fastest.
+            if log.is_dense and active.info.memoises and not self._trial:
+                self._seconds_to_next_trial = min(self._seconds_to_next_trial, _MIN_TURN_SECONDS)
+        self._log = log
 
     def cancel_trial(self) -> None:
         """End any trial and free its copy, because it has lost or the cells have changed."""
@@ -305,7 +323,8 @@ class Autotuner:
         """
         expected_seconds = self.meter.seconds_for(goal - active.generation)
         work_seconds = self._budget.worked_seconds
-        if not active.info.memoises:  # A memoising engine speeds up, so its forecast is too long.
+        # A memoising engine speeds up, so its forecast is too long, unless it stops at each sample.
+        if not active.info.memoises or (self._log and self._log.is_dense):
             work_seconds += expected_seconds
         if not self.meter.speed or work_seconds < _LOADED_WORK_FRACTION * _MIN_WORK_SECONDS:
             return
@@ -339,7 +358,8 @@ class Autotuner:
 
     def _next_candidate(self, active: Engine, goal: int) -> EngineEntry:
         """Return the entry that has been considered least often, and of those the likeliest."""
-        is_long_run = goal - active.generation > _MIN_GENERATIONS_TO_MEMOISE
+        longest_step = self._log.every if self._log else goal - active.generation
+        is_long_run = longest_step > _MIN_GENERATIONS_TO_MEMOISE
         favours_memoising = is_long_run and not _looks_like_soup(active)
 
         def rank(entry: EngineEntry) -> tuple[int, bool]:
@@ -403,7 +423,7 @@ class Autotuner:
         max_turn_seconds = seconds if seconds >= STEP_SLICE_SECONDS else seconds / 2
         turn_seconds = min(max(available, _MIN_TURN_SECONDS), max_turn_seconds)
         started = time.perf_counter()
-        has_won = trial.run_turn(goal, turn_seconds, self.meter)
+        has_won = trial.run_turn(goal, turn_seconds, self.meter, self._log)
         self._budget.spend(time.perf_counter() - started)
         if has_won:
             return trial.candidate

@@ -5,6 +5,7 @@ plane, or a bounded grid. A *snapshot* is the cells with their rule, board and g
 `iter_` method is a generator that works in short pieces, and yields its progress between them.
 """
 
+import time
 from abc import abstractmethod
 from dataclasses import replace
 from typing import NamedTuple, Protocol, TypeAlias, final
@@ -12,6 +13,7 @@ from typing import NamedTuple, Protocol, TypeAlias, final
 from glife.core import CapacityCheck, Cells, ExpandedCells, Rect, Rule, Snapshot, Topology
 from glife.core.grid import Keys
 from glife.engine.densities import Densities
+from glife.engine.population_log import PopulationLog
 from glife.system import CapacityError, ResourceError, Work, run_to_end
 
 EngineName: TypeAlias = str  # A value of --engine: "auto", "gpu", "hashlife", "cpu" or "numpy".
@@ -171,18 +173,49 @@ class Engine(Drawable):
         """
         self.restore(replace(self.save(), rule=rule, topology=topology))
 
-    def precompile(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(
+        self, generations: int, *, wait: bool = True, log: PopulationLog | None = None
+    ) -> None:
         """Compile whatever `step(generations)` will need, so that timing the step is fair.
 
-        Without `wait`, a compilation that takes seconds is only started.
+        Without `wait`, a compilation that takes seconds is only started. With a `log`, the step is
+        one that will count its populations into it.
         """
         return
+
+    def advance_counting(self, generations: int, seconds: float, log: PopulationLog) -> int:
+        """Advance as `advance` does, and record in `log` each of its samples that is reached.
+
+        This stops at each sample to count it. An engine may instead count as it steps.
+        """
+        start = self.generation
+        goal = start + generations
+        deadline = time.perf_counter() + seconds
+        while self.generation < goal:
+            sample = log.next_sample(self.generation)
+            try:
+                self.advance(min(sample, goal) - self.generation, seconds)
+            finally:  # After a CapacityError, another engine may go on from here.
+                if self.generation == sample:
+                    log.record(sample, self.population)
+            if time.perf_counter() >= deadline:
+                break
+        return self.generation - start
 
     @final
     def step(self, generations: int) -> None:
         """Advance by `generations`. An error or Ctrl+C stops it sooner, on a whole generation."""
         while generations:
             generations -= self.advance(generations, STEP_SLICE_SECONDS)
+
+    @final
+    def step_counting(self, generations: int, log: PopulationLog) -> None:
+        """Advance as `step` does, and fill in all of `log`, which starts at this generation."""
+        log.record(log.start, self.population)
+        counted = log.last_generation - log.start
+        while counted:
+            counted -= self.advance_counting(counted, STEP_SLICE_SECONDS, log)
+        self.step(generations % log.every)
 
     @final
     def save(self, region: Rect | None = None) -> Snapshot:
@@ -196,3 +229,12 @@ class Engine(Drawable):
         If the engine refuses the snapshot with an error, nothing changes.
         """
         run_to_end(self.iter_restore(snapshot))
+
+
+def advance_engine(
+    engine: Engine, generations: int, seconds: float, log: PopulationLog | None
+) -> int:
+    """Call an engine's `advance_counting`, or if there is no log its `advance`."""
+    if log is None:
+        return engine.advance(generations, seconds)
+    return engine.advance_counting(generations, seconds, log)

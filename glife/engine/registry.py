@@ -48,6 +48,7 @@ GLContext: TypeAlias = "Device | moderngl.Context | None"
 
 AUTO: EngineName = "auto"
 CPU: EngineName = "cpu"
+GPU: EngineName = "gpu"
 REFERENCE: EngineName = "numpy"  # The slow, simple engine that the others are checked against.
 
 # The most occupied tiles in a pattern that is assumed to fit, with no device opened to check.
@@ -152,7 +153,7 @@ class EngineEntry(ABC):
 class _GpuEntry(EngineEntry):
     """The GPU engine. Making one loads moderngl and may open a device."""
 
-    name = "gpu"
+    name = GPU
     title = "GPU"
 
     def make(self, context: GLContext, memory: int | None, threads: int | None) -> Engine:

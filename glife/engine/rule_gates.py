@@ -90,6 +90,11 @@ def has_gates(family: Family) -> bool:
     return not family.mask_table and max(map(gate_count, family.rule_trees)) <= _MAX_GATES
 
 
+def live_plane_count(family: Family) -> int:
+    """Return how many of the lowest planes say whether a cell is alive: it is if any is set."""
+    return 1 if isinstance(family, HistoryOrSuper) else family.plane_count
+
+
 def emit_generation(
     family: Family, phase: int, planes: Sequence[_Bits], *, lut3: bool = False
 ) -> list[_Bits]:

@@ -11,6 +11,12 @@ layout(local_size_x = 128) in;
 #include "compute/wake.glsl"
 #include "compute/pass.glsl"
 
+#define COUNTING 0  // The job's population is counted after each generation.
+#if COUNTING
+#include "compute/counting.glsl"
+shared uint passCounts[8];
+#endif
+
 #define BANDS 4
 #define EACH_RESULT(DO) DO(0, 0)  // Each band of each plane.
 
@@ -44,6 +50,13 @@ void runSegment() {
 #define KEPT(plane, at) (RESULT(at, plane) & ON_BOARD(at))
 #define STORE(plane, at) imageStore(back, resultCoord(corner, at, plane), KEPT(plane, at));
     EACH_RESULT(STORE)
+#if COUNTING
+#define ADD_COUNT(generation) if (generation < generations) \
+    atomicAdd(passCounts[generation], bitfieldExtract(segmentCounts[generation / 2], generation % 2 * 16, 16));
+    if (orWords(segmentCounts) != 0u) {
+        ADD_COUNT(0) ADD_COUNT(1) ADD_COUNT(2) ADD_COUNT(3) ADD_COUNT(4) ADD_COUNT(5) ADD_COUNT(6) ADD_COUNT(7)
+    }
+#endif
     if (dense) return;
 
     uint changes = 0u;
@@ -62,6 +75,9 @@ void main() {
     if (part.x >= part.y) return;
     job = jobAt(part.x);
     if (lane == 0) changedSides = 0u;
+#if COUNTING
+    if (lane < 8) passCounts[lane] = 0u;
+#endif
     barrier();
     for (int band = 0; band < 4; band += BANDS) {
         segment = ivec2(lane & 7, 4 * (lane >> 3) + band);
@@ -69,4 +85,7 @@ void main() {
     }
     barrier();
     if (!dense) publishChanges(job, lane, changedSides);
+#if COUNTING
+    if (lane < generations) reportCount(job, lane, passCounts[lane]);
+#endif
 }

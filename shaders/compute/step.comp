@@ -20,6 +20,7 @@
 #define DEAD_EDGES 0   // Cells off the board die in every generation, not only at the end.
 #define ALTERNATING 0  // The rule has a circuit for each parity.
 #define SWAP_SUMS 0    // Lanes swap their rows' sums, which saves gates and takes more barriers.
+#define COUNTING 0     // Each job's population is counted after each generation.
 
 layout(local_size_x = GROUP_LANES) in;
 #include "pool.glsl"
@@ -27,6 +28,9 @@ layout(local_size_x = GROUP_LANES) in;
 #include "compute/tables.glsl"
 #include "compute/wake.glsl"
 #include "compute/pass.glsl"
+#if COUNTING
+#include "compute/counting.glsl"
+#endif
 
 layout(binding = 0) uniform usampler2DArray front;
 layout(binding = 0, rgba32ui) writeonly uniform uimage2DArray back;
@@ -180,6 +184,27 @@ void advance(bool odd) {
 #endif
 }
 
+#if COUNTING
+shared uint passCounts[JOBS][16];
+
+uint liveInRow(int y) {
+    int jobY = ROWS * lane + y - 16, count = 0;
+#define COUNT(word) if (word != HALOS) count += bitCount(cells[word][y]);
+#define COUNT_ON_BOARD(word) \
+    if (word != HALOS) count += bitCount(cells[word][y] & columnsOnBoard(word) & rowOnBoard(jobY));
+    if (DEAD_EDGES == 0 && atEdge) { EACH_WORD(COUNT_ON_BOARD) }
+    else { EACH_WORD(COUNT) }
+    return jobY >= 0 && jobY < 256 ? uint(count) : 0u;
+}
+
+void countGeneration(int generation) {
+    uint count = 0u;
+#define COUNT_ROW(y) count += liveInRow(y);
+    EACH_ROW(COUNT_ROW)
+    if (count != 0u) atomicAdd(passCounts[id / LANES][generation], count);
+}
+#endif
+
 void main() {
     id = int(gl_LocalInvocationIndex), lane = id % LANES;
     ivec2 part = beginPass(JOBS);
@@ -192,6 +217,9 @@ void main() {
     board = jobs[job].board;
     atEdge = max(board.x, board.y) > -16 || min(board.z, board.w) < 256 + 16;
     if (lane == 0) changedSides[id / LANES] = 0u;
+#if COUNTING
+    if (lane < 16) passCounts[id / LANES][lane] = 0u;
+#endif
 
 #define FETCH_BAND(n) { fetchBand(n); }
     EACH_BAND(FETCH_BAND)
@@ -204,6 +232,9 @@ void main() {
     for (int done = 0; done < generations; done++) {
         if (ALTERNATING != 0 && ((firstPhase + passNumber * generations + done) & 1) != 0) advance(true);
         else advance(false);
+#if COUNTING
+        countGeneration(done);
+#endif
     }
     barrier();
 #if STAGED
@@ -215,4 +246,7 @@ void main() {
     if (index < end) { EACH_BAND(STORE_BAND) }
     barrier();
     if (index < end && !dense) publishChanges(job, lane, changedSides[id / LANES]);
+#if COUNTING
+    if (index < end && lane < generations) reportCount(job, lane, passCounts[id / LANES][lane]);
+#endif
 }

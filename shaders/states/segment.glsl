@@ -8,7 +8,8 @@
 //     right                   |-------------------------------|
 //
 // Whoever includes this first defines `uvec4 fetch(int dx, int band, int plane)`, for a texel that
-// is `dx` words to the right and `band` texels below the segment's first, and `generations`.
+// is `dx` words to the right and `band` texels below the segment's first, and `generations` and
+// COUNTING.
 
 #define HALO 8        // The most generations: 1, 4 or 8.
 #define DEAD_EDGES 0  // Cells off the board die in every generation, not only at the end.
@@ -65,14 +66,43 @@ Word maskWord(Word word, uint cells) {
 
 #endif
 
+#define ODD_STATES_LIVE 0  // Only the odd states count as alive, as in History and Super.
+
+#if COUNTING
+uvec4 segmentCounts;  // The segment's population after each generation, in 16 bits.
+uint generationCount, generationsCounted;
+
+void countRow(Word word, int at, uint onBoard) {
+    uint own = at < 8 || at >= 8 + 4 * BANDS ? 0u : HALO == 1 ? 0xffffffffu : 0x00ffff00u;
+    uint live = ODD_STATES_LIVE != 0 ? word.bit[0] : occupied(word);
+    generationCount += uint(bitCount(live & own & onBoard & rowOnBoard(at)));
+}
+
+void countGeneration() {
+    uvec4 isItsPair = uvec4(equal(uvec4(0u, 1u, 2u, 3u), uvec4(generationsCounted >> 1)));
+    segmentCounts += isItsPair * (generationCount << (16u * (generationsCounted & 1u)));
+    generationCount = 0u;
+    generationsCounted = (generationsCounted + 1u) & 7u;  // An unrolled pass goes round twice.
+}
+
+#define START_COUNTING segmentCounts = uvec4(0u), generationCount = generationsCounted = 0u;
+#define COUNT_ROW(word, at) countRow(word, at, onBoard);
+#define COUNT_GENERATION countGeneration();
+#else
+#define START_COUNTING
+#define COUNT_ROW(word, at)
+#define COUNT_GENERATION
+#endif
+
 #define STEP(column, at) down = VIEW(column, at + 1); column[at] = nextWord(up, row, down, odd); \
     if (DEAD_EDGES != 0 && HALO > 1) column[at] = maskWord(column[at], onBoard & rowOnBoard(at)); \
-    up = row; row = down;
+    COUNT_ROW(column[at], at) up = row; row = down;
 #define START(column, x, top) onBoard = columnsOnBoard(x); \
     up = VIEW(column, top - 1); row = VIEW(column, top);
 #define SWEEP(column, x, top, ROWS) START(column, x, top) ROWS(STEP, column)
+#define END_GENERATION COUNT_GENERATION odd = !odd;
 #define GENERATION(top, ROWS) \
-    { SWEEP(left, -8, top, ROWS) SWEEP(right, 8, top, ROWS) odd = !odd; }
+    { SWEEP(left, -8, top, ROWS) SWEEP(right, 8, top, ROWS) END_GENERATION }
 
 #define DECODE_ROW(none, at) DECODE(left[at]) DECODE(middle[at]) DECODE(right[at])
 #define ENCODE_ROW(at) ENCODE(left[at]) ENCODE(middle[at]) ENCODE(right[at])
@@ -82,10 +112,11 @@ Word maskWord(Word word, uint cells) {
 void stepSegment(bool odd) {
     RowView up, row, down;
     uint onBoard;
+    START_COUNTING
     EACH_FETCHED_BAND(LOAD)
     EACH_FETCHED_BAND(ENCODE_BAND)
 #if HALO == 1
-    SWEEP(middle, 0, 8, EACH_ROW)
+    SWEEP(middle, 0, 8, EACH_ROW) COUNT_GENERATION
 #elif UNROLLED
     WHOLE_PASS(left, -8) WHOLE_PASS(right, 8)
 #else

@@ -2,6 +2,7 @@
 // Runs a pass for more than two states. Each fragment advances one segment of its strip, so a pass
 // takes a draw for each segment, into the layers that hold it.
 
+#include "tile_counts.glsl"
 #include "pool.glsl"
 #include "list.glsl"
 #include "circuit.glsl"
@@ -45,4 +46,7 @@ void main() {
     stepSegment(startsOdd);
 #define STORE(plane, band) layers[plane * BANDS + band] = RESULT(band, plane) & ON_BOARD(band);
     EACH_RESULT(STORE)
+#if COUNTING
+    reportCounts(segmentCounts);
+#endif
 }

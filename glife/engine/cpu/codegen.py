@@ -6,7 +6,8 @@
 
 Here `builder` is llvmlite's IRBuilder, and to *emit* is to generate the instructions for a value.
 A `family` is a parsed rule, and its *phase* is the generation's parity if its period is 2, or 0.
-An `origin` is the rule's `origin_parity` on the board.
+An `origin` is the rule's `origin_parity` on the board. A kernel that `is_counting` also counts its
+tile's population in each generation, as `counting` explains.
 """
 
 import functools
@@ -19,6 +20,7 @@ from llvmlite import ir
 from glife.core.rules.family import Family, MultistateFamily
 from glife.engine.cpu import vectors
 from glife.engine.cpu.circuit import Circuit, circuit_for
+from glife.engine.cpu.counting import CountEmitter
 from glife.engine.cpu.layout import (
     CACHE_LINE_BYTES,
     CENTRE,
@@ -51,7 +53,8 @@ Edges: TypeAlias = Literal["none", "dead", "joined"]
 # A kernel's type. Its arguments are the addresses of the front and the back buffer, the address of
 # the slots of the tile's 3 x 3 neighbours, the number of generations, the phase of the first, and
 # for an edge tile the address of some frames: a mask of the board, and then the ghosts' planes.
-KERNEL_SIGNATURE = ir.FunctionType(INT64, [INT64] * 6)
+# The last is the address of the thread's tally, for a kernel that counts.
+KERNEL_SIGNATURE = ir.FunctionType(INT64, [INT64] * 7)
 
 # Rough times. They size the slices of work, say when more threads would pay, and choose between a
 # large circuit and looking cells up.
@@ -61,8 +64,11 @@ _LOOKUP_NANOSECONDS = 9_000  # For a pass of a tile whose cells are looked up on
 
 _INT8 = ir.IntType(8)
 # A function that emits a pass. It takes the builder, the frame, the number of generations, the
-# first phase, and the mask of a board with dead edges or else None. It returns the new frame.
-_EmitPass: TypeAlias = Callable[[Any, Planes, Any, Any, list[Any] | None], Planes]
+# first phase, the mask of a board with dead edges or else None, and any emitter of counts. It
+# returns the new frame.
+_EmitPass: TypeAlias = Callable[
+    [Any, Planes, Any, Any, list[Any] | None, CountEmitter | None], Planes
+]
 
 
 class Kernels(NamedTuple):
@@ -71,20 +77,31 @@ class Kernels(NamedTuple):
     inner: Kernel
     edge: Kernel  # For the edge tiles.
     nanoseconds: int  # Roughly how long a pass of one tile takes.
+    max_pass_length: int  # In generations.
 
 
 def compile_kernels(
-    family: Family, edges: Edges, processor: Processor, origin: Parity = (0, 0)
+    family: Family,
+    edges: Edges,
+    processor: Processor,
+    origin: Parity = (0, 0),
+    is_counting: bool = False,
 ) -> Kernels:
     """Compile the kernels of a rule, for a board with such edges."""
     circuits = _circuits(family, processor, origin)
     nanoseconds = _pass_nanoseconds(circuits[0], processor) if circuits else _LOOKUP_NANOSECONDS
-    inner = _compile(family, "none", processor, origin)
-    return Kernels(inner, _compile(family, edges, processor, origin), nanoseconds)
+    inner = _compile(family, "none", processor, origin, is_counting)
+    edge = _compile(family, edges, processor, origin, is_counting)
+    # A pass that looks its cells up is counted only at its end.
+    return Kernels(inner, edge, nanoseconds, 1 if is_counting and not circuits else HALO)
 
 
 def emit_kernel(
-    family: Family, edges: Edges, processor: Processor, origin: Parity = (0, 0)
+    family: Family,
+    edges: Edges,
+    processor: Processor,
+    origin: Parity = (0, 0),
+    is_counting: bool = False,
 ) -> tuple[Any, object]:
     """Return a kernel as an LLVM function, and an object that must live as long as its code."""
     function = new_function(KERNEL_SIGNATURE)
@@ -99,16 +116,17 @@ def emit_kernel(
         from glife.engine.cpu.lookup_pass import LookupPass
 
         emit_pass = LookupPass(family)
-    _KernelEmitter(function, family.plane_count, vectors.lane_count(processor)).emit(
-        emit_pass, edges
-    )
+    emitter = _KernelEmitter(function, family, vectors.lane_count(processor))
+    emitter.emit(emit_pass, edges, is_counting=is_counting)
     return function, emit_pass
 
 
 @functools.lru_cache(maxsize=64)
-def _compile(family: Family, edges: Edges, processor: Processor, origin: Parity) -> Kernel:
+def _compile(
+    family: Family, edges: Edges, processor: Processor, origin: Parity, is_counting: bool
+) -> Kernel:
     """Compile one kernel."""
-    function, tables = emit_kernel(family, edges, processor, origin)
+    function, tables = emit_kernel(family, edges, processor, origin, is_counting)
     return compile_kernel(function, processor, tables)
 
 
@@ -129,11 +147,12 @@ def _pass_nanoseconds(circuit: Circuit, processor: Processor) -> int:
 
 
 class _KernelEmitter:
-    """An emitter of the body of `function`, for tiles of so many planes and vectors of `lanes`."""
+    """An emitter of the body of `function`, for a rule's `family` and vectors of `lanes`."""
 
-    def __init__(self, function: Any, plane_count: int, lanes: int) -> None:
+    def __init__(self, function: Any, family: Family, lanes: int) -> None:
         self._arguments = function.args
-        self._plane_count = plane_count
+        self._family = family
+        self._plane_count = family.plane_count
         self._lanes = lanes
         self._vector_type = ir.VectorType(INT64, lanes)
         # The first block is kept for the arrays on the stack.
@@ -142,10 +161,10 @@ class _KernelEmitter:
         self._builder.branch(body)
         self._builder.position_at_end(body)
 
-    def emit(self, emit_pass: _EmitPass, edges: Edges) -> None:
+    def emit(self, emit_pass: _EmitPass, edges: Edges, *, is_counting: bool) -> None:
         """Emit the whole kernel."""
         builder = self._builder
-        front, back, neighbours, generations, first_phase, edge_frames = self._arguments
+        front, back, neighbours, generations, first_phase, edge_frames, tally = self._arguments
         offsets = [self._emit_offset(neighbours, direction) for direction in range(DIRECTIONS)]
         tiles = [builder.add(front, offset) for offset in offsets]
         start = [self._emit_gather(tiles, plane) for plane in range(self._plane_count)]
@@ -157,7 +176,13 @@ class _KernelEmitter:
         )
         generations = builder.select(is_vacant, INT64(0), generations)  # It would stay empty.
         board = self._emit_load_frame(edge_frames, 0) if edges == "dead" else None
-        end = emit_pass(builder, start, generations, first_phase, board)
+        counter = None
+        if is_counting:
+            without_ghosts = self._emit_load_frame(edge_frames, 0) if edges == "joined" else None
+            counter = CountEmitter(builder, self._family, self._vector_type, without_ghosts)
+        end = emit_pass(builder, start, generations, first_phase, board, counter)
+        if counter:
+            counter.emit_report(tally, self._emit_slot(neighbours, CENTRE))
         if edges == "joined":
             board = self._emit_load_frame(edge_frames, 0)
             end = [list(map(builder.and_, plane, board)) for plane in end]
@@ -165,12 +190,16 @@ class _KernelEmitter:
         vacancy = builder.select(is_vacant, INT64(VACANT), INT64(0))
         builder.ret(builder.or_(self._emit_direction_flags(changes), vacancy))
 
-    def _emit_offset(self, neighbours: Any, direction: int) -> Any:
-        """Emit how many bytes into a buffer the tile in one direction is."""
+    def _emit_slot(self, neighbours: Any, direction: int) -> Any:
+        """Emit the slot of the tile in one direction."""
         builder = self._builder
         slots = builder.inttoptr(neighbours, INT32.as_pointer())
-        slot = builder.zext(builder.load(builder.gep(slots, [INT32(direction)])), INT64)
-        return builder.mul(slot, INT64(self._plane_count * SIDE * WORD_BYTES))
+        return builder.zext(builder.load(builder.gep(slots, [INT32(direction)])), INT64)
+
+    def _emit_offset(self, neighbours: Any, direction: int) -> Any:
+        """Emit how many bytes into a buffer the tile in one direction is."""
+        slot = self._emit_slot(neighbours, direction)
+        return self._builder.mul(slot, INT64(self._plane_count * SIDE * WORD_BYTES))
 
     def _emit_pointer(self, address: Any, word: int) -> Any:
         """Emit a pointer to the vector that starts so many words after an address."""

@@ -36,6 +36,7 @@ from glife.engine.cpu.loading import STORE_COMPILER, load_kernels
 from glife.engine.cpu.long_range.loading import load_plan
 from glife.engine.cpu.long_range.plan import Plan
 from glife.engine.densities import DelegatingDensities, Densities, NumpyDensities
+from glife.engine.population_log import PopulationLog
 from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineInfo, out_of_range_error
 from glife.system import CapacityError, Work, defer_interrupts, run_to_end, usable_cores
 
@@ -157,21 +158,44 @@ class CpuEngine(Engine):
             self._stepper.drop_unfinished_pass()
         self._store.flip(flips)
 
-    def precompile(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(
+        self, generations: int, *, wait: bool = True, log: PopulationLog | None = None
+    ) -> None:
         if generations and not wait:
-            load_code(family_of(self._narrowed_rule), self.topology, 0)
+            family = family_of(self._narrowed_rule)
+            load_code(family, self.topology, 0, is_counting=self._counts_in_passes(log))
         elif generations:
-            while not self._prepare_stepper(STEP_SLICE_SECONDS):
+            pass_log = log if self._counts_in_passes(log) else None
+            while not self._prepare_stepper(STEP_SLICE_SECONDS, pass_log):
                 pass
 
     def advance(self, generations: int, seconds: float) -> int:
+        return self._advance(generations, seconds, None)
+
+    def advance_counting(self, generations: int, seconds: float, log: PopulationLog) -> int:
+        if self._counts_in_passes(log):
+            return self._advance(generations, seconds, log)
+        return super().advance_counting(generations, seconds, log)
+
+    def close(self) -> None:
+        self._set_store(BitmapStore(Blocks.empty()))
+        if self._workers:
+            self._workers.close()
+            self._workers = None
+
+    def _counts_in_passes(self, log: PopulationLog | None) -> bool:
+        """Return whether the kernels are to count the populations for this log as they step."""
+        return log is not None and log.is_dense and not is_long_range(self.rule)
+
+    def _advance(self, generations: int, seconds: float, log: PopulationLog | None) -> int:
+        """Advance as `advance` does. Given a `log`, use the kernels that count, and fill it in."""
         start = self.generation
         goal = start + generations
         deadline = time.perf_counter() + seconds
         if isinstance(self._store, BitmapStore) and not self._store.read():
             self.generation = goal
         try:
-            while self.generation < goal and self._prepare_stepper(seconds):
+            while self.generation < goal and self._prepare_stepper(seconds, log):
                 with defer_interrupts():
                     self._run(goal, min(deadline, time.perf_counter() + _MAX_DEFERRED_SECONDS))
                 self._release_free_tiles()
@@ -180,12 +204,6 @@ class CpuEngine(Engine):
         except CapacityError as error:
             raise type(error)(f"stopped at generation {self.generation:,}: {error}") from None
         return self.generation - start
-
-    def close(self) -> None:
-        self._set_store(BitmapStore(Blocks.empty()))
-        if self._workers:
-            self._workers.close()
-            self._workers = None
 
     def _check_capacity(self, footprint: Footprint, plane_count: int = 1) -> None:
         """Raise CapacityError if a pattern of this size could not fit in the budget."""
@@ -253,12 +271,17 @@ class CpuEngine(Engine):
         yield from store.iter_fill(cells)
         return store
 
-    def _prepare_stepper(self, seconds: float) -> bool:
-        """Work for about `seconds` at all that a step needs, and return whether it is ready."""
-        if self._stepper:
+    def _prepare_stepper(self, seconds: float, log: PopulationLog | None) -> bool:
+        """Work for about `seconds` at all that a step needs, and return whether it is ready.
+
+        The step is to count its populations into `log`, if there is one.
+        """
+        if self._stepper and self._stepper.is_counting == (log is not None):
+            self._stepper.log = log
             return True
+        self._stepper = None  # The next one's first pass steps every tile.
         family = family_of(self._narrowed_rule)
-        code = load_code(family, self.topology, seconds)
+        code = load_code(family, self.topology, seconds, is_counting=log is not None)
         if code and isinstance(self._store, BitmapStore):
             self._move_to_tiles(seconds)
         if not code or isinstance(self._store, BitmapStore):
@@ -272,9 +295,11 @@ class CpuEngine(Engine):
             stepper = LongRangeStepper(self._store, code, self.topology, family.period, workers)
             self._stepper = stepper
         else:
-            from glife.engine.cpu.stepper import KernelStepper
+            from glife.engine.cpu.stepper import CountingStepper, KernelStepper
 
-            self._stepper = KernelStepper(self._store, code, family.period, workers)
+            stepper_class = KernelStepper if log is None else CountingStepper
+            self._stepper = stepper_class(self._store, code, family.period, workers)
+        self._stepper.log = log
         return True
 
     def _run(self, goal: int, deadline: float) -> None:
@@ -312,7 +337,7 @@ class CpuEngine(Engine):
             self.restore(before)
             raise out_of_range_error()
         if done:
-            self.generation += stepper.idle_generations(goal - self.generation)
+            self.generation += stepper.skip_idle(self.generation, goal - self.generation)
 
     def _distance_from_limit(self) -> int:
         """Return how far the outermost cell is from the largest coordinate."""
@@ -320,14 +345,17 @@ class CpuEngine(Engine):
         return MAX_COORDINATE - max(-rect.x, -rect.y, rect.right - 1, rect.bottom - 1)
 
 
-def load_code(family: Family, topology: Topology, seconds: float | None) -> "Kernels | Plan | None":
+def load_code(
+    family: Family, topology: Topology, seconds: float | None, *, is_counting: bool = False
+) -> "Kernels | Plan | None":
     """Start compiling all that a rule and a board need, and if that is done return what steps them.
 
     This waits for up to about `seconds`, or if that is None, for as long as it takes.
+    `is_counting` asks for kernels that count each generation's population.
     """
     if isinstance(family, LongRangeFamily):
         return load_plan(family, seconds)
-    return load_kernels(family, topology, seconds)
+    return load_kernels(family, topology, seconds, is_counting=is_counting)
 
 
 def _densities_of(store: _Store) -> Densities:

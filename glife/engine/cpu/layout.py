@@ -9,6 +9,12 @@ once for each *plane*: each bit of the cells' states.
 The 3 x 3 tiles round a tile are numbered in reading order, and each number is a *direction*.
 """
 
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
 from glife.core.limits import format_bytes
 from glife.system import CapacityError
 
@@ -32,6 +38,14 @@ VACANT = 1 << DIRECTIONS
 # The most memory for a tile's record, its statistics, and its share of the index and the lists.
 _BOOKKEEPING_BYTES = 120
 _MAX_TILES = 2**30  # A slot's number must fit in an int32.
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Return an array of zeros that starts on a cache line. It takes no memory until it is used."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE_BYTES
+    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def tile_bytes(planes: int) -> int:

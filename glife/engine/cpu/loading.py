@@ -29,11 +29,15 @@ STORE_COMPILER = BackgroundCompiler(_TITLE, _iter_compile_store)
 
 
 class _KernelCompiler(BackgroundCompiler):
-    """The compilation of the kernels for one rule, on a board with such edges and this origin."""
+    """The compilation of the kernels for one rule, on a board with such edges and this origin.
+
+    With `is_counting`, they count each generation's population too.
+    """
 
     kernels: "Kernels"  # It is set once they are loaded.
 
-    def __init__(self, family: Family, edges: "Edges", origin: Parity) -> None:
+    def __init__(self, family: Family, edges: "Edges", origin: Parity, is_counting: bool) -> None:
+        self._is_counting = is_counting
         iter_compile = functools.partial(self._iter_compile_kernels, family, edges, origin)
         super().__init__(_TITLE, iter_compile)
 
@@ -45,13 +49,15 @@ class _KernelCompiler(BackgroundCompiler):
         from glife.engine.machine_code import host_processor
 
         yield
-        self.kernels = compile_kernels(family, edges, host_processor(), origin)
+        self.kernels = compile_kernels(family, edges, host_processor(), origin, self._is_counting)
 
 
 _kernel_compiler = functools.lru_cache(maxsize=32)(_KernelCompiler)
 
 
-def load_kernels(family: Family, topology: Topology, seconds: float | None) -> "Kernels | None":
+def load_kernels(
+    family: Family, topology: Topology, seconds: float | None, *, is_counting: bool = False
+) -> "Kernels | None":
     """Start compiling all that a rule and a board need, and return their kernels if that is done.
 
     This waits for up to about `seconds`, or if that is None, for as long as it takes.
@@ -61,5 +67,5 @@ def load_kernels(family: Family, topology: Topology, seconds: float | None) -> "
     edges: Edges = "none"
     if topology.bounded:
         edges = "dead" if topology.kind == "plane" else "joined"
-    compiler = _kernel_compiler(family, edges, origin_parity(family, topology))
+    compiler = _kernel_compiler(family, edges, origin_parity(family, topology), is_counting)
     return compiler.kernels if compiler.load(seconds) else None

@@ -12,6 +12,7 @@ from llvmlite import ir
 from glife.core.rules.family import MultistateFamily
 from glife.engine.cell_lookup import make_tables
 from glife.engine.cpu import lookup
+from glife.engine.cpu.counting import CountEmitter
 from glife.engine.cpu.layout import FRAME
 from glife.engine.cpu.vectors import (
     Planes,
@@ -34,9 +35,15 @@ class LookupPass:
         self._tables = make_tables(family, 0, FRAME)
 
     def __call__(
-        self, builder: Any, frame: Planes, generations: Any, phase: Any, board: list[Any] | None
+        self,
+        builder: Any,
+        frame: Planes,
+        generations: Any,
+        phase: Any,
+        board: list[Any] | None,
+        counter: CountEmitter | None,
     ) -> Planes:
-        """Emit the pass, as `vectors.emit_pass` does."""
+        """Emit the pass, as `vectors.emit_pass` does, but count only its last generation."""
         vector_type = frame[0][0].type
         count = len(frame[0])
         occupied = [functools.reduce(builder.or_, rows) for rows in zip(*frame, strict=True)]
@@ -49,7 +56,10 @@ class LookupPass:
         function = builder.inttoptr(INT64(lookup.step_frame.address), _STEP_FRAME_TYPE.as_pointer())
         builder.call(function, [*addresses, INT64(self._tables.ctypes.data), generations, phase])
         _emit_pack(builder, states, planes, len(frame))
-        return emit_load_planes(builder, planes, len(frame), count)
+        result = emit_load_planes(builder, planes, len(frame), count)
+        if counter:
+            counter.emit_generation(result, counter.counted)
+        return result
 
 
 def _emit_word_pointer(builder: Any, planes: Any, plane: int, y: Any) -> Any:

@@ -1,7 +1,8 @@
 """Running passes over the awake tiles, on one thread or several.
 
 `layout` explains tiles, passes and flags, `table` explains slots, buffers and waking, and `codegen`
-explains kernels. A rule's *phase* is the generation's parity if its period is 2, and otherwise 0.
+explains kernels. `counting` explains tallies.
+A rule's *phase* is the generation's parity if its period is 2, and otherwise 0.
 
 Thread 0 is the *leader*, which opens and closes each pass. The others are *workers*. The slots are
 cut into *chunks*, and each thread has a *queue* of neighbouring chunks, the same in every pass, so
@@ -19,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.core.grid import Ints
+from glife.engine.cpu.counting import TALLY_WORDS
 from glife.engine.cpu.edges import fill_edge_frames, wake_around
 from glife.engine.cpu.layout import (
     CACHE_LINE_BYTES,
@@ -26,9 +28,11 @@ from glife.engine.cpu.layout import (
     CHANGED,
     DIRECTIONS,
     FRAME,
+    HALO,
     SIDE,
     VACANT,
     WORD_BYTES,
+    aligned_zeros,
 )
 from glife.engine.cpu.table import (
     FRONT,
@@ -37,7 +41,6 @@ from glife.engine.cpu.table import (
     SLOT_LIMIT,
     TILE_COUNT,
     TileTable,
-    aligned_zeros,
     free_vacant_tiles,
 )
 from glife.system.atomics import fetch_add, load_acquire, spin_pause, store_release
@@ -92,6 +95,10 @@ class Schedule(NamedTuple):
     listed_slots: NDArray[np.uint32]  # Each thread's list of the awake slots in a chunk.
     listed_flags: Ints  # The flags from stepping each of those.
     edge_frames: Ints  # Each thread's room for `fill_edge_frames`.
+    tallies: Ints  # Each thread's, for kernels that count.
+    # The sum of the tallies after each pass of one call of `lead_passes`. It has no rows unless the
+    # kernels count.
+    populations: Ints
 
     @staticmethod
     def allocate(threads: int, planes: int) -> "Schedule":
@@ -104,6 +111,8 @@ class Schedule(NamedTuple):
             aligned_zeros((threads, _CHUNK_SLOTS_LIMIT), np.uint32),
             aligned_zeros((threads, _CHUNK_SLOTS_LIMIT), np.int64),
             aligned_zeros((threads, 1 + planes, FRAME), np.int64),
+            aligned_zeros((threads, TALLY_WORDS), np.int64),
+            np.zeros((0, HALO), np.int64),
         )
 
     def wake_all(self) -> None:
@@ -164,13 +173,15 @@ def _prefetch_frame(tile: Any, front: int, back: int, tile_bytes: int) -> None:
 
 
 @jit_inline
-def _step_tiles(table: TileTable, state: Ints, slots: Any, out: Any, edge_frames: Ints) -> None:
+def _step_tiles(
+    table: TileTable, state: Ints, slots: Any, out: Any, edge_frames: Ints, tally: Ints
+) -> None:
     """Step the tiles in these slots, and write their flags to `out`."""
     tiles = table.tiles
     front = address_of(table.cells[table.counters[FRONT]])
     back = address_of(table.cells[1 - table.counters[FRONT]])
     tile_bytes = table.cells.shape[2] * _PLANE_BYTES
-    pass_arguments = state[LENGTH], state[PHASE], address_of(edge_frames)
+    pass_arguments = state[LENGTH], state[PHASE], address_of(edge_frames), address_of(tally)
     count = len(slots)
     is_cached = state[_QUEUE_COUNT] == 1 and table.counters[SLOT_LIMIT] * tile_bytes < _CACHED_BYTES
     prefetched = 0 if is_cached else count
@@ -225,7 +236,8 @@ def _step_chunk(table: TileTable, schedule: Schedule, thread: int, chunk: int) -
     start = chunk * state[_CHUNK_SLOTS]
     count = list_awake_slots(awake, start, start + state[_CHUNK_SLOTS], slots)
     # Nothing waits for a kernel's flags, so the processor can begin a tile before the last ends.
-    _step_tiles(table, state, slots[:count], flags, schedule.edge_frames[thread])
+    edge_frames = schedule.edge_frames[thread]
+    _step_tiles(table, state, slots[:count], flags, edge_frames, schedule.tallies[thread])
     _wake_tiles(table, slots[:count], flags)
     return count
 
@@ -362,6 +374,16 @@ def end_pass(table: TileTable, state: Ints, may_wait: bool) -> bool:
     return True
 
 
+@jit_inline
+def _sum_tallies(tallies: Ints, out: Ints) -> None:
+    """Write the populations of the pass that has just ended to `out`."""
+    for generation in range(HALO):
+        population = 0
+        for thread in range(len(tallies)):
+            population += tallies[thread, generation]
+        out[generation] = population
+
+
 @jit_cached
 def lead_passes(table: TileTable, schedule: Schedule, passes: int, max_tiles: int) -> int:
     """Run up to so many passes as the leader, and return how many were completed.
@@ -379,6 +401,8 @@ def lead_passes(table: TileTable, schedule: Schedule, passes: int, max_tiles: in
         tiles_left -= _step_chunks(table, schedule, leader, tiles_left)
         if not end_pass(table, state, tiles_left > 0):
             return done
+        if len(schedule.populations):
+            _sum_tallies(schedule.tallies, schedule.populations[done])
         tiles_left -= 1 + table.counters[SLOT_LIMIT] // _CHUNK_SLOTS_LIMIT  # Reading the flags.
         if tiles_left <= 0 or not state[AWAKE_COUNT]:
             return done + 1

@@ -7,12 +7,17 @@ is the generation's parity if its period is 2, and otherwise 0.
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+
 from glife.engine.cpu import passes
 from glife.engine.cpu.codegen import Kernels
+from glife.engine.cpu.counting import COUNTS_ADDRESS
+from glife.engine.cpu.layout import HALO, aligned_zeros
 from glife.engine.cpu.passes import AWAKE_COUNT, IS_OPEN, LAST_LENGTH, LENGTH, Schedule
 from glife.engine.cpu.store import TileStore
 from glife.engine.cpu.table import IS_FULL
 from glife.engine.cpu.workers import Workers
+from glife.engine.population_log import PopulationLog
 
 _SLICE_NANOSECONDS = 1_000_000
 _MAX_CHUNK_NANOSECONDS = 100_000
@@ -20,6 +25,7 @@ _MAX_CHUNK_NANOSECONDS = 100_000
 _MIN_SHARE_NANOSECONDS = 4_000
 _MIN_WORKER_NANOSECONDS = 200_000  # A worker is woken only for this much work.
 _MAX_SLICE_PASSES = _SLICE_NANOSECONDS  # No slice has more passes than this.
+_MAX_COUNTED_SLICE_PASSES = 4096  # The same for a slice whose populations are kept.
 
 
 class Stepper(ABC):
@@ -28,6 +34,9 @@ class Stepper(ABC):
     A pass of one tile takes roughly `nanoseconds`. The caller must call `pause` after `run_slice`,
     before it does anything else with the store.
     """
+
+    is_counting = False  # Whether it records each generation's population in `log`.
+    log: PopulationLog | None = None
 
     def __init__(self, store: TileStore, period: int, workers: Workers, nanoseconds: int) -> None:
         self._store = store
@@ -61,16 +70,18 @@ class Stepper(ABC):
         self._wake_tiles()
         self._start_workers(pass_count, length)
         done = self._lead_passes(min(pass_count, _MAX_SLICE_PASSES), self._tiles_per_slice)
+        self._record_passes(generation, done)
         if self._store.table.counters[IS_FULL]:
             if done:  # The caller must count these before it hears of any error.
                 return done * length
             self._grow_table()
         if not done:
             return 0
-        return done * length + self.idle_generations(generations - done * length)
+        stepped = done * length
+        return stepped + self.skip_idle(generation + stepped, generations - stepped)
 
-    def idle_generations(self, generations: int) -> int:
-        """Return how many of the next `generations` would change nothing, as every tile sleeps.
+    def skip_idle(self, generation: int, generations: int) -> int:
+        """Return how many `generations` after `generation` need no step, as every tile sleeps.
 
         The last slice must have completed a pass.
         """
@@ -104,6 +115,10 @@ class Stepper(ABC):
     def _sleeping_period(self) -> int:
         """Return the generations after which every sleeping tile is as it was."""
 
+    def _record_passes(self, generation: int, pass_count: int) -> None:
+        """Keep anything that is wanted from a slice's passes, which began at `generation`."""
+        return
+
     def _wake_tiles(self) -> None:
         """Wake any tiles that the next pass must step, and would not wake by itself."""
         return
@@ -131,6 +146,7 @@ class KernelStepper(Stepper):
     def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
         super().__init__(store, period, workers, kernels.nanoseconds)
         self._kernels = kernels  # Their code is freed with them.
+        self._max_pass_length = min(self._max_pass_length, kernels.max_pass_length)
         state = self._schedule.state
         state[passes.INNER_KERNEL] = kernels.inner.address
         state[passes.EDGE_KERNEL] = kernels.edge.address
@@ -144,3 +160,42 @@ class KernelStepper(Stepper):
 
     def _sleeping_period(self) -> int:
         return int(self._schedule.state[LAST_LENGTH])
+
+
+class CountingStepper(KernelStepper):
+    """The runner of `kernels` that count. `counting` explains their counts and tallies."""
+
+    is_counting = True
+
+    def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
+        super().__init__(store, kernels, period, workers)
+        populations = np.empty((_MAX_COUNTED_SLICE_PASSES, HALO), np.int64)
+        self._schedule = self._schedule._replace(populations=populations)
+        self._last_populations = populations[0]  # Those of the latest pass.
+        self._tile_counts = np.zeros((0, HALO), np.int16)  # By slot.
+
+    def skip_idle(self, generation: int, generations: int) -> int:
+        idle = super().skip_idle(generation, generations)
+        if idle and self.log:
+            self.log.record_cycle(generation, idle, self._last_populations)
+        return idle
+
+    def _wake_tiles(self) -> None:
+        """Start the counts again with every tile awake, if the table is new or has grown."""
+        slots = len(self._store.table.tiles)
+        if len(self._tile_counts) != slots:
+            self._workers.stop(self._schedule)
+            self._schedule.wake_all()
+            self._tile_counts = aligned_zeros((slots, HALO), np.int16)
+            self._schedule.tallies[:] = 0
+            self._schedule.tallies[:, COUNTS_ADDRESS] = self._tile_counts.ctypes.data
+
+    def _lead_passes(self, pass_count: int, max_tiles: int) -> int:
+        return super()._lead_passes(min(pass_count, _MAX_COUNTED_SLICE_PASSES), max_tiles)
+
+    def _record_passes(self, generation: int, pass_count: int) -> None:
+        if pass_count and self.log:
+            length = self._schedule.state[LENGTH]
+            populations = self._schedule.populations[:pass_count, HALO - length :]
+            self.log.record_run(generation, populations.ravel())
+            self._last_populations = populations[-1]

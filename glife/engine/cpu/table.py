@@ -12,16 +12,15 @@ same pass again would leave it as it is, and it is the same in both buffers.
 Any thread may add tiles during a pass. They are freed only between passes.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from glife.core import Topology
 from glife.core.grid import Ints
 from glife.core.topology import board_images
-from glife.engine.cpu.layout import CACHE_LINE_BYTES, CENTRE, DIRECTIONS, HALO, SIDE, WORD_BYTES
+from glife.engine.cpu.layout import CENTRE, DIRECTIONS, HALO, SIDE, WORD_BYTES, aligned_zeros
 from glife.system.atomics import compare_and_swap, load_acquire, spin_pause, store_release
 from glife.system.compiling import jit_cached, jit_inline
 
@@ -98,14 +97,6 @@ class TileTable(NamedTuple):
         )
         _rebuild_index(table)
         return table
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Return an array of zeros that starts on a cache line. It takes no memory until it is used."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE_BYTES
-    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 def _allocate_slots(slots: int, planes: int) -> tuple[Any, Any, Any, Any, Any, Any]:

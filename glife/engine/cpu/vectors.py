@@ -18,7 +18,7 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from llvmlite import ir
 
@@ -35,6 +35,15 @@ _BANDS = FRAME // HALO
 _WINDOW_BANDS = 4
 # With fewer vectors to a plane, a window's gates would wait for each other, and gain nothing.
 _MIN_VECTORS_FOR_WINDOW = 16
+
+
+class GenerationCounter(Protocol):
+    """An emitter of the counting of a frame's cells, after each generation."""
+
+    counted: list[Any]  # The cells that count, as a plane in row order.
+
+    def emit_generation(self, planes: Planes, counted: list[Any]) -> None:
+        """Emit the count of some rows. `counted` has the same rows, in the same order."""
 
 
 def lane_count(processor: Processor) -> int:
@@ -73,8 +82,12 @@ def emit_load_planes(builder: Any, array: Any, plane_count: int, count: int) -> 
 
 
 @contextlib.contextmanager
-def emit_loop(builder: Any, count: int) -> Iterator[Any]:
-    """Repeat what the `with` block emits `count` times, at least once. Yield the loop's counter."""
+def emit_loop(builder: Any, count: Any) -> Iterator[Any]:
+    """Repeat what the `with` block emits `count` times, at least once. Yield the loop's counter.
+
+    `count` is an int, or an emitted value.
+    """
+    limit = INT64(count) if isinstance(count, int) else count
     before = builder.block
     body = builder.append_basic_block()
     after = builder.append_basic_block()
@@ -85,7 +98,7 @@ def emit_loop(builder: Any, count: int) -> Iterator[Any]:
     yield counter
     following = builder.add(counter, INT64(1))
     counter.add_incoming(following, builder.block)
-    builder.cbranch(builder.icmp_signed("<", following, INT64(count)), body, after)
+    builder.cbranch(builder.icmp_signed("<", following, limit), body, after)
     builder.position_at_end(after)
 
 
@@ -96,25 +109,35 @@ def emit_pass(
     generations: Any,
     first_phase: Any,
     board: list[Any] | None,
+    counter: GenerationCounter | None,
 ) -> Planes:
     """Emit some generations of a frame that is in row order, and return it in that order.
 
     If `board` is given, it is a plane in row order, and the cells outside it always stay dead.
+    If `counter` is given, it counts each generation.
     """
+    counted = counter.counted if counter else []
 
-    def emit_rows(rows: Planes) -> Planes:
-        return _emit_generations(circuits, builder, rows, generations, first_phase, board)
+    def emit_rows(rows: Planes, counted_rows: list[Any]) -> Planes:
+        emit_count = None
+        if counter:
+            interleaved = _emit_interleave(builder, counted_rows)
+            emit_count = functools.partial(counter.emit_generation, counted=interleaved)
+        return _emit_generations(
+            circuits, builder, rows, generations, first_phase, board, emit_count
+        )
 
     count = len(planes[0])
     if board or count < _MIN_VECTORS_FOR_WINDOW or not _is_unrolled(circuits[0], count):
-        return emit_rows(planes)
+        return emit_rows(planes, counted)
     first_band, fits_window = _emit_window_choice(builder, planes)
     results = []
     with builder.if_else(fits_window) as (if_window, if_whole):
         with if_window:
-            results.append((_emit_window(builder, planes, first_band, emit_rows), builder.block))
+            stepped = _emit_window(builder, planes, counted, first_band, emit_rows)
+            results.append((stepped, builder.block))
         with if_whole:
-            results.append((emit_rows(planes), builder.block))
+            results.append((emit_rows(planes, counted), builder.block))
     merged = [[builder.phi(vector.type) for vector in plane] for plane in planes]
     for result, block in results:
         for phi, vector in zip(itertools.chain(*merged), itertools.chain(*result), strict=True):
@@ -143,21 +166,30 @@ def _emit_window_choice(builder: Any, planes: Planes) -> tuple[Any, Any]:
 
 
 def _emit_window(
-    builder: Any, planes: Planes, first_band: Any, emit_rows: Callable[[Planes], Planes]
+    builder: Any,
+    planes: Planes,
+    counted: list[Any],
+    first_band: Any,
+    emit_rows: Callable[[Planes, list[Any]], Planes],
 ) -> Planes:
-    """Emit the frame that results from applying `emit_rows` to its window alone."""
+    """Emit the frame that results from applying `emit_rows` to its window alone.
+
+    `emit_rows` also gets the window of `counted`, which is one more plane or else empty.
+    """
     count = len(planes[0])
-    array = emit_store_planes(builder, planes)
+    array = emit_store_planes(builder, [*planes, counted])
     window = builder.gep(array, [builder.mul(first_band, INT64(count // _BANDS))])
     pointers = [
         [
             builder.gep(window, [INT64(start + place)])
             for place in range(count * _WINDOW_BANDS // _BANDS)
         ]
-        for start in range(0, len(planes) * count, count)
+        for start in range(0, len(planes) * count + len(counted), count)
     ]
-    stepped = emit_rows([[builder.load(pointer) for pointer in plane] for plane in pointers])
-    for vector, pointer in zip(itertools.chain(*stepped), itertools.chain(*pointers), strict=True):
+    rows = [[builder.load(pointer) for pointer in plane] for plane in pointers]
+    stepped = emit_rows(rows[: len(planes)], rows[-1] if counted else [])
+    targets = itertools.chain(*pointers[: len(planes)])
+    for vector, pointer in zip(itertools.chain(*stepped), targets, strict=True):
         builder.store(vector, pointer)
     return emit_load_planes(builder, array, len(planes), count)
 
@@ -176,8 +208,12 @@ def _emit_generations(
     generations: Any,
     first_phase: Any,
     board: list[Any] | None,
+    emit_count: Callable[[Planes], None] | None,
 ) -> Planes:
-    """Emit some generations of all the rows of a frame or a window, as `emit_pass` does."""
+    """Emit some generations of all the rows of a frame or a window, as `emit_pass` does.
+
+    `emit_count`, if there is one, is called with each generation's interleaved planes.
+    """
     count = len(planes[0])
     mask = board and _emit_interleave(builder, board)
 
@@ -190,6 +226,8 @@ def _emit_generations(
         result = emit_generation(builder, circuit, split(vectors))
         if mask:
             result = [list(map(builder.and_, plane, mask)) for plane in result]
+        if emit_count:
+            emit_count(result)
         return [vector for plane in result for vector in plane]
 
     start = [vector for plane in planes for vector in _emit_interleave(builder, plane)]
@@ -325,9 +363,15 @@ class _CircuitEmitter:
         if gate.kind == "across":
             shift = builder.lshr if gate.value > 0 else builder.shl
             return shift(operands[0], vector_type(1))
-        if gate.kind == "lut3":
-            signature = ir.FunctionType(vector_type, [*[vector_type] * 3, INT32])
-            lut3 = builder.module.declare_intrinsic("llvm.x86.avx512.pternlog.q.512", (), signature)
-            return builder.call(lut3, [*operands, INT32(gate.value)])
-        operations = {"&": builder.and_, "|": builder.or_, "^": builder.xor, "~": builder.not_}
-        return operations[gate.kind](*operands)
+        return emit_boolean_gate(builder, gate, operands)
+
+
+def emit_boolean_gate(builder: Any, gate: Gate, operands: list[Any]) -> Any:
+    """Emit a gate that is a Boolean function of some vectors: a LUT3, or one of "&|^~"."""
+    if gate.kind == "lut3":
+        vector_type = operands[0].type
+        signature = ir.FunctionType(vector_type, [*[vector_type] * 3, INT32])
+        lut3 = builder.module.declare_intrinsic("llvm.x86.avx512.pternlog.q.512", (), signature)
+        return builder.call(lut3, [*operands, INT32(gate.value)])
+    operations = {"&": builder.and_, "|": builder.or_, "^": builder.xor, "~": builder.not_}
+    return operations[gate.kind](*operands)

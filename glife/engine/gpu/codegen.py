@@ -144,7 +144,7 @@ class MultiStateProgram(NamedTuple):
         unrolled = unroll and pass_length == _MAX_PASS_LENGTH and self.gates <= _MAX_UNROLLED_GATES
         sweeps = (
             f"START(column, x, {_FIRST_SEGMENT_ROW - extra}) {self._call_per_row(extra, 'STEP')} "
-            "odd = !odd;"
+            "END_GENERATION"
             for extra in reversed(range(_MAX_PASS_LENGTH))
         )
         return self.family_defines | {
@@ -236,6 +236,7 @@ def compile_rule(rule: Rule) -> RuleProgram:
     else:
         return _compile_rule_trees(family)
     defines["STATES"] = family.states
+    defines["ODD_STATES_LIVE"] = int(isinstance(family, HistoryOrSuper))
     cheap_halo = isinstance(family, History)
     return MultiStateProgram(family.plane_count, base.bodies, gates, defines, cheap_halo=cheap_halo)
 

@@ -19,6 +19,7 @@ from glife.core.grid import Keys
 from glife.engine.gpu import compute_margin
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
 from glife.engine.gpu.compute_store import DISPATCH_OFFSET, BatchReport, ComputeStore, GpuTileTables
+from glife.engine.gpu.counting import ComputeCounter
 from glife.engine.gpu.edges import ComputeHalos, halo_tiles_for
 from glife.engine.gpu.kernels import KernelConfig, multi_state_defines, two_state_defines
 from glife.engine.gpu.store import GROWING_PATTERN
@@ -39,6 +40,7 @@ class ComputePassConfig(NamedTuple):
     shape: KernelConfig
     first_generation: int  # The generation that the batch starts from.
     length: int  # The generations in each pass.
+    counter: ComputeCounter | None = None  # Where the populations go, if they are counted.
 
 
 class BatchLimits(NamedTuple):
@@ -231,13 +233,16 @@ class ComputeDispatcher:
     def _step_shader(self, config: ComputePassConfig, job_range: tuple[int, int]) -> ComputeShader:
         """Return the rule's step shader, with its uniforms set to step this range of the jobs."""
         program = config.program
+        counting = int(config.counter is not None)
+        if config.counter:
+            config.counter.bind()
         if isinstance(program, MultiStateProgram):
             defines = multi_state_defines(config.shape, program, config.topology)
-            shader = self._device.compute_shader("states", **defines)
+            shader = self._device.compute_shader("states", COUNTING=counting, **defines)
             shader.bind(tree=_TREE_TEXTURE_UNIT)
         else:
             defines = two_state_defines(config.shape, program, config.topology)
-            shader = self._device.compute_shader("step", **defines)
+            shader = self._device.compute_shader("step", COUNTING=counting, **defines)
         first_phase = config.first_generation % 2
         shader.bind(generations=config.length, firstPhase=first_phase, slice=job_range)
         return shader

@@ -9,6 +9,8 @@
 A batch ends early if it runs out of margin, or if the next pass would exceed the batch's limit on
 jobs. If even the first pass would exceed that limit, the pass runs in *slices*, some jobs in each
 call, and can be abandoned between slices.
+
+Given a *log*, the kernel also counts the population of each generation, as `counting` explains.
 """
 
 import contextlib
@@ -16,6 +18,7 @@ import time
 from dataclasses import dataclass, replace
 
 from glife.core import Rule, Topology
+from glife.core.rule import has_history
 from glife.engine.gpu import compute_margin
 from glife.engine.gpu.circuit import LIFE_GATES
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram
@@ -26,17 +29,19 @@ from glife.engine.gpu.compute_dispatch import (
     ComputePassConfig,
 )
 from glife.engine.gpu.compute_store import BatchReport, ComputeStore
+from glife.engine.gpu.counting import MAX_COMPUTE_BATCH_GENERATIONS, ComputeCounter
 from glife.engine.gpu.edges import max_dense_run_length
 from glife.engine.gpu.kernels import MAX_COMPUTE_PASS_LENGTH, KernelConfig, fit_to_shape
 from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.table import TILE
 from glife.engine.joins import safe_pass_length
+from glife.engine.population_log import PopulationLog
 from glife.engine.protocol import WrongCellsError
 from glife.gl import Device
 from glife.system import CapacityError
 
 # A batch is limited to this many passes or this many generations, whichever allows more.
-_MAX_BATCH_PASSES = 256
+_MAX_BATCH_PASSES = MAX_COMPUTE_BATCH_GENERATIONS // MAX_COMPUTE_PASS_LENGTH
 _MAX_BATCH_GENERATIONS = 1024
 # The longest dense run on a board whose every tile is stored, so that it needs no margin.
 _MAX_WHOLE_BOARD_DENSE_RUN_GENERATIONS = 512
@@ -131,7 +136,15 @@ class ComputeStepper:
         self._dispatcher = ComputeDispatcher(device, store)
         self._sliced_pass: _SlicedComputePass | None = None
         self._peak_occupied_tiles = 0  # Since garbage was last collected.
+        self._counter = ComputeCounter(device, store)
         self.pass_counts = PassCounts()
+
+    def set_log(self, log: PopulationLog | None) -> None:
+        """Say where the next passes record their populations, or with None that they do not."""
+        if log is not self._counter.log:
+            self.drop_unfinished_pass()
+            self._counter.log = log
+            self._is_compiled = False
 
     def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
         """Set the rule, the board, and the variant of the compute shader that steps the cells."""
@@ -139,6 +152,7 @@ class ComputeStepper:
         self._program = compile_rule_for(self._device, kernel, rule)
         self._topology = topology
         self._kernel = kernel
+        self._counter.counts_odd_states = has_history(rule)
         if isinstance(self._program, MultiStateProgram):
             self._shape = replace(kernel, jobs_per_group=1)
             self._shape_for_few_jobs = self._shape
@@ -170,12 +184,16 @@ class ComputeStepper:
         if sliced_pass and sliced_pass.finished_jobs:
             self._dispatcher.abandon_sliced_pass(self._topology)
             self._last_report = None
+            self._counter.invalidate()
 
     def precompile(self, generation: int, generations: int) -> None:
         """Compile the shaders that stepping by `generations` from `generation` will need."""
         if generations and not self._is_compiled and not self._sliced_pass:
             self._dispatcher.link_jobs(self._topology)
-            config = ComputePassConfig(self._program, self._topology, self._shape, generation, 1)
+            config = self._pass_config(self._shape, generation, 1)
+            if config.counter:
+                config.counter.restart(1)  # This allocates its buffer.
+                config.counter.invalidate()
             self._dispatcher.compile(config, self._shape_for_few_jobs)
             self._is_compiled = True
 
@@ -204,15 +222,17 @@ class ComputeStepper:
                     passes = 1
             else:
                 self._collect_garbage_if_shrunk(report)
-            if (length, phase) == self._last_length_and_phase:
+            if self._may_sleep(length, phase):
                 if not report.dirty_tiles:
-                    return max_generations - max_generations % length  # All sleeps, for ever.
+                    idle = max_generations - max_generations % length  # All sleeps, for ever.
+                    self._counter.record_sleep(generation, idle)
+                    return idle
                 passes = min(passes, max(1, max_jobs // max(report.awake_jobs, 1)))
 
         self._dispatcher.link_jobs(self._topology)
         jobs = report.awake_jobs if report else self._estimate_total_jobs()
         shape = self._shape_for_few_jobs if self._sizer.is_latency_bound(jobs) else self._shape
-        config = ComputePassConfig(self._program, self._topology, shape, generation, length)
+        config = self._pass_config(shape, generation, length)
         limits = BatchLimits(
             max_passes=min(passes, self._sizer.passes_worth_queueing(jobs)),
             max_jobs=max_jobs,
@@ -225,6 +245,17 @@ class ComputeStepper:
     def release(self) -> None:
         """Free the stepper's GL objects, but not the store's."""
         self._dispatcher.release()
+        self._counter.release()
+
+    def _pass_config(self, shape: KernelConfig, generation: int, length: int) -> ComputePassConfig:
+        """Return the config of passes in this shape and of this length, from `generation` on."""
+        counter = self._counter if self._counter.log else None
+        return ComputePassConfig(self._program, self._topology, shape, generation, length, counter)
+
+    def _may_sleep(self, length: int, phase: int) -> bool:
+        """Return whether the jobs that the last pass left unchanged may sleep through this one."""
+        has_counts = not self._counter.log or self._counter.is_current
+        return has_counts and (length, phase) == self._last_length_and_phase
 
     def _store_version(self) -> tuple[object, ...]:
         """Return a value that changes whenever the store's tiles or cells do."""
@@ -248,11 +279,13 @@ class ComputeStepper:
         If even the first pass has too many jobs, set that pass up to run in slices, and return 0.
         """
         started = time.perf_counter()
-        length_and_phase = config.length, phase
-        wake_all = length_and_phase != self._last_length_and_phase
+        wake_all = not self._may_sleep(config.length, phase)
+        if wake_all and config.counter:
+            config.counter.restart(config.length)
         report = self._dispatcher.run_batch(config, limits, wake_all=wake_all)
-        self._last_length_and_phase = length_and_phase
+        self._last_length_and_phase = config.length, phase
         self._record_report(report)
+        self._counter.record_batch(config.first_generation, report.passes)
         self._sizer.record_time(config.length, report.stepped_jobs, started)
         wants_margin = len(report.frontier) > 0
         ended_for_margin = report.blocked or (wants_margin and report.passes < limits.max_passes)
@@ -281,6 +314,7 @@ class ComputeStepper:
         self._sliced_pass = None
         report = self._dispatcher.finish_sliced_pass(config, sliced_pass.limits)
         self._record_report(report)
+        self._counter.record_batch(config.first_generation, report.passes)
         return config.length * report.passes
 
     def _estimate_total_jobs(self) -> int:

@@ -34,6 +34,7 @@ from glife.core.rules.long_range import LongRangeFamily
 from glife.engine.densities import DelegatingDensities, Densities
 from glife.engine.gpu.compute_stepper import ComputeStepper, PassCounts
 from glife.engine.gpu.compute_store import ComputeStore
+from glife.engine.gpu.counting import can_count_on
 from glife.engine.gpu.densities import ComputeDensities, TileDensities
 from glife.engine.gpu.fragment import FragmentStepper
 from glife.engine.gpu.kernel_choice import KernelChooser
@@ -44,6 +45,7 @@ from glife.engine.gpu.long_range_stepper import LongRangeStepper
 from glife.engine.gpu.mask_search import compile_rule_for
 from glife.engine.gpu.pool import MAX_STAGED_BLOCKS
 from glife.engine.gpu.store import TileCapacity, TileStore
+from glife.engine.population_log import PopulationLog
 from glife.engine.protocol import Engine, EngineInfo
 from glife.gl import Device
 from glife.system import CapacityError, Work, defer_interrupts, run_to_end
@@ -156,29 +158,26 @@ class GpuEngine(Engine):
         family_of(rule).require_board(topology)
         self._change_rule(rule, narrow_rule(rule, self._narrowed_rule.states - 1), topology)
 
-    def precompile(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(
+        self, generations: int, *, wait: bool = True, log: PopulationLog | None = None
+    ) -> None:
         """Compile the shaders for a step of `generations`. This always waits, whatever `wait`."""
         with defer_interrupts(), self.device:
+            if not self._count_in_passes(log) and log:
+                generations = min(generations, log.every)
             self._stepper.precompile(self.generation, generations)
 
     def advance(self, generations: int, seconds: float) -> int:
         """Work towards `generations` more for about `seconds`, and return how many were done."""
-        start = self.generation
-        goal = start + generations
-        deadline = time.perf_counter() + seconds
-        seconds_left = seconds
         with defer_interrupts(), self.device:
-            # The last scrap of time would only buy a batch too short to pay for its read-back.
-            while self.generation < goal and seconds_left >= seconds / 2:
-                try:
-                    self.generation += self._stepper.advance(
-                        self.generation, goal - self.generation, seconds_left
-                    )
-                except CapacityError as error:
-                    message = f"stopped at generation {self.generation:,}: {error}"
-                    raise type(error)(message) from None
-                seconds_left = deadline - time.perf_counter()
-        return self.generation - start
+            self._count_in_passes(None)
+            return self._run_batches(generations, seconds)
+
+    def advance_counting(self, generations: int, seconds: float, log: PopulationLog) -> int:
+        with defer_interrupts(), self.device:
+            if self._count_in_passes(log):
+                return self._run_batches(generations, seconds)
+            return super().advance_counting(generations, seconds, log)
 
     def read(self, where: Rect | Keys | None = None) -> ExpandedCells:
         """Return the cells in a rectangle, in the 64 x 64 blocks with these keys, or all cells."""
@@ -202,6 +201,32 @@ class GpuEngine(Engine):
             self._store.release()
         if not self._shared:
             self.device.close()
+
+    def _count_in_passes(self, log: PopulationLog | None) -> bool:
+        """Have the kernel count into `log` as it steps, if it can, and return whether it will."""
+        stepper = self._stepper
+        if isinstance(stepper, LongRangeStepper):
+            return False
+        is_counting = log is not None and log.is_dense and can_count_on(self.device)
+        stepper.set_log(log if is_counting else None)
+        return is_counting
+
+    def _run_batches(self, generations: int, seconds: float) -> int:
+        """Do the work of `advance`. The device must be current."""
+        start = self.generation
+        goal = start + generations
+        deadline = time.perf_counter() + seconds
+        seconds_left = seconds
+        # The last scrap of time would only buy a batch too short to pay for its read-back.
+        while self.generation < goal and seconds_left >= seconds / 2:
+            try:
+                self.generation += self._stepper.advance(
+                    self.generation, goal - self.generation, seconds_left
+                )
+            except CapacityError as error:
+                raise type(error)(f"stopped at generation {self.generation:,}: {error}") from None
+            seconds_left = deadline - time.perf_counter()
+        return self.generation - start
 
     def _check_capacity(self, footprint: Footprint) -> None:
         """Raise CapacityError unless two-state cells that occupy `footprint.tiles` tiles fit."""

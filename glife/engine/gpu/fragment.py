@@ -10,8 +10,11 @@
 
 A pass that takes longer than the caller can wait runs in *slices*, some tiles in each call. The
 front texture and the table do not change until the last slice, so such a pass can be abandoned.
+
+Given a *log*, the kernel also counts the population of each generation, as `counting` explains.
 """
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -21,8 +24,10 @@ from numpy.typing import NDArray
 
 from glife.core import Rule, Topology
 from glife.core.grid import Ints
+from glife.core.rule import has_history
 from glife.engine.gpu.activity import AwakeTiles, obeys_speed_limit, wake_tiles
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
+from glife.engine.gpu.counting import FragmentCounter
 from glife.engine.gpu.edges import FragmentHalos, boxes_of_squares
 from glife.engine.gpu.kernels import KernelConfig
 from glife.engine.gpu.mask_search import compile_rule_for
@@ -30,6 +35,7 @@ from glife.engine.gpu.pool import LAYERS_PER_PLANE
 from glife.engine.gpu.store import GROWING_PATTERN, TileStore
 from glife.engine.gpu.table import EMPTY_BOX_LEFT, TILE, TILE_STATS
 from glife.engine.joins import safe_pass_length
+from glife.engine.population_log import PopulationLog
 from glife.gl import Device, Shader
 
 # The most generations in a batch. A long batch wakes tiles needlessly, which is the main cost on a
@@ -66,6 +72,7 @@ class _FragmentPassConfig(NamedTuple):
     topology: Topology
     phase: int  # The rule's phase at the start of the pass.
     length: int  # In generations.
+    counter: FragmentCounter | None  # Where the populations go, if they are counted.
 
 
 class _SlicedFragmentPass(NamedTuple):
@@ -73,6 +80,7 @@ class _SlicedFragmentPass(NamedTuple):
 
     length: int  # In generations.
     slices: Iterator[None]  # Each call of `next` on this runs one slice.
+    awake: AwakeTiles
 
 
 class _TileTimer:
@@ -131,14 +139,16 @@ class _FragmentDispatcher:
         shader = self._step_shader(config)
         started = time.perf_counter()  # Compiling says nothing of how long a tile takes.
         shader.load_vertices(vertices)
+        drawn = 0
         for count in awake.count_by_pass:
             self._build_halo_tiles(config)
-            self._draw(shader, config, count)
+            self._draw(shader, config, count, drawn)
+            drawn += count
             pool.swap()
         self._store.record_step(
             awake.slots, pool.reduce_tile_stats(awake.slots, pool.front, pool.back)
         )
-        self._timer.record(config.length, sum(awake.count_by_pass), started)
+        self._timer.record(config.length, drawn, started)
 
     def iter_slices(
         self,
@@ -158,7 +168,7 @@ class _FragmentDispatcher:
             shader = self._step_shader(config)
             started = time.perf_counter()
             shader.load_vertices(vertices[part])
-            self._draw(shader, config)
+            self._draw(shader, config, drawn=start)
             stats[part] = pool.reduce_tile_stats(slots[part], pool.back, pool.front)
             self._timer.record(config.length, len(slots[part]), started)
             start = part.stop
@@ -177,23 +187,30 @@ class _FragmentDispatcher:
         """Free the dispatcher's own texture."""
         self._tree_texture.release()
 
-    def _draw(self, shader: Shader, config: _FragmentPassConfig, count: int | None = None) -> None:
-        """Step the first `count` of the shader's loaded tiles, or all, into the back texture."""
+    def _draw(
+        self, shader: Shader, config: _FragmentPassConfig, count: int | None = None, drawn: int = 0
+    ) -> None:
+        """Step the first `count` of the shader's loaded tiles, or all, into the back texture.
+
+        Their counts, if any, follow those of the `drawn` tiles that the batch has stepped so far.
+        """
         pool = self._store.pool
         program = config.program
-        if not isinstance(program, MultiStateProgram):
-            shader.draw_points(pool.back.group_target(0), count, pool=pool.front.texture)
-            return
-        for first_layer in range(0, LAYERS_PER_PLANE, program.bands):
-            shader.draw_points(
-                pool.back.target(program.segment_layers(first_layer)),
-                count,
-                pool=pool.front.texture,
-                tree=self._tree_texture.load(program.tree_entries),
-                firstLayer=first_layer,
-                generations=config.length,
-                startsOdd=bool(config.phase),
-            )
+        uniforms = {"pool": pool.front.texture, "tilesDrawn": drawn}
+        with config.counter.bound() if config.counter else contextlib.nullcontext():
+            if not isinstance(program, MultiStateProgram):
+                shader.draw_points(pool.back.group_target(0), count, **uniforms)
+                return
+            for first_layer in range(0, LAYERS_PER_PLANE, program.bands):
+                shader.draw_points(
+                    pool.back.target(program.segment_layers(first_layer)),
+                    count,
+                    **uniforms,
+                    tree=self._tree_texture.load(program.tree_entries),
+                    firstLayer=first_layer,
+                    generations=config.length,
+                    startsOdd=bool(config.phase),
+                )
 
     def _build_halo_tiles(self, config: _FragmentPassConfig) -> None:
         """Fill the planned halo tiles from the front texture, if the board has joined edges."""
@@ -202,13 +219,14 @@ class _FragmentDispatcher:
 
     def _step_shader(self, config: _FragmentPassConfig) -> Shader:
         """Return the shader that steps tiles through one such pass."""
-        program, topology, phase, length = config
+        program, topology, phase, length, counter = config
         if isinstance(program, MultiStateProgram):
             unroll = (
                 self._device.is_software and len(self._store.table.slots) >= _MIN_TILES_TO_UNROLL
             )
             defines = program.defines(length, topology, unroll=unroll)
             defines["EDGES"] = int(topology.bounded)
+            defines["COUNTING"] = int(counter is not None)
             return self._device.shader("step.vert", "states/step.frag", **defines)
         if topology.kind != "plane":
             edges = _JOINED_EDGES
@@ -219,6 +237,7 @@ class _FragmentDispatcher:
             "step.frag",
             GENERATIONS=length,
             EDGES=edges,
+            COUNTING=int(counter is not None),
             **program.defines(topology, phase),
         )
 
@@ -235,12 +254,20 @@ class FragmentStepper:
         self._batch_count = 0
         self._seconds_allowed = 0.0  # By the latest call of `advance`, for sizing the next slice.
         self._sliced_pass: _SlicedFragmentPass | None = None
+        self._counter = FragmentCounter(device, store)
+
+    def set_log(self, log: PopulationLog | None) -> None:
+        """Say where the next passes record their populations, or with None that they do not."""
+        if log is not self._counter.log:
+            self.drop_unfinished_pass()
+            self._counter.log = log
 
     def configure(self, rule: Rule, topology: Topology, kernel: KernelConfig) -> None:
         """Set the rule and the board. Unlike the compute kernel, this `kernel` has no settings."""
         self.drop_unfinished_pass()
         self._program = compile_rule_for(self._device, kernel, rule)
         self._topology = topology
+        self._counter.counts_odd_states = has_history(rule)
         self._last_length_and_phase: tuple[int, int] | None = None
         self._joined = topology.kind != "plane"
         self._speed_limited = obeys_speed_limit(rule) and not self._joined
@@ -262,6 +289,9 @@ class FragmentStepper:
     def precompile(self, generation: int, generations: int) -> None:
         """Compile the shaders that stepping by `generations` from `generation` will need."""
         phases = len(self._program.bodies)
+        if self._counter.log:
+            self.drop_unfinished_pass()
+            self._counter.reserve(1)
         if self._max_pass_length == 1 and generations:
             for phase in range(phases):
                 self._dispatcher.compile(self._pass_config(phase, 1))
@@ -282,7 +312,7 @@ class FragmentStepper:
         """
         self._seconds_allowed = seconds
         if self._sliced_pass and self._sliced_pass.length <= max_generations:
-            return self._run_next_slice(self._sliced_pass)
+            return self._run_next_slice(self._sliced_pass, generation)
         self.drop_unfinished_pass()
         self._batch_count += 1
         if self._batch_count % _BATCHES_PER_GARBAGE_COLLECTION == 0:
@@ -291,20 +321,31 @@ class FragmentStepper:
         phase = generation % len(self._program.bodies)
         length = self._choose_pass_length(phase, max_generations)
         table = self._store.table
-        if self._last_length_and_phase != (length, phase):
+        config = self._pass_config(phase, length)
+        counter = config.counter
+        if self._last_length_and_phase != (length, phase) or (counter and not counter.is_current):
             table.mark_live_cells_dirty()
             self._last_length_and_phase = length, phase
+            if counter:
+                counter.restart(length)
         is_busy = (table.dirty_box[:, 0] != EMPTY_BOX_LEFT) | table.unsynced
         busy_tiles = int(np.count_nonzero(is_busy))
         changes_phase = length == 1 and len(self._program.bodies) > 1
-        if not busy_tiles and not (changes_phase and table.population.any()):
-            return max_generations - max_generations % length  # Everything sleeps, for ever.
+        # The counter keeps some unchanging tiles unsynced, only so that they are not freed.
+        is_asleep = not (len(table.dirty_slots()) if counter else busy_tiles)
+        if is_asleep and not (changes_phase and table.population.any()):
+            idle = max_generations - max_generations % length  # Everything sleeps, for ever.
+            self._counter.record_sleep(generation, idle)
+            return idle
 
         affordable_passes = self._timer.affordable_tiles(seconds, length) // max(busy_tiles, 1)
         wanted_passes = min(max_generations, self._max_batch_generations) // length
         passes = 1 if changes_phase else max(1, min(affordable_passes, wanted_passes))
         awake = self._wake_tiles(length, passes)
-        config = self._pass_config(phase, length)
+        if counter:
+            if not counter.is_current:  # Making room for more tiles has moved the others.
+                return 0
+            counter.reserve(sum(awake.count_by_pass))
         vertices = self._dispatcher.vertices(awake.slots, self._topology)
         if not affordable_passes:
 
@@ -312,15 +353,17 @@ class FragmentStepper:
                 return self._timer.affordable_tiles(self._seconds_allowed, length)
 
             slices = self._dispatcher.iter_slices(config, awake.slots, vertices, next_slice_size)
-            self._sliced_pass = _SlicedFragmentPass(length, slices)
+            self._sliced_pass = _SlicedFragmentPass(length, slices, awake)
             return 0
         self._dispatcher.run_batch(config, awake, vertices)
+        self._counter.record_batch(generation, awake)
         return length * passes
 
     def release(self) -> None:
         """Free the stepper's GL objects, but not the store's."""
         self._halos.release()
         self._dispatcher.release()
+        self._counter.release()
 
     def _choose_pass_length(self, phase: int, max_generations: int) -> int:
         """Return the longest available pass length that is at most `max_generations`.
@@ -339,7 +382,8 @@ class FragmentStepper:
 
     def _pass_config(self, phase: int, length: int) -> _FragmentPassConfig:
         """Return the config of a pass of `length` generations that starts in this phase."""
-        return _FragmentPassConfig(self._program, self._topology, phase, length)
+        counter = self._counter if self._counter.log else None
+        return _FragmentPassConfig(self._program, self._topology, phase, length, counter)
 
     def _wake_tiles(self, pass_length: int, passes: int) -> AwakeTiles:
         """Return the tiles that a batch must step, and work out which halo tiles they need."""
@@ -364,12 +408,13 @@ class FragmentStepper:
                 store.table.add_halo_slots(lacking_slots)
         return awake
 
-    def _run_next_slice(self, sliced_pass: _SlicedFragmentPass) -> int:
-        """Run a slice and return 0, or finish the pass and return its length."""
+    def _run_next_slice(self, sliced_pass: _SlicedFragmentPass, generation: int) -> int:
+        """Run a slice and return 0, or finish the pass from `generation` and return its length."""
         self._sliced_pass = None  # If the slice raises an error, the pass stays dropped.
         try:
             next(sliced_pass.slices)
         except StopIteration:
+            self._counter.record_batch(generation, sliced_pass.awake)
             return sliced_pass.length
         self._sliced_pass = sliced_pass
         return 0

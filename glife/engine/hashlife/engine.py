@@ -48,6 +48,7 @@ from glife.core.trees.nodes import LEAF
 from glife.engine.densities import Densities
 from glife.engine.hashlife import loading
 from glife.engine.hashlife.densities import TreeDensities
+from glife.engine.population_log import PopulationLog
 from glife.engine.protocol import STEP_SLICE_SECONDS, Engine, EngineInfo, out_of_range_error
 from glife.system import (
     CapacityError,
@@ -228,7 +229,9 @@ class HashLifeEngine(Engine):
             self.rule = rule
             self._set_root(root)
 
-    def precompile(self, generations: int, *, wait: bool = True) -> None:
+    def precompile(
+        self, generations: int, *, wait: bool = True, log: PopulationLog | None = None
+    ) -> None:
         if generations and not wait:
             loading.load(0)
         elif generations:

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from glife.core import Topology
 from glife.core.grid import Ints
 from glife.core.topology import board_images
-from glife.engine.cpu.layout import CACHE_LINE_BYTES, SIDE, WORD_BYTES
+from glife.engine.cpu.layout import CACHE_LINE_BYTES, SIDE, WORD_BYTES, aligned_zeros
 from glife.engine.cpu.long_range.counting import SQUARE_ROWS
 from glife.engine.cpu.long_range.lanes import LANES
 from glife.engine.cpu.long_range.plan import Plan
 from glife.engine.cpu.long_range.stencils import MARGIN
-from glife.engine.cpu.table import aligned_zeros
 
 _TILE_SCRATCH_PLANES = 3
 
