@@ -5,11 +5,8 @@ from matplotlib.figure import Figure
 import glife
 
 lifespan = glife.identify("r-pentomino").lifespan
-populations = []
 with glife.Universe("r-pentomino") as universe:
-    for _ in range(lifespan + 200):
-        populations.append(universe.population)
-        universe.step()
+    populations = universe.populations(lifespan + 200)
 
 figure = Figure(figsize=(8, 4), layout="tight")
 axes = figure.subplots()
@@ -17,4 +14,4 @@ axes.plot(populations)
 axes.axvline(lifespan, color="grey", linestyle=":")
 axes.set(title="The R-pentomino", xlabel="generation", ylabel="population")
 figure.savefig("population.png")
-print(f"It peaks at {max(populations)} cells and settles at generation {lifespan}.")
+print(f"It peaks at {populations.max()} cells and settles at generation {lifespan}.")

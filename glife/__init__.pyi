@@ -15,7 +15,9 @@ from .analysis.search import search as search
 from .analysis.search import write_haul as write_haul
 from .api import Pattern as Pattern
 from .api import Universe as Universe
+from .api import evolve as evolve
 from .api import load as load
+from .api import populations as populations
 from .api import soup as soup
 from .core import Rect as Rect
 from .core import Rule as Rule

@@ -10,6 +10,7 @@ import pytest
 from glife import Rule, Topology
 from glife.core import family_of, parse_rule
 from glife.core.rule import narrow_rule
+from glife.engine.batches.gpu import step_defines
 from glife.engine.gpu.codegen import compile_rule
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, multi_state_defines, two_state_defines
 from glife.engine.gpu.long_range_dispatch import shader_defines
@@ -49,6 +50,15 @@ def long_range_choices(rule, topology):
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
+    ("step.vert", "step.frag", {"COUNTING": [1], "GENERATIONS": [1, 8], "EDGES": [0, 1, 2]}),
+    *(
+        ("fill.vert", "batches/step.frag", {name: [value] for name, value in defines.items()})
+        for rule in ("B3/S23", "LifeSuper", "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15")
+        for defines in [step_defines(family_of(Rule.parse(rule)), 0)]
+    ),
+    ("fill.vert", "batches/sums.frag", {"LIVE_PLANES": [1, 8]}),
+    ("fill.vert", "batches/populations.frag", {}),
+    ("fill.vert", "batches/layer.frag", {}),
     ("patch.vert", "densities.frag", {"LEVEL": range(7)}),
     (
         "patch.vert",
@@ -80,6 +90,7 @@ PROGRAMS = [
         for defines in (
             program.defines(1, Topology()),
             program.defines(program.pass_length, Topology(width=9), unroll=True) | {"EDGES": 1},
+            program.defines(program.pass_length, Topology()) | {"COUNTING": 1},
         )
     ),
 ]
@@ -101,6 +112,11 @@ COMPUTE = {
         for width in (0, 9)
     ],
 }
+COMPUTE["states"] += [defines | {"COUNTING": 1} for defines in COMPUTE["states"][::4]]
+COMPUTE["step"] += [
+    two_state_defines(shape, compile_rule(Rule.parse("B3/S23")), Topology()) | {"COUNTING": 1}
+    for shape in COMPUTE_SHAPES
+]
 
 
 def validate(folder, names, defines, version, *options):

@@ -1,5 +1,6 @@
-"""The public Pattern and Universe, which check their arguments and call the layers below."""
+"""The public Pattern, Universe and batches, which check arguments and call the layers below."""
 
+from glife.api.batches import evolve, populations
 from glife.api.loading import SoupAndPictureOptions, Source, load, load_source, soup
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
 from glife.api.universe import Universe, edit_for_write, engine_of
@@ -13,9 +14,11 @@ __all__ = [
     "Universe",
     "edit_for_write",
     "engine_of",
+    "evolve",
     "load",
     "load_source",
     "pattern_of",
+    "populations",
     "snapshot_of",
     "soup",
 ]

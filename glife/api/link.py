@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from glife.core import Metadata, Snapshot
-from glife.engine import Engine, EngineName
+from glife.engine import Engine, EngineName, PopulationLog
 
 _T = TypeVar("_T")
 
@@ -39,3 +39,11 @@ class LinkedEngine(Engine):
     @abstractmethod
     def pause(self) -> None:
         """Stop the owner from running the cells, because the caller is about to step them."""
+
+    def advance_counting(self, generations: int, seconds: float, log: PopulationLog) -> int:
+        """Step from each sample of `log` to the next, whatever else the owner does in between."""
+        start = log.last_generation - generations
+        for sample in range(start + log.every, log.last_generation + 1, log.every):
+            self.step(log.every)
+            log.record(sample, self.population)
+        return generations

@@ -8,20 +8,27 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from numpy.typing import NDArray
 
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
-from glife.core import LIFE, CapacityCheck, Rule
+from glife.core import LIFE, CapacityCheck, Rule, Topology
 from glife.core.limits import accept_any_footprint, parse_memory
-from glife.core.placement import Edges
-from glife.core.rule import parse_user_rule
+from glife.core.placement import Edges, put_on_board
+from glife.core.rule import ParsedRule, parse_user_rule
 from glife.core.soup import soup_footprint
 from glife.engine import GLContext, capacity_check, default_budget
 from glife.formats import ReadResult
 from glife.sources import LoadOptions, apply_load_options, random_soup, read_source, soup_size
 
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
 # A pattern, or a name for one: a file, "-", a gallery name, an apgcode or "soup:WxH".
 Source = Pattern | str | os.PathLike[str]
+# The states of some cells, indexed [y, x].
+ArraySource = NDArray[Any] | Sequence[Sequence[int]]
 
 
 class SoupAndPictureOptions(TypedDict, total=False):
@@ -43,8 +50,35 @@ class PatternHolder(ABC):
         """Return the cells as they are now."""
 
 
+def is_array_source(source: object) -> "TypeIs[ArraySource]":
+    """Return whether a source is an array of states, or lists that should make one."""
+    is_array = isinstance(source, list | tuple) or hasattr(source, "__array__")
+    return is_array and not isinstance(source, Pattern | str)
+
+
+def as_parsed_rule(rule: Rule | str | None) -> ParsedRule:
+    """Return the rule that a user has given, by default Life, and any board that it names."""
+    if rule is None or isinstance(rule, Rule):
+        return ParsedRule(rule or LIFE, Topology())
+    return parse_user_rule(rule)
+
+
+def pattern_of_array(array: ArraySource, rule: Rule, topology: Topology, *, force: bool) -> Pattern:
+    """Return an array of a rule's states as a pattern: at (0, 0), or centred on a bounded board.
+
+    Cells that would lie off the board are refused, unless `force` drops them.
+    """
+    if rule.states > 2:
+        pattern = Pattern.from_states(array, rule)
+    else:
+        pattern = replace(Pattern.from_array(array), rule=rule)
+    if not topology.bounded:
+        return pattern
+    return pattern_of(put_on_board(snapshot_of(pattern), topology, centre=True, force=force))
+
+
 def load_source(
-    source: Source | PatternHolder,
+    source: Source | ArraySource | PatternHolder,
     options: LoadOptions,
     check_capacity: CapacityCheck | None = None,
     context: GLContext = None,
@@ -57,6 +91,11 @@ def load_source(
     """
     if isinstance(source, PatternHolder):
         source = source.pattern()
+    if is_array_source(source):
+        rule, topology = as_parsed_rule(options.rule)
+        has_other_board = options.size is not None or options.edges == "infinite"
+        board = Topology() if has_other_board else topology
+        source = pattern_of_array(source, rule, board, force=options.force)
     if isinstance(source, Pattern):
         return apply_load_options(ReadResult(snapshot_of(source)), options)
     if check_capacity is None:
@@ -124,7 +163,7 @@ def soup(
     only state 1 under Generations, History and Super. If the rule names a bounded board that is
     smaller than the soup, `force` drops the cells that lie off it. `memory` is as in `load`.
     """
-    parsed_rule = rule if rule is None or isinstance(rule, Rule) else parse_user_rule(rule).rule
-    loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule or LIFE)
+    parsed_rule = as_parsed_rule(rule).rule
+    loaded = random_soup(width, height, density, seed, parse_memory(memory), parsed_rule)
     options = LoadOptions(rule=rule, force=force)
     return pattern_of(apply_load_options(loaded, options, is_soup=True).pattern)

@@ -13,7 +13,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from glife import formats
 from glife.core import (
@@ -112,7 +112,7 @@ class Pattern:
     @staticmethod
     def from_states(array: ArrayLike, rule: Rule | str, x: int = 0, y: int = 0) -> "Pattern":
         """Make a pattern from a [y, x] array of `rule`'s states, with its top-left at (x, y)."""
-        cells = _as_array(array)
+        cells = as_array(array)
         if cells.ndim != 2 or cells.dtype.kind not in "biuf":
             raise InputError(
                 f"states must be a 2-D array of numbers, not {cells.ndim}-D of type {cells.dtype}"
@@ -127,7 +127,7 @@ class Pattern:
     @staticmethod
     def from_cells(cells: ArrayLike) -> "Pattern":
         """Make a pattern from the (x, y) of each live cell."""
-        pairs = _as_array(sorted(cells) if isinstance(cells, set | frozenset) else cells)
+        pairs = as_array(sorted(cells) if isinstance(cells, set | frozenset) else cells)
         if not pairs.size:
             return Pattern()
         if pairs.ndim != 2 or pairs.shape[1] != 2 or not np.can_cast(pairs.dtype, np.int64):
@@ -238,6 +238,12 @@ class Pattern:
             require_replaceable(path, LIBRARY_WRITER)
         formats.save_pattern(snapshot_of(self), path, force=force)
         remember_output(path, LIBRARY_WRITER)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """Return `states()`, for `numpy.asarray`."""
+        if copy is False:
+            raise InputError("a pattern stores no array, so numpy must be allowed to make a copy")
+        return np.asarray(self.states(), dtype)
 
     def __or__(self, other: "Pattern") -> "Pattern":
         if isinstance(other, Pattern) and other.bounds and not is_aligned_move(0, 0, other, self):
@@ -386,7 +392,7 @@ def _combine_live_cells(
 
 def _as_binary_array(array: ArrayLike) -> NDArray[Any]:
     """Return `array`, checked to be two-dimensional and to hold only 0 and 1."""
-    cells = _as_array(array)
+    cells = as_array(array)
     if cells.ndim != 2 or cells.dtype.kind not in "biuf":
         raise InputError(
             f"cells must be a 2-D array of 0 and 1, not {cells.ndim}-D of type {cells.dtype}"
@@ -452,7 +458,8 @@ def _as_extent(value: Any) -> Rect | None:
     return Rect(x, y, width, height)
 
 
-def _as_array(values: Any) -> NDArray[Any]:
+def as_array(values: Any) -> NDArray[Any]:
+    """Return `values` as an array, or raise an InputError if its rows are ragged."""
     try:
         return np.asarray(values)
     except ValueError:

@@ -16,7 +16,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from glife.api.link import LinkedEngine
-from glife.api.loading import PatternHolder, SoupAndPictureOptions, Source, load_source
+from glife.api.loading import (
+    ArraySource,
+    PatternHolder,
+    SoupAndPictureOptions,
+    Source,
+    is_array_source,
+    load_source,
+    pattern_of_array,
+)
 from glife.api.pattern import Pattern, pattern_of, snapshot_of
 from glife.core import CapacityCheck, Rect, Rule, Snapshot, Topology, family_of
 from glife.core.alignment import aligned_move, has_alignment, require_aligned_move
@@ -30,7 +38,15 @@ from glife.core.placement import (
 )
 from glife.core.rect import as_rect
 from glife.core.rule import has_history, parse_user_board_suffix, shorten_rule
-from glife.engine import Edit, Engine, EngineName, engine_for, selection_of
+from glife.engine import (
+    Edit,
+    Engine,
+    EngineName,
+    PopulationLog,
+    allocate_counts,
+    engine_for,
+    selection_of,
+)
 from glife.sources import LoadOptions, soup_size
 from glife.system import InputError
 
@@ -121,8 +137,9 @@ def _on_owners_thread(method: _Method) -> _Method:
 class Universe(PatternHolder):
     """A set of cells that evolve under a rule, on a board.
 
-    `source` is a Pattern, a Universe to copy, or anything that `glife.load` takes; without one
-    the universe is empty.
+    `source` is a Pattern, a Universe to copy, an array of states indexed [y, x], or anything that
+    `glife.load` takes; without one the universe is empty. An array starts at (0, 0) on the infinite
+    plane. It is centred on a bounded board, which by default is the array's own size.
     `rule`, `edges` ("infinite", "dead" or "wrap") and `size` (the board's width and height in
     cells) override the pattern's own rule and board.
     `engine` is "gpu", "cpu", "hashlife", "numpy", or by default "auto", which moves the cells to
@@ -138,7 +155,7 @@ class Universe(PatternHolder):
 
     def __init__(
         self,
-        source: "Source | Universe | None" = None,
+        source: "Source | ArraySource | Universe | None" = None,
         *,
         rule: Rule | str | None = None,
         edges: Edges | None = None,
@@ -221,6 +238,21 @@ class Universe(PatternHolder):
         self._engine.step(as_whole_number(generations, "the number of generations", minimum=0))
 
     @_synchronised
+    def populations(self, generations: int, *, every: int = 1) -> NDArray[np.int64]:
+        """Advance by `generations`, and return the population now and after each `every` of them.
+
+        That is `generations // every + 1` counts. It is much faster than stepping and reading
+        `population` in a loop. A CapacityError or Ctrl+C stops it on a whole generation.
+        """
+        generations = as_whole_number(generations, "the number of generations", minimum=0)
+        every = as_whole_number(every, "every", minimum=1)
+        counts = allocate_counts(1, generations, every).ravel()
+        pause_owner(self)
+        engine = self._engine
+        engine.step_counting(generations, PopulationLog(engine.generation, every, counts))
+        return counts
+
+    @_synchronised
     @_on_owners_thread
     def read(self, region: Rect | None = None) -> NDArray[np.uint8]:
         """Return the live cells of `region` as 0 and 1, indexed [y, x].
@@ -265,12 +297,15 @@ class Universe(PatternHolder):
         self._engine.flip(edit.cells_to_flip(self._engine))
 
     @_synchronised
-    def reset(self, pattern: "Source | Universe", *, force: bool = False) -> None:
+    def reset(self, pattern: "Source | ArraySource | Universe", *, force: bool = False) -> None:
         """Start again from `pattern`, or any other source, at its generation.
 
         A rule or a board that was passed to the constructor still holds. Otherwise the pattern's is
-        used. `force` accepts a truncated file, and drops cells that lie off the board.
+        used, or for an array the present one. `force` accepts a truncated file, and drops cells
+        that lie off the board.
         """
+        if is_array_source(pattern):
+            pattern = pattern_of_array(pattern, self.rule, self.topology, force=force)
         check_capacity = self._engine.info.check_capacity
         self._start_from(self._overrides.load(pattern, check_capacity, self._budget, force=force))
 
