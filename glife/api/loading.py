@@ -25,7 +25,8 @@ from glife.sources import LoadOptions, apply_load_options, random_soup, read_sou
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
-# A pattern, or a name for one: a file, "-", a gallery name, an apgcode or "soup:WxH".
+# A pattern, or a name for one: a file, "-", a gallery name, an apgcode, "soup:WxH" or
+# "soup:SYMMETRY:SEED".
 Source = Pattern | str | os.PathLike[str]
 # The states of some cells, indexed [y, x].
 ArraySource = NDArray[Any] | Sequence[Sequence[int]]
@@ -121,8 +122,9 @@ def load(
     memory: int | str | None = None,
     force: bool = False,
 ) -> Pattern:
-    """Read a file, "-" for standard input, a gallery name, an apgcode, or "soup:WxH".
+    """Read a file, "-" for standard input, a gallery name, an apgcode, or a soup.
 
+    A soup is "soup:WxH", or "soup:SYMMETRY:SEED" for one of Catagolue's.
     If a file of that name exists, the file is read. `rule`, `edges` ("infinite", "dead" or "wrap")
     and `size` (the board's width and height in cells) override the source's rule and board.
 
