@@ -27,6 +27,7 @@ from glife.cli import main
 from glife.cli.app import glife as group
 from glife.render import THEMES
 from glife.ui.keys import KEYS
+from tests.browser.driver import RawPage, running
 from tests.support import ROOT
 from tests.window.driver import WindowDriver, virtual_screen
 
@@ -47,7 +48,7 @@ FAST_EXAMPLES = {"population_plot.py"}
 # A snippet that matches this records, tests every kernel, or runs a large or distant pattern.
 SLOW_SNIPPET = re.compile(r"\brecord\b|\bdoctor\b|soup:\d{3}|2\^40")
 # An invitation's port and secret differ on every run.
-LOOPBACK_INVITATION = re.compile(r"ws://127\.0\.0\.1:\d+/[0-9a-f]{32}")
+LOOPBACK_INVITATION = re.compile(r"(ws|http)://127\.0\.0\.1:\d+/[0-9a-f]{32}")
 
 
 @dataclass
@@ -74,7 +75,7 @@ class Command:
 
     @property
     def opens_a_window(self):
-        if "--headless" in self.words:
+        if {"--headless", "--browser"} & set(self.words):
             return False
         return self.subcommand in ("view", "duel", "host", "join")
 
@@ -173,6 +174,16 @@ def run_host(command):
     return invitation + instructions
 
 
+def run_page_server(command):
+    """Serve an editor, wait for its first frame, and return the address that it printed."""
+    with (
+        running(*command.words[1:]) as (_, link),
+        contextlib.closing(RawPage(link)) as page,
+    ):
+        page.start()
+    return link
+
+
 def run_guest(command):
     """Answer a guest's prompt at a terminal, wait until it joins, and return the screen's text."""
     name = command.words[command.words.index("--name") + 1]
@@ -210,6 +221,8 @@ def run_command(command, capsys):
         return run_host(command)
     if command.subcommand == "join":
         return run_guest(command)
+    if "--browser" in command.words:
+        return run_page_server(command)
     if command.opens_a_window:
         run_editor(command)
         return ""
@@ -326,7 +339,7 @@ def test_the_files_that_a_page_names_exist(page):
     for path in re.findall(r"`(?:glife/)?(\w+/[\w/]+\.py)`", text):
         assert (ROOT / path).exists() or (ROOT / "glife" / path).exists(), path
     for command in commands_of(page):
-        if command.subcommand is None:
+        if command.subcommand is None and command.words[0] != "ssh":
             assert os.access(ROOT / command.words[0], os.X_OK), command.line
 
 
