@@ -32,7 +32,7 @@ class User:
         self.do(paint)
 
     def run(self):
-        """Start the editor's run at its top speed, and wait until it is under way."""
+        """Start the editor's run at a high speed, and wait until it is under way."""
         first = self.do(lambda tab: tab.engine.generation)
         self.do(lambda tab: tab.pace.change_level(8))
         self.do(lambda tab: tab.session.set_running(True))
