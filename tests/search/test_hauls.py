@@ -198,6 +198,7 @@ def test_a_haul_shows_itself_as_text_html_and_json():
     haul = glife.search(3, seed="<k>", symmetry="d8_1", rule="LifeHistory")
     assert (haul.rule, haul.symmetry) == (glife.Rule.parse("Life"), "D8_1")
     assert repr(haul).startswith("<Haul of 3 D8_1 soups in B3/S23, with ")
+    assert str(glife.search(0)) == "No C1 soups in B3/S23 have been searched."
     haul = glife.search(100, seed="<k>")
     block = haul.objects[0]
     summary, _, headings, first_row, *_ = str(haul).splitlines()

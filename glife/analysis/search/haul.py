@@ -184,6 +184,8 @@ def describe_soups(haul: Haul, count: int | None = None) -> str:
 
 def format_summary(haul: Haul) -> str:
     """Return a sentence or two, such as "20 C1 soups in B3/S23 left 410 objects of 9 kinds."."""
+    if not haul.soups:
+        return f"No {describe_soups(haul)} have been searched."
     total = sum(found.count for found in haul.objects)
     text = f"{describe_soups(haul, haul.soups)} left {format_count(total, 'object')}"
     if len(haul.objects) > 1:
@@ -193,7 +195,7 @@ def format_summary(haul: Haul) -> str:
         if (others := len(haul.unsettled) - _MAX_UNSETTLED_SHOWN) > 0:
             seeds += f" and {others:,} more"
         text += f". {format_count(len(haul.unsettled), 'soup')} did not settle: {seeds}"
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{text}."
 
 
 def format_haul(haul: Haul) -> str:
