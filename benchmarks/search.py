@@ -80,6 +80,7 @@ def main() -> None:
     parser = argument_parser(__doc__, ROWS)
     parser.add_argument("--soups", type=int, default=100_000, help="100,000 by default")
     arguments = parser.parse_args()
+    in_turns(1, ("search", _WARM_UP_SOUPS, 1))  # Compiling would count in the first peak of memory.
     for row in arguments.rows:
         ROWS[row](arguments.soups, arguments.rounds)
 
