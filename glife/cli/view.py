@@ -6,6 +6,8 @@ cells are drawn as such) and `options` (how to load SOURCE). SOURCE names a patt
 gallery name, an apgcode or a random soup.
 """
 
+import functools
+
 import click
 
 from glife.api import LoadOptions
@@ -22,6 +24,7 @@ from glife.cli.options import (
 )
 from glife.sharing.listening import ListenConfig
 from glife.ui import view_source
+from glife.ui.launch import explain_import_errors
 
 
 @click.command("view")
@@ -60,8 +63,12 @@ def command(
     under its rule, and a zip as the list of its patterns. A .toml camera script opens with the
     pattern that it names, and a search's .json file as the gallery of its finds.
     """
+    make_editor = None
     if browser:
         refuse_options({"window_size"}, "--browser opens no window")
+        with explain_import_errors():
+            from glife.ui.browser_backend.launch import ServedEditor
+        make_editor = functools.partial(ServedEditor, listen_config)
     else:
         refuse_options(LISTEN_OPTION_NAMES, "without --browser the editor listens on no port")
     view_source(
@@ -73,5 +80,5 @@ def command(
         theme=theme,
         exposure=exposure,
         hexagons=hexagons,
-        serve=listen_config if browser else None,
+        make_editor=make_editor,
     )

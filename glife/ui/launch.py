@@ -29,10 +29,7 @@ if TYPE_CHECKING:
     from glife.editor import Editor
     from glife.gl import Device
     from glife.recording.script import Script
-    from glife.sharing.listening import ListenConfig
     from glife.ui.app import EditorApp
-    from glife.ui.browser_backend.launch import ServedEditor
-    from glife.ui.pyglet_backend.editor_window import EditorWindow
 
 DEFAULT_SOURCE = "gosper-glider-gun"  # The pattern that opens when no source is given.
 
@@ -65,9 +62,9 @@ class ShownEditor(Protocol):
         """Handle input and make frames until the editor closes."""
 
 
-# A function that makes an editor inside another program, from its theme's name, its memory budget,
-# its engine's name and its most threads.
-Embed = Callable[[str | None, int | None, EngineName | None, int | None], ShownEditor]
+# A function that makes an editor with no window, from its theme's name, its memory budget, its
+# engine's name and its most threads.
+EditorFactory = Callable[[str | None, int | None, EngineName | None, int | None], ShownEditor]
 
 
 def view(
@@ -136,14 +133,13 @@ def view_source(
     exposure: float | str | None,
     hexagons: bool | None = None,
     script: str | os.PathLike[str] | None = None,
-    serve: "ListenConfig | None" = None,
-    embed: Embed | None = None,
+    make_editor: EditorFactory | None = None,
 ) -> None:
     """Open the editor on a source, as `view` does, under these options for loading it.
 
     A rule file opens as an empty board, a zip of several patterns as the list of them, and a
-    search's file as the gallery of its finds. With `serve`, the editor has no window, and is served
-    to a browser as that says. With `embed`, it is whatever that function makes.
+    search's file as the gallery of its finds. With `make_editor`, the editor is whatever that
+    function makes, in place of a window.
     """
     from glife.analysis.search import is_haul_file, read_haul
     from glife.recording.script_file import is_script, read_script, script_source
@@ -169,8 +165,7 @@ def view_source(
         memory=options.memory,
         threads=options.threads,
         script=opened_script,
-        serve=serve,
-        embed=embed,
+        make_editor=make_editor,
     )
     if name and not opened_script and is_haul_file(name):
         from glife.editor.commands.searching import open_haul
@@ -212,8 +207,7 @@ def open_editor(
     threads: int | None = None,
     script: "tuple[Script, Path] | None" = None,
     on_open: "Callable[[Editor], object] | None" = None,
-    serve: "ListenConfig | None" = None,
-    embed: Embed | None = None,
+    make_editor: EditorFactory | None = None,
 ) -> None:
     """Open the editor on the pattern that `read` returns, and return when its window closes.
 
@@ -225,14 +219,14 @@ def open_editor(
     size = None if window is None else as_size(window, "a window's size")
     theme_name = None if theme is None else find_theme(theme).name
     fixed_exposure = as_exposure(exposure)
-    if not (serve or embed):
+    if not make_editor:
         require_display()
     read_result = read()  # Before the window, so that a bad source is a plain error.
     editor_window: ShownEditor | None
-    if embed:
-        editor_window = embed(theme_name, memory, engine, threads)
+    if make_editor:
+        editor_window = make_editor(theme_name, memory, engine, threads)
     else:
-        editor_window = _make_window(serve, size, theme_name, memory, engine, threads)
+        editor_window = _make_window(size, theme_name, memory, engine, threads)
     if not editor_window:
         return
     editor = editor_window.app.editor
@@ -257,18 +251,13 @@ def open_editor(
 
 
 def _make_window(
-    serve: "ListenConfig | None",
     size: tuple[int, int] | None,
     theme: str | None,
     memory: int | None,
     engine: EngineName | None,
     threads: int | None,
-) -> "EditorWindow | ServedEditor | None":
-    """Return the editor in a window or with a server, or None if the user closed it at once."""
-    if serve:
-        with explain_import_errors():
-            from glife.ui.browser_backend.launch import ServedEditor
-        return ServedEditor(serve, theme, memory, engine, threads)
+) -> ShownEditor | None:
+    """Return the editor in a new window, or None if the user closed that at once."""
     with explain_import_errors():
         from glife.ui.pyglet_backend.editor_window import EditorWindow, WindowClosedError
     try:

@@ -18,7 +18,7 @@ from glife.system import ResourceError
 from glife.system.files import home_folder
 from glife.system.tasks import run_in_thread, settle
 from glife.ui.browser_backend.editor import BrowserEditor
-from glife.ui.launch import Embed
+from glife.ui.launch import EditorFactory
 
 _T = TypeVar("_T")
 
@@ -43,13 +43,13 @@ class EditorThread:
     """A `BrowserEditor` that is made, run and closed on a thread of its own.
 
     Other threads may use the editor's state only within a task that they give to `call`. `launch`
-    is called on the thread, and must pass its argument to `view_source` as `embed`. Any error in
-    opening the pattern is raised here.
+    is called on the thread, and must pass its argument to `view_source` as `make_editor`. Any
+    error in opening the pattern is raised here.
     """
 
     browser_editor: BrowserEditor
 
-    def __init__(self, launch: Callable[[Embed], object]) -> None:
+    def __init__(self, launch: Callable[[EditorFactory], object]) -> None:
         # It is called on the thread when the editor has made its last frame, and is still open.
         self.before_closing: Callable[[], object] = lambda: None
         self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
@@ -101,7 +101,7 @@ class EditorThread:
                 raise ResourceError("the widget has closed")
         return outcome.result()
 
-    def _main(self, launch: Callable[[Embed], object]) -> None:
+    def _main(self, launch: Callable[[EditorFactory], object]) -> None:
         self._thread = threading.current_thread()
         with self._resources:
             launch(self._make_editor)
@@ -109,7 +109,7 @@ class EditorThread:
     def _make_editor(
         self, theme: str | None, memory: int | None, engine: EngineName | None, threads: int | None
     ) -> _EmbeddedEditor:
-        """Make the editor on a device of its own. This is the `Embed` that `launch` is given."""
+        """Make the editor on a device of its own. `launch` is given this factory."""
         device = self._resources.enter_context(contextlib.closing(Device.open()))
         self.browser_editor = BrowserEditor(
             device, SettingsFile(home_folder()), memory=memory, engine_name=engine, threads=threads

@@ -22,7 +22,7 @@ from glife.core.limits import as_whole_number
 from glife.engine import EngineName
 from glife.formats import preview_png
 from glife.system import LOG, InputError
-from glife.ui.launch import Embed, ShownEditor, view_source
+from glife.ui.launch import EditorFactory, ShownEditor, view_source
 from glife.ui.notebook import kernel
 from glife.ui.notebook.channel import Channel
 from glife.ui.notebook.editor_thread import EditorThread
@@ -209,9 +209,13 @@ def _new_widget(
 
 
 def _launch(
-    source: Source | None, options: WidgetOptions, outdated: list[Widget], run: bool, embed: Embed
+    source: Source | None,
+    options: WidgetOptions,
+    outdated: list[Widget],
+    run: bool,
+    make_editor: EditorFactory,
 ) -> None:
-    """Read the source, close the `outdated` widgets, and run the editor that `embed` makes."""
+    """Read the source, close the `outdated` widgets, and run the editor from `make_editor`."""
 
     # By now the source has been read, so a mistake in it closes nothing. The new editor finds the
     # old ones' memory free, and their unsaved work ready to be recovered.
@@ -220,7 +224,7 @@ def _launch(
     ) -> ShownEditor:
         while outdated:
             outdated.pop().close()
-        return embed(theme, memory, engine, threads)
+        return make_editor(theme, memory, engine, threads)
 
     view_source(
         source,
@@ -231,7 +235,7 @@ def _launch(
         exposure=options.exposure,
         hexagons=options.hexagons,
         script=options.script,
-        embed=replace_outdated,
+        make_editor=replace_outdated,
     )
 
 
