@@ -88,6 +88,14 @@ class EventRouter:
         return imgui.get_io().want_text_input and imgui.is_any_item_active()
 
     @property
+    def _field_awaits_keyboard(self) -> bool:
+        """Whether the next frame may give a field the keyboard, so that keys are not shortcuts."""
+        participants = self._editor.participants
+        return bool(
+            self._editor.dialogs.current or (participants and participants.wants_chat_focus)
+        )
+
+    @property
     def _canvas_has_pointer(self) -> bool:
         """Whether mouse input goes to the canvas. A drag stays with whatever it began on."""
         if self._editor.duel:
@@ -282,7 +290,7 @@ class EventRouter:
         elif not self._is_typing:
             if action:
                 self._ui.actions.perform(action)
-            return self._editor.dialogs.current is not None or self._editor.tab is not tab
+            return self._field_awaits_keyboard or self._editor.tab is not tab
         elif action and not event.text and _NON_EDITING_CHORD.fullmatch(event.chord):
             # The field gets a frame in which to apply its text, before the action is performed.
             imgui.internal.clear_active_id()

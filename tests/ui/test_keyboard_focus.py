@@ -5,6 +5,8 @@ import math
 
 import pytest
 
+from glife.editor.commands import sharing
+from glife.sharing.listening import ListenConfig
 from glife.ui.backend import FileDrop, KeyPress
 from glife.ui.menu_table import MENU_BAR
 from tests.support import GLIDER
@@ -103,3 +105,15 @@ def test_esc_closes_every_menu_with_the_pointer_on_it(ui):
         assert ui.app.ui.is_popup_open, path
         ui.keys("Esc", "Space")
         assert (ui.app.ui.is_popup_open, ui.generation) == (False, presses), path
+
+
+@pytest.mark.parametrize("panel_open", [True, False])
+def test_a_line_that_arrives_in_one_burst_with_its_key_goes_to_the_chat(open_editor, panel_open):
+    ui = open_editor("glider", engine="numpy")
+    sharing.share(ui.editor, ListenConfig(), "Ann")
+    participants = ui.editor.participants
+    participants.panel_open = panel_open
+    ui.send()
+    ui.keys("/", *"HELLO", "Enter")
+    ui.wait_until(lambda: participants.endpoint.chat.lines or ui.tab.session.running)
+    assert [line.text for line in participants.endpoint.chat.lines] == ["hello"]

@@ -17,6 +17,7 @@ class FrameCanvas {
     this.#container = container;
     this.#send = send;
     this.element = document.createElement("canvas");
+    this.element.width = 0; // Until the first frame, it would be a black box.
     this.element.style.cssText = "position: absolute; left: 0; top: 0; touch-action: none";
     this.#context = this.element.getContext("2d", { alpha: false });
     this.pixelsPerCssPixel = 1;
