@@ -1,5 +1,7 @@
 """Chat reaches everyone once and in order, within its limits, and stays text."""
 
+import subprocess
+import sys
 import time
 
 import pytest
@@ -173,3 +175,17 @@ def test_lines_that_wait_for_the_host_are_limited_and_fail_on_leaving(no_rate_li
         client.say("hello?")
     client.close()
     assert all("you have left" in str(answer.exception(TIMEOUT_SECONDS)) for answer in answers)
+
+
+@pytest.mark.slow
+def test_a_headless_host_prints_the_chat(scratch):
+    line = [sys.executable, "-m", "glife", "host", "--headless", "--engine", "numpy"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(line, stdout=pipe, stderr=pipe, text=True) as process:
+        try:
+            with glife.join(process.stdout.readline(), name="Bo", engine="numpy") as guest:
+                guest.say("hello\x1b[2J")
+                printed = next(text for text in process.stderr if "hello" in text)
+        finally:
+            process.kill()
+    assert printed == 'chat: "Bo": hello[2J\n'
