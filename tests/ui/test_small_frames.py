@@ -5,6 +5,7 @@ import contextlib
 import pytest
 from imgui_bundle import imgui
 
+import glife
 from glife import Pattern
 from glife.duel.boards import HEIGHT, WIDTH
 from glife.editor import dialogs
@@ -167,6 +168,19 @@ def test_people_and_chat_leave_the_board_clear(open_small, frame):
         ui.click("people")
         guest.say("m" * 200).result(TIMEOUT_SECONDS)
         assert_all_fits(ui, "alert")
+
+
+def test_a_guest_whose_page_turns_out_to_be_small_first_sees_the_whole_board(new_driver):
+    ui = new_driver(engine="numpy")
+    with glife.host("block", engine="numpy") as host:
+        sharing.join(ui.editor, host.invitation, "Bo")
+        ui.wait_until(lambda: ui.population == 4)
+        assert ui.editor.participants.panel_open
+        ui.size = 390, 750
+        ui.send()
+        assert not ui.editor.participants.panel_open
+        ui.click("people")
+        assert ui.editor.participants.panel_open
 
 
 def test_a_field_stays_in_view_when_a_keyboard_shrinks_the_frame(open_small):

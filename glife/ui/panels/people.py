@@ -60,11 +60,14 @@ class PeoplePanel:
         return bool(participants and participants.panel_open)
 
     def start_closed_if_compact(self) -> None:
-        """Close the panel of a board that has just been joined, if it would take half the frame."""
+        """Close a guest's panel when the layout is first compact, since it takes half the frame.
+
+        That need not be on joining, since a page may report its size later.
+        """
         participants = self._ui.editor.participants
-        if participants and participants not in self._seen_participants:
+        if participants and self._ui.is_compact and participants not in self._seen_participants:
             self._seen_participants.add(participants)
-            if self._ui.is_compact and not participants.invitation:
+            if not participants.invitation:
                 participants.panel_open = False
 
     def draw_card(self) -> None:

@@ -184,6 +184,8 @@ def draw_generation_counter(ui: UiContext) -> None:
 def draw_notifications(ui: UiContext) -> None:
     """Draw any progress at the top of the canvas, and the recent messages at its bottom left."""
     _draw_progress_card(ui)
+    if ui.is_compact and ui.is_popup_open and not ui.editor.dialogs.current:
+        return  # A message would cover the rows of the open menu.
     bottom = min(ui.card_area.bottom, ui.bottom_cards_top) - ui.px(widgets.CANVAS_MARGIN)
     problem = ui.editor.tab.session.connection_problem
     if problem:
