@@ -311,6 +311,15 @@ def text_button_width(label: str) -> float:
     return imgui.calc_text_size(label).x + 2 * imgui.get_style().frame_padding.x
 
 
+def two_way_choice(ui: UiContext, first: str, second: str, *, is_second: bool) -> bool:
+    """Draw two buttons that fill a line, of which one is chosen. Return whether the second is."""
+    size = column_width(ui, 2), 0
+    clicked_first = button(ui, first, size, highlighted=not is_second)
+    imgui.same_line()
+    clicked_second = button(ui, second, size, highlighted=is_second)
+    return clicked_second or (is_second and not clicked_first)
+
+
 def progress_bar(fraction_done: float | None, width: int) -> None:
     """Draw a progress bar, which is indeterminate while the fraction is 0 or None."""
     # A negative fraction is imgui's way to ask for an indeterminate bar.

@@ -131,16 +131,12 @@ class CensusPanel:
         """Draw the two buttons that switch the list between objects and active regions."""
         total = sum(found.count for found in census.objects)
         objects_text = format_quantity(total, "object") if total else "No objects"
-        size = widgets.column_width(self._ui, 2), 0
-        for label, is_active_tab in (
-            (f"{objects_text}###objects", False),
-            (f"{len(census.active):,} active###active", True),
-        ):
-            if is_active_tab:
-                imgui.same_line()
-            is_chosen = is_active_tab == self._shows_active_regions
-            if widgets.button(self._ui, label, size, highlighted=is_chosen):
-                self._shows_active_regions = is_active_tab
+        self._shows_active_regions = widgets.two_way_choice(
+            self._ui,
+            f"{objects_text}###objects",
+            f"{len(census.active):,} active###active",
+            is_second=self._shows_active_regions,
+        )
 
     def _draw_objects(self, census: Census, footer_height: float) -> None:
         """Draw the search box and the list of objects, leaving `footer_height` pixels below."""

@@ -124,16 +124,12 @@ class FindsPanel:
     def _draw_list_choice(self, listing: FindsList) -> None:
         """Draw the two buttons that switch the list between finds and unsettled soups."""
         haul = listing.haul
-        size = widgets.column_width(self._ui, 2), 0
-        for label, shows_unsettled in (
-            (f"{format_quantity(len(haul.objects), 'kind')}###found kinds", False),
-            (f"{haul.unsettled.size:,} unsettled###unsettled", True),
-        ):
-            is_chosen = shows_unsettled == listing.shows_unsettled
-            if widgets.button(self._ui, label, size, highlighted=is_chosen):
-                listing.shows_unsettled = shows_unsettled
-            imgui.same_line()
-        imgui.new_line()
+        listing.shows_unsettled = widgets.two_way_choice(
+            self._ui,
+            f"{format_quantity(len(haul.objects), 'kind')}###found kinds",
+            f"{haul.unsettled.size:,} unsettled###unsettled",
+            is_second=listing.shows_unsettled,
+        )
 
     def _draw_list(self, listing: FindsList) -> None:
         """Draw the filter and the rows, leaving room for the footer."""
