@@ -38,8 +38,10 @@ GROWING = 1  # It reached a limit while its population was rising.
 STEADY = 2  # It reached a limit with no such rise. It may be chaotic, or have a very large ship.
 NEEDS_CENSUS = 3  # It repeats, but only a census can count it.
 
-# The most passes of one tile that a soup may take. The other limits are the census's own.
-MAX_TILE_STEPS = 2**21
+# The most passes of one tile that a soup may take, which stops guns and replicators early. Of
+# 390,000 soups of Life and Pedestrian Life, none that settled took over 34,000. The limits on
+# generations and population are those of the census.
+MAX_TILE_STEPS = 2**19
 # A population is rising if it has set a record in the second half of the run. Each record must
 # beat the last by this factor.
 _RECORD_FACTOR = 1.125
