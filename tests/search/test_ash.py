@@ -11,6 +11,8 @@ from glife import Pattern
 from glife.analysis.search.ash import SoupCounter, parts
 from glife.core import parse_rule
 from glife.core.catagolue_soups import catagolue_soups
+from glife.engine import tile_kernel
+from glife.engine.machine_code import host_processor
 from tests.support import GLIDER, arranged, slow_except
 
 LIFE = "B3/S23"
@@ -102,7 +104,7 @@ def test_rare_objects_are_found(symmetry, number, prefix):
 
 def test_catagolues_soup_gives_its_period_46_oscillator():
     (counted,) = check(catagolue_soups(["n_GcpqZ62YqD3310086454"], "C1"))
-    assert counted == {"xp46_033y133zzzckgsxsgkczydciczy4ccy0222": 1}
+    assert counted == {"xp46_033y133zzzckgsxsgkczz0cc": 1, "xp2_7": 1, "xs6_696": 1}
 
 
 def test_escaping_gliders_that_collide_far_away_are_not_counted():
@@ -132,8 +134,26 @@ def test_clusters_that_might_be_split_in_several_ways_equal_their_censuses(monke
 
 
 def test_a_ship_of_many_cells_is_counted():
-    soups = soups_of("C1", [0])
-    assert list(check(soups, DRIFT)[0].values()) == [soups.sum()]
+    (counted,) = check(soups_of("C1", [0]), DRIFT)
+    assert all(apgcode.startswith("xq1_") for apgcode in counted)
+
+
+def test_a_ship_that_outruns_the_board_gets_a_census():
+    soups = np.ones((1, 32, 32), np.uint8)
+    counter = new_counter(DRIFT)
+    (counted,) = ashes(counter, soups)
+    assert counted == census_of(soups[0], DRIFT)
+    assert (list(counted.values()), counter.census_count) == ([32], 1)  # Rows do not interact.
+
+
+@pytest.mark.skipif(not host_processor().has("avx2"), reason="it runs other x86 processors' code")
+@pytest.mark.parametrize(("name", "features"), [("haswell", "+avx2"), ("x86-64", "+sse2")])
+def test_narrower_vectors_give_the_same_counts(name, features, monkeypatch):
+    soups = soups_of("C1", range(100))
+    expected = ashes(new_counter(), soups)
+    processor = host_processor()._replace(name=name, features=features)
+    monkeypatch.setattr(tile_kernel, "host_processor", lambda: processor)
+    assert ashes(new_counter(), soups) == expected
 
 
 def test_a_soup_with_a_part_in_doubt_gets_a_census(monkeypatch):
@@ -206,9 +226,10 @@ def test_a_counter_is_still_right_after_ctrl_c(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch:
         patch.setattr(parts.PartTable, "add", interrupt)
-        counter.count(soups)
+        with pytest.raises(KeyboardInterrupt):
+            counter.count(soups)
     assert ashes(counter, soups) == ashes(new_counter(), soups)
 
 

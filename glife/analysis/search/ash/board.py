@@ -346,7 +346,7 @@ def find_period(board: Board, max_period: int) -> int:
             words[_START, slot, row] = words[ENVELOPE, slot, row] = words[state["front"], slot, row]
     wake_all(board)
     for period in range(1, max_period + 1):
-        step(board, np.int64(1), np.int64(1))  # numba would compile it again for literals.
+        step(board, 1, 1)
         if state["is_full"]:
             break
         front = state["front"]

@@ -121,7 +121,7 @@ def find_period_and_shift(stepper: Stepper, population: int, max_period: int) ->
     begin_run(stepper, population)
     max_population = min(_MAX_GROWTH_FACTOR * population + _MAX_GROWTH_CELLS, MAX_CELLS)
     for period in range(1, max_period + 1):
-        current_population = step_list(stepper, np.bool_(False), np.bool_(False))
+        current_population = step_list(stepper, False, False)
         if not 0 < current_population <= max_population:
             break
         if current_population == population:

@@ -192,14 +192,14 @@ def _record_cluster(clusters: Clusters, stepper: Stepper, population: int) -> bo
             clusters.found[state["found_count"]] = clusters.members[member]
             state["found_count"] += 1
         return True
-    period, _ = find_period_and_shift(stepper, population, np.int64(DEFAULT_MAX_PASS_GENERATIONS))
+    period, _ = find_period_and_shift(stepper, population, DEFAULT_MAX_PASS_GENERATIONS)
     if not period:
         return False
     first_found = state["found_count"]
     if _trace_components(stepper, population, period):
         _record_components(clusters, stepper, population)
     else:
-        _record_part(clusters, stepper.lists[CELLS, :population], np.bool_(True))
+        _record_part(clusters, stepper.lists[CELLS, :population], True)
     _add_entry(clusters, key, clusters.found[first_found : state["found_count"]])
     return True
 
@@ -232,7 +232,7 @@ def _trace_components(stepper: Stepper, population: int, period: int) -> bool:
     for generation in range(certain_generations + period):
         if generation == certain_generations:
             certain_count = _count_components(stepper.parents[:population])
-        step_list(stepper, np.bool_(True), generation >= certain_generations)
+        step_list(stepper, True, generation >= certain_generations)
     is_certain = _count_components(stepper.parents[:population]) == certain_count
     for index in range(population):
         stepper.lists[COMPONENTS, index] = stepper.parents[stepper.lists[COMPONENTS, index]]
@@ -262,7 +262,7 @@ def _record_components(clusters: Clusters, stepper: Stepper, population: int) ->
         lists[CELLS, size] = lists[CURRENT, order[index] % MAX_CELLS]
         size += 1
         if index + 1 == population or order[index + 1] // MAX_CELLS != order[index] // MAX_CELLS:
-            _record_part(clusters, lists[CELLS, :size], np.bool_(False))
+            _record_part(clusters, lists[CELLS, :size], False)
             size = 0
 
 

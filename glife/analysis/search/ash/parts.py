@@ -46,7 +46,7 @@ class PartTable:
 
     def add(self, parts: list[Ints], are_ambiguous: Mask) -> None:
         """Identify some more parts."""
-        members = []
+        members: list[int] = []
         ends = []
         for cells, is_ambiguous in zip(parts, are_ambiguous, strict=True):
             members += map(self._index_of, self._identify(cells, is_ambiguous))

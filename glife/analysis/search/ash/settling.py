@@ -4,8 +4,6 @@ A soup has *settled* when its board repeats, and no ship that has been taken off
 near it. `board`, `ships` and `clusters` explain the terms.
 """
 
-import numpy as np
-
 from glife.analysis.objects.separate import MIN_BUDGET_CELL_STEPS
 from glife.analysis.objects.settling import MAX_SETTLING_GENERATIONS, SMALL_PATTERN_CELLS
 from glife.analysis.objects.species import MAX_PASS_GENERATIONS
@@ -93,7 +91,7 @@ def _run_until_settled(board: Board, flight: Flight, stepper: Stepper) -> int:
     generation = record_generation = record_population = 0
     checkpoint_hash = checkpoint_generation = next_checkpoint = 0
     while generation < MAX_SETTLING_GENERATIONS and state["tile_steps"] < MAX_TILE_STEPS:
-        step(board, np.int64(INSPECTION_GENERATIONS // HALO), np.int64(HALO))
+        step(board, INSPECTION_GENERATIONS // HALO, HALO)
         generation += INSPECTION_GENERATIONS
         measure_changes(board)
         population = state["population"] + flight.state[0]["population"]

@@ -285,7 +285,7 @@ def _measure_path(ship: np.void, stepper: Stepper) -> None:
     right = bottom = -np.inf
     begin_run(stepper, ship["population"])
     for generation in range(ship["generation"] + 1, ship["generation"] + ship["period"] + 1):
-        population = step_list(stepper, np.bool_(False), np.bool_(False))
+        population = step_list(stepper, False, False)
         for cell in stepper.lists[CURRENT, :population]:
             x = (cell & ROW_STRIDE - 1) - ship["vx"] * generation
             y = (cell >> 32) - ship["vy"] * generation
@@ -394,7 +394,7 @@ def _put_back(
     load_ship(ship, flight, stepper)
     begin_run(stepper, population)
     for _ in range(phase):
-        population = step_list(stepper, np.bool_(False), np.bool_(False))
+        population = step_list(stepper, False, False)
     for cell in stepper.lists[CURRENT, :population]:
         set_cell(board, cell + periods * ship["shift"])
     measure_changes(board)
