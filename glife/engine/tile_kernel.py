@@ -6,18 +6,10 @@ The soup search uses it, since a whole engine costs more to start than a soup do
 
 from glife.core.rules.two_state import TwoState
 from glife.engine.cpu.codegen import compile_kernels
-from glife.engine.cpu.layout import CACHE_LINE_BYTES, CHANGED, DIRECTIONS, HALO, SIDE, WORD_BYTES
+from glife.engine.cpu.layout import CHANGED, DIRECTIONS, HALO, SIDE
 from glife.engine.machine_code import Kernel, host_processor
 
-__all__ = [
-    "CACHE_LINE_BYTES",
-    "CHANGED",
-    "DIRECTIONS",
-    "HALO",
-    "SIDE",
-    "WORD_BYTES",
-    "compile_tile_kernel",
-]
+__all__ = ["CHANGED", "DIRECTIONS", "HALO", "SIDE", "compile_tile_kernel"]
 
 
 def compile_tile_kernel(family: TwoState) -> Kernel:

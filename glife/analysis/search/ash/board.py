@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glife.analysis.objects.loops import ROW_STRIDE
+from glife.analysis.search.ash.arrays import lazy_zeros
 from glife.core.grid import Ints
 from glife.engine.machine_code import Kernel
-from glife.engine.tile_kernel import CACHE_LINE_BYTES, CHANGED, DIRECTIONS, HALO, SIDE, WORD_BYTES
+from glife.engine.tile_kernel import CHANGED, DIRECTIONS, HALO, SIDE
 from glife.system.compiling import jit_inline, jit_shared
 from glife.system.intrinsics import address_of, call_address, count_bits, highest_bit, lowest_bit
 
@@ -81,12 +82,9 @@ def new_board(kernel: Kernel) -> Board:
     """Return an empty board. The caller must keep `kernel` alive for as long as it is used."""
     state = np.zeros(1, _STATE)
     state["kernel"] = kernel.address
-    word_count = (ENVELOPE + 1) * MAX_TILES * SIDE
-    words = np.zeros(word_count + CACHE_LINE_BYTES // WORD_BYTES, np.int64)
-    first_aligned = -words.ctypes.data % CACHE_LINE_BYTES // WORD_BYTES
     return Board(
         state=state,
-        words=words[first_aligned:][:word_count].reshape(-1, MAX_TILES, SIDE),
+        words=lazy_zeros(ENVELOPE + 1, MAX_TILES, SIDE),
         slots=np.zeros(GRID_SIDE**2, np.int16),
         tiles=np.zeros(MAX_TILES, _TILE),
         neighbours=np.zeros((MAX_TILES, DIRECTIONS), np.int32),

@@ -11,6 +11,7 @@ import numpy as np
 from glife.analysis.objects import loops
 from glife.analysis.objects.components import SparseStepper
 from glife.analysis.objects.loops import END, MAX_GROWTH_PER_STEP, NO_EDGES, Bytes
+from glife.analysis.search.ash.arrays import lazy_zeros
 from glife.core.grid import Ints
 from glife.system.compiling import jit_inline, jit_shared
 
@@ -41,7 +42,7 @@ class Stepper(NamedTuple):
 
 def new_stepper(rule: SparseStepper) -> Stepper:
     """Return the arrays for running lists under a rule."""
-    lists = np.zeros((_NEXT_COMPONENTS + 1, MAX_GROWTH_PER_STEP * MAX_CELLS + 1), np.int64)
+    lists = lazy_zeros(_NEXT_COMPONENTS + 1, MAX_GROWTH_PER_STEP * MAX_CELLS + 1)
     parents = np.zeros(MAX_CELLS, np.int64)
     cell_steps = np.zeros(1, np.int64)
     return Stepper(lists, parents, rule.outcomes, rule.relevant_bits, np.array([END]), cell_steps)

@@ -81,6 +81,12 @@ def new_clusters() -> Clusters:
     )
 
 
+def forget_clusters(clusters: Clusters) -> None:
+    """Empty the cache, and forget the parts that have been found."""
+    clusters.state[:] = 0
+    clusters.table["count"] = 0
+
+
 @jit_inline
 def has_room_for_soup(clusters: Clusters) -> bool:
     """Return whether the arrays could take the parts of one more soup of MAX_CELLS cells."""

@@ -17,7 +17,7 @@ from glife.analysis.objects.species import DEFAULT_MAX_PASS_GENERATIONS
 from glife.analysis.search.ash import settling
 from glife.analysis.search.ash.board import live_cells, new_board
 from glife.analysis.search.ash.cell_lists import new_stepper
-from glife.analysis.search.ash.clusters import new_clusters
+from glife.analysis.search.ash.clusters import forget_clusters, new_clusters
 from glife.analysis.search.ash.parts import PartTable, ash_object
 from glife.analysis.search.ash.results import AshObject, SoupCounts
 from glife.analysis.search.ash.ships import new_flight
@@ -52,7 +52,8 @@ class SoupCounter:
         self._kernel = compile_tile_kernel(as_two_state(self._rule))
         self._board = new_board(self._kernel)
         self._flight = new_flight()
-        self._empty_caches()
+        self._clusters = new_clusters()
+        self._parts = PartTable(as_two_state(self._rule))
         self._stepper = new_stepper(self._parts.shapes.stepper)
         self.census_count = 0  # How many soups have needed a census of their own, which is slow.
 
@@ -78,7 +79,7 @@ class SoupCounter:
         return SoupCounts(*_add_up(finds), unsettled=outcomes != settling.SETTLED)
 
     def _empty_caches(self) -> None:
-        self._clusters = new_clusters()
+        forget_clusters(self._clusters)
         self._parts = PartTable(as_two_state(self._rule))
 
     def _run_some(self, rows: Ints, outcomes: Ints) -> tuple[int, _Finds]:
@@ -146,7 +147,7 @@ def _pack_rows(soups: NDArray[np.uint8]) -> Ints:
     """Return a word for each row of each soup, whose bit 0 is the leftmost cell."""
     if soups.ndim != 3 or max(soups.shape[1:]) > MAX_SOUP_SIDE:
         raise InputError(
-            f"soups must be an array of squares of up to {MAX_SOUP_SIDE} x {MAX_SOUP_SIDE} cells, "
+            f"soups must be an array of boards of up to {MAX_SOUP_SIDE} x {MAX_SOUP_SIDE} cells, "
             f"and not one of shape {soups.shape}"
         )
     packed = np.packbits(soups, axis=2, bitorder="little")
