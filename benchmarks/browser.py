@@ -29,7 +29,7 @@ from common import MIB, argument_parser, glife_command
 from playwright.sync_api import sync_playwright
 
 SIZE = 1280, 720
-SOUP = "soup:2048x2048", "--seed", "1", "--edges", "wrap"
+SOUP = "soup:3072x1344", "--seed", "1", "--edges", "wrap"  # It has the shape of the canvas.
 SPEED_UPS = 5  # Presses of +, which make it 256 generations a second.
 WARM_UP_SECONDS = 3
 MEASURED_SECONDS = 5

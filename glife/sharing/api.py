@@ -39,9 +39,10 @@ from glife.sharing.client import Client
 from glife.sharing.guest_board import BoardGuest
 from glife.sharing.host_board import BoardHost
 from glife.sharing.invitations import LOOPBACK
+from glife.sharing.listening import ListenConfig
 from glife.sharing.protocol import HOST_ID, Request, SetRunning, SetSpeed, StepBy, Sync, Undo
 from glife.sharing.replica import HeadlessReplica, Replica
-from glife.sharing.server import ListenConfig, Server
+from glife.sharing.server import Server
 from glife.system import GlifeError, InputError, ResourceError, log_warning, quote
 from glife.system.files import FileName
 from glife.system.tasks import run_in_thread

@@ -38,8 +38,7 @@ from glife.sharing.invitations import (
     unique_name,
     validate_name,
 )
-from glife.sharing.listening import ListenConfig as ListenConfig
-from glife.sharing.listening import Listener
+from glife.sharing.listening import ListenConfig, Listener
 from glife.sharing.protocol import (
     DECODE_ERRORS,
     GUEST_MESSAGE_DECODER,

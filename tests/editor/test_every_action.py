@@ -12,7 +12,7 @@ from glife import Pattern, Rect
 from glife.editor.commands import opening, searching, sharing
 from glife.editor.dialogs import SearchFields
 from glife.engine import selection_of
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from tests.editor.driver import HAUL_FILE, EditorDriver
 from tests.editor.fake_browser import FakeBrowser
 from tests.support import GLIDER

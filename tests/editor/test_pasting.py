@@ -10,7 +10,7 @@ from glife import Pattern, Rect
 from glife.api import pattern_of
 from glife.editor.commands import sharing
 from glife.sharing.client import Client
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from glife.system import run_to_end
 from tests.editor.driver import EditorDriver
 from tests.sharing.network import wait_until

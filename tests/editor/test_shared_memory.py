@@ -13,7 +13,7 @@ from glife.editor.commands import opening, sharing
 from glife.editor.memory import bytes_used
 from glife.engine import engine_for
 from glife.engine.gpu import GpuEngine
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from glife.sources import random_soup
 from glife.system import ResourceError
 from tests.editor.driver import EditorDriver

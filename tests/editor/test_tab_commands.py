@@ -15,7 +15,7 @@ from glife.editor.dialogs import Help, Question, do_nothing
 from glife.editor.jobs import Job
 from glife.editor.tab_names import name_tabs
 from glife.formats import ReadResult
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from tests.editor.driver import EditorDriver
 from tests.sharing.network import wait_until
 from tests.support import GLIDER, evolved

@@ -4,7 +4,7 @@ import pytest
 
 import glife
 from glife.editor.commands import sharing
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from tests.editor.driver import EditorDriver
 from tests.sharing.network import wait_until
 

@@ -12,8 +12,8 @@ from glife import Rect, Rule, Topology
 from glife.editor.commands import rules, sharing
 from glife.sharing import host_board
 from glife.sharing.client import Client
+from glife.sharing.listening import ListenConfig
 from glife.sharing.protocol import Sync
-from glife.sharing.server import ListenConfig
 from glife.system import run_to_end
 from tests.editor.driver import EditorDriver
 from tests.sharing.network import Relay, wait_until

@@ -10,6 +10,7 @@ import glife
 from glife import InputError, ResourceError
 from glife.sharing import chat
 from glife.sharing.client import Client
+from glife.sharing.listening import ListenConfig
 from glife.sharing.protocol import (
     MAX_CHAT_LENGTH,
     ChatLine,
@@ -17,7 +18,7 @@ from glife.sharing.protocol import (
     SayAck,
     encode_message,
 )
-from glife.sharing.server import ListenConfig, Server
+from glife.sharing.server import Server
 from glife.system import token_bucket
 from tests.sharing.network import TIMEOUT_SECONDS, Relay, connect_raw, next_message, wait_until
 

@@ -15,9 +15,10 @@ from glife.duel.game import make_opening
 from glife.duel.recording import record_game
 from glife.render import THEMES
 from glife.sharing.client import Client
+from glife.sharing.listening import ListenConfig
 from glife.sharing.network_duel import DuelGuest, DuelHost
 from glife.sharing.protocol import PlayMove, Rematch, SetRunning
-from glife.sharing.server import ListenConfig, Server
+from glife.sharing.server import Server
 from tests.sharing.network import Relay, wait_until
 
 

@@ -10,8 +10,8 @@ from glife.engine.speed import SPEEDS
 from glife.render import Camera
 from glife.sharing import guest_board
 from glife.sharing.client import Client
+from glife.sharing.listening import ListenConfig
 from glife.sharing.protocol import Sync
-from glife.sharing.server import ListenConfig
 from glife.system import run_to_end
 from tests.sharing.network import TIMEOUT_SECONDS, wait_until
 from tests.support import GLIDER, evolved

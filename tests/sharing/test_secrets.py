@@ -16,7 +16,8 @@ from glife.cli import join as join_command
 from glife.editor.commands import sharing
 from glife.sharing import certificates, client
 from glife.sharing.invitations import parse_invitation
-from glife.sharing.server import ListenConfig, Server
+from glife.sharing.listening import ListenConfig
+from glife.sharing.server import Server
 from tests.editor.driver import EditorDriver
 from tests.sharing.network import Relay, wait_until
 

@@ -14,7 +14,7 @@ from glife.editor import dialogs, guest_limits
 from glife.editor.commands import opening, pasting, sharing, tabs
 from glife.editor.commands.guest_actions import GUEST_ACTIONS
 from glife.sharing.client import Client
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from glife.sources.gallery import find_pattern
 from glife.system import InputError, run_to_end
 from glife.ui.action_search import ActionSearch

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from glife.editor.commands import sharing
 from glife.sharing.client import Client
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from tests.ui.driver import TIMEOUT_SECONDS, key_event
 
 

@@ -11,7 +11,7 @@ from glife.duel.boards import HEIGHT, WIDTH
 from glife.editor import dialogs
 from glife.editor.commands import sharing
 from glife.sharing.client import Client
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from glife.ui.backend import LEFT, RIGHT, MouseButton, PointerMove
 from glife.ui.menu_table import MENU_BAR
 from tests.editor.fake_browser import FakeBrowser

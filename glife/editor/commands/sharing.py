@@ -20,9 +20,10 @@ from glife.editor.jobs import Job, iter_in_background
 from glife.editor.shared_session import SharedSession
 from glife.editor.tab import Tab
 from glife.sharing.client import Client
+from glife.sharing.listening import ListenConfig
 from glife.sharing.network_duel import DuelGuest, DuelHost
 from glife.sharing.protocol import Person
-from glife.sharing.server import ListenConfig, Server
+from glife.sharing.server import Server
 from glife.system import Work
 from glife.system.tasks import OnProgress, Progress
 

@@ -35,7 +35,7 @@ from glife.render.themes import (
     user_theme_files,
 )
 from glife.sharing.invitations import ALL_INTERFACES, LOOPBACK, parse_invitation, validate_name
-from glife.sharing.server import ListenConfig
+from glife.sharing.listening import ListenConfig
 from glife.system import InputError
 from glife.ui import widgets
 from glife.ui.dialogs.base import LABEL_COLUMN_WIDTH, Form
