@@ -57,6 +57,12 @@ def test_a_glider_that_has_left_the_window_still_counts():
     assert glife.populations(GLIDER, 10**12, every=10**11, edges="infinite").tolist() == [5] * 11
 
 
+def test_a_settled_board_runs_for_any_number_of_generations():
+    block = np.pad(np.ones((2, 2)), 1)
+    assert np.array_equal(glife.evolve(block, 10**400), block)
+    assert not glife.evolve([[1]], 10**400, rule="B/S").any()
+
+
 def test_a_run_can_go_on_from_an_odd_generation():
     first = glife.evolve(BOARDS, 3, rule="B026/S1")
     second = glife.evolve(first, 4, rule="B026/S1", start=3)

@@ -133,6 +133,12 @@ def test_oscillators_are_counted_while_they_sleep(engine):
     assert np.array_equal(log.counts, np.resize(cycle, 10**6 + 1)[::3])
 
 
+@pytest.mark.slow
+def test_a_long_range_oscillator_is_counted_while_it_sleeps(new_cpu):
+    life = "R1,C2,S2-3,B3,NW111101111"  # Life, spelt so that it is a long-range rule.
+    check(load(new_cpu(), replace(BEACON | TOAD.moved(45, 45), rule=life)), (101, 1), (3000, 7))
+
+
 def test_sleepers_still_count_while_tiles_come_and_go(engine):
     gliders = [GLIDER.moved(300 * place, 2500) for place in range(40)]
     load(engine, functools.reduce(Pattern.__or__, gliders, oscillators_beside_tiles()))

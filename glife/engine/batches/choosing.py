@@ -27,6 +27,8 @@ from glife.system import ResourceError, run_to_end
 
 # The shortest job for which the GPU is tried. Opening it and compiling take up to a second.
 _MIN_SECONDS_FOR_TRIAL = 2.0
+# Of methods that would all take longer, the first is used, since only an engine can sleep or jump.
+_MAX_SECONDS = 1e6
 _TRIAL_GENERATIONS = 32  # A trial times so many, and then twice as many.
 _CHECKED_GENERATIONS = 2  # Enough for each phase of a rule.
 _CHECKED_CELLS = 2**20  # About how many cells of a batch are stepped by numpy too, as a check.
@@ -53,7 +55,7 @@ def choose_stepper(job: BatchJob, boards: NDArray[Any]) -> BatchStepper:
     ]
     if job.engine == AUTO:
         methods.append((StackedStepper.estimate_seconds(job), StackedStepper))
-    seconds, make_stepper = min(methods, key=lambda method: method[0])
+    seconds, make_stepper = min(methods, key=lambda method: min(method[0], _MAX_SECONDS))
     if job.engine == AUTO and make_stepper is SlicedCpuStepper and seconds > _MIN_SECONDS_FOR_TRIAL:
         with contextlib.suppress(ResourceError):  # Then the processor does the work.
             if gpu_stepper := _gpu_stepper_if_faster(job, boards):

@@ -22,6 +22,9 @@ _TILE_SECONDS = 2e-8  # For a generation of one plane of a tile.
 _GATELESS_TILE_SECONDS = 2e-6  # For a generation of a tile, under a rule that has no circuit.
 # On the plane, a soup's debris and gliders take about so many tiles beyond those it starts on.
 _PLANE_EXTRA_TILES = 8
+# Most soups have settled after so many generations, and then most of their tiles sleep.
+_SETTLING_GENERATIONS = 10_000
+_SETTLED_AWAKE_FRACTION = 0.1
 
 _MANY_BOARDS = 32
 _SHORT_RUN_SECONDS = 0.05
@@ -82,4 +85,6 @@ def _board_seconds(job: BatchJob) -> float:
         tiles += _PLANE_EXTRA_TILES
     tile_seconds = _TILE_SECONDS * planes if can_slice_rule(job.family) else _GATELESS_TILE_SECONDS
     moving = _BOARD_SECONDS + height * width * planes * _MOVED_CELL_SECONDS
-    return moving + job.capped_generations * tiles * tile_seconds
+    busy = min(job.capped_generations, _SETTLING_GENERATIONS)
+    settled = job.capped_generations - busy
+    return moving + (busy + settled * _SETTLED_AWAKE_FRACTION) * tiles * tile_seconds

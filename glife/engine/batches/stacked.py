@@ -6,6 +6,7 @@ It takes any rule, and needs nothing compiled. `job` explains chunks, samples an
 import numpy as np
 
 from glife.core.rule import is_long_range
+from glife.core.rules.family import MultistateFamily
 from glife.core.rules.two_state import TwoStateFamily
 from glife.engine.batches.job import (
     BatchJob,
@@ -25,7 +26,8 @@ _BYTES_PER_CELL = 64  # The most that a cell and its temporaries take.
 _STEP_SECONDS = 3e-5  # For a generation of a chunk, apart from its cells.
 _TWO_STATE_CELL_SECONDS = 1.5e-9
 _MULTISTATE_CELL_SECONDS = 1e-8
-_LONG_RANGE_CELL_SECONDS = 5e-8
+_LONG_RANGE_CELL_SECONDS = 3e-8
+_MASK_TABLE_CELL_SECONDS = 4e-7
 
 
 class StackedStepper(FiniteStepper):
@@ -47,6 +49,8 @@ class StackedStepper(FiniteStepper):
             cell_seconds = _TWO_STATE_CELL_SECONDS
         elif is_long_range(job.rule):
             cell_seconds = _LONG_RANGE_CELL_SECONDS
+        elif isinstance(job.family, MultistateFamily) and job.family.mask_table:
+            cell_seconds = _MASK_TABLE_CELL_SECONDS
         cells = job.board_count * _bordered_cells(job)
         return job.capped_generations * (_STEP_SECONDS + cells * cell_seconds)
 

@@ -78,6 +78,7 @@ class Kernels(NamedTuple):
     edge: Kernel  # For the edge tiles.
     nanoseconds: int  # Roughly how long a pass of one tile takes.
     max_pass_length: int  # In generations.
+    is_counting: bool
 
 
 def compile_kernels(
@@ -93,7 +94,8 @@ def compile_kernels(
     inner = _compile(family, "none", processor, origin, is_counting)
     edge = _compile(family, edges, processor, origin, is_counting)
     # A pass that looks its cells up is counted only at its end.
-    return Kernels(inner, edge, nanoseconds, 1 if is_counting and not circuits else HALO)
+    max_pass_length = 1 if is_counting and not circuits else HALO
+    return Kernels(inner, edge, nanoseconds, max_pass_length, is_counting)
 
 
 def emit_kernel(

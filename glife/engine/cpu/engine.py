@@ -161,11 +161,11 @@ class CpuEngine(Engine):
     def precompile(
         self, generations: int, *, wait: bool = True, log: PopulationLog | None = None
     ) -> None:
+        pass_log = log if log and log.is_dense else None
         if generations and not wait:
             family = family_of(self._narrowed_rule)
-            load_code(family, self.topology, 0, is_counting=self._counts_in_passes(log))
+            load_code(family, self.topology, 0, is_counting=pass_log is not None)
         elif generations:
-            pass_log = log if self._counts_in_passes(log) else None
             while not self._prepare_stepper(STEP_SLICE_SECONDS, pass_log):
                 pass
 
@@ -173,7 +173,7 @@ class CpuEngine(Engine):
         return self._advance(generations, seconds, None)
 
     def advance_counting(self, generations: int, seconds: float, log: PopulationLog) -> int:
-        if self._counts_in_passes(log):
+        if log.is_dense:
             return self._advance(generations, seconds, log)
         return super().advance_counting(generations, seconds, log)
 
@@ -183,12 +183,8 @@ class CpuEngine(Engine):
             self._workers.close()
             self._workers = None
 
-    def _counts_in_passes(self, log: PopulationLog | None) -> bool:
-        """Return whether the kernels are to count the populations for this log as they step."""
-        return log is not None and log.is_dense and not is_long_range(self.rule)
-
     def _advance(self, generations: int, seconds: float, log: PopulationLog | None) -> int:
-        """Advance as `advance` does. Given a `log`, use the kernels that count, and fill it in."""
+        """Advance as `advance` does. Given a `log`, count within the passes, and fill it in."""
         start = self.generation
         goal = start + generations
         deadline = time.perf_counter() + seconds
@@ -276,12 +272,13 @@ class CpuEngine(Engine):
 
         The step is to count its populations into `log`, if there is one.
         """
-        if self._stepper and self._stepper.is_counting == (log is not None):
+        is_counting = log is not None
+        if self._stepper and self._stepper.is_counting == is_counting:
             self._stepper.log = log
             return True
         self._stepper = None  # The next one's first pass steps every tile.
         family = family_of(self._narrowed_rule)
-        code = load_code(family, self.topology, seconds, is_counting=log is not None)
+        code = load_code(family, self.topology, seconds, is_counting=is_counting)
         if code and isinstance(self._store, BitmapStore):
             self._move_to_tiles(seconds)
         if not code or isinstance(self._store, BitmapStore):
@@ -292,13 +289,13 @@ class CpuEngine(Engine):
         if isinstance(code, Plan):
             from glife.engine.cpu.long_range.stepper import LongRangeStepper
 
-            stepper = LongRangeStepper(self._store, code, self.topology, family.period, workers)
-            self._stepper = stepper
+            self._stepper = LongRangeStepper(
+                self._store, code, self.topology, family.period, workers, is_counting=is_counting
+            )
         else:
-            from glife.engine.cpu.stepper import CountingStepper, KernelStepper
+            from glife.engine.cpu.stepper import KernelStepper
 
-            stepper_class = KernelStepper if log is None else CountingStepper
-            self._stepper = stepper_class(self._store, code, family.period, workers)
+            self._stepper = KernelStepper(self._store, code, family.period, workers)
         self._stepper.log = log
         return True
 

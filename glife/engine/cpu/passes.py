@@ -96,13 +96,16 @@ class Schedule(NamedTuple):
     listed_flags: Ints  # The flags from stepping each of those.
     edge_frames: Ints  # Each thread's room for `fill_edge_frames`.
     tallies: Ints  # Each thread's, for kernels that count.
-    # The sum of the tallies after each pass of one call of `lead_passes`. It has no rows unless the
-    # kernels count.
+    # A row for each pass of one call of `lead_passes`, which ends with the populations after its
+    # generations. There are no rows unless they are counted.
     populations: Ints
 
     @staticmethod
-    def allocate(threads: int, planes: int) -> "Schedule":
-        """Return a schedule for up to so many threads, and tiles of so many planes."""
+    def allocate(threads: int, planes: int, counted_passes: int = 0) -> "Schedule":
+        """Return a schedule for up to so many threads, and tiles of so many planes.
+
+        It has room for the populations of `counted_passes`.
+        """
         state = aligned_zeros((_STATE_SIZE,), np.int64)
         state[_YIELD_FUNCTION] = _yield_function_address()
         return Schedule(
@@ -112,7 +115,7 @@ class Schedule(NamedTuple):
             aligned_zeros((threads, _CHUNK_SLOTS_LIMIT), np.int64),
             aligned_zeros((threads, 1 + planes, FRAME), np.int64),
             aligned_zeros((threads, TALLY_WORDS), np.int64),
-            np.zeros((0, HALO), np.int64),
+            np.zeros((counted_passes, HALO), np.int64),
         )
 
     def wake_all(self) -> None:

@@ -32,20 +32,25 @@ class Stepper(ABC):
     """The runner of passes over the tiles of `store`, under a rule of `period` phases.
 
     A pass of one tile takes roughly `nanoseconds`. The caller must call `pause` after `run_slice`,
-    before it does anything else with the store.
+    before it does anything else with the store. If it `is_counting`, each generation's population
+    goes to `log`.
     """
 
-    is_counting = False  # Whether it records each generation's population in `log`.
-    log: PopulationLog | None = None
-
-    def __init__(self, store: TileStore, period: int, workers: Workers, nanoseconds: int) -> None:
+    def __init__(
+        self, store: TileStore, period: int, workers: Workers, nanoseconds: int, is_counting: bool
+    ) -> None:
+        self.is_counting = is_counting
+        self.log: PopulationLog | None = None
         self._store = store
         self._period = period
         self._workers = workers
         self._nanoseconds = nanoseconds
         self._max_pass_length = store.max_pass_length
         self._max_threads = workers.max_threads
-        self._schedule = Schedule.allocate(workers.max_threads, store.plane_count)
+        self._max_slice_passes = _MAX_COUNTED_SLICE_PASSES if is_counting else _MAX_SLICE_PASSES
+        counted_passes = self._max_slice_passes if is_counting else 0
+        self._schedule = Schedule.allocate(workers.max_threads, store.plane_count, counted_passes)
+        self._last_populations = np.zeros(HALO, np.int64)  # Those of the latest pass.
         self._tiles_per_slice = max(_SLICE_NANOSECONDS // nanoseconds, 1)
         self._tiles_per_thread = max(_MIN_SHARE_NANOSECONDS // nanoseconds, 1)
         state = self._schedule.state
@@ -69,8 +74,11 @@ class Stepper(ABC):
         state[passes.PHASE] = generation % self._period
         self._wake_tiles()
         self._start_workers(pass_count, length)
-        done = self._lead_passes(min(pass_count, _MAX_SLICE_PASSES), self._tiles_per_slice)
-        self._record_passes(generation, done)
+        done = self._lead_passes(min(pass_count, self._max_slice_passes), self._tiles_per_slice)
+        if done and self.log:
+            populations = self._schedule.populations[:done]
+            self.log.record_run(generation, populations[:, -length:].ravel())
+            self._last_populations = populations[-1]
         if self._store.table.counters[IS_FULL]:
             if done:  # The caller must count these before it hears of any error.
                 return done * length
@@ -88,7 +96,11 @@ class Stepper(ABC):
         state = self._schedule.state
         if state[AWAKE_COUNT] or state[IS_OPEN] or not state[LAST_LENGTH]:
             return 0
-        return generations - generations % self._sleeping_period()
+        period = self._sleeping_period()
+        idle = generations - generations % period
+        if self.log:
+            self.log.record_cycle(generation, idle, self._last_populations[-period:])
+        return idle
 
     def pause(self) -> None:
         """Stop the workers. An unfinished pass goes on at the next slice."""
@@ -115,10 +127,6 @@ class Stepper(ABC):
     def _sleeping_period(self) -> int:
         """Return the generations after which every sleeping tile is as it was."""
 
-    def _record_passes(self, generation: int, pass_count: int) -> None:
-        """Keep anything that is wanted from a slice's passes, which began at `generation`."""
-        return
-
     def _wake_tiles(self) -> None:
         """Wake any tiles that the next pass must step, and would not wake by itself."""
         return
@@ -141,12 +149,13 @@ class Stepper(ABC):
 
 
 class KernelStepper(Stepper):
-    """The runner of a range-1 rule's `kernels`."""
+    """The runner of a range-1 rule's `kernels`. `counting` explains their counts and tallies."""
 
     def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
-        super().__init__(store, period, workers, kernels.nanoseconds)
+        super().__init__(store, period, workers, kernels.nanoseconds, kernels.is_counting)
         self._kernels = kernels  # Their code is freed with them.
         self._max_pass_length = min(self._max_pass_length, kernels.max_pass_length)
+        self._tile_counts = np.zeros((0, HALO), np.int16)  # By slot.
         state = self._schedule.state
         state[passes.INNER_KERNEL] = kernels.inner.address
         state[passes.EDGE_KERNEL] = kernels.edge.address
@@ -161,41 +170,12 @@ class KernelStepper(Stepper):
     def _sleeping_period(self) -> int:
         return int(self._schedule.state[LAST_LENGTH])
 
-
-class CountingStepper(KernelStepper):
-    """The runner of `kernels` that count. `counting` explains their counts and tallies."""
-
-    is_counting = True
-
-    def __init__(self, store: TileStore, kernels: Kernels, period: int, workers: Workers) -> None:
-        super().__init__(store, kernels, period, workers)
-        populations = np.empty((_MAX_COUNTED_SLICE_PASSES, HALO), np.int64)
-        self._schedule = self._schedule._replace(populations=populations)
-        self._last_populations = populations[0]  # Those of the latest pass.
-        self._tile_counts = np.zeros((0, HALO), np.int16)  # By slot.
-
-    def skip_idle(self, generation: int, generations: int) -> int:
-        idle = super().skip_idle(generation, generations)
-        if idle and self.log:
-            self.log.record_cycle(generation, idle, self._last_populations)
-        return idle
-
     def _wake_tiles(self) -> None:
-        """Start the counts again with every tile awake, if the table is new or has grown."""
+        """Start any counts again with every tile awake, if the table is new or has grown."""
         slots = len(self._store.table.tiles)
-        if len(self._tile_counts) != slots:
+        if self.is_counting and len(self._tile_counts) != slots:
             self._workers.stop(self._schedule)
             self._schedule.wake_all()
             self._tile_counts = aligned_zeros((slots, HALO), np.int16)
             self._schedule.tallies[:] = 0
             self._schedule.tallies[:, COUNTS_ADDRESS] = self._tile_counts.ctypes.data
-
-    def _lead_passes(self, pass_count: int, max_tiles: int) -> int:
-        return super()._lead_passes(min(pass_count, _MAX_COUNTED_SLICE_PASSES), max_tiles)
-
-    def _record_passes(self, generation: int, pass_count: int) -> None:
-        if pass_count and self.log:
-            length = self._schedule.state[LENGTH]
-            populations = self._schedule.populations[:pass_count, HALO - length :]
-            self.log.record_run(generation, populations.ravel())
-            self._last_populations = populations[-1]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glife.engine.cpu.layout import WORD_BYTES
+from glife.engine.cpu.layout import HALO, SIDE, WORD_BYTES
 from glife.engine.cpu.long_range.plan import Plan
 from glife.engine.cpu.long_range.waking import is_tile_empty
 from glife.engine.cpu.long_range.windows import step_group
@@ -27,8 +27,10 @@ from glife.engine.cpu.passes import (
     useful_thread_count,
     wait_for_pass,
 )
+from glife.engine.cpu.statistics import occupied_cells
 from glife.engine.cpu.table import FRONT, REVISION, SLOT_LIMIT, TileTable
 from glife.system.compiling import jit_cached, jit_inline, jit_pasted
+from glife.system.intrinsics import count_bits
 
 _SLOTS_PER_TILE_TIME = 2**13  # Reading the flags of this many slots takes as long as a tile.
 
@@ -77,6 +79,17 @@ def _open_pass(table: TileTable, schedule: Schedule, groups: Groups) -> None:
     share_out_chunks(schedule, count, min(useful_thread_count(schedule.state), max(count, 1)))
 
 
+@jit_inline
+def _count_cells(table: TileTable, buffer: int) -> int:
+    """Return the population of one buffer."""
+    population = 0
+    for slot in range(table.counters[SLOT_LIMIT]):
+        planes = table.cells[buffer, slot]
+        for row in range(SIDE if table.is_used[slot] else 0):
+            population += count_bits(occupied_cells(planes, row))
+    return population
+
+
 @jit_cached
 def run_passes(
     table: TileTable,
@@ -112,6 +125,11 @@ def run_passes(
         max_tiles -= tiles
         if not end_pass(table, state, max_tiles > 0):
             break
+        if len(schedule.populations):
+            front = table.counters[FRONT]
+            schedule.populations[done, HALO - 1] = _count_cells(table, front)
+            if not state[AWAKE_COUNT]:  # From now on the two buffers take turns.
+                schedule.populations[done, HALO - 2] = _count_cells(table, 1 - front)
         done += 1
         max_tiles -= 1 + table.counters[SLOT_LIMIT] // _SLOTS_PER_TILE_TIME
         if max_tiles <= 0 or not state[AWAKE_COUNT]:

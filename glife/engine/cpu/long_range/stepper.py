@@ -25,9 +25,16 @@ class LongRangeStepper(Stepper):
     """The runner of a rule's `plan` over the tiles of `store`, on the board `topology`."""
 
     def __init__(
-        self, store: TileStore, plan: Plan, topology: Topology, period: int, workers: Workers
+        self,
+        store: TileStore,
+        plan: Plan,
+        topology: Topology,
+        period: int,
+        workers: Workers,
+        *,
+        is_counting: bool,
     ) -> None:
-        super().__init__(store, period, workers, plan.nanoseconds)
+        super().__init__(store, period, workers, plan.nanoseconds, is_counting)
         self._plan = plan
         self._topology = topology
         self._groups = Groups.allocate(plan, topology, 0)
