@@ -38,7 +38,7 @@ WAIT_SECONDS = 60
 # What each example prints.
 EXAMPLE_OUTPUTS = {
     "collision_search.py": "pond ",
-    "density_plot.py": "Life takes a density of 50% to 2.9%",
+    "density_plot.py": "Life takes a density of 50% to 2.8%",
     "picture_to_life.py": "120 frames in picture.gif",
     "population_plot.py": "peaks at 319 cells and settles at generation 1103",
     "soup_census.py": "The rarest is the integral sign",

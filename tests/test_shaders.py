@@ -12,6 +12,7 @@ from glife.core import family_of, parse_rule
 from glife.core.rule import narrow_rule
 from glife.engine.batches.gpu import step_defines
 from glife.engine.gpu.codegen import compile_rule
+from glife.engine.gpu.counting import FRAGMENT_COUNTING_DEFINES
 from glife.engine.gpu.kernels import COMPUTE_SHAPES, multi_state_defines, two_state_defines
 from glife.engine.gpu.long_range_dispatch import shader_defines
 from glife.engine.gpu.long_range_program import compile_long_range
@@ -50,7 +51,6 @@ def long_range_choices(rule, topology):
 PROGRAMS = [
     ("step.vert", "step.frag", {"GENERATIONS": [1, 2, 4, 8], "EDGES": [0, 1, 2]}),
     ("step.vert", "step.frag", {"GENERATIONS": [2], "ODD_RULE": CIRCUITS}),
-    ("step.vert", "step.frag", {"COUNTING": [1], "GENERATIONS": [1, 8], "EDGES": [0, 1, 2]}),
     *(
         ("fill.vert", "batches/step.frag", {name: [value] for name, value in defines.items()})
         for rule in ("B3/S23", "LifeSuper", "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15")
@@ -90,7 +90,6 @@ PROGRAMS = [
         for defines in (
             program.defines(1, Topology()),
             program.defines(program.pass_length, Topology(width=9), unroll=True) | {"EDGES": 1},
-            program.defines(program.pass_length, Topology()) | {"COUNTING": 1},
         )
     ),
 ]
@@ -155,6 +154,20 @@ def test_a_drawing_shader_is_valid(tmp_path, vertex, fragment):
 def test_every_variant_of_a_drawing_shader_is_valid(tmp_path, vertex, fragment, choices):
     for values in itertools.product(*choices.values()):
         validate(tmp_path, (vertex, fragment), dict(zip(choices, values, strict=True)), 330)
+
+
+@pytest.mark.slow
+def test_the_fragment_kernel_is_valid_when_it_counts(tmp_path):
+    variants = [
+        ("step.frag", {"GENERATIONS": generations, "EDGES": edges})
+        for generations, edges in itertools.product((1, 8), range(3))
+    ]
+    variants += [
+        ("states/step.frag", program.defines(program.pass_length, Topology()))
+        for program in MULTI_STATE_PROGRAMS
+    ]
+    for fragment, defines in variants:
+        validate(tmp_path, ("step.vert", fragment), defines | FRAGMENT_COUNTING_DEFINES, 430)
 
 
 @pytest.mark.parametrize("name", COMPUTE)

@@ -186,11 +186,12 @@ class Shader(ShaderProgram):
 def load_sources(files: Sequence[str], defines: Defines) -> list[str]:
     """Return the source of each of a program's stages, with these #defines given new values.
 
-    A #define that no stage has raises KeyError.
+    A #define that no stage has raises KeyError. The name VERSION stands for the #version.
     """
     sources = [_read(file) for file in files]
     for name, value in defines.items():
-        definition = re.compile(rf"^(#define {name}(?:\([\w, ]*\))?) .*$", re.MULTILINE)
+        directive = "version" if name == "VERSION" else rf"define {name}(?:\([\w, ]*\))?"
+        definition = re.compile(rf"^(#{directive}) .*$", re.MULTILINE)
         if not any(definition.search(source) for source in sources):
             raise KeyError(f"there is no #define {name} in {' or '.join(files)}")
         sources = [definition.sub(rf"\1 {value}", source) for source in sources]

@@ -24,6 +24,8 @@ from glife.gl import Device
 from glife.gl.storage import StorageBuffer
 
 MAX_COMPUTE_BATCH_GENERATIONS = 4096  # The length of `changes` in compute/counting.glsl.
+# The #defines that make a fragment shader of the fragment kernel count.
+FRAGMENT_COUNTING_DEFINES: dict[str, int | str] = {"VERSION": "430 core", "COUNTING": 1}
 
 _MAX_FRAGMENT_PASS_LENGTH = 8
 _FRAGMENT_BINDING = 0  # That of the buffer in tile_counts.glsl.

@@ -27,7 +27,7 @@ from glife.core.grid import Ints
 from glife.core.rule import has_history
 from glife.engine.gpu.activity import AwakeTiles, obeys_speed_limit, wake_tiles
 from glife.engine.gpu.codegen import MultiStateProgram, RuleProgram, TreeTexture
-from glife.engine.gpu.counting import FragmentCounter
+from glife.engine.gpu.counting import FRAGMENT_COUNTING_DEFINES, FragmentCounter
 from glife.engine.gpu.edges import FragmentHalos, boxes_of_squares
 from glife.engine.gpu.kernels import KernelConfig
 from glife.engine.gpu.mask_search import compile_rule_for
@@ -220,14 +220,14 @@ class _FragmentDispatcher:
     def _step_shader(self, config: _FragmentPassConfig) -> Shader:
         """Return the shader that steps tiles through one such pass."""
         program, topology, phase, length, counter = config
+        counting = FRAGMENT_COUNTING_DEFINES if counter else {}
         if isinstance(program, MultiStateProgram):
             unroll = (
                 self._device.is_software and len(self._store.table.slots) >= _MIN_TILES_TO_UNROLL
             )
             defines = program.defines(length, topology, unroll=unroll)
             defines["EDGES"] = int(topology.bounded)
-            defines["COUNTING"] = int(counter is not None)
-            return self._device.shader("step.vert", "states/step.frag", **defines)
+            return self._device.shader("step.vert", "states/step.frag", **defines, **counting)
         if topology.kind != "plane":
             edges = _JOINED_EDGES
         else:
@@ -237,7 +237,7 @@ class _FragmentDispatcher:
             "step.frag",
             GENERATIONS=length,
             EDGES=edges,
-            COUNTING=int(counter is not None),
+            **counting,
             **program.defines(topology, phase),
         )
 
