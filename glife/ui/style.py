@@ -205,7 +205,7 @@ def apply_style(theme: Theme, scale: float, *, is_compact: bool = False) -> Colo
     style.hover_delay_short = _TOOLTIP_DELAY_SECONDS
     all_sizes = _STYLE_SIZES | _COMPACT_STYLE_SIZES if is_compact else _STYLE_SIZES
     for name, sizes in all_sizes.items():
-        scaled = [round(size * scale) for size in sizes]
+        scaled = [max(round(size * scale), 1) for size in sizes]  # imgui refuses some sizes of 0.
         setattr(style, name, imgui.ImVec2(*scaled) if len(scaled) == 2 else scaled[0])
 
     if theme.is_light:
