@@ -10,7 +10,6 @@ import asyncio
 import contextlib
 import hmac
 import sys
-import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -19,11 +18,12 @@ from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
 from glife.sharing.guest_environment import guest_environment
-from glife.sharing.guest_pipes import HEADER, GuestSetup, RecordKind, encode_record
+from glife.sharing.guest_pipes import HEADER, STOPPED_REASON, GuestSetup, RecordKind, encode_record
 from glife.sharing.invitations import generate_secret, sanitise_text
 from glife.sharing.protocol import MAX_NAME_LENGTH
 from glife.sharing.sessions import GuestConnection
 from glife.system import GlifeError
+from glife.system.private_folders import private_folder
 from glife.web import messages
 from glife.web.messages import MAX_MESSAGE_BYTES, ViolationError
 
@@ -102,13 +102,13 @@ class BrowserGuests:
     async def _run(self, guest: "_BrowserGuest", name: str) -> None:
         """Run a guest's process, in an empty folder, until either ends."""
         try:
-            setup = GuestSetup(await self._get_invitation(), name, self._memory)
-            with tempfile.TemporaryDirectory(prefix="glife-", ignore_cleanup_errors=True) as folder:
-                await guest.run_process(setup, Path(folder))
+            invitation = await self._get_invitation()
+            with private_folder() as folder:
+                await guest.run_process(GuestSetup(invitation, name, self._memory, str(folder)))
         except (OSError, GlifeError):  # Their text may have one of the host's paths.
             guest.end("the host's computer could not start an editor for you")
         finally:
-            guest.end("your editor on the host's computer has stopped")
+            guest.end(STOPPED_REASON)
 
 
 class _BrowserGuest:
@@ -160,14 +160,14 @@ class _BrowserGuest:
                 self._release_connection()
             await self._tell_process(RecordKind.CLOSED, number)
 
-    async def run_process(self, setup: GuestSetup, folder: Path) -> None:
+    async def run_process(self, setup: GuestSetup) -> None:
         """Start the process, and relay its records until it exits or `end` is called."""
         process = await asyncio.create_subprocess_exec(
             *_GUEST_COMMAND,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            cwd=folder,
-            env=guest_environment(folder),
+            cwd=setup.folder,
+            env=guest_environment(Path(setup.folder)),
             limit=MAX_MESSAGE_BYTES,
             start_new_session=True,  # Ctrl+C at the host's terminal is for the host.
         )
@@ -220,7 +220,7 @@ class _BrowserGuest:
                         self._connection.enqueue(data)
                     else:
                         self._close_connection(data.decode())
-        self.end("your editor on the host's computer has stopped")
+        self.end(STOPPED_REASON)
 
     def _close_connection(self, reason: str) -> None:
         """Close any connection from the page, and tell it why."""

@@ -11,6 +11,8 @@ import msgspec
 
 # A record's kind, the number of the page's connection that it is about, and its length in bytes.
 HEADER = struct.Struct("<BII")
+# What a page is told if its process ends with no better reason to give.
+STOPPED_REASON = "your editor on the host's computer has stopped"
 
 
 class GuestSetup(msgspec.Struct):
@@ -19,6 +21,7 @@ class GuestSetup(msgspec.Struct):
     invitation: str
     name: str
     memory: int  # Its budget, in bytes.
+    folder: str  # The only one that it may write in. It removes this when it ends.
 
 
 class RecordKind(enum.IntEnum):

@@ -10,6 +10,7 @@ import os
 import shutil
 import sys
 import threading
+import traceback
 import urllib.parse
 from pathlib import Path
 from typing import BinaryIO
@@ -23,7 +24,7 @@ from glife.editor.settings import SettingsFile
 from glife.formats import ReadResult
 from glife.gl import Device
 from glife.sharing.client import Client
-from glife.sharing.guest_pipes import HEADER, GuestSetup, RecordKind, encode_record
+from glife.sharing.guest_pipes import HEADER, STOPPED_REASON, GuestSetup, RecordKind, encode_record
 from glife.system import GlifeError, NoGLError, run_to_end
 from glife.system.files import home_folder
 from glife.system.interrupts import exit_at_once
@@ -79,9 +80,8 @@ class _HostPipes:
         )
 
 
-def _serve(pipes: _HostPipes, folder: Path) -> str:
+def _serve(pipes: _HostPipes, setup: GuestSetup) -> str:
     """Join the host, and run the editor while the guest is there. Return why that ended."""
-    setup = pipes.read_setup()
     try:
         device = Device.open()
     except NoGLError:
@@ -94,7 +94,7 @@ def _serve(pipes: _HostPipes, folder: Path) -> str:
         settings_file = SettingsFile(home_folder())
         editor = BrowserEditor(device, settings_file, memory=setup.memory, threads=1, is_guest=True)
         editor.open(ReadResult(Snapshot()), run=False, on_open=enter_session)
-        confine(folder, urllib.parse.urlsplit(setup.invitation).port)
+        confine(Path(setup.folder), urllib.parse.urlsplit(setup.invitation).port)
         run_in_thread(functools.partial(pipes.relay_to, editor), "relay", daemon=True)
         editor.run(until=lambda: bool(client.end_reason))
         return client.end_reason or "you have left"
@@ -108,15 +108,21 @@ def main() -> None:
     pipes = _HostPipes(sys.stdin.buffer, outgoing)
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    folder = Path.cwd()
+    setup = pipes.read_setup()
+    reason = STOPPED_REASON
     try:
-        reason = _serve(pipes, folder)
+        reason = _serve(pipes, setup)
     except GlifeError as error:  # Its text may have one of the host's paths.
-        print(f"glife: a guest's editor failed: {error}", file=sys.stderr, flush=True)
         reason = "the host's computer could not run an editor for you"
-    pipes.write(RecordKind.ENDED, 0, reason.encode())
-    shutil.rmtree(folder, ignore_errors=True)  # The host cannot, if it was killed.
-    exit_at_once(0)  # Nothing is left to save, and a job may still be running.
+        print(f"glife: a guest's editor failed: {error}", file=sys.stderr, flush=True)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        pipes.write(RecordKind.ENDED, 0, reason.encode())
+        shutil.rmtree(setup.folder, ignore_errors=True)  # The host cannot, if it was killed.
+        # Nothing is left to save. An ordinary exit would wait for any job, and then abort because
+        # the relay's thread holds standard input.
+        exit_at_once(0)
 
 
 if __name__ == "__main__":
