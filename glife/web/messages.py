@@ -14,6 +14,7 @@ MAX_FRAME_SIDE = 8192
 MAX_FRAME_PIXELS = 4096 * 2304
 MAX_MESSAGE_BYTES = 4 * 2**20  # From the page. The longest is the text of a clipboard.
 MAX_MESSAGES_PER_SECOND = 1000  # From the page, on average. Twice as many may come at once.
+UPLOAD_PART_BYTES = 2**16  # In each part of an upload but its last.
 TILE_SIDE = 32  # A frame is sent as those of its square tiles that have changed.
 
 _MAX_HEADER_BYTES = 4096
@@ -21,6 +22,8 @@ _MAX_HEADER_BYTES = 4096
 _Count = Annotated[int, Meta(ge=0, le=2**53)]
 _Side = Annotated[int, Meta(ge=1, le=MAX_FRAME_SIDE)]
 _Pixels = Annotated[float, Meta(ge=-8 * MAX_FRAME_SIDE, le=8 * MAX_FRAME_SIDE)]
+_NAMED_KEYS = "Backspace|Del|Down|End|Enter|Esc|Home|Left|Right|Space|Tab|Up"
+_KeyName = Annotated[str, Meta(pattern=rf"\A([!-~]|F[0-9]{{1,2}}|{_NAMED_KEYS})\Z")]
 
 
 class Message(msgspec.Struct, frozen=True, rename="camel", tag=True):
@@ -82,7 +85,7 @@ class Pinch(Message, frozen=True):
 class Key(Message, frozen=True):
     """A press of a key that types nothing, or of a chord."""
 
-    name: Annotated[str, Meta(pattern=r"\A([!-~]|[A-Z][a-z]{1,8}|F[0-9]{1,2})\Z")]
+    name: _KeyName
     ctrl: bool = False
     shift: bool = False
     alt: bool = False
@@ -154,6 +157,7 @@ class Greeting(Message, frozen=True):
     """The editor's first message on each connection, with the limits that the page must keep."""
 
     max_upload_bytes: int
+    upload_part_bytes: int = UPLOAD_PART_BYTES
     max_message_bytes: int = MAX_MESSAGE_BYTES
     max_frame_side: int = MAX_FRAME_SIDE
     max_frame_pixels: int = MAX_FRAME_PIXELS

@@ -5,6 +5,7 @@ import http.client
 import logging
 import socket
 import ssl
+import sys
 import urllib.parse
 
 import pytest
@@ -126,6 +127,7 @@ def test_a_page_past_a_limit_is_dropped_and_the_editor_goes_on(served, new_raw, 
         ("out of range", [b'{"type":"Resize","width":9000,"height":1,"scale":1}\n']),
         ("out of range", [b'{"type":"Move","position":[1e300,0]}\n']),
         ("out of range", [b'{"type":"Key","name":"__class__"}\n']),
+        ("out of range", [messages.Key("Real")]),  # It is an attribute of imgui's keys.
         ("over 1", [upload(2**30 + 1, 0, b"o")]),
         ("out of order", [upload(10, 0, b"oo"), upload(10, 5, b"oo")]),
         ("stated size", [upload(1, 0, b"oo")]),
@@ -140,10 +142,31 @@ def test_a_page_past_a_limit_is_dropped_and_the_editor_goes_on(served, new_raw, 
     wait_until(lambda: len(served.pattern) == 1)
 
 
+def test_an_upload_may_come_faster_than_the_limit_on_messages(served, new_raw, monkeypatch):
+    monkeypatch.setattr("glife.ui.browser_backend.viewer.MAX_MESSAGES_PER_SECOND", 1)
+    page = new_raw(served.link).start()
+    part = bytes(messages.UPLOAD_PART_BYTES)
+    for number in range(100):
+        page.send(upload(2**30, number * len(part), part))
+        page.receive("UploadPartReceived")
+
+
+def test_a_page_that_is_dropped_for_too_much_input_ends_its_stroke(served, new_raw, monkeypatch):
+    monkeypatch.setattr(browser_editor, "_MAX_QUEUED_EVENTS", 100)
+    page = new_raw(served.link).start()
+    page.send(*CLICK[:2])
+    served.wait_until(lambda editor: editor.tab.controller.gesture)
+    # The editor makes no frame during this call, so the release is discarded with the rest.
+    reason = served.read(lambda _: page.close_reason_after(CLICK[2], messages.Text("l" * 256)))
+    assert "faster than" in reason
+    served.wait_until(lambda editor: not editor.tab.controller.gesture)
+
+
+@pytest.mark.parametrize("scale", [0.5, 4])  # A browser that is zoomed out to 50% gives the first.
 @pytest.mark.parametrize("size", [(1, 1), (8192, 1), (3, 2000)])
-def test_a_frame_of_any_allowed_shape_is_drawn(served, new_raw, size):
+def test_a_frame_of_any_allowed_shape_is_drawn(served, new_raw, size, scale):
     page = new_raw(served.link).start(size)
-    page.send(*CLICK, messages.Wheel(3), messages.Pinch(5, 5, 2), messages.Resize(640, 480, 4))
+    page.send(*CLICK, messages.Wheel(3), messages.Pinch(5, 5, 2), messages.Resize(640, 480, scale))
     page.send(messages.FrameShown())
     while page.receive("Frame")[0]["width"] != 640:
         page.send(messages.FrameShown())
@@ -239,3 +262,35 @@ def test_guests_are_limited_and_a_bad_or_silent_one_harms_nobody(host, new_raw, 
     last.send(messages.Join("", token))
     last.start().close()
     wait_until(lambda: len(host.people) == 1)
+
+
+@pytest.mark.slow
+def test_a_guest_whose_editor_crashes_is_told_and_ends_cleanly(host, new_raw, monkeypatch, capfd):
+    crashing = (
+        "from glife.ui.browser_backend import guest, editor;"
+        "editor.BrowserEditor.present = lambda self: self._shown_to and 1 / 0;"
+        "guest.main()"
+    )
+    monkeypatch.setattr(browser_guests, "_GUEST_COMMAND", (sys.executable, "-c", crashing))
+    page = new_raw(host.invitation.replace("ws", "http", 1))
+    page.send(messages.Join("Ann"))
+    page.receive("Greeting")
+    assert "has stopped" in page.close_reason_after(messages.Resize(640, 480, 1.0))
+    host.close()
+    errors = capfd.readouterr().err
+    assert "ZeroDivisionError" in errors
+    assert "Fatal Python error" not in errors
+
+
+@pytest.mark.slow
+def test_a_killed_host_leaves_no_process_or_folder_of_a_guests(new_raw, scratch, own_home):
+    arguments = "host", "--headless", "block", "--engine", "numpy"
+    with running(*arguments, TMPDIR=str(scratch)) as (process, invitation):
+        page = new_raw(invitation.replace("ws", "http", 1))
+        page.send(messages.Join("Ann"))
+        page.start()
+        assert list(scratch.iterdir())
+        process.kill()
+        errors = process.stderr.read()  # The guest's process has the same pipe, until it exits.
+    assert not list(scratch.iterdir())
+    assert invitation.rpartition("/")[2] not in errors

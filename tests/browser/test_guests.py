@@ -95,6 +95,15 @@ def test_a_removed_guest_stays_out_and_the_others_can_still_reload(host, new_pag
     newcomer.get_by_text("The invitation has changed").wait_for()
 
 
+def test_a_guest_whose_browser_refuses_storage_can_join_and_reload(host, new_page):
+    page = new_page("about:blank")
+    page.add_init_script("Object.defineProperty(window, 'sessionStorage', {get() { throw 0; }})")
+    page.goto(link_of(host))
+    join_as(page, "Ann").reload()
+    wait_for_board(wait_for_frame(page))
+    assert host.people[1:] == ["Ann"]
+
+
 def test_a_guest_joins_through_tls_and_leaves_nothing_behind(new_page, scratch, monkeypatch):
     monkeypatch.setattr("glife.sharing.listening.is_loopback", lambda _: False)
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))

@@ -110,6 +110,42 @@ def test_a_file_past_the_limit_is_refused_unsent_and_its_name_stays_text(served,
     assert not list(served.browser.folder.rglob("*.rle"))
 
 
+def test_an_upload_that_a_lost_connection_cut_short_is_reported(served, new_page, stack):
+    relay = stack.enter_context(contextlib.closing(Relay(served.link)))
+    page = wait_for_frame(new_page(relay.invitation))
+    add_part = served.browser.uploads.add_part
+    served.browser.uploads.add_part = lambda *_: relay.cut()
+    file = {"name": "a.rle", "mimeType": "text/plain", "buffer": b"x = 3, y = 1\n3o!"}
+    with page.expect_websocket():
+        page.locator("input[type=file]").set_input_files(file)
+    page.get_by_text("a.rle was not uploaded: the connection was lost.").wait_for()
+
+    served.browser.uploads.add_part = add_part
+    page.locator("input[type=file]").set_input_files(file)
+    wait_until(lambda: len(served.pattern) == 3)
+    wait_for_frame(page)
+
+
+def test_safaris_enter_that_ends_a_composition_is_no_command(served, page):
+    page.locator("textarea").dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    page.keyboard.press("Alt+t")
+    served.wait_until(lambda editor: len(editor.tabs) == 2)
+    assert not served.read(lambda editor: editor.tabs[0].session.running)
+
+
+def test_a_finger_whose_lifting_was_missed_does_not_make_a_pinch(served, page):
+    x, y = served.position_of_cell(0, 0)
+    finger = {"pointerType": "touch", "isPrimary": True, "clientX": x, "clientY": y}
+    touch = """(finger) => {
+        for (const [type, pointerId] of [["down", 7], ["down", 8], ["up", 8]]) {
+            const event = new PointerEvent(`pointer${type}`, {...finger, pointerId});
+            document.querySelector("canvas").dispatchEvent(event);
+        }
+    }"""
+    page.evaluate(touch, finger)
+    wait_until(lambda: served.pattern == [(0, 0)])
+
+
 def test_the_clipboard_works_both_ways(served, new_page):
     page = wait_for_frame(new_page(served.link, permissions=["clipboard-read", "clipboard-write"]))
     draw_row(served, page)
@@ -174,7 +210,7 @@ def test_fingers_draw_and_pinch_on_a_sharp_screen_that_turns(served, new_page):
     touch("Start", (x, y))
     page.clock.run_for(600)
     touch("End")
-    served.position_of_widget("Select All")  # In the context menu.
+    served.position_of_widget("##select-all")  # In the context menu.
     assert served.pattern == ROW
 
     page.clock.resume()

@@ -53,7 +53,7 @@ class Viewer:
         self._close = close
         self._lock = threading.RLock()
         self._rate_limiter = TokenBucket(MAX_MESSAGES_PER_SECOND, 2 * MAX_MESSAGES_PER_SECOND)
-        self._held_buttons: set[int] = set()
+        self._used_buttons: set[int] = set()
         self._greeted_at = time.monotonic()
         self.is_connected = True
         self.has_size = False  # Whether the page has said what size of frame it wants.
@@ -90,13 +90,17 @@ class Viewer:
             self.is_connected = False
             self.stream.close()
             self._editor.downloads.restart(None)
-            releases = [MouseButton(button, down=False) for button in self._held_buttons]
+            # The page's own release may have been discarded, with too much other input.
+            releases = [MouseButton(button, down=False) for button in self._used_buttons]
             self._editor.add_events(*releases, PointerMove(None))
 
     def _handle(self, message: PageMessage, payload: bytes) -> None:
         if self._accept_acknowledgement(message):
             return
-        if self._rate_limiter.charge():
+        # A fast link carries an upload's parts at more than the limit, so the whole ones are free.
+        is_upload = isinstance(message, messages.UploadPart)
+        is_whole_part = is_upload and len(payload) >= messages.UPLOAD_PART_BYTES
+        if not is_whole_part and self._rate_limiter.charge():
             raise ViolationError("too many messages came too fast")
         match message:
             case messages.Resize():
@@ -115,10 +119,7 @@ class Viewer:
             case messages.Move(position):
                 self._add_events(PointerMove(position))
             case messages.Button(button, down, shift, is_swipe):
-                if down:
-                    self._held_buttons.add(button)
-                else:
-                    self._held_buttons.discard(button)
+                self._used_buttons.add(button)
                 self._add_events(MouseButton(button, down, shift, is_swipe))
             case messages.Wheel(notches):
                 self._add_events(Scroll(notches))

@@ -6,11 +6,7 @@ const MAX_RETRY_MILLISECONDS = 3000;
 const RETRIES_BEFORE_ADVICE = 6;
 
 const isGuest = document.body.dataset.role === "guest";
-// A guest's name and token last through a reload of this tab, and no other tab has them.
-const savedGuest = {
-  load: () => JSON.parse(sessionStorage.getItem(location.pathname)),
-  save: (guest) => sessionStorage.setItem(location.pathname, JSON.stringify(guest)),
-};
+let guest = isGuest ? loadGuest() : null; // A guest's name, and its token once it has one.
 let socket = null;
 let retries = 0;
 const main = document.querySelector("main");
@@ -21,13 +17,31 @@ visualViewport.addEventListener("resize", () => {
   main.style.height = `${visualViewport.height * visualViewport.scale}px`;
 });
 
+/** Return what `saveGuest` saved in this tab before a reload, or null. */
+function loadGuest() {
+  try {
+    return JSON.parse(sessionStorage.getItem(location.pathname));
+  } catch {
+    return history.state;
+  }
+}
+
+function saveGuest(nameAndToken) {
+  guest = nameAndToken;
+  try {
+    sessionStorage.setItem(location.pathname, JSON.stringify(guest));
+  } catch {
+    history.replaceState(guest, ""); // A browser that blocks cookies refuses storage too.
+  }
+}
+
 function connect() {
   socket = new WebSocket(location.origin.replace("http", "ws") + location.pathname);
   socket.binaryType = "arraybuffer";
   socket.addEventListener("open", () => {
     retries = 0;
     editor.connected();
-    if (isGuest) socket.send(encode({ type: "Join", ...savedGuest.load() }));
+    if (isGuest) socket.send(encode({ type: "Join", ...guest }));
   });
   socket.addEventListener("message", (event) => {
     const admitted = editor.receive(event.data);
@@ -37,9 +51,8 @@ function connect() {
 }
 
 function keepToken({ token, replacesAddress }) {
-  const { name } = savedGuest.load();
   if (replacesAddress) history.replaceState(null, "", location.pathname.replace(/[^/]+\/?$/, token));
-  savedGuest.save({ name, token });
+  saveGuest({ ...guest, token });
 }
 
 function onClosed({ code, reason }) {
@@ -61,10 +74,10 @@ function askForName() {
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     form.hidden = true;
-    savedGuest.save({ name: form.elements.name.value });
+    saveGuest({ name: form.elements.name.value });
     connect();
   });
 }
 
-if (isGuest && !savedGuest.load()) askForName();
+if (isGuest && !guest) askForName();
 else connect();

@@ -22,7 +22,7 @@ export function mount(element, sendBytes, { embedded = false } = {}) {
   const keyboard = new KeyboardInput(send, signal);
   const notice = new Notice(() => keyboard.focus());
   const transfers = new Transfers(send, notice);
-  container.append(canvas.element, keyboard.element, notice.element);
+  container.append(canvas.element, keyboard.element, transfers.picker, notice.element);
   element.append(container);
 
   listenToMouse(canvas, send, signal);
@@ -43,7 +43,7 @@ export function mount(element, sendBytes, { embedded = false } = {}) {
   takeOver(container, "dragover");
   takeOver(container, "drop", (event) => transfers.upload(event.dataTransfer.files));
   takeOver(keyboard.element, "paste", (event) => {
-    notice.hide();
+    notice.hide("message");
     transfers.paste(event);
   });
 
@@ -73,7 +73,7 @@ export function mount(element, sendBytes, { embedded = false } = {}) {
     Greeting(limits) {
       stop();
       isGreeted = true;
-      notice.hide();
+      notice.hide("status");
       canvas.element.style.opacity = 1;
       canvas.start(limits);
       transfers.start(limits);

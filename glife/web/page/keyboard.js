@@ -26,6 +26,7 @@ const BROWSER_CHORDS = [
   /^Alt\+(Left|Right|[DEF\d])$/,
 ];
 const MAX_TEXT_LENGTH = 256; // In one message.
+const INPUT_METHOD_KEY_CODE = 229; // That of any key which an input method has handled.
 
 /** The text area that has the keyboard while the editor does, and the sender of what is typed. */
 class KeyboardInput {
@@ -72,7 +73,9 @@ class KeyboardInput {
 
   #keyDown(event) {
     event.stopPropagation(); // A notebook has shortcuts of its own.
-    if (event.isComposing || (event.metaKey && !IS_APPLE)) return;
+    // In Safari, the Enter that accepts an input method's text comes after the composition's end.
+    const endsComposition = event.key === "Enter" && event.keyCode === INPUT_METHOD_KEY_CODE;
+    if (event.isComposing || endsComposition || (event.metaKey && !IS_APPLE)) return;
     const message = this.#messageFor(event);
     if (!message) return;
     event.preventDefault();

@@ -7,10 +7,15 @@ const NOTICE_STYLE = `position: absolute; left: 50%; top: 84px; transform: trans
 const NOTICE_BUTTON_STYLE = `padding: 7px 14px; border: 0; border-radius: 5px; background: #333c4d;
   color: inherit; font: inherit; cursor: pointer`;
 
-/** A box over the canvas with a sentence and some buttons. `onDismissed` follows any button. */
+/**
+ * A box over the canvas with a sentence and some buttons. `onDismissed` follows any button.
+ *
+ * It shows the connection's status, or else a transfer's progress, or else a message. One that is
+ * covered by another shows again afterwards.
+ */
 class Notice {
   #onDismissed;
-  #isProgress = false;
+  #contents = { status: null, progress: null, message: null }; // The children of the box for each.
 
   constructor(onDismissed) {
     this.#onDismissed = onDismissed;
@@ -20,39 +25,46 @@ class Notice {
   }
 
   /** Show text until it is closed. `actions` has a function for each further button's label. */
-  show(text, actions = {}) {
-    this.showStatus(text, { ...actions, Close: () => {} });
+  showMessage(text, actions = {}) {
+    this.#show("message", text, { ...actions, Close: () => {} });
   }
 
-  /** Show text with only the buttons of `actions`, until `hide` is called. */
+  /** Show the state of the connection, with only the buttons of `actions`. */
   showStatus(text, actions = {}) {
+    this.#show("status", text, actions);
+  }
+
+  /** Show how far a transfer has come, and nothing once it is done. */
+  showProgress(text, done, total) {
+    if (done < total) this.#show("progress", `${text}: ${Math.floor((100 * done) / total)}%`, {});
+    else this.hide("progress");
+  }
+
+  /** Remove the "status", the "progress" or the "message". */
+  hide(kind) {
+    this.#contents[kind] = null;
+    this.#update();
+  }
+
+  #show(kind, text, actions) {
     const buttons = Object.entries(actions).map(([label, act]) => {
       const button = document.createElement("button");
       button.style.cssText = NOTICE_BUTTON_STYLE;
       button.textContent = label;
       button.addEventListener("click", () => {
-        this.hide();
+        this.hide(kind);
         act();
         this.#onDismissed();
       });
       return button;
     });
-    this.#isProgress = false;
-    this.element.replaceChildren(text, ...buttons); // A string becomes a text node, never HTML.
-    this.element.style.display = "flex";
+    this.#contents[kind] = [text, ...buttons];
+    this.#update();
   }
 
-  /** Show how far a transfer has come, and nothing once it is done. */
-  showProgress(text, done, total) {
-    if (done < total) {
-      this.showStatus(`${text}: ${Math.floor((100 * done) / total)}%`);
-      this.#isProgress = true;
-    } else if (this.#isProgress) {
-      this.hide();
-    }
-  }
-
-  hide() {
-    this.element.style.display = "none";
+  #update() {
+    const children = Object.values(this.#contents).find(Boolean);
+    this.element.replaceChildren(...(children ?? [])); // A string becomes text, and never HTML.
+    this.element.style.display = children ? "flex" : "none";
   }
 }

@@ -81,6 +81,7 @@ class TouchGestures {
 
   #down(event) {
     const position = this.#canvas.positionOf(event);
+    if (event.isPrimary) this.#fingers.clear(); // No other is down, even if its lifting was missed.
     this.#fingers.set(event.pointerId, position);
     if (this.#fingers.size > 1) {
       this.#enter("pinching");

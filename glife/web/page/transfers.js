@@ -1,10 +1,10 @@
 // Files and the clipboard. A browser allows some of this only during a click or a key, so when it
 // refuses, the notice offers a button.
 
-const UPLOAD_PART_BYTES = 2 ** 16;
 const MAX_UPLOAD_PARTS_IN_FLIGHT = 8;
 const MESSAGE_HEADER_BYTES = 4096; // The most that a message holds besides its payload.
 const DOWNLOAD_URL_MILLISECONDS = 60_000; // How long the browser has to start saving a file.
+const LOST_CONNECTION = "the connection was lost.";
 
 function formatMebibytes(bytes) {
   return `${(bytes / 2 ** 20).toLocaleString("en", { maximumFractionDigits: 1 })} MiB`;
@@ -23,6 +23,14 @@ class Transfers {
   constructor(send, notice) {
     this.#send = send;
     this.#notice = notice;
+    // Safari reports no choice from a picker that is not in the page.
+    this.picker = document.createElement("input");
+    Object.assign(this.picker, { type: "file", multiple: true });
+    this.picker.style.display = "none";
+    this.picker.addEventListener("change", () => {
+      this.upload(this.picker.files);
+      this.picker.value = ""; // Otherwise the same file could not be chosen again.
+    });
   }
 
   /** Begin a connection, under the limits in the editor's greeting. */
@@ -33,27 +41,32 @@ class Transfers {
   stop() {
     this.#limits = null;
     this.#partsInFlight = 0;
+    this.#downloadParts = [];
+    this.#notice.hide("progress");
     this.#onRoom();
   }
 
+  /** Upload files in turn, and say so if one fails. */
   upload(files) {
+    this.#notice.hide("message");
     for (const file of files) {
-      const refuse = (error) => this.#notice.show(`${file.name} was not uploaded: ${error.message}`);
+      const refuse = (error) => {
+        this.#notice.hide("progress");
+        this.#notice.showMessage(`${file.name} was not uploaded: ${error.message}`);
+      };
       this.#uploading = this.#uploading.then(() => this.#uploadOne(file)).catch(refuse);
     }
   }
 
   /** Show the browser's file picker, and upload what is chosen. */
   pickFiles(extensions) {
-    const picker = document.createElement("input");
+    const { picker } = this;
     // A phone greys out every file whose extension it does not know.
-    const accept = navigator.maxTouchPoints ? "" : extensions.join(",");
-    Object.assign(picker, { type: "file", multiple: true, accept });
-    picker.addEventListener("change", () => this.upload(picker.files));
+    picker.accept = navigator.maxTouchPoints ? "" : extensions.join(",");
     try {
       picker.showPicker();
     } catch {
-      this.#notice.show("Choose a file to upload.", { "Choose...": () => picker.click() });
+      this.#notice.showMessage("Choose a file to upload.", { "Choose...": () => picker.click() });
     }
   }
 
@@ -90,10 +103,11 @@ class Transfers {
     const read = async () => this.#sendClipboard(await navigator.clipboard.readText(), false);
     const advise = () => {
       const key = IS_APPLE ? "Cmd+V" : "Ctrl+V";
-      this.#notice.show(`The browser keeps the clipboard from this page. Press ${key} to paste.`);
+      const text = `The browser keeps the clipboard from this page. Press ${key} to paste.`;
+      this.#notice.showMessage(text);
     };
     await read().catch(() => {
-      this.#notice.show("Paste from the clipboard?", { Paste: () => read().catch(advise) });
+      this.#notice.showMessage("Paste from the clipboard?", { Paste: () => read().catch(advise) });
     });
   }
 
@@ -103,7 +117,7 @@ class Transfers {
       await write();
     } catch {
       const copy = () => copyBySelecting(text);
-      this.#notice.show("The browser needs a click before it will copy.", { Copy: copy });
+      this.#notice.showMessage("The browser needs a click before it will copy.", { Copy: copy });
     }
   }
 
@@ -112,7 +126,7 @@ class Transfers {
     const payload = new TextEncoder().encode(text);
     if (payload.length + MESSAGE_HEADER_BYTES > this.#limits.maxMessageBytes) {
       const limit = formatMebibytes(this.#limits.maxMessageBytes);
-      this.#notice.show(`The clipboard holds over ${limit}. Upload the pattern as a file.`);
+      this.#notice.showMessage(`The clipboard holds over ${limit}. Upload the pattern as a file.`);
     } else {
       this.#send({ type: "ClipboardText", isPasted }, payload);
     }
@@ -121,22 +135,27 @@ class Transfers {
   async #uploadOne(file) {
     const limits = this.#limits;
     const { name, size } = file;
-    if (limits && size > limits.maxUploadBytes) {
+    if (!limits) throw new Error(LOST_CONNECTION);
+    if (size > limits.maxUploadBytes) {
       const limit = formatMebibytes(limits.maxUploadBytes);
       throw new Error(`it has ${formatMebibytes(size)}, and the limit is ${limit}.`);
     }
     let offset = 0;
     do {
-      const part = await file.slice(offset, offset + UPLOAD_PART_BYTES).arrayBuffer();
-      while (this.#partsInFlight >= MAX_UPLOAD_PARTS_IN_FLIGHT) {
-        await new Promise((resolve) => (this.#onRoom = resolve));
-      }
-      if (!limits || limits !== this.#limits) throw new Error("the connection was lost.");
+      const part = await file.slice(offset, offset + limits.uploadPartBytes).arrayBuffer();
+      await this.#whenInFlightAtMost(MAX_UPLOAD_PARTS_IN_FLIGHT - 1, limits);
       this.#partsInFlight += 1;
       this.#send({ type: "UploadPart", name, size, offset }, new Uint8Array(part));
       offset += part.byteLength;
       this.#notice.showProgress(`Uploading ${name}`, offset, size);
     } while (offset < size);
+    await this.#whenInFlightAtMost(0, limits);
+  }
+
+  /** Wait until few parts are unacknowledged. Throw if the connection of these `limits` ends. */
+  async #whenInFlightAtMost(count, limits) {
+    while (this.#partsInFlight > count) await new Promise((resolve) => (this.#onRoom = resolve));
+    if (limits !== this.#limits) throw new Error(LOST_CONNECTION);
   }
 }
 
