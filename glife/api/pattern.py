@@ -127,6 +127,8 @@ class Pattern:
     @staticmethod
     def from_cells(cells: ArrayLike) -> "Pattern":
         """Make a pattern from the (x, y) of each live cell."""
+        if isinstance(cells, Pattern):  # numpy would take its rows for pairs.
+            raise InputError("cells must be (x, y) pairs, such as a pattern's `cells()`")
         pairs = as_array(sorted(cells) if isinstance(cells, set | frozenset) else cells)
         if not pairs.size:
             return Pattern()

@@ -238,3 +238,5 @@ def test_numpy_takes_a_pattern():
     assert np.asarray(Pattern.from_states([[0, 2, 3]], "WireWorld")).tolist() == [[0, 2, 3]]
     with pytest.raises(ValueError, match="copy"):
         np.asarray(GLIDER, copy=False)
+    with pytest.raises(InputError, match="pairs"):
+        Pattern.from_cells(Pattern.parse("2o$2o!"))

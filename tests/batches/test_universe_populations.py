@@ -11,11 +11,18 @@ from hypothesis import strategies as st
 import glife
 from glife import CapacityError, Pattern, Rect, Topology, Universe
 from glife.api import engine_of, snapshot_of
-from glife.engine import PopulationLog, allocate_counts, engine_names, machine_code
+from glife.engine import (
+    PopulationLog,
+    allocate_counts,
+    engine_names,
+    iter_select_engine,
+    machine_code,
+)
 from glife.engine.cpu import loading
 from glife.engine.gpu.kernels import COMPUTE_SHAPES
 from glife.engine.hashlife import HashLifeEngine
 from glife.engine.machine_code import host_processor
+from glife.system import run_to_end
 from tests.batches.support import (
     LONG_RANGE,
     LOOKED_UP,
@@ -124,8 +131,10 @@ def oscillators_beside_tiles():
     return scene
 
 
-def test_oscillators_are_counted_while_they_sleep(engine):
+def test_oscillators_are_counted_while_they_sleep(engine, device):
     check(load(engine, oscillators_beside_tiles()), (64, 1))
+    if engine.info.name == "gpu" and not device.can_compute:
+        pytest.skip("below OpenGL 4.3 the GPU engine steps each generation that is counted")
     start = engine.save()
     _, cycle = reference_run(start, 7)
     log = PopulationLog(engine.generation, 3, allocate_counts(1, 10**6, 3)[0])
@@ -148,6 +157,15 @@ def test_sleepers_still_count_while_tiles_come_and_go(engine):
     assert np.array_equal(log.counts, np.resize(cycle, 2001))
 
 
+def test_a_notebooks_universe_counts_too(own_home):
+    _, expected = reference_run(snapshot_of(glife.load("r-pentomino")), 23)
+    with glife.widget("r-pentomino").universe as universe:
+        assert universe.populations(23, every=5).tolist() == expected[::5]
+        assert universe.generation == 23
+        universe.reset(np.asarray(BEACON))
+        assert universe.populations(2).tolist() == [8, 6, 8]
+
+
 def test_counts_survive_edits_and_plain_steps(engine):
     check(load(engine, BEACON | FIGURE_EIGHT.moved(300, 0)), (32, 1))
     engine.flip(blocks_of(TOAD.moved(-200, 0) | BEACON))
@@ -157,6 +175,7 @@ def test_counts_survive_edits_and_plain_steps(engine):
     check(engine, (32, 1), (5, 1), (3, 1), (32, 2))
 
 
+@pytest.mark.slow
 def test_counts_survive_the_growth_of_the_store(engine):
     """The sparks spread at the speed of light, each to some more tiles."""
     sparks = np.array([(400 * x + 63, 400 * y + 70) for x in range(20) for y in range(20)])
@@ -199,9 +218,11 @@ def test_narrower_vectors(monkeypatch, new_cpu, lacking):
     check(load(new_cpu(), scene), (24, 1))
 
 
-def test_counts_go_on_when_auto_changes_engine(eager, monkeypatch):
+def test_counts_go_on_when_auto_leaves_hashlife(eager, monkeypatch):
     hobble(monkeypatch, HashLifeEngine)
-    tree = Pattern.parse(glife.load("r-pentomino").to_text("mc"))
-    _, expected = reference_run(snapshot_of(tree), 300)
-    with Universe(tree) as universe:
-        assert universe.populations(300).tolist() == expected
+    with Universe("r-pentomino", engine="cpu") as pinned, Universe("r-pentomino") as universe:
+        for name in ("hashlife", "auto"):
+            run_to_end(iter_select_engine(engine_of(universe), name))
+        while universe.engine == "hashlife":
+            assert universe.generation < 2000, "the cells never moved"
+            assert np.array_equal(universe.populations(200), pinned.populations(200))
