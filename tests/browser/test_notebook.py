@@ -125,6 +125,21 @@ def test_a_second_view_a_reload_and_a_rerun(notebook):
     assert notebook.evaluate("old") == "<glife.widget: closed>"
 
 
+def test_the_view_connects_again_after_one_of_its_messages_is_lost(notebook):
+    notebook.run(0, OPEN_EMPTY)
+    canvas = notebook.canvas(0)
+    lose_one = (
+        "first = w._channel._connection\n"
+        "w._channel.receive = lambda *_: delattr(w._channel, 'receive')"
+    )
+    notebook.run(1, "import glife.ui.notebook.channel as c; c._BROADCAST_AFTER_SECONDS = 1000")
+    notebook.canvas(0)
+    assert notebook.run(1, lose_one) == ""
+    canvas.click(button="middle")
+    wait_until(lambda: notebook.evaluate("w._channel._connection in (first, None)") == "False")
+    paint(notebook, notebook.canvas(0))
+
+
 def test_a_saved_notebook_shows_a_still(notebook):
     notebook.run(0, OPEN_GLIDER)
     notebook.run(1, "other = glife.widget('block', engine='numpy')\nother")

@@ -1,5 +1,7 @@
 """A driver that plays the user of a widget's editor, and the views on a page, with no browser."""
 
+import collections
+import itertools
 import json
 
 from glife.editor.commands import sharing
@@ -58,13 +60,20 @@ class Page:
     def __init__(self, widget):
         self._widget = widget
         self._received = []
+        self._numbers = collections.defaultdict(itertools.count)  # By view.
         widget._channel._publish = lambda content, buffers: self._received.append(
             (content, buffers)
         )
 
     def post(self, kind, view, message=None):
-        buffers = [memoryview(messages.encode(message))] if message else []
-        self._widget._handle_custom_msg({"kind": kind, "view": view}, buffers)
+        content = {"kind": kind, "view": view}
+        buffers = []
+        if message:
+            content["number"] = next(self._numbers[view])
+            buffers.append(memoryview(messages.encode(message)))
+        else:
+            self._numbers.pop(view, None)
+        self._widget._handle_custom_msg(content, buffers)
 
     def attach(self, view, size=(400, 300)):
         """Attach a view, and wait for its first frame."""

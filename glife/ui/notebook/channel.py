@@ -9,7 +9,8 @@ frame. The editor then *broadcasts*: it sends frames at a fixed pace, to any vie
 | From | `kind` | Meaning |
 | --- | --- | --- |
 | a view | `attach`, `detach` | It wants the editor, or it has been removed from the page. |
-| either | `data` | The buffer is one of `glife.web.messages`. The editor numbers its own from 0. |
+| either | `data` | The buffer is one of `glife.web.messages`. Each end numbers its own from 0. |
+| the editor | `lost` | A message from the view has gone missing, so it must attach again. |
 | the editor | `dropped` | The view no longer has the editor, for some `reason`. |
 """
 
@@ -56,8 +57,21 @@ class _Connection:
         self.view = view
         self._publish = publish
         self._numbers = itertools.count()
+        self._expected_numbers = itertools.count()  # Of the view's messages.
         self._send_lock = threading.Lock()  # It keeps the messages in the order of their numbers.
         self.viewer = editor.connect(self._send, self._tell_dropped)
+
+    def receive(self, number: object, data: bytes) -> None:
+        """Act on the view's next message, or if that has been skipped, have it attach again.
+
+        A message can be lost with the connection to Jupyter. The stream would then wait for ever
+        for an acknowledgement, or a stroke for its end.
+        """
+        if number == next(self._expected_numbers):
+            self.viewer.receive(data)
+        elif self.viewer.is_connected:
+            self.end()
+            self._publish({"kind": "lost", "view": self.view}, [])
 
     def end(self) -> None:
         """Disconnect, without telling the view."""
@@ -142,7 +156,7 @@ class Channel:
             elif kind == "data" and buffers and connection and connection.view == view:
                 data = bytes(buffers[0])
                 self._remember_size(data)
-                connection.viewer.receive(data)
+                connection.receive(content.get("number"), data)
 
     def expect_view(self) -> None:
         """Note that the widget has been displayed, though its view may be unable to say so yet."""

@@ -20,7 +20,8 @@ function showStillUntilFrame(root, png) {
 function render({ model, el }) {
   const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
   let source; // The `view` of the messages that are being shown: `id`, BROADCAST or undefined.
-  let nextNumber = 0;
+  let nextNumber = 0; // That of the editor's next message.
+  let sentCount = 0;
   let isAttaching = false; // Whether the editor has yet to answer an `attach`.
   let isDropped = false; // Whether the view has lost the editor, and waits for the user to ask.
 
@@ -32,8 +33,12 @@ function render({ model, el }) {
   showStillUntilFrame(root, model.get("_still"));
   el.append(root);
 
-  const post = (kind, buffers) => model.send({ kind, view: id }, undefined, buffers);
-  const sendBytes = (bytes) => source === id && post("data", [bytes.buffer]);
+  const post = (kind) => model.send({ kind, view: id });
+  const sendBytes = (bytes) => {
+    if (source !== id) return;
+    model.send({ kind: "data", view: id, number: sentCount }, undefined, [bytes.buffer]);
+    sentCount += 1;
+  };
   const editor = mount(stage, sendBytes, { embedded: true });
 
   function resize() {
@@ -45,6 +50,7 @@ function render({ model, el }) {
   function setSource(view) {
     source = view;
     nextNumber = 0;
+    sentCount = 0;
     // Input would wait in the kernel's queue, and then act on cells that have changed.
     stage.inert = view === BROADCAST;
     root.classList.toggle("glife-broadcast", view === BROADCAST);
@@ -54,6 +60,12 @@ function render({ model, el }) {
     isDropped = false;
     if (!isAttaching) post("attach");
     isAttaching = true;
+  }
+
+  /** Start afresh, since a message was lost with the connection to Jupyter. */
+  function reattach() {
+    setSource(undefined);
+    attach();
   }
 
   function drop(text, buttonLabel) {
@@ -79,7 +91,8 @@ function render({ model, el }) {
   }
 
   function onMessage({ kind, view, number, reason }, buffers) {
-    if (kind === "dropped" && view === id) drop(reason, "Connect Again");
+    if (kind === "dropped" && view === id) drop(asSentence(reason), "Connect Again");
+    if (kind === "lost" && view === source) reattach();
     if (kind !== "data") return;
     if (number === 0) onConnection(view);
     if (view !== source) return;
@@ -87,9 +100,7 @@ function render({ model, el }) {
       nextNumber += 1;
       editor.receive(buffers[0]);
     } else {
-      // A message was lost with the connection to Jupyter, and each frame builds on the last.
-      setSource(undefined);
-      attach();
+      reattach(); // Each frame builds on the last.
     }
   }
 

@@ -57,8 +57,7 @@ function keepToken({ token, replacesAddress }) {
 
 function onClosed({ code, reason }) {
   if (code === FINAL_CLOSE_CODE) {
-    const sentence = `${reason[0].toUpperCase()}${reason.slice(1)}.`;
-    editor.disconnected(sentence, { [isGuest ? "Join Again" : "Reconnect"]: connect });
+    editor.disconnected(asSentence(reason), { [isGuest ? "Join Again" : "Reconnect"]: connect });
     return;
   }
   const advice = retries < RETRIES_BEFORE_ADVICE ? "" : " If glife has stopped, get a new address.";

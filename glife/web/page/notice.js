@@ -7,6 +7,11 @@ const NOTICE_STYLE = `position: absolute; left: 50%; top: 84px; transform: trans
 const NOTICE_BUTTON_STYLE = `padding: 7px 14px; border: 0; border-radius: 5px; background: #333c4d;
   color: inherit; font: inherit; cursor: pointer`;
 
+/** Return the reason for which glife has ended a connection, as a sentence. */
+function asSentence(reason) {
+  return `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
+}
+
 /**
  * A box over the canvas with a sentence and some buttons. `onDismissed` follows any button.
  *
