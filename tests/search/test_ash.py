@@ -138,6 +138,11 @@ def test_a_ship_of_many_cells_is_counted():
     assert all(apgcode.startswith("xq1_") for apgcode in counted)
 
 
+def test_large_ships_of_a_long_period_are_counted():
+    (counted,) = check(catagolue_soups(["z35"], "D8_1"), "B3678/S34678")
+    assert [count for apgcode, count in counted.items() if apgcode.startswith("xq40_")] == [4]
+
+
 def test_a_ship_that_outruns_the_board_gets_a_census():
     soups = np.ones((1, 32, 32), np.uint8)
     counter = new_counter(DRIFT)

@@ -55,7 +55,7 @@ _GROUP_DISTANCE = SIDE
 _FIRST_MAX_SHIP_CELLS = 20
 # Running groups alone may take so many steps of one cell, and so many more for each pass of one
 # tile. Otherwise a replicator, which shows the same groups again and again, would take minutes.
-_FREE_CELL_STEPS = 2**14
+_FREE_CELL_STEPS = 2**18
 _CELL_STEPS_PER_TILE_STEP = 4
 _MAX_PERIOD = DEFAULT_MAX_PASS_GENERATIONS
 _MAX_SHIPS = 2**12
@@ -247,7 +247,9 @@ def _try_as_ship(
     allowed_steps = _FREE_CELL_STEPS + _CELL_STEPS_PER_TILE_STEP * board.state[0]["tile_steps"]
     affordable = (allowed_steps - stepper.cell_steps[0]) // population
     max_period = min(generation - sighting["generation"], affordable)
-    if max_period <= 2 * sighting["tried_period"] or sighting["tried_period"] == _MAX_PERIOD:
+    # Many short tries would use up the steps that one long enough needs.
+    is_too_short = max_period < max(2 * sighting["tried_period"], INSPECTION_GENERATIONS)
+    if is_too_short or sighting["tried_period"] == _MAX_PERIOD:
         return 0, 0
     max_period = min(max_period, _MAX_PERIOD)
     period, shift = find_period_and_shift(stepper, population, max_period)
