@@ -63,7 +63,7 @@ class BrowserGuests:
                 async with asyncio.timeout(_JOIN_TIMEOUT_SECONDS):
                     join, _ = messages.decode(await websocket.recv(decode=False))
                 guest = self._find_or_admit(join, is_invited=is_invited())
-                await guest.serve(connection, is_invited=is_invited())
+                await guest.serve(connection)
             except (ViolationError, TimeoutError) as error:
                 connection.close_when_sent(str(error) or "the page gave no name")
             except ConnectionClosed:
@@ -72,7 +72,7 @@ class BrowserGuests:
     def note_new_invitation(self) -> None:
         """Give each page an address of its own, since the one that it joined by is now refused."""
         for guest in self._guests.values():
-            guest.send_token(replaces_address=True)
+            guest.note_new_invitation()
 
     async def close(self, reason: str) -> None:
         """Tell each page why it is over, and end the guests' processes."""
@@ -118,6 +118,7 @@ class _BrowserGuest:
         self.token = generate_secret()
         self._connection: GuestConnection | None = None
         self._connection_number = 0
+        self._has_old_invitation = False
         self._expiry_timer: asyncio.TimerHandle | None = None
         self._ended = asyncio.Event()
         # The records for the process. While it is full, the page is not read from.
@@ -128,18 +129,17 @@ class _BrowserGuest:
         """Whether the guest has gone for good."""
         return self._ended.is_set()
 
-    def send_token(self, *, replaces_address: bool) -> None:
-        """Send the page the secret with which it comes back."""
-        if self._connection:
-            admitted = messages.Admitted(self.token, replaces_address)
-            self._connection.enqueue(messages.encode(admitted))
+    def note_new_invitation(self) -> None:
+        """Have the page put the token in its address, now or when it comes back."""
+        self._has_old_invitation = True
+        self._send_token()
 
     def end(self, reason: str) -> None:
         """Have the process ended, and tell the page why."""
         self._close_connection(reason)
         self._ended.set()
 
-    async def serve(self, connection: GuestConnection, *, is_invited: bool) -> None:
+    async def serve(self, connection: GuestConnection) -> None:
         """Pass a page's messages to the process, until its connection closes or is replaced."""
         self._close_connection("you have joined from another page")
         if self._expiry_timer:
@@ -147,7 +147,7 @@ class _BrowserGuest:
         self._connection = connection
         self._connection_number += 1
         number = self._connection_number
-        self.send_token(replaces_address=not is_invited)
+        self._send_token()
         try:
             await self._tell_process(RecordKind.OPENED, number)
             while self._connection is connection:
@@ -221,6 +221,12 @@ class _BrowserGuest:
                     else:
                         self._close_connection(data.decode())
         self.end(STOPPED_REASON)
+
+    def _send_token(self) -> None:
+        """Send any page the secret with which it comes back."""
+        if self._connection:
+            admitted = messages.Admitted(self.token, replaces_address=self._has_old_invitation)
+            self._connection.enqueue(messages.encode(admitted))
 
     def _close_connection(self, reason: str) -> None:
         """Close any connection from the page, and tell it why."""

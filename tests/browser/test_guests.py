@@ -1,11 +1,13 @@
 """Guests in real browsers, at a shared board or a duel."""
 
+import contextlib
 import tempfile
 
 import pytest
 
 import glife
 from tests.browser.driver import join_as, pixels_of, running, wait_for_frame, wait_until
+from tests.sharing.network import Relay
 from tests.window.driver import WindowDriver, virtual_screen
 
 pytestmark = pytest.mark.slow
@@ -93,6 +95,25 @@ def test_a_removed_guest_stays_out_and_the_others_can_still_reload(host, new_pag
     newcomer = new_page(stays.url)
     newcomer.get_by_role("button", name="Join").click()
     newcomer.get_by_text("The invitation has changed").wait_for()
+
+
+def test_a_guest_who_was_away_when_the_invitation_changed_comes_back(host, new_page, stack):
+    relay = stack.enter_context(contextlib.closing(Relay(link_of(host))))
+    page = join_as(new_page(relay.invitation), "Ann")
+    with page.expect_websocket():
+        relay.cut()
+    assert wait_for_frame(page).url == relay.invitation
+
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)  # So that it does not try again.
+    relay.cut()
+    page.get_by_text("The connection is lost.").wait_for()
+    with glife.join(host.invitation, name="Bo", engine="numpy"):
+        host.remove("Bo")
+    page.clock.resume()
+    wait_for_frame(page).reload()
+    wait_for_board(wait_for_frame(page))
+    assert host.people[1:] == ["Ann"]
 
 
 def test_a_guest_whose_browser_refuses_storage_can_join_and_reload(host, new_page):

@@ -35,8 +35,15 @@ function saveGuest(nameAndToken) {
   }
 }
 
+/** Return the page's path, with a guest's token in place of the secret. */
+function pathWith(token) {
+  return location.pathname.replace(/[^/]+\/?$/, token);
+}
+
 function connect() {
-  socket = new WebSocket(location.origin.replace("http", "ws") + location.pathname);
+  // While the page was away, either the invitation may have changed or the token have expired.
+  const path = guest?.token && retries % 2 ? pathWith(guest.token) : location.pathname;
+  socket = new WebSocket(location.origin.replace("http", "ws") + path);
   socket.binaryType = "arraybuffer";
   socket.addEventListener("open", () => {
     retries = 0;
@@ -51,7 +58,7 @@ function connect() {
 }
 
 function keepToken({ token, replacesAddress }) {
-  if (replacesAddress) history.replaceState(null, "", location.pathname.replace(/[^/]+\/?$/, token));
+  if (replacesAddress) history.replaceState(null, "", pathWith(token));
   saveGuest({ ...guest, token });
 }
 
