@@ -8,7 +8,6 @@ between that process and the guest's page.
 
 import asyncio
 import contextlib
-import hmac
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -85,9 +84,7 @@ class BrowserGuests:
         if not isinstance(join, messages.Join):
             raise ViolationError("the page gave no name")
         for guest in self._guests.values():
-            if not guest.has_ended and hmac.compare_digest(
-                join.token.encode(), guest.token.encode()
-            ):
+            if guest.accepts(join):
                 return guest
         if not is_invited:
             raise ViolationError("the invitation has changed; ask the host for a fresh one")

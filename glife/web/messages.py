@@ -38,6 +38,7 @@ class Join(Message, frozen=True):
 
     name: Annotated[str, Meta(max_length=200)]
     token: Annotated[str, Meta(max_length=64)] = ""  # From `Admitted`, to come back with.
+    is_new_tab: bool = False  # If so, the token counts only while no other page is using it.
 
 
 class Resize(Message, frozen=True):

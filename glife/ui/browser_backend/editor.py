@@ -6,7 +6,6 @@ was left. A *viewer* is one connection from a page.
 
 import collections
 import contextlib
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -24,9 +23,18 @@ from glife.formats import ReadResult
 from glife.gl import Device
 from glife.render import Size
 from glife.system import GlifeError, ResourceError, run_to_end
+from glife.system.private_folders import private_folder
 from glife.system.tasks import settle
 from glife.ui.app import EditorApp
-from glife.ui.backend import MIN_FRAME_SECONDS, Backend, Cursor, Event, KeyPress, OffscreenTarget
+from glife.ui.backend import (
+    MIN_FRAME_SECONDS,
+    Backend,
+    Cursor,
+    Event,
+    KeyPress,
+    MouseButton,
+    OffscreenTarget,
+)
 from glife.ui.browser_backend import transfers
 from glife.ui.browser_backend.viewer import Close, Send, Viewer
 from glife.web import messages
@@ -73,9 +81,9 @@ class BrowserEditor(Backend):
         self._clipboard_text = ""
         self._clipboard_is_fresh = False  # Whether its text came with the input being handled.
         self._on_clipboard_text: Callable[[], object] | None = None
+        self._has_acted_since_asking = False  # Whether a key or a click came after that request.
         with contextlib.ExitStack() as stack:
-            folder = tempfile.TemporaryDirectory(prefix="glife-", ignore_cleanup_errors=True)
-            self.folder = Path(stack.enter_context(folder))
+            self.folder = stack.enter_context(private_folder())
             limit = transfers.MAX_GUEST_UPLOAD_BYTES if is_guest else transfers.MAX_UPLOAD_BYTES
             self.uploads = transfers.Uploads(self.folder / "received", limit)
             self.downloads = transfers.Downloads(self.folder / "to-send")
@@ -169,6 +177,7 @@ class BrowserEditor(Backend):
         """
         if self._viewer:
             self._viewer.drop("the editor has been opened in another page")
+        self._on_clipboard_text = None  # The new page has not been asked.
         self._viewer = Viewer(self, send, close)
         return self._viewer
 
@@ -200,6 +209,8 @@ class BrowserEditor(Backend):
             if is_repeat and (self._events or self.app.has_queued_events):
                 return True
             self._events += events
+            if any(isinstance(event, KeyPress | MouseButton) for event in events):
+                self._has_acted_since_asking = True
             has_room = len(self._events) <= _MAX_QUEUED_EVENTS
             if not has_room:
                 self._events.clear()
@@ -213,10 +224,12 @@ class BrowserEditor(Backend):
     def store_clipboard_text(self, text: str, key: KeyPress | None) -> bool:
         with self._lock:
             self._clipboard_text = text
-            self._clipboard_is_fresh = True
             waiting = self._on_clipboard_text
             self._on_clipboard_text = None
-            if waiting:  # The page may have asked for the key only in order to get the text.
+            self._clipboard_is_fresh = bool(waiting or key)
+            # The page may have asked for the key only in order to get the text. Once the user has
+            # gone on to something else, the key just pastes.
+            if waiting and not (key and self._has_acted_since_asking):
                 self._call_and_report_errors(waiting)
                 return True
             return self.add_events(key) if key else True
@@ -258,6 +271,7 @@ class BrowserEditor(Backend):
         if self._clipboard_is_fresh:
             then()
         else:
+            self._has_acted_since_asking = False
             self._on_clipboard_text = then
             self._send(messages.GetClipboard())
 

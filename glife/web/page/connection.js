@@ -4,6 +4,7 @@ const FINAL_CLOSE_CODE = 4000; // After this, the page reconnects only if its us
 const MIN_RETRY_MILLISECONDS = 100;
 const MAX_RETRY_MILLISECONDS = 3000;
 const RETRIES_BEFORE_ADVICE = 6;
+const LAST_GUEST_KEY = "glife guest";
 
 const isGuest = document.body.dataset.role === "guest";
 let guest = isGuest ? loadGuest() : null; // A guest's name, and its token once it has one.
@@ -26,10 +27,20 @@ function loadGuest() {
   }
 }
 
+/** Return what `saveGuest` last saved in any tab, even one that has been closed. */
+function loadLastGuest() {
+  try {
+    return JSON.parse(localStorage.getItem(LAST_GUEST_KEY)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
 function saveGuest(nameAndToken) {
   guest = nameAndToken;
   try {
     sessionStorage.setItem(location.pathname, JSON.stringify(guest));
+    localStorage.setItem(LAST_GUEST_KEY, JSON.stringify(guest));
   } catch {
     history.replaceState(guest, ""); // A browser that blocks cookies refuses storage too.
   }
@@ -59,7 +70,7 @@ function connect() {
 
 function keepToken({ token, replacesAddress }) {
   if (replacesAddress) history.replaceState(null, "", pathWith(token));
-  saveGuest({ ...guest, token });
+  saveGuest({ name: guest.name, token });
 }
 
 function onClosed({ code, reason }) {
@@ -75,12 +86,15 @@ function onClosed({ code, reason }) {
 
 function askForName() {
   const form = document.querySelector("form");
+  const last = loadLastGuest();
   form.hidden = false;
+  form.elements.name.value = last.name ?? "";
   form.elements.name.focus();
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     form.hidden = true;
-    saveGuest({ name: form.elements.name.value });
+    const name = form.elements.name.value;
+    saveGuest(name === last.name ? { ...last, isNewTab: true } : { name });
     connect();
   });
 }
