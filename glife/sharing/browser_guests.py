@@ -8,6 +8,7 @@ between that process and the guest's page.
 
 import asyncio
 import contextlib
+import hmac
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -121,10 +122,11 @@ class _BrowserGuest:
         # The records for the process. While it is full, the page is not read from.
         self._inbox: asyncio.Queue[bytes] = asyncio.Queue(maxsize=2)
 
-    @property
-    def has_ended(self) -> bool:
-        """Whether the guest has gone for good."""
-        return self._ended.is_set()
+    def accepts(self, join: messages.Join) -> bool:
+        """Return whether a page is this guest coming back."""
+        if self._ended.is_set() or (join.is_new_tab and self._connection):
+            return False
+        return hmac.compare_digest(join.token.encode(), self.token.encode())
 
     def note_new_invitation(self) -> None:
         """Have the page put the token in its address, now or when it comes back."""

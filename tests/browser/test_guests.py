@@ -152,3 +152,20 @@ def test_a_guest_plays_a_duel_against_a_window(new_page, stack, scratch):
             return desk["duel_turn"] == 2
 
         wait_until(has_passed)
+
+
+def test_a_guest_who_closed_the_tab_comes_back_but_a_second_tab_is_another_guest(host, new_page):
+    def open_tab():
+        page = first.context.new_page()
+        page.goto(link_of(host))
+        page.get_by_role("button", name="Join").click()  # The name is filled in.
+        return wait_for_frame(page)
+
+    first = wait_for_board(join_as(new_page(link_of(host)), "Ann"))
+    first.mouse.click(150, 200)
+    wait_until(lambda: host.population == 5)
+    first.close()
+    open_tab().keyboard.press("Control+z")
+    wait_until(lambda: host.population == 4)
+    open_tab()
+    assert host.people[1:] == ["Ann", "Ann 2"]
