@@ -320,3 +320,15 @@ def test_a_rule_that_explodes_is_given_up_on(caplog):
     census = glife.census(arranged(noise(Rect(0, 0, 30, 30), 1), "B2/S"))
     assert census.unsettled > 2**17
     assert f"had not settled by generation {census.generation:,}" in caplog.text
+
+
+@pytest.mark.parametrize("phase", range(4))
+def test_still_lifes_that_prevent_an_oscillators_sparks_are_part_of_it_in_every_phase(phase):
+    oscillator = Pattern.parse(
+        "x = 27, y = 27, rule = B2c3-eiqy4ez6an7/S2-e3-cy4cei5jk6e\n"
+        "13bo$12bobo$11bo3bo$12bobo$13bo4$10bobobobo2$8bobobobobobo$2bo21bo$bobo4bobo5bobo4bobo$"
+        "o3bo17bo3bo$bobo4bobo5bobo4bobo$2bo21bo$8bobobobobobo2$10bobobobo4$13bo$12bobo$11bo3bo$"
+        "12bobo$13bo!"
+    )
+    census = glife.census(oscillator.advanced(phase), generations=0)
+    assert [(found.period, found.count) for found in census.objects] == [(4, 1)]

@@ -292,8 +292,9 @@ class _Separator:
         shapes = self._cache.shapes
         periods = np.array([shape.species.period for shape in shapes], np.int64)
         moves = np.array([any(shape.displacement) for shape in shapes], bool)
-        # Any other oscillator has been seen beside every phase of the ash round it.
-        may_disturb = moves | (np.lcm(periods, 2) > self._last_pass_generations)
+        # Any other oscillator has been seen twice beside every phase of the ash round it. Once is
+        # too few, since its cells are not yet one component when a pass begins.
+        may_disturb = moves | (2 * np.lcm(periods, 2) > self._last_pass_generations)
         disturbed = [
             _block_keys(batch.corners[may_disturb[batch.shape_ids]]) for batch in self._batches
         ]
