@@ -25,8 +25,8 @@ import urllib.parse
 from pathlib import Path
 
 import psutil
+from chromium import open_page
 from common import MIB, argument_parser, glife_command
-from playwright.sync_api import sync_playwright
 
 SIZE = 1280, 720
 SOUP = "soup:3072x1344", "--seed", "1", "--edges", "wrap"  # It has the shape of the canvas.
@@ -105,52 +105,47 @@ def serving(*arguments):
 
 
 @contextlib.contextmanager
-def viewing(chromium, address):
+def viewing(address):
     """Open an address, and yield the page once it shows an exact frame."""
-    with contextlib.closing(new_page(chromium)) as page:
-        page.goto(address)
-        page.wait_for_selector("canvas[data-exact=true]")
+    with open_page(address, SIZE) as page:
+        page.wait_for("canvas[data-exact=true]")
         yield page
-
-
-def new_page(chromium):
-    return chromium.new_page(viewport={"width": SIZE[0], "height": SIZE[1]})
 
 
 def start_running(page) -> None:
     for key in ("Enter", *"+" * SPEED_UPS):
-        page.keyboard.press(key)
+        page.press(key)
 
 
 def describe(milliseconds: list[float]) -> str:
     return f"median {statistics.median(milliseconds):.0f} ms, longest {max(milliseconds):.0f} ms"
 
 
-def measure_click(chromium, rounds: int) -> None:
-    with serving("view", "--browser", "block") as (_, address), viewing(chromium, address) as page:
-        page.keyboard.press("8")  # Pixels a cell.
+def measure_click(rounds: int) -> None:
+    with serving("view", "--browser", "block") as (_, address), viewing(address) as page:
+        page.press("8")  # Pixels a cell.
         latencies = []
         for number in range(CLICKS * rounds):
             x, y = 98 + 16 * (number % CLICKS), 148 + 16 * (number // CLICKS)
-            page.mouse.move(x, y)
-            page.wait_for_timeout(500 if number == 0 else 150)
+            page.mouse("mouseMoved", x, y)
+            time.sleep(0.5 if number == 0 else 0.15)
             page.evaluate(WATCH_PIXEL, [x, y, "pointerdown"])
-            page.mouse.down()
-            latencies.append(page.evaluate("latency"))
-            page.mouse.up()
+            page.mouse("mousePressed", x, y)
+            latencies.append(page.evaluate("() => latency"))
+            page.mouse("mouseReleased", x, y)
     print(f"click to frame: {describe(latencies)}")
 
 
-def measure_frames(chromium, rounds: int) -> None:
+def measure_frames(rounds: int) -> None:
     for _ in range(rounds):
         window = [sys.executable, "-c", WINDOW, *SOUP, "--run", "--window", "{}x{}".format(*SIZE)]
         in_window = int(subprocess.check_output(window)) / MEASURED_SECONDS
         with (
             serving("view", "--browser", *SOUP) as (_, address),
-            viewing(chromium, address) as page,
+            viewing(address) as page,
         ):
             start_running(page)
-            page.wait_for_timeout(1000 * WARM_UP_SECONDS)
+            time.sleep(WARM_UP_SECONDS)
             in_browser = page.evaluate(COUNT_FRAMES, MEASURED_SECONDS) / MEASURED_SECONDS
         print(
             f"frames a second: window {in_window:.1f}, browser {in_browser:.1f}, "
@@ -158,13 +153,13 @@ def measure_frames(chromium, rounds: int) -> None:
         )
 
 
-def measure_idle(chromium, rounds: int) -> None:
+def measure_idle(rounds: int) -> None:
     seconds = MEASURED_SECONDS * rounds
     with (
         serving("view", "--browser", *SOUP) as (process, address),
-        viewing(chromium, address) as page,
+        viewing(address) as page,
     ):
-        page.wait_for_timeout(1000 * WARM_UP_SECONDS)
+        time.sleep(WARM_UP_SECONDS)
         process.cpu_percent()
         frames = page.evaluate(COUNT_FRAMES, seconds)
         print(f"paused for {seconds} s: {frames} frames, {process.cpu_percent():.1f}% of a core")
@@ -174,10 +169,15 @@ async def forward_slowly(reader, writer) -> None:
     """Copy a stream at the link's rate and delay. Its queue has no limit, as on a bad router."""
     loop = asyncio.get_running_loop()
     free_at = 0.0
+
+    def deliver(data: bytes) -> None:
+        if not writer.is_closing():
+            writer.write(data)
+
     with contextlib.suppress(ConnectionError):
         while data := await reader.read(4096):
             free_at = max(free_at, loop.time()) + len(data) / LINK_BYTES_PER_SECOND
-            loop.call_at(free_at + LINK_DELAY_SECONDS, writer.write, data)
+            loop.call_at(free_at + LINK_DELAY_SECONDS, deliver, data)
     loop.call_at(max(free_at, loop.time()) + 2 * LINK_DELAY_SECONDS, writer.close)
 
 
@@ -197,10 +197,10 @@ def slow_link_to(address: str) -> str:
     return address.replace(f":{port}/", f":{server.sockets[0].getsockname()[1]}/")
 
 
-def measure_link(chromium, rounds: int) -> None:
+def measure_link(rounds: int) -> None:
     with (
         serving("view", "--browser", *SOUP) as (_, address),
-        viewing(chromium, slow_link_to(address)) as page,
+        viewing(slow_link_to(address)) as page,
     ):
         start_running(page)
         for _ in range(rounds):
@@ -209,31 +209,30 @@ def measure_link(chromium, rounds: int) -> None:
             while time.monotonic() < deadline:
                 for key in ("F4", "F2"):  # The selecting tool, and the pencil.
                     page.evaluate(WATCH_PIXEL, [*PENCIL_BUTTON, "keydown"])
-                    page.keyboard.press(key)
-                    latencies.append(page.evaluate("latency"))
-                    page.wait_for_timeout(len(latencies) * 37 % 200)  # Out of step with the frames.
+                    page.press(key)
+                    latencies.append(page.evaluate("() => latency"))
+                    time.sleep(len(latencies) * 0.037 % 0.2)  # Out of step with the frames.
             frames = page.evaluate(COUNT_FRAMES, 2) / 2
+            if os.environ.get("DBG"):
+                print([round(x) for x in latencies])
             print(f"slow link, key to frame: {describe(latencies)}; {frames:.0f} frames a second")
-        if os.environ.get("SHOT"):
-            page.screenshot(path=os.environ["SHOT"])
 
 
-def measure_guest(chromium, rounds: int) -> None:
+def measure_guest(rounds: int) -> None:
     with serving("host", "--headless", *SOUP) as (process, invitation):
         for _ in range(rounds):
-            page = new_page(chromium)
-            page.goto(invitation.replace("ws", "http", 1))
-            started = time.perf_counter()
-            page.get_by_role("button", name="Join").click()
-            page.wait_for_selector("canvas[data-exact]")
-            seconds = time.perf_counter() - started
-            page.wait_for_timeout(1000)
+            with open_page(invitation.replace("ws", "http", 1), SIZE) as page:
+                page.wait_for("form:not([hidden])")
+                started = time.perf_counter()
+                page.evaluate("() => document.querySelector('form').requestSubmit()")
+                page.wait_for("canvas[data-exact]")
+                seconds = time.perf_counter() - started
+                time.sleep(1)
             newest = max(process.children(), key=psutil.Process.create_time)
             memory = newest.memory_full_info().uss / MIB
             print(
                 f"a guest joins in {seconds:.1f} s, and its process has {memory:.0f} MiB of its own"
             )
-            page.close()
 
 
 def main() -> None:
@@ -246,13 +245,11 @@ def main() -> None:
     }
     arguments = argument_parser(__doc__, rows).parse_args()
     sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as home:
         os.environ["GLIFE_HOME"] = home
         Path(home, "settings.json").write_text(json.dumps({"guide_offered": True}))
-        program = shutil.which("chromium") or sys.exit("chromium is not installed")
-        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
         for row in arguments.rows:
-            rows[row](chromium, arguments.rounds)
+            rows[row](arguments.rounds)
 
 
 if __name__ == "__main__":
