@@ -196,7 +196,7 @@ def test_a_silent_page_gets_few_frames_and_holds_up_nothing(served, new_raw):
     sent_frames = 0
     while not (data := page.websocket.recv()).startswith(b'{"type":"PickFile"'):
         sent_frames += data.startswith(b'{"type":"Frame"')
-    assert sent_frames < 6
+    assert sent_frames < 8
 
 
 def test_an_untouched_editor_draws_and_sends_nothing(served, new_raw):

@@ -4,14 +4,17 @@ import collections
 import math
 from typing import NamedTuple
 
-_FRAME_SECONDS = 0.06  # The time that one frame may take to cross the link.
-_MAX_FRAMES_IN_FLIGHT = 6
+_FRAME_SECONDS = 0.04  # The time that one frame may take to cross the link.
+_MAX_FRAMES_IN_FLIGHT = 8
 _MAX_DELAY_SECONDS = 0.5  # A longer round trip is taken to be a stall, and not distance.
 # Bytes a second. The first guess suits a slow link, and a fast one outgrows it in a few frames.
 _FIRST_BANDWIDTH = 600_000.0
 _MIN_BANDWIDTH = 50_000.0
 _MAX_BANDWIDTH = 1e9
-_MAX_GROWTH = 3.0  # The factor by which one frame can raise the estimate of the bandwidth.
+# The factor by which one frame can raise the estimate of the bandwidth: at first, and once some frame
+# has been late. Acknowledgements that arrive in a bunch make a full link look fast.
+_MAX_FIRST_GROWTH = 2.0
+_MAX_GROWTH = 1.1
 # The time of a smaller frame says nothing about the bandwidth, unless the link is so slow that all
 # frames are small.
 _MIN_SAMPLE_BYTES = 8192
@@ -34,6 +37,7 @@ class Link:
     def __init__(self) -> None:
         self._in_flight: collections.deque[_SentFrame] = collections.deque()
         self._bandwidth = _FIRST_BANDWIDTH
+        self._max_growth = _MAX_FIRST_GROWTH
         self._delay = _MAX_DELAY_SECONDS  # The shortest round trip so far.
         self._last_acknowledged_at = -math.inf
 
@@ -73,7 +77,10 @@ class Link:
         if frame.length < min(_MIN_SAMPLE_BYTES, self.bytes_per_frame / 4):
             return
         sample = frame.length / max(seconds, frame.length / _MAX_BANDWIDTH)
+        is_late = seconds > _FRAME_SECONDS
+        if is_late:
+            self._max_growth = _MAX_GROWTH
         # A small frame that was on time is mostly overhead, and would understate the bandwidth.
-        if sample > self._bandwidth or seconds > _FRAME_SECONDS:
+        if sample > self._bandwidth or is_late:
             averaged = math.sqrt(sample * self._bandwidth)
-            self._bandwidth = min(max(averaged, _MIN_BANDWIDTH), _MAX_GROWTH * self._bandwidth)
+            self._bandwidth = min(max(averaged, _MIN_BANDWIDTH), self._max_growth * self._bandwidth)

@@ -7,9 +7,10 @@ and otherwise as a JPEG, whose quality is chosen to fit a number of bytes. Such 
 
 import io
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -34,19 +35,18 @@ class _Quality(NamedTuple):
 
     reduction: int  # The factor by which the picture is shrunk.
     quality: int  # From 0 to 100.
-    subsampling: str  # Of the colour.
 
 
 _QUALITIES = (
-    _Quality(1, 80, "4:4:4"),
-    _Quality(1, 60, "4:2:0"),
-    _Quality(1, 30, "4:2:0"),
-    _Quality(2, 60, "4:2:0"),
-    _Quality(2, 30, "4:2:0"),
-    _Quality(2, 15, "4:2:0"),
-    _Quality(4, 45, "4:2:0"),
-    _Quality(4, 20, "4:2:0"),
-    _Quality(8, 30, "4:2:0"),
+    _Quality(1, 75),
+    _Quality(1, 50),
+    _Quality(1, 25),
+    _Quality(2, 60),
+    _Quality(2, 30),
+    _Quality(2, 15),
+    _Quality(4, 45),
+    _Quality(4, 20),
+    _Quality(8, 30),
 )
 
 
@@ -135,27 +135,28 @@ class TileEncoder:
                 return [encoded]
 
     def _encode_png(self, tiles: NDArray[np.intp]) -> _Encoded:
-        return self._encode(tiles, self._pack(tiles).convert("RGB"), 1, "PNG", compress_level=1)
+        packed = self._pack(tiles)
+        file = io.BytesIO()
+        Image.fromarray(packed).convert("RGB").save(file, "PNG", compress_level=1)
+        return _make_patch(tiles, packed, 1, file.getvalue())
 
     def _encode_jpeg(self, tiles: NDArray[np.intp], max_bytes: float) -> _Encoded:
         """Encode tiles at the best quality that fits, searching from that of the last frame."""
         packed = self._pack(tiles)
         while True:
-            reduction, quality, subsampling = _QUALITIES[self._quality_index]
-            picture = packed.reduce(reduction) if reduction > 1 else packed
-            encoded = self._encode(
-                tiles, picture, reduction, "JPEG", quality=quality, subsampling=subsampling
-            )
-            share = len(encoded.picture) / max_bytes
+            reduction, quality = _QUALITIES[self._quality_index]
+            # Unlike Pillow, simplejpeg releases the GIL, so the next frame is drawn meanwhile.
+            picture = simplejpeg.encode_jpeg(_shrink(packed, reduction), quality, "RGBX", "420")
+            share = len(picture) / max_bytes
             if share <= _TOO_LARGE_SHARE or self._quality_index == len(_QUALITIES) - 1:
                 break
             self._quality_index += 1
         if share < _SMALL_SHARE:
             self._quality_index = max(self._quality_index - 1, 0)
-        return encoded
+        return _make_patch(tiles, packed, reduction, picture)
 
-    def _pack(self, tiles: NDArray[np.intp]) -> Image.Image:
-        """Return a picture of these tiles side by side. The last one fills out the last row."""
+    def _pack(self, tiles: NDArray[np.intp]) -> NDArray[np.uint8]:
+        """Return these tiles side by side, as [y, x, rgba]. The last one fills out the last row."""
         rows = math.ceil(len(tiles) / _PACKED_COLUMNS)
         columns = math.ceil(len(tiles) / rows)
         grid = np.pad(tiles, (0, rows * columns - len(tiles)), "edge").reshape(rows, 1, columns)
@@ -164,23 +165,28 @@ class TileEncoder:
         pixel_rows = tile_rows * TILE_SIDE + np.arange(TILE_SIDE)[:, np.newaxis]
         pieces = self._frame.reshape(-1, TILE_SIDE)
         packed = pieces.take(pixel_rows * self._columns + tile_columns, axis=0)
-        size = columns * TILE_SIDE, rows * TILE_SIDE
-        return Image.frombuffer("RGBX", size, packed, "raw", "RGBX", 0, 1)
-
-    @staticmethod
-    def _encode(
-        tiles: NDArray[np.intp], picture: Image.Image, reduction: int, format: str, **options: Any
-    ) -> _Encoded:
-        """Return the patch of some tiles, given their packed and reduced picture."""
-        file = io.BytesIO()
-        picture.save(file, format, **options)
-        starts = np.flatnonzero(np.diff(tiles, prepend=-2) != 1)
-        lengths = np.diff(starts, append=len(tiles))
-        runs = list(zip(tiles[starts].tolist(), lengths.tolist(), strict=True))
-        columns = picture.width * reduction // TILE_SIDE
-        return _Encoded(Patch(runs, columns, reduction, file.tell()), file.getvalue())
+        return packed.view(np.uint8).reshape(rows * TILE_SIDE, columns * TILE_SIDE, 4)
 
     def _message(self, parts: list[_Encoded]) -> bytes:
         is_exact = self.next_refinement_at == math.inf
         frame = Frame(*self._size, [part.patch for part in parts], is_exact)
         return encode(frame, b"".join(part.picture for part in parts))
+
+
+def _shrink(packed: NDArray[np.uint8], reduction: int) -> NDArray[np.uint8]:
+    """Return a picture with each square of `reduction` pixels a side averaged into one."""
+    if reduction == 1:
+        return packed
+    height, width, _ = packed.shape
+    picture = Image.frombuffer("RGBX", (width, height), packed, "raw", "RGBX", 0, 1)
+    return np.asarray(picture.reduce(reduction))
+
+
+def _make_patch(
+    tiles: NDArray[np.intp], packed: NDArray[np.uint8], reduction: int, picture: bytes
+) -> _Encoded:
+    """Return the patch of some tiles, whose `packed` pixels were shrunk and encoded as `picture`."""
+    starts = np.flatnonzero(np.diff(tiles, prepend=-2) != 1)
+    lengths = np.diff(starts, append=len(tiles))
+    runs = list(zip(tiles[starts].tolist(), lengths.tolist(), strict=True))
+    return _Encoded(Patch(runs, packed.shape[1] // TILE_SIDE, reduction, len(picture)), picture)
