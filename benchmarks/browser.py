@@ -55,13 +55,19 @@ WATCH_PIXEL = """([x, y, inputType]) => {
         });
     });
 }"""
-# It counts the refreshes of the display that show a new frame.
-COUNT_FRAMES = """(seconds) => new Promise((resolve) => {
-    let count = 0, isNew = false;
+# It counts the refreshes of the display that show a new frame. With `onlyJpeg`, it leaves out those
+# that only refine an earlier frame.
+COUNT_FRAMES = """([seconds, onlyJpeg]) => new Promise((resolve) => {
+    let count = 0, jpegs = 0, isNew = false;
+    Blob = class extends Blob {
+        constructor(parts) { super(parts); jpegs += parts[0][0] === 0xff; }
+    };
     document.querySelector("canvas").addEventListener("frame", () => {
+        if (onlyJpeg && !jpegs) return;
+        jpegs -= 1;
         if (!isNew) requestAnimationFrame(() => { count += 1; isNew = false; });
         isNew = true;
-    });
+    }, {signal: AbortSignal.timeout(1000 * seconds)});
     setTimeout(() => resolve(count), 1000 * seconds);
 })"""
 # The real command, which prints how many frames its window drew in the measured seconds.
@@ -146,7 +152,7 @@ def measure_frames(rounds: int) -> None:
         ):
             start_running(page)
             time.sleep(WARM_UP_SECONDS)
-            in_browser = page.evaluate(COUNT_FRAMES, MEASURED_SECONDS) / MEASURED_SECONDS
+            in_browser = page.evaluate(COUNT_FRAMES, [MEASURED_SECONDS, True]) / MEASURED_SECONDS
         print(
             f"frames a second: window {in_window:.1f}, browser {in_browser:.1f}, "
             f"browser / window {in_browser / in_window:.2f}"
@@ -161,7 +167,7 @@ def measure_idle(rounds: int) -> None:
     ):
         time.sleep(WARM_UP_SECONDS)
         process.cpu_percent()
-        frames = page.evaluate(COUNT_FRAMES, seconds)
+        frames = page.evaluate(COUNT_FRAMES, [seconds, False])
         print(f"paused for {seconds} s: {frames} frames, {process.cpu_percent():.1f}% of a core")
 
 
@@ -212,7 +218,7 @@ def measure_link(rounds: int) -> None:
                     page.press(key)
                     latencies.append(page.evaluate("() => latency"))
                     time.sleep(len(latencies) * 0.037 % 0.2)  # Out of step with the frames.
-            frames = page.evaluate(COUNT_FRAMES, 2) / 2
+            frames = page.evaluate(COUNT_FRAMES, [2, True]) / 2
             if os.environ.get("DBG"):
                 print([round(x) for x in latencies])
             print(f"slow link, key to frame: {describe(latencies)}; {frames:.0f} frames a second")

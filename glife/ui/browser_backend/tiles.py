@@ -67,8 +67,12 @@ class TileEncoder:
 
     @property
     def next_refinement_at(self) -> float:
-        """The time at which some lossy tile will have kept still long enough, or else infinity."""
-        return float(self._lossy_since.min(initial=math.inf)) + _STILL_SECONDS
+        """The time at which a refinement is worth a message of its own, or else infinity.
+
+        That is when every lossy tile has kept still, or more than a new frame would take along.
+        """
+        times = np.sort(self._lossy_since[self._lossy_since < math.inf])
+        return float(max(times[: _MAX_REFINED_TILES_IN_MOTION + 1], default=math.inf)) + _STILL_SECONDS
 
     def encode_changes(
         self, pixels: bytes, size: Size, max_bytes: float, now: float
