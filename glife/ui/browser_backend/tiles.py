@@ -72,7 +72,9 @@ class TileEncoder:
         That is when every lossy tile has kept still, or more than a new frame would take along.
         """
         times = np.sort(self._lossy_since[self._lossy_since < math.inf])
-        return float(max(times[: _MAX_REFINED_TILES_IN_MOTION + 1], default=math.inf)) + _STILL_SECONDS
+        return (
+            float(max(times[: _MAX_REFINED_TILES_IN_MOTION + 1], default=math.inf)) + _STILL_SECONDS
+        )
 
     def encode_changes(
         self, pixels: bytes, size: Size, max_bytes: float, now: float
@@ -150,7 +152,9 @@ class TileEncoder:
         while True:
             reduction, quality = _QUALITIES[self._quality_index]
             # Unlike Pillow, simplejpeg releases the GIL, so the next frame is drawn meanwhile.
-            picture = simplejpeg.encode_jpeg(_shrink(packed, reduction), quality, "RGBX", "420")
+            picture = simplejpeg.encode_jpeg(
+                _shrink(packed, reduction), quality, "RGBX", "420", fastdct=True
+            )
             share = len(picture) / max_bytes
             if share <= _TOO_LARGE_SHARE or self._quality_index == len(_QUALITIES) - 1:
                 break

@@ -3,6 +3,7 @@
 const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
 const MIN_SCALE = 0.5;
 const MAX_SCALE = 4;
+const JPEG_FIRST_BYTE = 0xff;
 
 /** A canvas that fills `container`, asks for frames of that size, and draws their patches. */
 class FrameCanvas {
@@ -51,8 +52,10 @@ class FrameCanvas {
     let offset = 0;
     const decoding = frame.patches.map((patch) => {
       const file = new Blob([payload.subarray(offset, offset + patch.length)]);
+      // Refusing any conversion keeps a PNG exact, but costs Chrome a copy, which a JPEG is spared.
+      const colorSpaceConversion = payload[offset] === JPEG_FIRST_BYTE ? "default" : "none";
       offset += patch.length;
-      return createImageBitmap(file, { colorSpaceConversion: "none" });
+      return createImageBitmap(file, { colorSpaceConversion });
     });
     const draw = async () => {
       const pictures = await Promise.all(decoding);
