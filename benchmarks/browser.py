@@ -2,7 +2,8 @@
 """Time `glife view --browser` in a real Chromium on loopback, at 1280 x 720, beside the window.
 
 click   from a press of the mouse to the frame that shows the new cell
-frames  the frames a second of a running soup, in the browser and in the window
+frames  the frames a second of a running soup: in the window, in the browser, and as sent to a
+        receiver that decodes nothing, which is all that a browser on another computer costs this one
 idle    the frames and the processor time of a paused editor
 link    from a key to the frame that shows it, with a running soup, over a slow link
 guest   the time to join a shared board, and the memory of the guest's process
@@ -27,6 +28,9 @@ from pathlib import Path
 import psutil
 from chromium import open_page
 from common import MIB, argument_parser, glife_command
+from websockets.sync.client import connect
+
+from glife.web.messages import FrameShown, Key, Resize, Text, encode
 
 SIZE = 1280, 720
 SOUP = "soup:3072x1344", "--seed", "1", "--edges", "wrap"  # It has the shape of the canvas.
@@ -142,6 +146,24 @@ def measure_click(rounds: int) -> None:
     print(f"click to frame: {describe(latencies)}")
 
 
+def count_sent_frames(address: str) -> int:
+    """Run the soup through a WebSocket that only acknowledges frames, and count the new ones."""
+    origin = address.rpartition("/")[0]
+    url = address.replace("http", "ws", 1)
+    with connect(url, origin=origin, proxy=None, max_size=None) as websocket:
+        websocket.recv()
+        for message in (Resize(*SIZE, 1), Key("Enter"), Text("+" * SPEED_UPS)):
+            websocket.send(encode(message))
+        start = time.perf_counter() + WARM_UP_SECONDS
+        count = 0
+        while time.perf_counter() < start + MEASURED_SECONDS:
+            header, _, payload = websocket.recv().partition(b"\n")
+            if json.loads(header)["type"] == "Frame":
+                websocket.send(encode(FrameShown()))
+                count += time.perf_counter() > start and payload.startswith(b"\xff")  # A JPEG.
+    return count
+
+
 def measure_frames(rounds: int) -> None:
     for _ in range(rounds):
         window = [sys.executable, "-c", WINDOW, *SOUP, "--run", "--window", "{}x{}".format(*SIZE)]
@@ -153,9 +175,11 @@ def measure_frames(rounds: int) -> None:
             start_running(page)
             time.sleep(WARM_UP_SECONDS)
             in_browser = page.evaluate(COUNT_FRAMES, [MEASURED_SECONDS, True]) / MEASURED_SECONDS
+        with serving("view", "--browser", *SOUP) as (_, address):
+            sent = count_sent_frames(address) / MEASURED_SECONDS
         print(
-            f"frames a second: window {in_window:.1f}, browser {in_browser:.1f}, "
-            f"browser / window {in_browser / in_window:.2f}"
+            f"frames a second: window {in_window:.1f}, browser {in_browser:.1f} "
+            f"({in_browser / in_window:.0%}), receiver {sent:.1f} ({sent / in_window:.0%})"
         )
 
 

@@ -63,6 +63,7 @@ class TileEncoder:
     def __init__(self) -> None:
         self._quality_index = 0  # Into `_QUALITIES`, for the next JPEG.
         self._png_bytes_per_tile = 1000.0  # In the last refinement.
+        self._last_refined_in_motion_at = -math.inf
         self._reset((0, 0))
 
     @property
@@ -93,10 +94,13 @@ class TileEncoder:
         else:
             encoded = self._encode_jpeg(changed, max_bytes)
             self._lossy_since[changed] = now
-        spare_bytes = max(max_bytes - len(encoded.picture), max_bytes / 4)
-        return self._message(
-            [encoded, *self._refine(_MAX_REFINED_TILES_IN_MOTION, spare_bytes, now)]
-        )
+        parts = [encoded]
+        # A second picture is costly to decode, however small, so most frames go without.
+        if now >= self._last_refined_in_motion_at + _STILL_SECONDS:
+            self._last_refined_in_motion_at = now
+            spare_bytes = max(max_bytes - len(encoded.picture), max_bytes / 4)
+            parts += self._refine(_MAX_REFINED_TILES_IN_MOTION, spare_bytes, now)
+        return self._message(parts)
 
     def encode_refinement(self, max_bytes: float, now: float) -> bytes | None:
         """Return the message that refines some tiles, or None if none has kept still."""
