@@ -3,7 +3,7 @@
 
 click   from a press of the mouse to the frame that shows the new cell
 frames  the frames a second of a running soup: in the window, in the browser, and as sent to a
-        receiver that decodes nothing, which is all that a browser on another computer costs this one
+        receiver that decodes nothing, which is what a browser on another computer costs this one
 idle    the frames and the processor time of a paused editor
 link    from a key to the frame that shows it, with a running soup, over a slow link
 guest   the time to join a shared board, and the memory of the guest's process
@@ -34,7 +34,7 @@ from glife.web.messages import FrameShown, Key, Resize, Text, encode
 
 SIZE = 1280, 720
 SOUP = "soup:3072x1344", "--seed", "1", "--edges", "wrap"  # It has the shape of the canvas.
-SPEED_UPS = 5  # Presses of +, which make it 256 generations a second.
+SPEED_UPS = 4  # Presses of +. At 128 generations a second, every frame has a new one.
 WARM_UP_SECONDS = 3
 MEASURED_SECONDS = 5
 CLICKS = 40
@@ -243,8 +243,6 @@ def measure_link(rounds: int) -> None:
                     latencies.append(page.evaluate("() => latency"))
                     time.sleep(len(latencies) * 0.037 % 0.2)  # Out of step with the frames.
             frames = page.evaluate(COUNT_FRAMES, [2, True]) / 2
-            if os.environ.get("DBG"):
-                print([round(x) for x in latencies])
             print(f"slow link, key to frame: {describe(latencies)}; {frames:.0f} frames a second")
 
 

@@ -118,8 +118,17 @@ class SpeedController:
 
     @property
     def seconds_until_due(self) -> float:
-        """The seconds until the next generation is due."""
-        return max(0.0, (1 - self._backlog) / self.speed)
+        """The seconds until the next step is due."""
+        return max(0.0, (self._stride - self._backlog) / self.speed)
+
+    @property
+    def _stride(self) -> int:
+        """The number of generations that every step at this speed is a multiple of."""
+        if self.speed < _MIN_STRIDED_SPEED:
+            return 1
+        # Whole strides are several times faster, and steps of one size reuse HashLife's cache.
+        step_size = self.step_size
+        return step_size if step_size >= _MIN_HASHLIFE_STEP else stride_for(step_size)
 
     def change_level(self, levels: int) -> None:
         """Move the speed up by this many levels, or down if it is negative, as far as they go."""
@@ -146,18 +155,13 @@ class SpeedController:
     def generations_due(self, seconds: float) -> int:
         """Count `seconds` more as elapsed, and return how many generations to run now."""
         self._sample_seconds += seconds
-        step_size = self.step_size
         if self.level == FASTEST_LEVEL:
             self._accelerator.seconds += seconds
-            return step_size
+            return self.step_size
         max_backlog = max(_MAX_BACKLOG_GENERATIONS, _MAX_BACKLOG_SECONDS * self.speed)
         self._backlog = min(self._backlog + self.speed * seconds, max_backlog)
         generations = int(self._backlog)
-        if self.speed < _MIN_STRIDED_SPEED:
-            return generations
-        # Whole strides are several times faster, and steps of one size reuse HashLife's cache.
-        stride = step_size if step_size >= _MIN_HASHLIFE_STEP else stride_for(step_size)
-        return generations - generations % stride
+        return generations - generations % self._stride
 
     def record_advance(self, generations: int) -> None:
         """Record that the engine has done this many generations."""

@@ -11,6 +11,7 @@ import pytest
 import glife
 from glife import Pattern
 from glife.editor.commands import opening
+from glife.engine.speed import SpeedController
 from glife.render import Camera
 from glife.ui.backend import LEFT, MIDDLE, RIGHT, CloseRequest, FileDrop, PointerMove, Scroll
 from glife.ui.panels import gallery
@@ -288,3 +289,11 @@ def test_random_input_crashes_nothing(open_editor):
         events += click_events(ui.position_of_widget(label, rng.random()))
         ui.send(*events, *map(key_event, rng.choices(keys, k=6)), finish_jobs=False)
     assert ui.frames > 100
+
+
+@pytest.mark.parametrize("speed", [8, 256, 4096, 2**20])
+def test_a_run_asks_for_no_frame_before_a_step_is_due(speed):
+    pace = SpeedController()
+    pace.set_speed(speed)
+    assert pace.generations_due(0.9 * pace.seconds_until_due) == 0
+    assert pace.generations_due(1.1 * pace.seconds_until_due) > 0

@@ -11,7 +11,7 @@ _MAX_DELAY_SECONDS = 0.5  # A longer round trip is taken to be a stall, and not 
 _FIRST_BANDWIDTH = 600_000.0
 _MIN_BANDWIDTH = 50_000.0
 _MAX_BANDWIDTH = 1e9
-# The factor by which one frame can raise the estimate of the bandwidth: at first, and once some frame
+# The factor by which one frame can raise the estimate of the bandwidth: at first, and once a frame
 # has been late. Acknowledgements that arrive in a bunch make a full link look fast.
 _MAX_FIRST_GROWTH = 2.0
 _MAX_GROWTH = 1.1

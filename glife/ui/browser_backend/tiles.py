@@ -197,7 +197,7 @@ def _shrink(packed: NDArray[np.uint8], reduction: int) -> NDArray[np.uint8]:
 def _make_patch(
     tiles: NDArray[np.intp], packed: NDArray[np.uint8], reduction: int, picture: bytes
 ) -> _Encoded:
-    """Return the patch of some tiles, whose `packed` pixels were shrunk and encoded as `picture`."""
+    """Return the patch of some tiles, whose `packed` pixels were encoded as `picture`."""
     starts = np.flatnonzero(np.diff(tiles, prepend=-2) != 1)
     lengths = np.diff(starts, append=len(tiles))
     runs = list(zip(tiles[starts].tolist(), lengths.tolist(), strict=True))
