@@ -134,11 +134,12 @@ def describe(milliseconds: list[float]) -> str:
 def measure_click(rounds: int) -> None:
     with serving("view", "--browser", "block") as (_, address), viewing(address) as page:
         page.press("8")  # Pixels a cell.
+        time.sleep(WARM_UP_SECONDS)
         latencies = []
         for number in range(CLICKS * rounds):
             x, y = 98 + 16 * (number % CLICKS), 148 + 16 * (number // CLICKS)
             page.mouse("mouseMoved", x, y)
-            time.sleep(0.5 if number == 0 else 0.15)
+            time.sleep(0.15)
             page.evaluate(WATCH_PIXEL, [x, y, "pointerdown"])
             page.mouse("mousePressed", x, y)
             latencies.append(page.evaluate("() => latency"))

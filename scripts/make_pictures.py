@@ -181,7 +181,7 @@ def make_duel(workspace: Workspace, path: Path) -> None:
 
 
 def make_sharing(workspace: Workspace, path: Path) -> None:
-    """Show a guest's window, with the host's pointer and the list of people."""
+    """Show a guest's window, with the host's pointer, the list of people and the chat."""
     size = 900, 560
     host = workspace.open_editor("gosper-glider-gun", size)
     guest = workspace.open_editor("block", size)
@@ -196,8 +196,11 @@ def make_sharing(workspace: Workspace, path: Path) -> None:
     guest.type("Guest")
     guest.keys("Enter")
     guest.wait_until(lambda: guest.population == host.population)
+    host.keys("/")
+    host.type("Can you stop the gliders?")
+    host.keys("Enter", "Esc")
+    guest.wait_until(lambda: guest.editor.participants.endpoint.chat.lines)
     guest.keys("F")
-    guest.tab.viewport.drag(-120, 0)  # Clear of the list of people.
     bounds = host.tab.engine.bounds
     host.move(host.position_of_cell(bounds.x + 6, bounds.y + 15))
     guest.move(None)
