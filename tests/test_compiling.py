@@ -97,6 +97,61 @@ def test_a_save_that_failed_half_way_does_not_give_another_signatures_code(
     start(0.25)
 
 
+LINKED_SOURCES = {
+    "constants/sizes.py": "SIDE = 1\n",
+    "constants/names.py": "from linked.constants.sizes import SIDE\n",
+    "loops/inner.py": """
+from glife.system.compiling import jit_shared
+
+@jit_shared
+def inner():
+    return 10
+""",
+    "search/ash/middle.py": """
+from glife.system.compiling import jit_shared
+from linked.constants.names import SIDE
+from linked.loops import inner
+
+@jit_shared
+def middle():
+    return inner.inner() + SIDE
+""",
+    "search/ash/outer.py": """
+from glife.system.compiling import jit_cached
+from linked.search.ash.middle import middle
+
+@jit_cached
+def outer():
+    return middle()
+""",
+}
+
+
+def test_an_edit_to_code_or_a_constant_in_a_far_folder_is_compiled(tmp_path, monkeypatch, status):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(tmp_path)
+    folder = tmp_path / "linked"
+    for name, source in LINKED_SOURCES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(source)
+
+    def run():
+        """Return the result and the cache's hits, as a new process would have them."""
+        try:
+            outer = importlib.import_module("linked.search.ash.outer").outer
+            return outer(), outer.stats.cache_hits.total()
+        finally:
+            for name in [name for name in sys.modules if name.partition(".")[0] == "linked"]:
+                del sys.modules[name]
+
+    assert [run(), run()] == [(11, 0), (11, 1)]
+    (folder / "loops/inner.py").write_text(LINKED_SOURCES["loops/inner.py"].replace("10", "20"))
+    assert run() == (21, 0)
+    (folder / "constants/sizes.py").write_text("SIDE = 2\n")
+    assert [run(), run()] == [(22, 0), (22, 1)]
+
+
 @pytest.fixture
 def no_trials(monkeypatch):
     """The doctor's trials of the GPU are slow, and tested elsewhere."""

@@ -5,17 +5,22 @@ Importing this module loads numba, which takes a second.
 
 import contextlib
 import functools
+import inspect
 import pickle
+import sys
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import serialize, sigutils
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
+from numba.extending import is_jitted
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -97,7 +102,10 @@ def has_cached_code(function: Any) -> bool:
 def _make_cache(function: Callable[..., Any]) -> Any:
     """Return a disk cache for `function`, invalidated by editing any code that it may call."""
     # numba's cache looks only at a function's own file, and would miss a change in what it calls.
-    function.__qualname__ += f"_{_checksum_sources(Path(function.__code__.co_filename).parent):08x}"
+    checksum = _checksum_sources(Path(function.__code__.co_filename).parent)
+    for definition in _iter_linked_definitions(sys.modules[function.__module__], set()):
+        checksum = zlib.crc32(definition, checksum)
+    function.__qualname__ += f"_{checksum:08x}"
     try:
         return _FaultTolerantCache(function)
     except (RuntimeError, OSError):
@@ -107,13 +115,39 @@ def _make_cache(function: Callable[..., Any]) -> Any:
 
 @functools.cache
 def _checksum_sources(folder: Path) -> int:
-    """Return a checksum of every Python file whose code a function in `folder` may call.
-
-    Those are the files of that folder, of the one above it, and of this module's own.
-    """
+    """Return a checksum of the Python files in `folder`, the one above it and this module's own."""
     folders = folder, folder.parent, Path(__file__).parent
     sources = [path for each in folders for path in sorted(each.glob("*.py"))]
     return zlib.crc32(b"".join(path.read_bytes() for path in sources))
+
+
+def _iter_linked_definitions(module: ModuleType, seen: set[ModuleType]) -> Iterator[bytes]:
+    """Yield what may be built into a module's compiled code, from whichever folder it comes.
+
+    That is the module's source and the values of its constants, and the same for each module that
+    it imports whole or takes a compiled function from. Those in `seen` are passed over.
+    """
+    seen.add(module)
+    yield _read_source(module)
+    package = module.__name__.partition(".")[0]
+    for name, value in list(vars(module).items()):
+        origin = inspect.getmodule(value) if callable(value) or inspect.ismodule(value) else None
+        if name.isupper() and isinstance(value, int | float | tuple):
+            yield repr(value).encode()
+        elif name.isupper() and isinstance(value, np.ndarray):
+            yield value.tobytes()
+        elif origin is None or origin in seen or origin.__name__.partition(".")[0] != package:
+            continue
+        elif is_jitted(value) or (value is origin and not hasattr(origin, "__path__")):
+            yield from _iter_linked_definitions(origin, seen)
+        elif inspect.isfunction(value):  # It may emit the machine code of an intrinsic.
+            yield _read_source(origin)
+
+
+@functools.cache
+def _read_source(module: ModuleType) -> bytes:
+    """Return the contents of a module's file."""
+    return Path(inspect.getfile(module)).read_bytes()
 
 
 class _FaultTolerantCache(FunctionCache):  # type: ignore[misc]
