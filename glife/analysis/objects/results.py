@@ -10,7 +10,7 @@ import html
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ from glife.api import Pattern, pattern_of, snapshot_of
 from glife.core import Blocks, Metadata, Rect, Snapshot
 from glife.core.limits import as_whole_number
 from glife.system import InputError
+
+_Item = TypeVar("_Item")
 
 # The reason given when nothing is active, and yet the pattern has not settled.
 COLLISION_COURSE_TEXT = "a spaceship is on course to hit or graze something"
@@ -111,14 +113,18 @@ class CensusObject(Tally):
 CensusObject.__module__ = "glife"  # Pickles name the class by its public address.
 
 
-class _Objects(tuple[CensusObject, ...]):
+class NotebookTuple(tuple[_Item, ...]):
+    """The base of a tuple that only adds a way of showing itself, and is pickled as a plain one."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)  # A pickle must not name a private class.
+
+
+class _Objects(NotebookTuple[CensusObject]):
     """A tuple of a census's objects, which a notebook shows as a table."""
 
     def _repr_html_(self) -> str:
         return format_html_table(_COLUMN_HEADINGS, map(_table_row, self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return tuple, (tuple(self),)  # A pickle must not name this private class.
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from glife.analysis.objects.results import (
+    NotebookTuple,
     Tally,
     commonest_first,
     format_count,
@@ -39,14 +40,11 @@ class HaulObject(Tally):
 HaulObject.__module__ = "glife"  # Pickles name the class by its public address.
 
 
-class _Objects(tuple[HaulObject, ...]):
+class _Objects(NotebookTuple[HaulObject]):
     """A tuple of a haul's objects, which a notebook shows as a table."""
 
     def _repr_html_(self) -> str:
         return format_html_table(_COLUMN_HEADINGS, map(_table_row, self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return tuple, (tuple(self),)  # A pickle must not name this private class.
 
 
 @dataclass(frozen=True, repr=False)
