@@ -30,7 +30,7 @@ class FakeCounter:
     def __init__(self, rule):
         pass
 
-    def count(self, soups):
+    def count(self, soups, on_progress):
         objects = list(FAKE_OBJECTS)
         ashes = [fake_ash(soup) for soup in soups]
         rows = [

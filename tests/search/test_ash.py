@@ -3,16 +3,19 @@
 import base64
 import collections
 
+import numba
 import numpy as np
 import pytest
 
 import glife
 from glife import Pattern
-from glife.analysis.search.ash import SoupCounter, parts
+from glife.analysis.objects.loops import ROW_STRIDE
+from glife.analysis.search.ash import SoupCounter, board, parts, settling
 from glife.core import parse_rule
 from glife.core.catagolue_soups import catagolue_soups
 from glife.engine import tile_kernel
 from glife.engine.machine_code import host_processor
+from glife.system.compiling import jit_inline
 from tests.support import GLIDER, arranged, slow_except
 
 LIFE = "B3/S23"
@@ -114,6 +117,31 @@ def test_escaping_gliders_that_collide_far_away_are_not_counted():
 
 def test_a_glider_that_has_left_is_put_back_before_something_reaches_it():
     check(soups_of("D2_+1", [547, 1548]))
+
+
+@pytest.mark.slow
+def test_a_board_that_repeats_has_not_settled_while_a_ship_is_on_its_way_to_it(monkeypatch):
+    # A pulsar's tiles keep changing, so the glider takes flight, and the board repeats long before
+    # it must be put back. No soup is known to do that, so the loop is compiled to start from this.
+    pattern = glife.load("pulsar") | GLIDER.moved(-300, -300)
+    xs, ys = (pattern.cells() + board.GRID_SIDE * tile_kernel.SIDE // 2).T
+    cells = ys * ROW_STRIDE + xs
+    load_soup, set_cell = board.load_soup, board.set_cell
+
+    @jit_inline
+    def load_pattern(tiles, rows):
+        load_soup(tiles, rows)
+        for cell in cells:
+            set_cell(tiles, cell)
+
+    monkeypatch.setattr(settling, "load_soup", load_pattern)
+    uncached = numba.njit(_nrt=False, error_model="numpy")(settling.run_soups.py_func)
+    monkeypatch.setattr(settling, "run_soups", uncached)
+    counter = new_counter()
+    (counted,) = ashes(counter, np.zeros((1, 1, 1), np.uint8))
+    assert counted == census_of(pattern.to_array())
+    assert not any(apgcode.startswith("xp3_") for apgcode in counted)
+    assert counter.census_count == 0
 
 
 def test_a_glider_is_caught_by_a_faster_ship():
@@ -236,6 +264,17 @@ def test_a_counter_is_still_right_after_ctrl_c(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             counter.count(soups)
     assert ashes(counter, soups) == ashes(new_counter(), soups)
+
+
+def test_a_count_can_be_cancelled_within_a_slow_soups_census():
+    counter = new_counter("B345/S5")
+
+    def cancel_census(progress):
+        if counter.census_count:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):  # It leaves an oscillator of period 6,756.
+        counter.count(catagolue_soups(["r48"], "D4_+4"), cancel_census)
 
 
 @pytest.mark.parametrize("shape", [(16, 16), (1, 33, 4), (1, 4, 33)])

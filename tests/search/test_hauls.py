@@ -16,7 +16,9 @@ import glife
 from glife import InputError, ResourceError
 from glife.analysis.search import Search, chunks, dispatch
 from glife.analysis.search.haul import haul_as_json
+from glife.system import Progress
 from tests.search.fakes import (
+    FakeCounter,
     InlineExecutor,
     assert_is_fake_haul_of,
     fake_counter,  # noqa: F401 - a fixture
@@ -247,6 +249,30 @@ def test_another_thread_watches_a_search_and_stops_it():
         haul = future.result(60)
     assert 0 < haul.soups == search.status.done
     assert search.status.haul == haul
+
+
+@faked
+def test_an_interrupt_ends_the_threads_chunks_too(monkeypatch):
+    workers = []
+    is_test_over = threading.Event()
+
+    def count_for_ever(counter, soups, on_progress):
+        workers.append(threading.current_thread())
+        while not is_test_over.wait(0.01):
+            on_progress(Progress())
+
+    def interrupt(*_):
+        if workers:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(FakeCounter, "count", count_for_ever)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            glife.search(10, seed="k_a", threads=1, progress=interrupt)
+        workers[0].join(60)
+        assert not workers[0].is_alive()
+    finally:
+        is_test_over.set()
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from glife.analysis.search.seeds import SeedRange
 from glife.core import Rule
 from glife.core.catagolue_soups import catagolue_soups
 from glife.system import InputError
+from glife.system.tasks import OnProgress, ignore_progress
 
 if TYPE_CHECKING:
     from glife.analysis.search.ash import SoupCounter, SoupCounts
@@ -51,8 +52,13 @@ class ChunkResult(NamedTuple):
     seconds: float  # How long the worker took.
 
 
-def count_chunk(version: str, chunk: Chunk) -> ChunkResult:
-    """Run a chunk's soups, and add up their objects. `version` is that of the glife that asks."""
+def count_chunk(
+    version: str, chunk: Chunk, on_progress: OnProgress = ignore_progress
+) -> ChunkResult:
+    """Run a chunk's soups, and add up their objects.
+
+    `version` is that of the glife that asks. `on_progress` may raise to cancel.
+    """
     require_same_version("a worker", __version__, version)
     from glife.analysis.search.ash import SoupCounter  # This loads numba.
 
@@ -67,7 +73,7 @@ def count_chunk(version: str, chunk: Chunk) -> ChunkResult:
     all_seeds = chunk.seeds.seeds()
     for offset in range(0, chunk.seeds.size, _BATCH_SOUPS):
         seeds = list(itertools.islice(all_seeds, _BATCH_SOUPS))
-        counts = counter.count(catagolue_soups(seeds, chunk.symmetry))
+        counts = counter.count(catagolue_soups(seeds, chunk.symmetry), on_progress)
         _add_batch(tallies, counts, offset)
         unsettled += (np.flatnonzero(counts.unsettled) + offset).tolist()
     idle.append(counter)

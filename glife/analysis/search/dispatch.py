@@ -5,6 +5,7 @@ submitted until its result is taken. No result depends on how the seeds are divi
 """
 
 import collections
+import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import (
@@ -22,7 +23,7 @@ from glife import __version__
 from glife.analysis.search.chunks import Chunk, ChunkResult, count_chunk
 from glife.analysis.search.seeds import SeedRange
 from glife.core import Rule
-from glife.system import GlifeError, ResourceError, log_warning, quote, usable_cores
+from glife.system import GlifeError, Progress, ResourceError, log_warning, quote, usable_cores
 
 _Result = TypeVar("_Result")
 
@@ -65,6 +66,7 @@ class Dispatcher:
         self._in_flight: dict[Future[ChunkResult], _Submission] = {}
         self._threads = threads
         self._own_executor: Executor | None = None
+        self._is_closed = threading.Event()
         self._min_in_flight = _MIN_IN_FLIGHT
         self._max_in_flight = _MIN_IN_FLIGHT
         self._executor = self._start_threads() if executor is None else executor
@@ -104,13 +106,19 @@ class Dispatcher:
             return None
 
     def close(self) -> None:
-        """Stop the dispatcher's own threads, without waiting for the chunks that are running.
+        """Make the dispatcher's own threads abandon their chunks, without waiting for them.
 
         Another executor is left to finish its few chunks. To cancel each would take a call to its
         scheduler, which may be gone.
         """
+        self._is_closed.set()
         if self._own_executor:
             self._own_executor.shutdown(wait=False, cancel_futures=True)
+
+    def _cancel_if_closed(self, _: Progress) -> None:
+        """End the calling thread's chunk if nobody wants it, since Python's exit would wait."""
+        if self._is_closed.is_set():
+            raise CancelledError
 
     def _start_threads(self) -> Executor:
         """Return a new executor of threads, which run in parallel in the compiled counting."""
@@ -122,10 +130,12 @@ class Dispatcher:
 
     def _submit_chunks(self) -> None:
         """Submit chunks until enough are in flight, or none is waiting."""
+        # Another executor may pickle its arguments, and a callback would not reach this process.
+        callback = [self._cancel_if_closed] if self._own_executor else []
         while self._waiting and len(self._in_flight) < self._max_in_flight:
             chunk = self._take_chunk()
             try:
-                future = self._submit(count_chunk, __version__, chunk)
+                future = self._submit(count_chunk, __version__, chunk, *callback)
             except BrokenExecutor:
                 self._put_back(chunk)
                 raise

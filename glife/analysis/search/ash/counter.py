@@ -27,7 +27,7 @@ from glife.core.grid import Ints
 from glife.engine import EngineName
 from glife.engine.tile_kernel import compile_tile_kernel
 from glife.system import InputError
-from glife.system.tasks import ignore_progress
+from glife.system.tasks import OnProgress, Progress, ignore_progress
 
 MAX_SOUP_SIDE = 32
 
@@ -57,22 +57,28 @@ class SoupCounter:
         self._stepper = new_stepper(self._parts.shapes.stepper)
         self.census_count = 0  # How many soups have needed a census of their own, which is slow.
 
-    def count(self, soups: NDArray[np.uint8]) -> SoupCounts:
-        """Run each of `soups`, an array [soup, y, x] of 0 and 1, and count what it leaves."""
+    def count(
+        self, soups: NDArray[np.uint8], on_progress: OnProgress = ignore_progress
+    ) -> SoupCounts:
+        """Run each of `soups`, an array [soup, y, x] of 0 and 1, and count what it leaves.
+
+        `on_progress` is called often, even within a slow soup's census, and may raise to cancel.
+        """
         rows = _pack_rows(soups)
         outcomes = np.empty(len(soups), np.int64)
         finds = []
         done = 0
         try:
             while done < len(soups):
-                run_count, run_finds = self._run_some(rows[done:], outcomes[done:])
+                on_progress(Progress(done=done, total=len(soups)))
+                run_count, run_finds = self._run_some(rows[done:], outcomes[done:], on_progress)
                 finds.append(run_finds._replace(soup_indices=run_finds.soup_indices + done))
                 done += run_count
         except BaseException:
             self._empty_caches()  # Ctrl+C may have left them half updated.
             raise
         for index in np.flatnonzero(outcomes == settling.NEEDS_CENSUS):
-            counted = self._take_census(soups[index])
+            counted = self._take_census(soups[index], on_progress)
             if counted.settled:
                 outcomes[index] = settling.SETTLED
                 finds.append(_finds_of_census(counted, int(index)))
@@ -82,7 +88,7 @@ class SoupCounter:
         forget_clusters(self._clusters)
         self._parts = PartTable(as_two_state(self._rule))
 
-    def _run_some(self, rows: Ints, outcomes: Ints) -> tuple[int, _Finds]:
+    def _run_some(self, rows: Ints, outcomes: Ints, on_progress: OnProgress) -> tuple[int, _Finds]:
         """Run the first few soups and write their outcomes. Return how many, and what they left."""
         clusters = self._clusters
         part_counts = np.empty(len(rows), np.int64)
@@ -91,7 +97,7 @@ class SoupCounter:
         )
         if not run_count:  # The cache is full.
             self._empty_caches()
-        elif outcomes[run_count - 1] == settling.STEADY and self._is_board_all_objects():
+        elif outcomes[run_count - 1] == settling.STEADY and self._is_board_all_objects(on_progress):
             outcomes[run_count - 1] = settling.NEEDS_CENSUS
 
         part_numbers = self._take_found_parts()
@@ -118,15 +124,15 @@ class SoupCounter:
         state["new_cell_count"] = state["found_count"] = 0
         return part_numbers
 
-    def _is_board_all_objects(self) -> bool:
+    def _is_board_all_objects(self, on_progress: OnProgress) -> bool:
         """Return whether the soup that was left on the board may have settled after all."""
         if self._board.state[0]["is_full"]:  # Its cells are not known.
             return True
         snapshot = Snapshot(Blocks.from_cells(*live_cells(self._board)), self._rule)
         counter = ObjectCounter(self._rule)
-        return not counter.separate(snapshot, ignore_progress, DEFAULT_MAX_PASS_GENERATIONS).active
+        return not counter.separate(snapshot, on_progress, DEFAULT_MAX_PASS_GENERATIONS).active
 
-    def _take_census(self, soup: NDArray[np.uint8]) -> CountedGeneration:
+    def _take_census(self, soup: NDArray[np.uint8], on_progress: OnProgress) -> CountedGeneration:
         """Run one soup as `glife.census` does, but on engines that do not vary with the machine."""
         self.census_count += 1
         ys, xs = np.nonzero(soup)
@@ -135,7 +141,7 @@ class SoupCounter:
 
         def run_on(engine: EngineName) -> CountedGeneration:
             with Universe(start, engine=engine, threads=1) as universe:
-                return run_until_settled(engine_of(universe), counter, ignore_progress)
+                return run_until_settled(engine_of(universe), counter, on_progress)
 
         counted = run_on("cpu")
         if counted.settled or counted.separation.active:
