@@ -11,7 +11,7 @@ from glife.analysis.search.haul import haul_as_json
 from glife.cli.options import COUNT, POSITIVE_COUNT, json_option
 from glife.cli.output import print_json, print_summary, print_to_stderr, progress_bar, sanitise
 from glife.core.catagolue_soups import SYMMETRIES
-from glife.system import GlifeError, Progress
+from glife.system import GlifeError, InputError, Progress
 from glife.system.interrupts import exit_if_command_has_ended
 
 _MAX_FIND_LENGTH = 20  # The most characters of an object's name that the progress bar shows.
@@ -82,6 +82,8 @@ def command(
       glife search --symmetry D8_1 --rule B36/S23 --seed k_mine
       glife view life.json
     """
+    if output == "-":
+        raise InputError("-o needs a file that can be added to; --json prints the result")
     search = Search(
         soups, seed=seed, symmetry=symmetry, rule=rule, output=output, force=force, threads=threads
     )

@@ -105,7 +105,7 @@ def test_an_edit_in_the_past_says_what_it_drops_and_undo_brings_it_back(driver):
     driver.click(1, 1)
     driver.do("reset")
     driver.click(9, 9)
-    assert "from generation 200 on; Undo" in driver.editor.messages.recent[-1].text
+    assert "from generation 200 on; Edit > Undo" in driver.editor.messages.recent[-1].text
     driver.do("undo")
     driver.go_to(200)
     assert driver.cells == GLIDER

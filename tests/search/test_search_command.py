@@ -189,3 +189,8 @@ def test_a_missing_dask_is_explained(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     said = command("search --scheduler tcp://127.0.0.1:8786", status=1).err
     assert 'pipx install --force ".[dask]"' in said
+
+
+def test_standard_output_is_not_taken_for_a_files_name(command, scratch):
+    assert "--json prints" in command("search --soups 1 -o -", 2).err
+    assert not (scratch / "-").exists()

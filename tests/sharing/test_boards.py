@@ -347,7 +347,7 @@ def test_a_headless_host_prints_its_invitation_and_saves_when_stopped(scratch):
     with subprocess.Popen([sys.executable, "-m", "glife", *words.split()], **pipes) as process:
         try:
             invitation = process.stdout.readline().strip()
-            assert "run `glife join`, and paste" in process.stderr.readline()
+            assert "paste the invitation into `glife join`" in process.stderr.readline()
             assert len(bytes.fromhex(parse_invitation(invitation).secret)) == 16
             with glife.join(invitation, name="B\x1b[2J\u202eo", engine="numpy") as guest:
                 guest.write(GLIDER)

@@ -86,7 +86,7 @@ def test_a_host_is_told_once_which_guest_had_another_protocol(
 
 
 def test_a_host_is_not_told_of_a_browser_that_opens_the_invitation(host, caplog):
-    with pytest.raises(InvalidStatus, match="426"):
+    with pytest.raises(InvalidStatus, match="403"):  # It is neither glife nor glife's page.
         connect(host.invitation, proxy=None)
     assert not caplog.messages
 

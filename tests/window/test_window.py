@@ -121,7 +121,7 @@ def test_the_clipboard_typing_full_screen_and_resizing(desk):
         desk.focus()
     desk.keys("g")
     desk.send_and_wait("windowsize", "--sync", desk["window"], 330, 120)
-    assert desk["canvas"][2] == 1
+    assert desk["canvas"][2] == 330  # In the compact layout, the gallery is not beside it.
 
 
 def test_work_survives_a_kill_and_closing_asks_first(desk, display):
