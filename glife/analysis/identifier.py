@@ -17,7 +17,7 @@ from glife.analysis.identification import CYCLIC_KINDS, Identification
 from glife.analysis.live_cells import has_walls, without_marks, without_walls
 from glife.analysis.stepping import MAX_JUMP_GENERATIONS, advance_by, restore_after
 from glife.api import LoadOptions, Source, Universe, engine_of, load_source, pattern_of
-from glife.api.universe import is_linked
+from glife.api.universe import reusable_engine
 from glife.core import Cells, Snapshot, family_of
 from glife.core.limits import as_whole_number, parse_memory
 from glife.core.rule import has_history
@@ -65,10 +65,9 @@ def identify(
         generations = DEFAULT_GENERATIONS
         seconds = _DEFAULT_WATCH_SECONDS
     max_generations = as_whole_number(generations, "the number of generations", minimum=0)
-    uses_own_engine = engine is None and memory is None and threads is None
-    if isinstance(source, Universe) and uses_own_engine and not is_linked(source):
+    own_engine = reusable_engine(source, engine, memory, threads)
+    if own_engine is not None:
         # Its own engine has the right context and budget, and a second would double the memory.
-        own_engine = engine_of(source)
         with restore_after(own_engine) as start:
             if has_history(start.rule):
                 own_engine.restore(without_marks(start))

@@ -433,6 +433,17 @@ def is_linked(universe: Universe) -> bool:
     return isinstance(universe._engine, LinkedEngine)
 
 
+def reusable_engine(source: object, *engine_options: object) -> Engine | None:
+    """Return the engine of `source`, if an analysis may run that instead of making another.
+
+    It may if `source` is a universe that is not linked, and all the `engine_options` are None.
+    """
+    uses_defaults = all(option is None for option in engine_options)
+    if isinstance(source, Universe) and uses_defaults and not is_linked(source):
+        return engine_of(source)
+    return None
+
+
 def pause_owner(universe: Universe) -> None:
     """Stop the owner of a linked universe from running it. Any other universe is never running."""
     if isinstance(universe._engine, LinkedEngine):

@@ -22,7 +22,7 @@ class Browser(Protocol):
     def ask_to_upload(self, extensions: tuple[str, ...]) -> None:
         """Show the browser's file picker. A chosen file arrives later, as if it were dropped."""
 
-    def download(self, path: Path, on_received: Callable[[], object] | None = None) -> None:
+    def download(self, path: Path, on_received: Callable[[], object]) -> None:
         """Send a file to the browser, which saves it among its downloads.
 
         The file is sent as it is now, and again after a lost connection, until the browser has it

@@ -48,7 +48,7 @@ class FakeBrowser:
     def ask_to_upload(self, extensions):
         self.upload_requests.append(extensions)
 
-    def download(self, path, on_received=None):
+    def download(self, path, on_received):
         self.downloads.append(Download(path.name, path.read_bytes(), on_received))
 
     def refresh_clipboard(self, then):

@@ -24,7 +24,7 @@ from glife.api import (
     pattern_of,
     snapshot_of,
 )
-from glife.api.universe import is_linked
+from glife.api.universe import reusable_engine
 from glife.core import Rect, Rule, Snapshot, Topology, family_of
 from glife.core.limits import accept_any_footprint, as_whole_number, parse_memory
 from glife.core.rules.long_range import Cyclic, LargerThanLife
@@ -87,11 +87,10 @@ def census(
         start.cells.blocks()  # What is too large to count is refused before it is run.
     wanted = None if find is None else _load_single_object(find, base_rule(start.rule))
 
-    uses_own_engine = engine is None and memory is None and threads is None
+    own_engine = reusable_engine(source, engine, memory, threads)
     if generations == 0:
         counted = _count_snapshot(start, counter, on_progress)
-    elif isinstance(source, Universe) and uses_own_engine and not is_linked(source):
-        own_engine = engine_of(source)
+    elif own_engine is not None:
         with restore_after(own_engine, original):
             if start is not original:
                 own_engine.restore(start)

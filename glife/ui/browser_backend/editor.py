@@ -16,7 +16,6 @@ from typing import TypeVar
 import msgspec
 
 from glife.editor import Editor
-from glife.editor.dialogs import do_nothing
 from glife.editor.settings import SettingsFile
 from glife.engine import EngineName, iter_autotune_kernels
 from glife.formats import ReadResult
@@ -159,13 +158,13 @@ class BrowserEditor(Backend):
             viewer.send(self._window_state)
         return 0.0 if self._events else delay
 
-    def close(self, reason: str = "the editor has closed") -> None:
-        """Shut the editor down, and tell any page the reason. Closing twice is harmless."""
+    def close(self) -> None:
+        """Shut the editor down, and tell any page so. Closing twice is harmless."""
         with self._lock:
             self._is_closed = True
         self._run_calls()
         if self._viewer:
-            self._viewer.drop(reason)
+            self._viewer.drop("the editor has closed")
         self._resources.close()
 
     # For any thread.
@@ -278,8 +277,8 @@ class BrowserEditor(Backend):
     def ask_to_upload(self, extensions: tuple[str, ...]) -> None:
         self._send(messages.PickFile(extensions))
 
-    def download(self, path: Path, on_received: Callable[[], object] | None = None) -> None:
-        self.downloads.add(path, lambda: self._call_and_report_errors(on_received or do_nothing))
+    def download(self, path: Path, on_received: Callable[[], object]) -> None:
+        self.downloads.add(path, lambda: self._call_and_report_errors(on_received))
 
     def _send(self, message: messages.Message, payload: bytes = b"") -> None:
         if self._viewer:

@@ -214,7 +214,8 @@ def step(board: Board, passes: int, generations: int) -> None:
         for index in range(awake_count):
             slot = board.awake[front, index]
             neighbours = address_of(board.neighbours[slot])
-            flags = call_address(state["kernel"], (source, target, neighbours, generations, 0, 0))
+            arguments = source, target, neighbours, generations, 0, 0, 0  # See `KERNEL_SIGNATURE`.
+            flags = call_address(state["kernel"], arguments)
             if flags & CHANGED:
                 _note_change(board, slot)
                 _wake_neighbours(board, slot, flags & 2**DIRECTIONS - 1)
